@@ -1,0 +1,72 @@
+package record
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+const (
+	readBackTimeout = 5 * time.Second
+	maxUpdateTries  = 100
+)
+
+// Commit commits writes. If the outcome is unknown, it reads back the first put
+// and reports success if that has its version. An error other than a conflict
+// or invalid input therefore still means "perhaps".
+func Commit(ctx context.Context, s assay.Store, writes ...assay.Write) error {
+	err := s.Commit(ctx, writes...)
+	if kind := assay.KindOf(err); err == nil || kind == assay.KindConflict || kind == assay.KindInvalidInput {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readBackTimeout)
+	defer cancel()
+	for _, w := range writes {
+		if w.Op != assay.OpPut {
+			continue
+		}
+		if rec, readErr := s.Get(ctx, w.Record.Kind, w.Record.Key); readErr == nil && rec.Version == w.Record.Version {
+			return nil
+		}
+		break
+	}
+	return err
+}
+
+// Save stores v under a condition and returns its new version.
+func (t Table[T]) Save(ctx context.Context, s assay.Store, key string, v *T, condition string) (string, error) {
+	w, err := t.Put(key, v, condition)
+	if err == nil {
+		err = Commit(ctx, s, w)
+	}
+	if err != nil {
+		return "", err
+	}
+	return w.Record.Version, nil
+}
+
+// Update reads a key, lets change edit the row's value, and stores it, starting
+// over when another writer came between. The row has no version if the key is
+// absent. An error of change ends the update, with nothing written.
+func (t Table[T]) Update(ctx context.Context, s assay.Store, key string, change func(*Row[T]) error) (Row[T], error) {
+	for try := 1; ; try++ {
+		row, err := t.Find(ctx, s, key)
+		if err == nil {
+			err = change(&row)
+		}
+		if err != nil {
+			return row, err
+		}
+		row.Version, err = t.Save(ctx, s, key, &row.Value, row.Version)
+		if assay.KindOf(err) != assay.KindConflict || try == maxUpdateTries {
+			return row, err
+		}
+		select {
+		case <-time.After(rand.N(time.Duration(try) * time.Millisecond)):
+		case <-ctx.Done():
+			return row, assay.Wrap(ctx.Err())
+		}
+	}
+}
