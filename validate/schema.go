@@ -1,0 +1,97 @@
+package validate
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/jsoncheck"
+)
+
+type handle = jsoncheck.Handle
+
+// Schema is a compiled JSON Schema. It is safe for concurrent use. Compiling
+// costs far more than validating, so keep it.
+type Schema struct {
+	handle
+	text []byte
+}
+
+// Compile compiles a JSON Schema, of draft 2020-12 unless its $schema names
+// draft 4, 6, 7 or 2019-09. Formats are asserted, among them "int32", "int64",
+// "uint64" and "float" for numbers. Patterns have Go's syntax. A $ref to a file
+// or URL is an error: nothing is ever loaded. Errors are of
+// [assay.KindInvalidInput].
+func Compile(schema []byte) (*Schema, error) {
+	text, err := decodeText(schema)
+	if err != nil {
+		return nil, assay.Errorf(assay.KindInvalidInput, "schema: %w", err)
+	}
+	h, compact, err := jsoncheck.Compile([]byte(text))
+	if err != nil {
+		return nil, assay.Errorf(assay.KindInvalidInput, "schema: %w", err)
+	}
+	return &Schema{h, compact}, nil
+}
+
+// JSON returns the schema as compact JSON, in its original order.
+func (s *Schema) JSON() json.RawMessage { return bytes.Clone(s.text) }
+
+// Validate checks one JSON value. Beyond the schema, it refuses what
+// encoding/json would silently change: duplicate keys that disagree, invalid
+// UTF-8 and half of a surrogate pair. Its error is of [assay.KindInvalidInput]
+// and wraps [Problems].
+func (s *Schema) Validate(data []byte) error {
+	if s == nil || s.text == nil {
+		return assay.Errorf(assay.KindInvalidInput, "the schema does not come from validate.Compile")
+	}
+	v, err := jsoncheck.Decode(data)
+	if err != nil {
+		return Problems{{Message: err.Error()}}.invalid()
+	}
+	var problems Problems
+	for _, p := range jsoncheck.ShapeOf(s).Check(&v) {
+		problems = append(problems, Problem(p))
+	}
+	return problems.invalid()
+}
+
+// ValidateValue is [Schema.Validate] for the JSON encoding of v.
+func (s *Schema) ValidateValue(v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return Problems{{Message: err.Error()}}.invalid()
+	}
+	return s.Validate(data)
+}
+
+// Problem is one failed check.
+type Problem struct {
+	// Path is a JSON pointer such as "/lines/0/price", and empty for the whole
+	// value. A missing or unknown property has its own path. For a [Guard], it
+	// names the check.
+	Path string `json:"path"`
+	// Message says what is wrong, without repeating the value.
+	Message string `json:"message"`
+}
+
+// Problems lists every failed check, sorted by path. Get it from an error with
+// errors.AsType[validate.Problems](err).
+type Problems []Problem
+
+// Error returns the first ten problems as one line.
+func (ps Problems) Error() string {
+	list := make([]jsoncheck.Problem, len(ps))
+	for i, p := range ps {
+		list[i] = jsoncheck.Problem(p)
+	}
+	return jsoncheck.Describe(list)
+}
+
+// invalid returns ps as the caller's fault, or nil if it is empty.
+func (ps Problems) invalid() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	return &assay.Error{Kind: assay.KindInvalidInput, Err: ps}
+}
