@@ -1,0 +1,162 @@
+// Package groupcommit merges the commits of concurrent callers into one, so
+// that they share a round trip and a flush to disk on any [assay.Store].
+package groupcommit
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+// timeout bounds a merged commit, whatever the deadlines of its callers.
+const timeout = 30 * time.Second
+
+// Wrap returns s with a Commit that takes along the commits that arrived while
+// the one before was under way. Each stays all or nothing and fails only for
+// its own conditions, and a lone commit is not delayed. There is nothing to
+// close. A Store inside a transaction, or one already wrapped, is returned as is.
+func Wrap(s assay.Store) assay.Store {
+	if _, wrapped := s.(*store); wrapped || InTransaction(s) {
+		return s
+	}
+	return &store{Store: s}
+}
+
+// InTransaction reports whether s wraps the host's open transaction.
+func InTransaction(s assay.Store) bool {
+	tx, ok := s.(interface{ InTransaction() bool })
+	return ok && tx.InTransaction()
+}
+
+type store struct {
+	assay.Store
+	mu      sync.Mutex
+	waiting []*call
+	busy    bool
+}
+
+type call struct {
+	ctx    context.Context
+	writes []assay.Write
+	result chan error
+	group  *group // nil while it waits
+}
+
+// group is a merged commit under way. Its callers own its goroutine: the last
+// one to give up cancels it and waits.
+type group struct {
+	callers int
+	cancel  context.CancelFunc
+}
+
+func (s *store) Commit(ctx context.Context, writes ...assay.Write) error {
+	if err := ctx.Err(); err != nil {
+		return assay.Wrap(err)
+	}
+	c := &call{ctx: ctx, writes: slices.Clone(writes), result: make(chan error, 1)}
+	s.mu.Lock()
+	s.waiting = append(s.waiting, c)
+	if !s.busy {
+		s.start()
+	}
+	s.mu.Unlock()
+
+	select {
+	case err := <-c.result:
+		return err
+	case <-ctx.Done():
+	}
+	if s.leave(c) && <-c.result == nil {
+		return nil
+	}
+	return assay.Wrap(ctx.Err())
+}
+
+// leave takes c out, and reports whether it was the last caller of its group.
+func (s *store) leave(c *call) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.group == nil {
+		s.waiting = slices.DeleteFunc(s.waiting, func(other *call) bool { return other == c })
+		return false
+	}
+	if c.group.callers--; c.group.callers > 0 {
+		return false
+	}
+	c.group.cancel()
+	return true
+}
+
+// start begins the next group, if any call waits. The caller holds s.mu.
+func (s *store) start() {
+	var calls []*call
+	calls, s.waiting = pick(s.waiting)
+	if s.busy = len(calls) > 0; !s.busy {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(calls[0].ctx), timeout)
+	g := &group{callers: len(calls), cancel: cancel}
+	for _, c := range calls {
+		c.group = g
+	}
+	go func() {
+		s.commit(ctx, calls)
+		cancel()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.start()
+	}()
+}
+
+// pick splits off the calls that fit into one commit, the first always.
+func pick(waiting []*call) (taken, rest []*call) {
+	if len(waiting) < 2 {
+		return waiting, nil
+	}
+	records := make(map[[2]string]bool, len(waiting))
+	touched := func(w assay.Write) bool { return records[[2]string{w.Record.Kind, w.Record.Key}] }
+	count, size := 0, 0
+	for i, c := range waiting {
+		count += len(c.writes)
+		for _, w := range c.writes {
+			size += len(w.Record.Value)
+		}
+		if i > 0 && (count > assay.MaxWrites || size > assay.MaxCommitBytes) {
+			return taken, append(rest, waiting[i:]...)
+		}
+		if slices.ContainsFunc(c.writes, touched) {
+			rest = append(rest, c)
+			continue
+		}
+		for _, w := range c.writes {
+			records[[2]string{w.Record.Kind, w.Record.Key}] = true
+		}
+		taken = append(taken, c)
+	}
+	return taken, rest
+}
+
+// commit commits calls together. If the Store refuses them, it halves the group
+// until the refusal is with the call that caused it.
+func (s *store) commit(ctx context.Context, calls []*call) {
+	var writes []assay.Write
+	for _, c := range calls {
+		writes = append(writes, c.writes...)
+	}
+	_, err := assay.Stage[[]assay.Write, struct{}](func(ctx context.Context, writes []assay.Write) (struct{}, error) {
+		return struct{}{}, s.Store.Commit(ctx, writes...)
+	}).Run(ctx, writes)
+	if kind := assay.KindOf(err); len(calls) > 1 && (kind == assay.KindConflict || kind == assay.KindInvalidInput) {
+		var halves sync.WaitGroup
+		halves.Go(func() { s.commit(ctx, calls[:len(calls)/2]) })
+		s.commit(ctx, calls[len(calls)/2:])
+		halves.Wait()
+		return
+	}
+	for _, c := range calls {
+		c.result <- err
+	}
+}
