@@ -1,0 +1,133 @@
+// Package driver is the seam between package flow and what makes its runs
+// durable: the local journal, or a Temporal cluster.
+//
+// Package flow is the [Host]. It owns blueprints, actors, expressions, limits and
+// every record that users read, so that those behave alike under every driver.
+// A [Driver] owns only the [machine.Machine] of each run, and does this:
+//
+//	m := machine.New(run.Start)
+//	for !m.Over() {
+//		for each step of m.Next(), concurrently:
+//			result := executor.Execute(step)
+//			commit result.Writes, and only then m.Apply(result.Outcome)
+//		m.Apply each event from Send, and Event{Now} once m.Wake() has come
+//		cancel the steps of m.Interrupted(), and m.Release those that fail
+//	}
+//
+// Steps, outcomes and events hold ids and never values, which stay in the Store.
+//
+// # Attaching
+//
+// flow.Options.Driver has the one method Attach(host any) (any, error), so that
+// this package stays out of exported signatures. flow.New calls it with a [Host]
+// and expects a [Driver]; [Attacher] does the conversions. An adapter's
+// constructor copies the host's options, sets that field and calls flow.New.
+//
+// # A driver whose journal is not the Store
+//
+// The local driver commits a step's writes together with its journal. Under
+// Temporal the machine is workflow code and each step is an activity, which may
+// run again after its commit. Such a driver should:
+//
+//   - add a receipt to Result.Writes: the outcome, under the run and the step's
+//     Node and Turn, on the condition that it is absent. Where a receipt exists,
+//     return its outcome and do not execute. Keep receipts in a kind of its own
+//     with keys that begin with the run's id and a space, and name that kind in
+//     [Driver.Kinds];
+//   - guard what the note function commits by a check that the receipt is absent;
+//   - open an [Executor] for each activity, and retry an activity whose Execute
+//     or commit failed, without end: a node's own failures, retries and timeouts
+//     are outcomes, never errors;
+//   - add an outbox record to the writes of Start and Send, and deliver from it
+//     at least once and in order. The machine and the executor drop repeats;
+//   - continue as new by taking no more steps, waiting until Running is zero,
+//     applying the signals received, and passing on Snapshot;
+//   - keep a Halted run's state, for Event.Resume and Event.Cancel.
+//
+// The conformance package checks a driver through the public API.
+package driver
+
+import (
+	"context"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/workflow/machine"
+)
+
+// Run is what a driver knows of a run. It never changes.
+type Run struct {
+	ID     string `json:"id"`
+	Tenant string `json:"tenant"`
+	// Plan is what [Host.Runnable] needs to find the run's blueprint.
+	Plan string `json:"plan"`
+	// Start names the first node.
+	Start string `json:"start"`
+}
+
+// Driver keeps the machines of all runs. It is safe for concurrent use. Start
+// and Send work whether or not this process calls Work.
+type Driver interface {
+	// Start commits writes and, if and only if that succeeds, begins the run. It
+	// returns the commit's error.
+	Start(ctx context.Context, run Run, writes []assay.Write) error
+	// Send commits writes and, if and only if that succeeds, gives e to the run's
+	// machine. Events that were sent one after the other arrive in that order.
+	Send(ctx context.Context, run Run, e machine.Event, writes []assay.Write) error
+	// Work executes steps until ctx ends, then waits for them and returns nil.
+	Work(ctx context.Context) error
+	// Kinds names the kinds of record in which the driver leaves keys that begin
+	// with a run's id and a space. They are deleted with the run.
+	Kinds() []string
+}
+
+// Host is package flow as a driver sees it. It is safe for concurrent use.
+type Host interface {
+	// Runnable returns nil if this process has the node types of the run.
+	Runnable(ctx context.Context, run Run) error
+	// Open returns an executor for a run. It does no I/O.
+	Open(run Run) Executor
+	// Admit waits for one of the process's worker slots, which tenants share
+	// fairly. Hold one for each Execute.
+	Admit(ctx context.Context, tenant string) (release func(), err error)
+	// Committed tells the process that a result is committed, so that those who
+	// wait for it need not poll.
+	Committed(run Run, o *machine.Outcome)
+}
+
+// Executor runs the steps of one run, concurrently. It caches what it has read
+// and returned, so drop it once a result of it is not committed, or another
+// executor has run a step of the run.
+type Executor interface {
+	// Execute runs a step. An error means that nothing was decided, because ctx
+	// ended or the Store failed, and that the step is to be run again.
+	//
+	// If an actor takes a while, Execute calls note once with writes that show
+	// the node as running. They may be dropped, but must not be committed after
+	// the result's.
+	Execute(ctx context.Context, step machine.Step, note func([]assay.Write)) (Result, error)
+}
+
+// The share of one commit that a [Result] may use. The rest is the driver's.
+const (
+	MaxWrites = assay.MaxWrites - 50
+	MaxBytes  = assay.MaxCommitBytes - 8<<20
+)
+
+// Result is what a step has decided. Nothing of it is stored yet.
+type Result struct {
+	Outcome machine.Outcome
+	// Writes must be committed together. After a conflict, run the step again.
+	Writes []assay.Write
+}
+
+// Attacher makes a function a flow.Driver.
+type Attacher func(Host) (Driver, error)
+
+// Attach calls a.
+func (a Attacher) Attach(host any) (any, error) {
+	h, ok := host.(Host)
+	if !ok {
+		return nil, assay.Errorf(assay.KindInvalidInput, "only flow.New attaches a driver")
+	}
+	return a(h)
+}
