@@ -1,0 +1,230 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+// Effect is a change to the outside world, such as a booking or an email. Its
+// intent is stored before it is sent and its result after. If an attempt dies or
+// fails in between, what happens next depends on the target:
+//
+//   - If it enforces the idempotency key, the effect is sent again with the same
+//     key and input, and happens exactly once.
+//   - If it only has a Lookup, the effect is sent again unless it is found. That
+//     covers crashes, but not a worker that freezes just before it sends and wakes
+//     after its lease has passed on: fencing protects only the Store.
+//   - With neither, it is never sent again. The job goes to the dead letters with
+//     [assay.KindOutcomeUnknown], for a person to [Settle].
+type Effect[In, Out any] struct {
+	// Name is unique among the job's steps and effects. It is part of the
+	// idempotency key, so keep it while keys are unfinished.
+	Name string
+	// Do makes the change. key is 32 hexadecimal digits, the same on every attempt
+	// and replay; give it to the target. An error leaves the outcome in doubt,
+	// unless it is a rejection (rate limit, quota, auth, bad request, invalid input,
+	// not found, budget, an open breaker) or is marked with [NotSent].
+	Do func(ctx context.Context, key string, in In) (Out, error)
+	// Enforced declares that the target ignores a repeat, as an idempotency key,
+	// a unique constraint or an upsert makes it.
+	Enforced bool
+	// Lookup, if set, asks the target whether the change is there. If it cannot
+	// tell, it must return an error.
+	Lookup func(ctx context.Context, key string, in In) (out Out, found bool, err error)
+	// Lag is how long after it was sent a change may take to show in Lookup. Until
+	// then, a job that does not find it waits.
+	Lag time.Duration
+	// ID, if set, tells apart several uses of the effect in one job, such as one
+	// for each line of an order. It must give the same for the same use every time.
+	ID func(in In) string
+}
+
+// AnyEffect is an [Effect] of any types.
+type AnyEffect interface {
+	check() error
+	describe() (name string, repeatable bool)
+}
+
+func (f Effect[In, Out]) check() error {
+	if f.Do == nil {
+		return invalid("the effect %q has no Do", f.Name)
+	}
+	return checkKey("an effect's name", f.Name)
+}
+
+func (f Effect[In, Out]) describe() (name string, repeatable bool) {
+	return f.Name, f.Enforced || f.Lookup != nil
+}
+
+// Run makes the effect happen, unless it has already, and returns its result as
+// it comes back from JSON. It must be called within a job's stage; see [Guard] for
+// use without one. A later attempt sends the input of the first, whatever it is
+// given, unless a person has corrected the job's payload.
+func (f Effect[In, Out]) Run(ctx context.Context, in In) (Out, error) {
+	var zero Out
+	if err := f.check(); err != nil {
+		return zero, err
+	}
+	a, ok := ctx.Value(attemptKey{}).(*attempt)
+	if !ok {
+		return zero, invalid("the effect %q runs outside a job or guard", f.Name)
+	}
+	name := f.Name
+	if f.ID != nil {
+		name += "/" + f.ID(in)
+	}
+	input, err := encode("the input of the effect "+f.Name, in, a.opts.MaxBytes)
+	if err = cmp.Or(err, checkKey("an effect's name and ID", name), a.declared(f)); err != nil {
+		return zero, err
+	}
+	outer, _ := ctx.Value(enclosingKey{}).(*enclosing)
+	outer.markEffect()
+	output, err := a.within(ctx, name, func(cp checkpoint) (json.RawMessage, error) {
+		if cp.Effect == phaseDone && cp.Round == a.state.Round {
+			return cp.Output, nil
+		}
+		s := &sending[In, Out]{Effect: f, a: a, name: name, key: hash(a.state.id() + "\x00" + name), cp: cp}
+		if cp.Input != nil && cp.Digest == a.digest() {
+			input = cp.Input
+		}
+		return assay.Named(f.Name, 0, s.run)(ctx, input)
+	})
+	if err != nil {
+		return zero, err
+	}
+	return decode[Out]("the result of the effect "+f.Name, output)
+}
+
+// declared checks f against the job's declaration, which a recovery relies on.
+func (a *attempt) declared(f AnyEffect) error {
+	name, repeatable := f.describe()
+	listed := slices.ContainsFunc(a.opts.Effects, func(other AnyEffect) bool {
+		otherName, otherRepeatable := other.describe()
+		return otherName == name && otherRepeatable == repeatable
+	})
+	if !listed && (a.opts.NoEffects || len(a.opts.Effects) > 0) {
+		return invalid("the effect %q is not in the job's Options.Effects", name)
+	}
+	return nil
+}
+
+// sending is one try to bring an effect about.
+type sending[In, Out any] struct {
+	Effect[In, Out]
+	a         *attempt
+	name, key string
+	cp        checkpoint
+}
+
+func (s *sending[In, Out]) run(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+	_, repeatable := s.describe()
+	inDoubt := s.cp.Effect == phaseSent || s.cp.Effect == phaseDone
+	// A key that came from the dead letters may have reached the target another way.
+	if s.Lookup != nil && (inDoubt || s.a.state.Replay) {
+		if output, err := s.lookUp(ctx, input, inDoubt); err != nil || output != nil {
+			return output, err
+		}
+	}
+	if inDoubt && !repeatable {
+		return nil, s.unknown(errors.New("it was sent before"))
+	}
+	in, err := decode[In]("the input of the effect "+s.Name, input)
+	if err != nil {
+		return nil, err
+	}
+	s.cp = checkpoint{Effect: phaseSent, Sent: time.Now().UTC(), Input: input}
+	if err := s.a.save(s.name, s.cp); err != nil {
+		return nil, err
+	}
+	out, err := assay.Stage[In, Out](func(ctx context.Context, in In) (out Out, err error) {
+		if err := ctx.Err(); err != nil {
+			return out, NotSent(err)
+		}
+		return s.Do(ctx, s.key, in)
+	}).Run(ctx, in)
+	switch {
+	case err == nil:
+		return s.done(out)
+	case !inDoubt && rejected(err):
+		s.cp.Effect = phaseUnsent
+		return nil, cmp.Or(s.a.save(s.name, s.cp), err)
+	case !repeatable:
+		return nil, s.unknown(err)
+	}
+	return nil, err
+}
+
+// lookUp returns the effect's output if the target has it, and else nil.
+func (s *sending[In, Out]) lookUp(ctx context.Context, input json.RawMessage, inDoubt bool) (json.RawMessage, error) {
+	if inDoubt {
+		input = s.cp.Input // Look for what was sent, even if the payload has changed since.
+	}
+	in, err := decode[In]("the input of the effect "+s.Name, input)
+	if err != nil {
+		return nil, err
+	}
+	lag := time.Until(s.cp.Sent.Add(s.Lag))
+	out, found, err := s.Lookup(ctx, s.key, in)
+	switch {
+	case err != nil:
+		return nil, err
+	case found:
+		s.cp.Input = input
+		return s.done(out)
+	case inDoubt && !s.Enforced && s.Lag > 0 && lag > 0:
+		return nil, Snooze(lag)
+	}
+	return nil, nil
+}
+
+func (s *sending[In, Out]) done(out Out) (output json.RawMessage, err error) {
+	if s.cp.Output, err = encode("the result of the effect "+s.Name, out, s.a.opts.MaxBytes); err != nil {
+		return nil, err
+	}
+	s.cp.Effect = phaseDone
+	return s.cp.Output, s.a.save(s.name, s.cp)
+}
+
+func (s *sending[In, Out]) unknown(cause error) error {
+	s.a.stepsMu.Lock()
+	defer s.a.stepsMu.Unlock()
+	s.a.doubt = s.name
+	return assay.Errorf(assay.KindOutcomeUnknown, "the effect with the idempotency key %s may or may not have happened, and a person must check the target: %w", s.key, cause)
+}
+
+type notSent struct{ error }
+
+func (e notSent) Unwrap() error { return e.error }
+
+// NotSent marks an error of [Effect.Do] as one after which the change certainly
+// has not happened, such as a refused connection, so that it may be sent again.
+// The error keeps its kind, and nil stays nil.
+func NotSent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return notSent{err}
+}
+
+// rejected reports whether err shows that an effect has not happened.
+func rejected(err error) bool {
+	if _, ok := errors.AsType[notSent](err); ok {
+		return true
+	}
+	e := assay.Wrap(err)
+	if e.Attempts > 1 || len(e.Causes) > 1 { // An earlier call may have gone through.
+		return false
+	}
+	switch e.Kind {
+	case assay.KindRateLimit, assay.KindQuota, assay.KindAuth, assay.KindBadRequest, assay.KindInvalidInput, assay.KindNotFound, assay.KindBudget:
+		return true
+	}
+	// An open breaker names its wait. A store that is down does not, and may have written.
+	return e.Kind == assay.KindUnavailable && e.RetryAfter > 0
+}

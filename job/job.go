@@ -1,0 +1,256 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/groupcommit"
+)
+
+// Job runs a stage durably, once for each key. Inputs and results are stored as
+// JSON. All Jobs of one name on one Store, in whatever process, share the work.
+// A Job is safe for concurrent use.
+type Job[In, Out any] struct{ e *engine }
+
+// engine is the untyped core of a [Job] and a [Guard].
+type engine struct {
+	name  string
+	opts  Options
+	store assay.Store
+	dead  *dlq.Queue
+	stage assay.Stage[json.RawMessage, json.RawMessage]
+	// inline is set for a guard, whose caller does the retrying.
+	inline bool
+
+	mu    sync.Mutex
+	pools map[*pool]bool
+}
+
+// New returns the job of a name, which holds letters, digits, dots, hyphens and
+// underscores. Nothing runs until [Job.Run] is called.
+func New[In, Out any](store assay.Store, name string, stage assay.Stage[In, Out], opts *Options) (*Job[In, Out], error) {
+	o, err := opts.resolve()
+	if err = cmp.Or(checkName(name), err); err != nil {
+		return nil, err
+	}
+	if store == nil || stage == nil {
+		return nil, invalid("a job needs a store and a stage")
+	}
+	e := &engine{name: name, opts: o, store: groupcommit.Wrap(store), pools: map[*pool]bool{}}
+	if e.dead, err = dlq.New(e.store, nil); err != nil {
+		return nil, err
+	}
+	e.stage = assay.Named(name, o.Timeout, func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+		in, err := decode[In]("the input", input)
+		if err != nil {
+			return nil, err
+		}
+		out, err := stage(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		return encode("the result", out, o.MaxBytes)
+	})
+	return &Job[In, Out]{e}, nil
+}
+
+// Name returns the job's name.
+func (j *Job[In, Out]) Name() string { return j.e.name }
+
+// Status is what is known of a key.
+type Status[Out any] struct {
+	Key      string `json:"key"`
+	Group    string `json:"group,omitempty"`
+	State    State  `json:"state"`
+	Priority int    `json:"priority"`
+	// Duplicate is set by [Job.Submit] if the key was known already.
+	Duplicate bool `json:"duplicate,omitempty"`
+	// Result is set once the key is [Done].
+	Result Out `json:"result,omitzero"`
+	// Err is why a key is dead, or is queued again. Its ID is the dead letter.
+	Err *assay.Error `json:"error,omitempty"`
+	// Failures counts the attempts used up since the submission or latest replay.
+	Failures  int       `json:"failures,omitempty"`
+	Submitted time.Time `json:"submitted"`
+	// Due is when a queued key may start, and Finished when a done or dead one ended.
+	Due      time.Time `json:"due,omitzero"`
+	Finished time.Time `json:"finished,omitzero"`
+}
+
+func statusOf[Out any](s *state) (Status[Out], error) {
+	st := Status[Out]{Key: s.Key, Group: s.Group, State: s.State, Priority: s.Priority, Err: s.Err, Failures: s.Failures, Submitted: s.Submitted}
+	var err error
+	switch s.State {
+	case Queued:
+		st.Due = s.Due
+	case Dead:
+		st.Finished = s.Due
+	case Done:
+		st.Finished = s.Due
+		st.Result, err = decode[Out]("the stored result", s.Output)
+	}
+	return st, err
+}
+
+// Submit stores an input under its key, and returns only when that is durable.
+// The key must be stable, such as an order id, a message id or a content hash,
+// and never a timestamp or a counter.
+//
+// A known key is left alone, and its status has the first result if there is
+// one yet. A known key with another input is an error of [assay.KindConflict].
+// After any other error, do not acknowledge the input; it is safe to submit again.
+func (j *Job[In, Out]) Submit(ctx context.Context, key string, in In, opts *SubmitOptions) (Status[Out], error) {
+	o := *cmp.Or(opts, &SubmitOptions{})
+	s, err := j.e.draft(key, in, o)
+	if err != nil {
+		return Status[Out]{}, err
+	}
+	store := j.e.store
+	if o.Tx != nil {
+		store = o.Tx
+	}
+	known, err := create(ctx, store, &s)
+	if err != nil {
+		return Status[Out]{}, err
+	}
+	if known != nil {
+		st, err := statusOf[Out](known)
+		st.Duplicate = true
+		return st, err
+	}
+	if !groupcommit.InTransaction(store) {
+		j.e.ring(ctx, &s)
+	}
+	return statusOf[Out](&s)
+}
+
+// draft checks a submission and returns its state.
+func (e *engine) draft(key string, in any, o SubmitOptions) (state, error) {
+	err := checkKey("a key", key)
+	if o.Group != "" {
+		err = cmp.Or(err, checkKey("a group", o.Group))
+	}
+	if o.Priority < 0 || o.Priority > lastPriority {
+		err = invalid("the priority %d is not from 1 to %d", o.Priority, lastPriority)
+	}
+	if err != nil {
+		return state{}, err
+	}
+	input, err := encode("the input", in, e.opts.MaxBytes)
+	if err != nil {
+		return state{}, err
+	}
+	s := newState(e.name, key, input)
+	s.Group, s.Priority = o.Group, cmp.Or(o.Priority, defaultPriority)
+	if o.NotBefore.After(s.Due) {
+		s.Due = o.NotBefore.UTC()
+	}
+	return s, nil
+}
+
+// create stores s, or returns the state that its key has already.
+func create(ctx context.Context, store assay.Store, s *state) (known *state, err error) {
+	for range maxConflicts {
+		row, findErr := states.Find(ctx, store, s.id())
+		if err = findErr; err != nil {
+			break
+		}
+		if row.Version != "" {
+			return &row.Value, row.Value.admits(s)
+		}
+		if _, err = states.Save(ctx, store, s.id(), s, assay.IfAbsent); assay.KindOf(err) != assay.KindConflict {
+			break
+		}
+	}
+	if err != nil {
+		kind := assay.KindOf(err)
+		if kind == assay.KindUnknown || kind == assay.KindConflict {
+			kind = assay.KindUnavailable
+		}
+		return nil, assay.Errorf(kind, "%s: the input is not confirmed as stored: %w", s.Name, err)
+	}
+	return nil, nil
+}
+
+const (
+	maxConflicts = 20
+	ringTimeout  = 2 * time.Second
+)
+
+// ring tells the workers about a queued key. They poll too, so it cannot fail.
+func (e *engine) ring(ctx context.Context, s *state) {
+	wait := time.Until(s.Due)
+	e.wakeIn(wait)
+	if e.opts.Queue == nil {
+		return
+	}
+	task := assay.Task{Queue: e.name, Key: s.Key, Priority: s.Priority}
+	if wait > 0 {
+		task.NotBefore = s.Due
+	}
+	ringCtx, cancel := context.WithTimeout(ctx, ringTimeout)
+	defer cancel()
+	if err := e.opts.Queue.Enqueue(ringCtx, task); err != nil {
+		e.warn(ctx, "the queue was not told; workers will find the job by polling", err)
+	}
+}
+
+func (e *engine) warn(ctx context.Context, message string, err error) {
+	assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: e.name, Start: time.Now(), Message: message, Err: err})
+}
+
+// Get returns the status of a key, or an error of [assay.KindNotFound].
+func (j *Job[In, Out]) Get(ctx context.Context, key string) (Status[Out], error) {
+	if err := checkKey("a key", key); err != nil {
+		return Status[Out]{}, err
+	}
+	row, err := states.Get(ctx, j.e.store, j.e.name+"/"+key)
+	if err != nil {
+		return Status[Out]{}, err
+	}
+	return statusOf[Out](&row.Value)
+}
+
+// Wait returns the result of a submitted key as soon as a worker, in whatever
+// process, has it. For a dead key it returns the failure, whose ID is the dead
+// letter. If ctx ends first, the work goes on.
+func (j *Job[In, Out]) Wait(ctx context.Context, key string) (Out, error) {
+	for poll := 0; ; poll++ {
+		st, err := j.Get(ctx, key)
+		switch {
+		case err != nil || st.State == Done:
+			return st.Result, err
+		case st.State == Dead:
+			return st.Result, st.Err
+		}
+		if err := sleep(ctx, pollPause(poll)); err != nil {
+			return st.Result, err
+		}
+	}
+}
+
+// Do is [Job.Submit] followed by [Job.Wait]. It needs a running worker.
+func (j *Job[In, Out]) Do(ctx context.Context, key string, in In) (Out, error) {
+	st, err := j.Submit(ctx, key, in, nil)
+	if err != nil || st.State == Done {
+		return st.Result, err
+	}
+	return j.Wait(ctx, key)
+}
+
+// pollPause grows from 2 ms to about a quarter of a second.
+func pollPause(n int) time.Duration { return 2 * time.Millisecond << min(n, 7) }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return assay.Wrap(ctx.Err())
+	}
+}

@@ -1,0 +1,196 @@
+package job
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/record"
+)
+
+// Pause says who paused a job, when and why.
+type Pause struct {
+	By     string    `json:"by"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+var pauses = record.Table[Pause]{Kind: "job.pause", Format: 1}
+
+// Pause holds queued keys in every process, across restarts, until [Job.Resume].
+// None starts after it returns. Submit keeps storing, replays still run, and what
+// is running is finished, by another worker if its own dies. Pausing a paused job
+// changes nothing.
+func (j *Job[In, Out]) Pause(ctx context.Context, by, reason string) error {
+	if strings.TrimSpace(by) == "" {
+		return invalid("a pause must say who orders it")
+	}
+	_, err := pauses.Save(ctx, j.e.store, j.e.name, &Pause{by, reason, time.Now().UTC()}, assay.IfAbsent)
+	if assay.KindOf(err) == assay.KindConflict {
+		return nil
+	}
+	return err
+}
+
+// Resume ends a pause, if there is one.
+func (j *Job[In, Out]) Resume(ctx context.Context) error {
+	defer j.e.wakeIn(0)
+	return j.e.store.Commit(ctx, pauses.Delete(j.e.name, assay.IfAny))
+}
+
+// Paused returns the job's pause, or nil.
+func (j *Job[In, Out]) Paused(ctx context.Context) (*Pause, error) {
+	row, err := pauses.Find(ctx, j.e.store, j.e.name)
+	if err != nil || row.Version == "" {
+		return nil, err
+	}
+	return &row.Value, nil
+}
+
+// Counts is the number of keys in each state.
+type Counts struct {
+	Queued  int `json:"queued"`
+	Running int `json:"running"`
+	Done    int `json:"done"`
+	Dead    int `json:"dead"`
+}
+
+// Total returns the number of all keys.
+func (c Counts) Total() int { return c.Queued + c.Running + c.Done + c.Dead }
+
+// Counts counts the keys of a [SubmitOptions.Group], or all keys for "".
+func (j *Job[In, Out]) Counts(ctx context.Context, group string) (Counts, error) {
+	lanes, err := j.e.store.Count(ctx, j.e.groupQuery(group), "lane")
+	var c Counts
+	for lane, n := range lanes {
+		switch State(strings.TrimPrefix(lane, j.e.name+"/")) {
+		case Running:
+			c.Running += n
+		case Done:
+			c.Done += n
+		case Dead:
+			c.Dead += n
+		default:
+			c.Queued += n
+		}
+	}
+	return c, err
+}
+
+func (e *engine) groupQuery(group string) assay.Query {
+	if group == "" {
+		return assay.Query{Kind: states.Kind, Prefix: e.name + "/"}
+	}
+	return assay.Query{Kind: states.Kind, Labels: map[string]string{"group": e.name + "/" + group}}
+}
+
+// Filter selects keys. The fields that are set must all match.
+type Filter struct {
+	Group string
+	State State
+}
+
+// List yields the status of each key that matches f, and stops after an error.
+// It is no snapshot: with a filter, a key that changes meanwhile may be left out
+// or come twice. Without one, it goes in the order of the keys.
+func (j *Job[In, Out]) List(ctx context.Context, f Filter) iter.Seq2[Status[Out], error] {
+	queries := []assay.Query{j.e.groupQuery(f.Group)}
+	if f.State != "" {
+		lanes := []string{string(f.State)}
+		if f.State == Queued {
+			lanes = queuedLanes
+		}
+		queries = nil
+		for _, lane := range lanes {
+			q := j.e.laneQuery(lane)
+			if f.Group != "" {
+				q.Labels["group"] = j.e.name + "/" + f.Group
+			}
+			queries = append(queries, q)
+		}
+	}
+	return func(yield func(Status[Out], error) bool) {
+		if !slices.Contains([]State{"", Queued, Running, Done, Dead}, f.State) {
+			yield(Status[Out]{}, invalid("the state %q is none of queued, running, done and dead", f.State))
+			return
+		}
+		for _, q := range queries {
+			for row, err := range states.List(ctx, j.e.store, q) {
+				var st Status[Out]
+				if err == nil {
+					st, err = statusOf[Out](&row.Value)
+				}
+				if !yield(st, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Delete erases all that is stored for a key: its input, result, checkpoints and
+// dead letter. A worker that is running it can store nothing more, and its
+// context ends by the next heartbeat. The key is new afterwards, so submitting
+// it again runs it again. After an error, call Delete again.
+func (j *Job[In, Out]) Delete(ctx context.Context, key string) error {
+	if err := checkKey("a key", key); err != nil {
+		return err
+	}
+	return j.e.erase(ctx, key, assay.IfAny)
+}
+
+// Prune deletes the keys that were done before a time, and returns their number.
+// Nothing is deleted otherwise. Keep keys for longer than any sender repeats them.
+func (j *Job[In, Out]) Prune(ctx context.Context, before time.Time) (int, error) {
+	if before.IsZero() {
+		return 0, invalid("pruning needs a time")
+	}
+	q := j.e.laneQuery(string(Done))
+	q.Before = before
+	n := 0
+	for row, err := range states.List(ctx, j.e.store, q) {
+		if err != nil {
+			return n, err
+		}
+		// A done key with an unsettled dead letter is missing at its target.
+		entry, err := j.e.dead.Get(ctx, dlq.ID(Source, j.e.name, row.Value.Key))
+		if assay.KindOf(err) == assay.KindNotFound || entry.Status == dlq.Resolved || entry.Status == dlq.Discarded {
+			if err = j.e.erase(ctx, row.Value.Key, row.Version); err == nil {
+				n++
+			}
+		}
+		if err != nil && assay.KindOf(err) != assay.KindConflict {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// erase removes the state first, since a live key must never lose a checkpoint.
+func (e *engine) erase(ctx context.Context, key, condition string) error {
+	id := e.name + "/" + key
+	if err := e.store.Commit(ctx, states.Delete(id, condition)); err != nil {
+		return err
+	}
+	var writes []assay.Write
+	for rec, err := range e.store.List(ctx, assay.Query{Kind: checkpoints.Kind, Prefix: checkpointPrefix(id)}) {
+		if err != nil {
+			return err
+		}
+		writes = append(writes, checkpoints.Delete(rec.Key, assay.IfAny))
+	}
+	for part := range slices.Chunk(writes, assay.MaxWrites-1) {
+		err := e.store.Commit(ctx, append(part, states.Check(id, assay.IfAbsent))...)
+		if assay.KindOf(err) == assay.KindConflict {
+			break // The key was submitted anew, and ignores what is left of the old one.
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return e.dead.Delete(ctx, dlq.ID(Source, e.name, key))
+}
