@@ -1,0 +1,158 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/wire"
+)
+
+// foreignSignature is Google's stand-in for a call that another model made.
+const foreignSignature = "skip_thought_signature_validator"
+
+type codec struct{ model string }
+
+func (c codec) Endpoint(u *url.URL, key string, header http.Header) {
+	if !strings.Contains(u.Path, "/v1") {
+		u.Path += "/v1beta"
+	}
+	name := c.model
+	if !strings.HasPrefix(name, "tunedModels/") {
+		name = "models/" + strings.TrimPrefix(name, "models/")
+	}
+	u.Path += "/" + name + ":generateContent"
+	if key != "" {
+		header.Set("X-Goog-Api-Key", key)
+	}
+}
+
+func (codec) Encode(call *wire.Call) wire.Object {
+	config := wire.Object{}
+	var schema json.RawMessage
+	if len(call.Tools) == 0 && call.Structured() { // Most models reject JSON mode beside tools.
+		config["responseMimeType"] = "application/json"
+		schema = call.Render(wire.Gemini)
+	}
+	if schema != nil {
+		config["responseJsonSchema"] = schema
+	} else {
+		call.PromptSchema()
+	}
+	if call.Temperature != nil {
+		config["temperature"] = *call.Temperature
+	}
+	if call.MaxTokens > 0 {
+		config["maxOutputTokens"] = call.MaxTokens
+	}
+	var contents, tools []wire.Object
+	for _, m := range call.Turns() {
+		role := "user"
+		if m.Role == assay.RoleAssistant {
+			role = "model"
+		}
+		contents = append(contents, wire.Object{"role": role, "parts": parts(m)})
+	}
+	body := wire.Object{"contents": contents, "generationConfig": config}
+	if call.System != "" {
+		body["systemInstruction"] = wire.Object{"parts": []wire.Object{{"text": call.System}}}
+	}
+	for _, tool := range call.Tools {
+		tools = append(tools, wire.Declare(tool, "parametersJsonSchema"))
+		body["tools"] = []wire.Object{{"functionDeclarations": tools}}
+	}
+	return body
+}
+
+func parts(m assay.Message) []wire.Object {
+	var all []wire.Object
+	for _, result := range m.ToolResults {
+		outcome := wire.Object{"output": result.Text}
+		if result.Failed {
+			outcome = wire.Object{"error": result.Text}
+		}
+		all = append(all, wire.Object{"functionResponse": withID(result.ID, wire.Object{"name": result.Name, "response": outcome})})
+	}
+	if m.Text != "" {
+		all = append(all, wire.Object{"text": m.Text})
+	}
+	for i, call := range m.ToolCalls {
+		part := wire.Object{"functionCall": withID(call.ID, wire.Object{"name": call.Name, "args": wire.Arguments(call)})}
+		if call.Signature != "" && !strings.HasPrefix(call.Signature, "[") { // A list is Anthropic's.
+			part["thoughtSignature"] = call.Signature
+		} else if i == 0 {
+			part["thoughtSignature"] = foreignSignature
+		}
+		all = append(all, part)
+	}
+	return all
+}
+
+// withID adds the id, unless the adapter made it up for a call that had none.
+func withID(id string, fields wire.Object) wire.Object {
+	if id != "" && !strings.HasPrefix(id, wire.OwnID) {
+		fields["id"] = id
+	}
+	return fields
+}
+
+type reply struct {
+	Candidates []struct {
+		Content struct {
+			Parts []struct {
+				Text, ThoughtSignature string
+				Thought                bool
+				FunctionCall           *struct {
+					ID, Name string
+					Args     json.RawMessage
+				}
+			}
+		}
+		FinishReason string
+	}
+	PromptFeedback struct{ BlockReason string }
+	UsageMetadata  struct {
+		PromptTokenCount, ToolUsePromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int
+	}
+}
+
+func (codec) Decode(body []byte) (assay.Response, error) {
+	var r reply
+	if err := json.Unmarshal(body, &r); err != nil {
+		return assay.Response{}, err
+	}
+	u := r.UsageMetadata
+	resp := assay.Response{Usage: assay.Usage{
+		InputTokens: u.PromptTokenCount + u.ToolUsePromptTokenCount, CachedTokens: u.CachedContentTokenCount,
+		OutputTokens: u.CandidatesTokenCount + u.ThoughtsTokenCount, ReasoningTokens: u.ThoughtsTokenCount,
+	}}
+	if reason := r.PromptFeedback.BlockReason; cmp.Or(reason, "BLOCK_REASON_UNSPECIFIED") != "BLOCK_REASON_UNSPECIFIED" {
+		return resp, wire.Stopped(assay.KindRefused, reason)
+	}
+	if len(r.Candidates) == 0 {
+		return resp, wire.Fail(assay.KindInvalidResponse, "the reply has no candidates")
+	}
+	switch reason := r.Candidates[0].FinishReason; reason {
+	case "STOP":
+	case "MAX_TOKENS", "CONTINUATION":
+		return resp, wire.Stopped(assay.KindTruncated, reason)
+	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION", "MODEL_ARMOR",
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
+		return resp, wire.Stopped(assay.KindRefused, reason)
+	default:
+		return resp, wire.Stopped("", reason)
+	}
+	var text strings.Builder
+	for _, part := range r.Candidates[0].Content.Parts {
+		if call := part.FunctionCall; call != nil {
+			resp.ToolCalls = append(resp.ToolCalls, assay.ToolCall{ID: call.ID, Name: call.Name, Arguments: wire.ArgumentText(call.Args), Signature: part.ThoughtSignature})
+		} else if !part.Thought {
+			text.WriteString(part.Text)
+		}
+	}
+	resp.Text = text.String()
+	return resp, nil
+}

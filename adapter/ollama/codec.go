@@ -1,0 +1,75 @@
+package ollama
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/wire"
+)
+
+type codec struct {
+	model  string
+	window int
+}
+
+func (codec) Endpoint(u *url.URL, key string, header http.Header) {
+	for _, suffix := range []string{"/api/chat", "/api", "/v1"} {
+		u.Path = strings.TrimSuffix(u.Path, suffix)
+	}
+	u.Path += "/api/chat"
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+}
+
+func (c codec) Encode(call *wire.Call) wire.Object {
+	call.PromptSchema() // The format only constrains the output; the model never sees it.
+	body := call.Chat(c.model, true)
+	if len(call.Tools) == 0 && call.Structured() { // A format would keep the model from calling tools.
+		if schema := call.Render(wire.Grammar); schema != nil {
+			body["format"] = schema
+		} else if call.ObjectRoot() {
+			body["format"] = "json"
+		}
+	}
+	options := wire.Object{"num_ctx": c.window}
+	if call.Temperature != nil {
+		options["temperature"] = *call.Temperature
+	}
+	if call.MaxTokens > 0 {
+		options["num_predict"] = call.MaxTokens
+	}
+	// Left alone, Ollama drops what does not fit and answers as if nothing happened.
+	body["truncate"], body["shift"], body["stream"], body["options"] = false, false, false, options
+	return body
+}
+
+type reply struct {
+	Message    *wire.ChatMessage `json:"message"`
+	Done       bool              `json:"done"`
+	DoneReason string            `json:"done_reason"`
+	Input      int               `json:"prompt_eval_count"`
+	Output     int               `json:"eval_count"`
+}
+
+func (c codec) Decode(body []byte) (assay.Response, error) {
+	var r reply
+	if err := json.Unmarshal(body, &r); err != nil {
+		return assay.Response{}, err
+	}
+	resp := assay.Response{Usage: assay.Usage{InputTokens: r.Input, OutputTokens: r.Output}}
+	switch {
+	case r.Input >= c.window-1: // A release that ignores "truncate" has cut the input to fit.
+		return resp, wire.Fail(assay.KindContextLength, fmt.Sprintf("the input fills the window of %d tokens; raise ContextTokens", c.window))
+	case r.DoneReason == "length":
+		return resp, wire.Stopped(assay.KindTruncated, r.DoneReason)
+	case r.DoneReason != "stop" || !r.Done || r.Message == nil:
+		return resp, wire.Stopped("", r.DoneReason)
+	}
+	resp.Text, resp.ToolCalls = r.Message.Content.Text, r.Message.Calls()
+	return resp, nil
+}

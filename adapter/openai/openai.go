@@ -1,0 +1,102 @@
+package openai
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/wire"
+)
+
+// Service names the kind of server, since each differs a little from OpenAI.
+type Service string
+
+// The services.
+const (
+	ServiceOpenAI     Service = "openai"
+	ServiceAzure      Service = "azure"
+	ServiceOpenRouter Service = "openrouter"
+	ServiceCompatible Service = "compatible" // llama.cpp, vLLM and any other
+)
+
+// Options configures a [Provider].
+type Options struct {
+	// BaseURL is the address before "/chat/completions". Empty means
+	// https://api.openai.com/v1. A URL without a path gets "/v1", or Azure's
+	// "/openai/v1". A query, such as Azure's api-version, is kept.
+	BaseURL string
+	// APIKey may be empty for a server that needs none.
+	APIKey string
+	// Service is needed only behind a gateway. Empty means the one that BaseURL
+	// points to.
+	Service Service
+	// Local marks a slow server that works on one call at a time, such as
+	// llama.cpp on a CPU. It changes the defaults of Timeout and MaxInFlight.
+	Local bool
+	// MaxTokensField is "max_tokens" or "max_completion_tokens". Empty means the
+	// one that is usual for the service, or the other once the server rejects it.
+	MaxTokensField string
+	// Client makes the requests. Nil means one with Go's default transport
+	// settings and a larger pool. Redirects are followed only if it has its own
+	// CheckRedirect.
+	Client *http.Client
+	// Header is added to every request, and replaces the adapter's own values.
+	Header http.Header
+	// Extra holds more fields for every request's body, such as
+	// {"reasoning_effort": "low"}. Fields that the adapter sets stay.
+	Extra map[string]any
+	// MaxTokens caps a reply whose request sets no cap. Zero means the server's cap.
+	MaxTokens int
+	// MaxReplyBytes caps the body of a reply. Zero means 8 MiB.
+	MaxReplyBytes int
+	// SchemaInPrompt sends every schema as text in the prompt, and never as a
+	// parameter.
+	SchemaInPrompt bool
+	// Timeout bounds each call, and is what a chain allows it. Zero means
+	// the chain's default, or 10 minutes if Local. A call with no deadline at all ends after 10 minutes.
+	Timeout time.Duration
+	// MaxInFlight tells a chain how many calls to make at a time. Zero means
+	// the chain's default, or 1 if Local.
+	MaxInFlight int
+}
+
+// Provider is one model. It is safe for concurrent use.
+type Provider struct{ client *wire.Client }
+
+// Generate makes one call and never retries it. Only if the server rejects a
+// parameter, such as the temperature, is the request sent again without it; the
+// Provider then leaves it out for good. Every error is an [*assay.Error].
+func (p *Provider) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	return p.client.Generate(ctx, req)
+}
+
+// Info describes the provider; see [assay.Describe].
+func (p *Provider) Info() assay.ProviderInfo { return p.client.Info() }
+
+// New returns a provider for the named model, or on Azure the deployment. It
+// makes no request. opts may be nil.
+func New(model string, opts *Options) (*Provider, error) {
+	opts = cmp.Or(opts, &Options{})
+	switch opts.Service {
+	case "", ServiceOpenAI, ServiceAzure, ServiceOpenRouter, ServiceCompatible:
+	default:
+		return nil, assay.Errorf(assay.KindInvalidInput, "openai: unknown service %q; use openai, azure, openrouter or compatible", opts.Service)
+	}
+	if field := opts.MaxTokensField; field != "" && field != oldCap && field != newCap {
+		return nil, assay.Errorf(assay.KindInvalidInput, "openai: MaxTokensField must be %s or %s", oldCap, newCap)
+	}
+	if opts.Local && opts.BaseURL == "" {
+		return nil, assay.Errorf(assay.KindInvalidInput, "openai: a local server needs a base URL")
+	}
+	client, err := wire.New(wire.Config{
+		Vendor: "openai", Model: model, BaseURL: opts.BaseURL, DefaultURL: "https://api.openai.com/v1", Local: opts.Local,
+		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra, MaxTokens: opts.MaxTokens,
+		MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt, Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
+	}, &codec{model: model, service: opts.Service, capField: opts.MaxTokensField})
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{client}, nil
+}

@@ -1,0 +1,153 @@
+// Package modelspec builds providers from the text that commands and examples
+// take: ADAPTER:MODEL[@BASE_URL][#SETTING=VALUE&…].
+package modelspec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/anthropic"
+	"github.com/assay/assay/adapter/gemini"
+	"github.com/assay/assay/adapter/ollama"
+	"github.com/assay/assay/adapter/openai"
+)
+
+// Split returns the specs in a comma-separated list, such as ASSAY_MODELS.
+func Split(list string) []string {
+	var specs []string
+	for spec := range strings.SplitSeq(list, ",") {
+		if spec = strings.TrimSpace(spec); spec != "" {
+			specs = append(specs, spec)
+		}
+	}
+	return specs
+}
+
+// baseStart finds the "@" before a base URL, or before an address that lacks its
+// scheme. A model's name may have an "@" too, as in "@cf/meta/llama" or "claude@2026".
+var baseStart = regexp.MustCompile(`(?i)@([a-z]+:/|localhost\b|\[|[\w.-]+:\d|[\w-]+(\.[\w-]+){2}|[\w-]+\.[a-z]{2}|$)`)
+
+// Parse returns the provider that spec describes. It reads keys through getenv,
+// which may be nil. Errors never show the base URL, which may hold a password.
+//
+// An openai spec with a loopback base URL is taken for a local model server:
+// minutes for a call, and one call at a time. "#local=false" says otherwise.
+func Parse(spec string, getenv func(string) string) (assay.Provider, error) {
+	name, fragment, _ := strings.Cut(strings.TrimSpace(spec), "#")
+	var base string
+	at := baseStart.FindStringIndex(name)
+	if at != nil {
+		name, base = name[:at[0]], name[at[0]+1:]
+	}
+	adapter, model, _ := strings.Cut(name, ":")
+	if model == "" || strings.HasPrefix(model, "//") || at != nil && base == "" {
+		return nil, assay.Errorf(assay.KindInvalidInput, "a model is given as ADAPTER:MODEL or ADAPTER:MODEL@BASE_URL, such as openai:qwen@http://127.0.0.1:8080/v1")
+	}
+	s := settings{adapter: strings.ToLower(adapter), model: model, base: base, local: isLoopback(base)}
+	err := s.read(fragment)
+	if err == nil {
+		err = s.findKey(getenv)
+	}
+	if err != nil {
+		return nil, assay.Errorf(assay.KindInvalidInput, "model %s: %w", name, err)
+	}
+	return s.provider()
+}
+
+type settings struct {
+	adapter, model, base, key, service string
+	local, schemaInPrompt              bool
+	timeout                            time.Duration
+	parallel, maxTokens, context       int
+}
+
+func (s *settings) read(fragment string) error {
+	values, err := url.ParseQuery(fragment)
+	if err != nil {
+		return errors.New("settings have the form #NAME=VALUE&NAME=VALUE")
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		switch value := values.Get(name); {
+		case name == "timeout":
+			s.timeout, err = time.ParseDuration(value)
+		case name == "parallel":
+			s.parallel, err = strconv.Atoi(value)
+		case name == "max_tokens":
+			s.maxTokens, err = strconv.Atoi(value)
+		case name == "schema_in_prompt":
+			s.schemaInPrompt, err = strconv.ParseBool(value)
+		case name == "context" && s.adapter == "ollama":
+			s.context, err = strconv.Atoi(value)
+		case name == "local" && s.adapter == "openai":
+			s.local, err = strconv.ParseBool(value)
+		case name == "service" && s.adapter == "openai":
+			s.service = value
+		default:
+			return fmt.Errorf("unknown setting %q; there are timeout, parallel, max_tokens, schema_in_prompt, for ollama context, and for openai local and service", name)
+		}
+		if err != nil {
+			return fmt.Errorf("setting %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (s *settings) findKey(getenv func(string) string) error {
+	switch s.adapter {
+	case "ollama":
+		return nil
+	case "openai", "anthropic", "gemini":
+	default:
+		return fmt.Errorf("unknown adapter %q; use openai, anthropic, gemini or ollama", s.adapter)
+	}
+	variable := strings.ToUpper(s.adapter) + "_API_KEY"
+	if getenv != nil {
+		s.key = strings.TrimSpace(getenv(variable))
+	}
+	if s.key == "" && s.base == "" {
+		return fmt.Errorf("%s is not set", variable)
+	}
+	return nil
+}
+
+func (s *settings) provider() (assay.Provider, error) {
+	switch s.adapter {
+	case "openai":
+		return orNil(openai.New(s.model, &openai.Options{BaseURL: s.base, APIKey: s.key, Local: s.local, Service: openai.Service(s.service),
+			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
+	case "anthropic":
+		return orNil(anthropic.New(s.model, &anthropic.Options{BaseURL: s.base, APIKey: s.key,
+			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
+	case "gemini":
+		return orNil(gemini.New(s.model, &gemini.Options{BaseURL: s.base, APIKey: s.key,
+			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
+	}
+	return orNil(ollama.New(s.model, &ollama.Options{BaseURL: s.base, ContextTokens: s.context,
+		Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
+}
+
+// orNil keeps a nil pointer from becoming a Provider that is not nil.
+func orNil(p assay.Provider, err error) (assay.Provider, error) {
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func isLoopback(base string) bool {
+	u, err := url.Parse(base)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(u.Hostname())
+	return err == nil && (addr.IsLoopback() || addr.IsUnspecified()) || strings.EqualFold(u.Hostname(), "localhost")
+}

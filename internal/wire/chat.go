@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/assay/assay"
+)
+
+// Chat returns the body that OpenAI's and Ollama's chat APIs have in common.
+// native selects Ollama's form of tool calls.
+func (c *Call) Chat(model string, native bool) Object {
+	var messages, tools []Object
+	if c.System != "" {
+		messages = append(messages, Object{"role": "system", "content": c.System})
+	}
+	for _, m := range c.Turns() {
+		for _, result := range m.ToolResults {
+			msg := Object{"role": "tool", "tool_call_id": result.ID, "content": result.Text}
+			if result.Failed {
+				msg["content"] = "Error: " + result.Text
+			}
+			if native {
+				msg["tool_name"] = result.Name
+			}
+			messages = append(messages, msg)
+		}
+		msg := Object{"role": m.Role, "content": m.Text}
+		var calls []Object
+		for _, call := range m.ToolCalls {
+			var args any = string(Arguments(call))
+			if native {
+				args = Arguments(call)
+			}
+			calls = append(calls, Object{"id": call.ID, "type": "function", "function": Object{"name": call.Name, "arguments": args}})
+			msg["tool_calls"] = calls
+		}
+		if m.Text != "" || calls != nil {
+			messages = append(messages, msg)
+		}
+	}
+	body := Object{"model": model, "messages": messages}
+	for _, tool := range c.Tools {
+		tools = append(tools, Object{"type": "function", "function": Declare(tool, "parameters")})
+		body["tools"] = tools
+	}
+	return body
+}
+
+// Declare describes a tool, with its schema under the given name.
+func Declare(tool assay.Tool, schemaField string) Object {
+	decl := Object{"name": tool.Name, schemaField: tool.Schema}
+	if tool.Description != "" {
+		decl["description"] = tool.Description
+	}
+	return decl
+}
+
+// Arguments returns the arguments of an earlier call. Servers parse them, so
+// what the model garbled goes back as an empty object.
+func Arguments(call assay.ToolCall) json.RawMessage {
+	if raw := json.RawMessage(call.Arguments); isObject(raw) {
+		return raw
+	}
+	return json.RawMessage("{}")
+}
+
+// ArgumentText returns the arguments in a reply, sent as an object or a string.
+func ArgumentText(raw json.RawMessage) string {
+	var text string
+	if json.Unmarshal(raw, &text) != nil {
+		text = string(raw)
+	}
+	if strings.TrimSpace(text) == "" {
+		return "{}"
+	}
+	return text
+}
+
+func isObject(raw []byte) bool {
+	return json.Valid(raw) && bytes.TrimSpace(raw)[0] == '{'
+}
+
+// OwnID begins the ids that nameCalls gives.
+const OwnID = "assay"
+
+// nameCalls gives each call without an id one that is new to the conversation.
+func nameCalls(req *assay.Request, calls []assay.ToolCall) {
+	n := 0
+	for _, m := range req.Messages {
+		n += len(m.ToolCalls)
+	}
+	for i := range calls {
+		if calls[i].ID == "" {
+			calls[i].ID = fmt.Sprintf("%s%04d", OwnID, n+i+1)
+		}
+	}
+}
+
+// ChatMessage is a message in OpenAI's or Ollama's chat format.
+type ChatMessage struct {
+	Content   Content `json:"content"`
+	ToolCalls []struct {
+		ID       string `json:"id"`
+		Function struct {
+			Name      string          `json:"name"`
+			Arguments json.RawMessage `json:"arguments"`
+		} `json:"function"`
+	} `json:"tool_calls"`
+}
+
+// Calls returns the tool calls of m.
+func (m *ChatMessage) Calls() []assay.ToolCall {
+	var calls []assay.ToolCall
+	for _, c := range m.ToolCalls {
+		calls = append(calls, assay.ToolCall{ID: c.ID, Name: c.Function.Name, Arguments: ArgumentText(c.Function.Arguments)})
+	}
+	return calls
+}
+
+// Content is text that comes as a string or as a list of typed parts.
+type Content struct {
+	Text    string
+	Refused bool
+}
+
+// UnmarshalJSON keeps the text parts, and so leaves out reasoning.
+func (c *Content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.Text)
+	}
+	var parts []struct{ Type, Text string }
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Type == "text" {
+			text.WriteString(part.Text)
+		}
+		c.Refused = c.Refused || part.Type == "refusal"
+	}
+	c.Text = text.String()
+	return nil
+}

@@ -1,0 +1,301 @@
+// Package wire is what the provider adapters share: the HTTP exchange, the
+// classification of failures, and the rendering of a schema in a vendor's dialect.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/assay/assay"
+)
+
+const (
+	// longCall is the time that a local server asks for, and the bound on a call
+	// that has no other.
+	longCall        = 10 * time.Minute
+	defaultMaxReply = 8 << 20
+	maxErrorBytes   = 1 << 20
+)
+
+// Config holds the options that every adapter has.
+type Config struct {
+	Vendor, Model string
+	// BaseURL is the host's choice and DefaultURL the vendor's own.
+	BaseURL, DefaultURL string
+	APIKey              string
+	Client              *http.Client
+	Header              http.Header
+	Extra               map[string]any
+	Timeout             time.Duration
+	MaxInFlight         int
+	MaxTokens           int
+	MaxReplyBytes       int
+	SchemaInPrompt      bool
+	// Local marks a server that is slow and works on one call at a time.
+	Local bool
+}
+
+// Codec is one vendor's wire format.
+type Codec interface {
+	// Endpoint turns a copy of the base URL into the URL of a call, and sets the
+	// headers that carry the key. It is called once, before the other methods.
+	Endpoint(base *url.URL, key string, header http.Header)
+	// Encode returns the body of a call.
+	Encode(call *Call) Object
+	// Decode reads a reply with status 200. With an error, it still returns the
+	// usage if the reply has one.
+	Decode(body []byte) (assay.Response, error)
+}
+
+// Object is a JSON object whose order does not matter.
+type Object = map[string]any
+
+// Client makes calls in one wire format. It is safe for concurrent use.
+type Client struct {
+	cfg     Config
+	codec   Codec
+	url     *url.URL
+	extra   Object
+	secrets []string
+	learned memory
+}
+
+// New checks cfg and returns a client.
+func New(cfg Config, codec Codec) (*Client, error) {
+	invalid := func(why string) (*Client, error) {
+		return nil, assay.Errorf(assay.KindInvalidInput, "%s: %s", cfg.Vendor, why)
+	}
+	cfg.APIKey = strings.TrimSpace(cfg.APIKey)
+	base, err := url.Parse(cmp.Or(cfg.BaseURL, cfg.DefaultURL))
+	switch {
+	case strings.TrimSpace(cfg.Model) == "":
+		return invalid("the model name is empty")
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		return invalid("the base URL must have the form http://host[:port][/path] or https://…") // It may hold a password.
+	case strings.ContainsFunc(cfg.APIKey, unicode.IsControl):
+		return invalid("the API key holds a line break or another control character")
+	case cfg.APIKey == "" && cfg.BaseURL == "" && !cfg.Local && cfg.Client == nil && cfg.Header == nil:
+		return invalid("the API key is empty")
+	case cfg.Timeout < 0 || cfg.MaxInFlight < 0 || cfg.MaxTokens < 0 || cfg.MaxReplyBytes < 0:
+		return invalid("Timeout, MaxInFlight, MaxTokens and MaxReplyBytes must not be negative")
+	}
+	c := &Client{codec: codec, url: base, secrets: []string{cfg.APIKey, base.User.String()}}
+	extra, err := json.Marshal(cfg.Extra)
+	if err == nil {
+		dec := json.NewDecoder(bytes.NewReader(extra))
+		dec.UseNumber()
+		err = dec.Decode(&c.extra)
+	}
+	if err != nil {
+		return invalid("Extra is not JSON: " + err.Error())
+	}
+	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
+	codec.Endpoint(base, cfg.APIKey, header)
+	for name, values := range cfg.Header {
+		header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
+		c.secrets = append(c.secrets, values...)
+	}
+	for _, values := range base.Query() {
+		c.secrets = append(c.secrets, values...)
+	}
+	cfg.Header, cfg.Client = header, ownClient(cfg.Client)
+	c.cfg = cfg
+	return c, nil
+}
+
+// ownClient returns a copy of the host's client, or a default one. Unless the
+// host has its own policy it follows no redirect, since net/http would take a
+// key in a vendor's own header along to any host.
+func ownClient(host *http.Client) *http.Client {
+	var client http.Client
+	if host != nil {
+		client = *host
+	} else if std, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport := std.Clone()
+		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256 // The standard 2 would redial under load.
+		client.Transport = transport
+	}
+	if client.CheckRedirect == nil {
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
+	return &client
+}
+
+// Info describes the provider; see [assay.Describe].
+func (c *Client) Info() assay.ProviderInfo {
+	info := assay.ProviderInfo{Vendor: c.cfg.Vendor, Model: c.cfg.Model, Host: c.url.Host, Timeout: c.cfg.Timeout, MaxInFlight: c.cfg.MaxInFlight}
+	if c.url.Port() == "" {
+		info.Host = net.JoinHostPort(c.url.Hostname(), map[string]string{"http": "80", "https": "443"}[c.url.Scheme])
+	}
+	if c.cfg.Local {
+		info.Timeout, info.MaxInFlight = cmp.Or(info.Timeout, longCall), cmp.Or(info.MaxInFlight, 1)
+	}
+	return info
+}
+
+// Generate makes one call. It sends a second request only to leave out a
+// parameter that the server has just rejected.
+func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	call, err := c.newCall(req)
+	if err != nil {
+		return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, assay.Wrap(err)
+	}
+	if _, bounded := ctx.Deadline(); !bounded || c.cfg.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.cfg.Timeout, longCall))
+		defer cancel()
+	}
+	for {
+		body, err := json.Marshal(call.body(c.codec, c.extra))
+		if err != nil {
+			return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
+		}
+		resp, f := c.exchange(ctx, body)
+		if f != nil && call.avoidRejected(f) {
+			continue
+		}
+		call.remember(f)
+		resp.Usage.Calls = 1
+		if f != nil {
+			return nil, c.report(f, req, resp.Usage)
+		}
+		resp.Text, resp.Origin.Model = unwrap(resp.Text, call.wrapper), c.cfg.Model
+		nameCalls(req, resp.ToolCalls)
+		return &resp, nil
+	}
+}
+
+// exchange sends one request and reads its reply.
+func (c *Client) exchange(ctx context.Context, body []byte) (assay.Response, *failure) {
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return assay.Response{}, broken(ctx, err)
+	}
+	post.Header = c.cfg.Header.Clone()
+	reply, err := c.cfg.Client.Do(post)
+	if err != nil {
+		return assay.Response{}, broken(ctx, err)
+	}
+	defer reply.Body.Close()
+
+	ok, limit := reply.StatusCode/100 == 2, maxErrorBytes
+	if ok {
+		limit = cmp.Or(c.cfg.MaxReplyBytes, defaultMaxReply)
+	}
+	data, err := io.ReadAll(io.LimitReader(reply.Body, max(int64(limit), int64(limit)+1)))
+	var resp assay.Response
+	var f *failure
+	switch {
+	case !ok: // The status stands even if the body broke off.
+		f = classify(reply.StatusCode, data)
+	case err != nil:
+		f = broken(ctx, err)
+	case len(data) > limit:
+		f = &failure{kind: assay.KindInvalidResponse, note: fmt.Sprintf("the reply exceeds MaxReplyBytes (%d)", limit)}
+	default:
+		resp, f = c.decode(data)
+	}
+	if f != nil {
+		f.status = reply.StatusCode
+		f.wait = cmp.Or(retryAfter(reply.Header), f.wait)
+	}
+	return resp, f
+}
+
+// decode reads a reply whose status says success, though its body may not.
+func (c *Client) decode(data []byte) (assay.Response, *failure) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	resp, err := c.codec.Decode(data)
+	if f := embedded(data); f != nil {
+		return resp, f
+	}
+	if err == nil {
+		return resp, nil
+	}
+	if f, ok := errors.AsType[*failure](err); ok {
+		return resp, f
+	}
+	// The text of a JSON error can quote the body.
+	return resp, &failure{kind: assay.KindInvalidResponse, note: "the reply is not the JSON that this API returns; check the base URL"}
+}
+
+// broken classifies a failure of the connection.
+func broken(ctx context.Context, err error) *failure {
+	if ctx.Err() != nil {
+		return &failure{kind: assay.KindOf(ctx.Err()), note: ctx.Err().Error(), cause: ctx.Err()}
+	}
+	f := &failure{kind: assay.KindServer, cause: err}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		f.kind = assay.KindTimeout
+	}
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		f.cause = inner.Err // The URL may hold a key.
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		f.note = op.Error() // It holds addresses, and nothing that the server sent.
+	} else {
+		f.note, f.message = "the connection failed", f.cause.Error()
+	}
+	return f
+}
+
+// report turns f into the error that the caller sees.
+func (c *Client) report(f *failure, req *assay.Request, usage assay.Usage) error {
+	parts := []string{c.cfg.Vendor + " " + c.cfg.Model}
+	if f.status != 0 && f.status != http.StatusOK {
+		parts = append(parts, fmt.Sprint("HTTP ", f.status))
+	}
+	said := f.message
+	if f.kind == assay.KindRefused {
+		said = "" // A filter's message describes the page even where it does not quote it.
+	}
+	if len(f.codes) > 0 {
+		said = strings.TrimSpace(said + " (" + strings.Join(f.codes, ", ") + ")")
+	}
+	parts = append(parts, f.note, scrub(said, req, c.secrets))
+	text := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	return &assay.Error{Kind: f.kind, Err: &safeError{text, f.cause}, RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage}
+}
+
+// safeError keeps a cause for errors.Is, and its text out of the message.
+type safeError struct {
+	text  string
+	cause error
+}
+
+func (e *safeError) Error() string { return e.text }
+func (e *safeError) Unwrap() error { return e.cause }
+
+// merge adds to body the fields of extra that it lacks, at any depth. It copies
+// the objects of extra, so that body may be changed.
+func merge(body, extra Object) {
+	for name, value := range extra {
+		own, taken := body[name]
+		more, isObject := value.(Object)
+		switch inner, ok := own.(Object); {
+		case ok && isObject:
+			merge(inner, more)
+		case !taken && isObject:
+			body[name] = maps.Clone(more)
+		case !taken:
+			body[name] = value
+		}
+	}
+}

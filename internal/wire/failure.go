@@ -1,0 +1,300 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+// failure is a classified failure. Its note is our own text. Its message and
+// codes are the server's, and reach a caller only through scrub.
+type failure struct {
+	kind    assay.Kind
+	note    string
+	message string
+	codes   []string
+	param   string
+	status  int
+	wait    time.Duration
+	cause   error
+}
+
+func (f *failure) Error() string { return f.note }
+
+// Fail returns an error for [Codec.Decode]. note must not quote the reply.
+func Fail(kind assay.Kind, note string) error { return &failure{kind: kind, note: note} }
+
+// Stopped returns the error of a reply that did not end well, for the reason
+// that the vendor gave. An empty kind stands for a reason that is not known.
+func Stopped(kind assay.Kind, reason string) error {
+	f := &failure{kind: cmp.Or(kind, assay.KindInvalidResponse), note: "the reply did not finish normally"}
+	switch kind {
+	case assay.KindTruncated:
+		f.note = "the reply was cut off at MaxTokens or at the end of the context"
+	case assay.KindRefused:
+		f.note = "the model or its content filter declined"
+	}
+	if reason != "" {
+		f.codes = []string{reason}
+	}
+	return f
+}
+
+// kindByCode holds the codes that decide the kind, whatever the status.
+var kindByCode = invert(map[assay.Kind]string{
+	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active billing_error
+		enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded organization_usage_limit_exceeded
+		insufficient_credits insufficient_balance payment_required`,
+	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large string_above_max_length payload_too_large`,
+	assay.KindRefused:       `content_filter content_policy_violation responsibleaipolicyviolation invalid_prompt refusal`,
+	assay.KindAuth:          `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition`,
+	assay.KindModelGone:     `model_not_found deploymentnotfound model_decommissioned model_deprecated modeldeprecated model_retired unknown_model`,
+	assay.KindOverloaded:    `overloaded_error server_is_overloaded engine_overloaded provider_overloaded`,
+	assay.KindRateLimit:     `slow_down`,
+})
+
+// statusByCode gives an error inside a 200 the status that it would have alone.
+var statusByCode = invert(map[int]string{
+	http.StatusTooManyRequests:    `rate_limit_error rate_limit_exceeded resource_exhausted`,
+	http.StatusServiceUnavailable: `unavailable unavailable_error service_unavailable_error`,
+	http.StatusGatewayTimeout:     `timeout timeout_error deadline_exceeded`,
+	http.StatusForbidden:          `permission_error permission_denied`,
+	http.StatusNotFound:           `not_found not_found_error`,
+	http.StatusBadRequest:         `invalid_request_error invalid_argument badrequesterror`,
+})
+
+func invert[K comparable](lists map[K]string) map[string]K {
+	byWord := map[string]K{}
+	for key, list := range lists {
+		for word := range strings.FieldsSeq(list) {
+			byWord[word] = key
+		}
+	}
+	return byWord
+}
+
+// noEndpoint is OpenRouter's 404 for a model that lacks a requested parameter.
+const noEndpoint = "can handle the requested parameters"
+
+var (
+	tooLong = regexp.MustCompile(`maximum (context|prompt|model) length|(prompt|input) (is )?too long|input token count.*exceeds|` +
+		`(exceed\w*|longer than|greater than|larger than) .{0,40}context[ _](length|size|window|limit)|` +
+		`context[ _](length|size|window).{0,20}exceeded|exceed_context_size|reduce the length of the messages`)
+	noMoney = regexp.MustCompile(`credit balance is too low|specified (\w+ )?api usage limits|insufficient (credits|balance|funds)|` +
+		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|exceeded its (\w+ )?spending cap|credits are depleted`)
+	noModel = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
+	badKey  = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key`)
+)
+
+// signals are the parts of an error body that decide its kind.
+type signals struct {
+	failure
+	number      int    // a status inside the body
+	upstream    string // OpenRouter: the body of the vendor behind it
+	limitSource string // OpenRouter: which allowance is spent
+	moderated   bool
+	quotaIDs    string // Gemini: the quotas that are used up
+}
+
+// classify reads a reply whose status says failure. body may be anything.
+func classify(status int, body []byte) *failure {
+	var doc any
+	_ = json.Unmarshal(body, &doc) // A proxy's page has only its status.
+	if list, ok := doc.([]any); ok && len(list) > 0 {
+		doc = list[0]
+	}
+	found := field(doc, "error")
+	if found == nil {
+		found = doc // Older vLLM has no envelope.
+	}
+	s := readSignals(found)
+	if doc == nil && !bytes.Contains(body, []byte("<")) {
+		s.message = strings.TrimSpace(string(body))
+	}
+	if s.message == "" {
+		s.message = text(doc, "message")
+	}
+	return s.decide(status)
+}
+
+// embedded returns the error inside a reply with status 200, or nil. It may
+// stand at the top, in a choice, or in a stream that nobody asked for.
+func embedded(body []byte) *failure {
+	if !bytes.Contains(body, []byte(`"error"`)) {
+		return nil
+	}
+	docs := slices.Values([][]byte{body})
+	if !json.Valid(body) {
+		docs = bytes.Lines(body)
+	}
+	for line := range docs {
+		var doc any
+		if json.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &doc) != nil {
+			continue
+		}
+		found := field(doc, "error")
+		if choices, _ := field(doc, "choices").([]any); found == nil && len(choices) > 0 {
+			found = field(choices[0], "error")
+		}
+		if found == nil && text(doc, "object") == "error" {
+			found = doc
+		}
+		s := readSignals(found)
+		if s.message == "" && s.codes == nil && s.number == 0 {
+			continue
+		}
+		status := s.number
+		for _, code := range s.codes {
+			status = cmp.Or(status, statusByCode[strings.ToLower(code)])
+		}
+		return s.decide(cmp.Or(status, http.StatusInternalServerError))
+	}
+	return nil
+}
+
+func readSignals(e any) *signals {
+	s := &signals{}
+	if message, ok := e.(string); ok {
+		s.message = message
+		// Ollama passes on its runner's error as a string of JSON.
+		var inner any
+		if json.Unmarshal([]byte(message), &inner) != nil || text(inner, "error", "message") == "" {
+			return s
+		}
+		e = field(inner, "error")
+	}
+	s.message, s.param = cmp.Or(text(e, "message"), text(e, "detail")), text(e, "param")
+	s.upstream, s.limitSource = text(e, "metadata", "raw"), text(e, "metadata", "limit_source")
+	reasons, _ := field(e, "metadata", "reasons").([]any)
+	s.moderated = len(reasons) > 0
+	codes := []string{text(e, "details", "error_code"), text(e, "innererror", "code"), text(e, "code"), text(e, "metadata", "error_type")}
+	details, _ := field(e, "details").([]any)
+	for _, detail := range details {
+		codes = append(codes, text(detail, "reason"))
+		if seconds, ok := strings.CutSuffix(text(detail, "retryDelay"), "s"); ok {
+			s.wait = duration(seconds, time.Second)
+		}
+		violations, _ := field(detail, "violations").([]any)
+		for _, v := range violations {
+			s.quotaIDs += text(v, "quotaId") + " "
+		}
+	}
+	number, _ := field(e, "code").(float64)
+	for _, code := range append(codes, text(e, "type"), text(e, "status")) {
+		if n, err := strconv.Atoi(code); err == nil {
+			number = float64(n)
+		} else if code != "" && len(s.codes) < 8 && !slices.Contains(s.codes, code) {
+			s.codes = append(s.codes, code)
+		}
+	}
+	if number >= 400 && number < 600 {
+		s.number = int(number)
+	}
+	return s
+}
+
+func (s *signals) decide(status int) *failure {
+	s.kind = cmp.Or(s.byCode(status), s.byPhrase(status), assay.StatusKind(status))
+	switch {
+	case s.kind == assay.KindNotFound:
+		s.kind, s.note = assay.KindModelGone, "check the model name and the base URL"
+	case status/100 == 3:
+		s.note = "the server redirects; use its final address as the base URL"
+	}
+	return &s.failure
+}
+
+// byCode comes before byPhrase, since vendors share their wording: Gemini's
+// limit per minute reads like OpenAI's empty account.
+func (s *signals) byCode(status int) assay.Kind {
+	switch {
+	case strings.Contains(s.limitSource, "in_flight"):
+		return assay.KindRateLimit
+	case s.limitSource != "" && (status == http.StatusPaymentRequired || status == http.StatusForbidden):
+		return assay.KindQuota
+	case s.moderated:
+		return assay.KindRefused
+	case strings.Contains(s.quotaIDs, "PerDay"):
+		return assay.KindQuota
+	case strings.Contains(s.quotaIDs, "PerMinute"):
+		return assay.KindRateLimit
+	}
+	for _, code := range s.codes {
+		if kind, ok := kindByCode[strings.ToLower(code)]; ok {
+			return kind
+		}
+	}
+	if status == http.StatusRequestEntityTooLarge {
+		return assay.KindContextLength
+	}
+	return ""
+}
+
+func (s *signals) byPhrase(status int) assay.Kind {
+	said := strings.ToLower(s.message + "\n" + s.upstream)
+	rejected := assay.StatusKind(status) == assay.KindBadRequest
+	switch {
+	case status == http.StatusTooManyRequests && strings.Contains(said, "request too large"):
+		return assay.KindContextLength // It exceeds the limit per minute on its own.
+	case (rejected || assay.StatusKind(status) == assay.KindServer) && tooLong.MatchString(said):
+		return assay.KindContextLength
+	case status/100 == 4 && noMoney.MatchString(said):
+		return assay.KindQuota
+	case rejected && badKey.MatchString(said):
+		return assay.KindAuth
+	case rejected && noModel.MatchString(said):
+		return assay.KindModelGone
+	case status == http.StatusNotFound && strings.Contains(said, noEndpoint):
+		return assay.KindBadRequest
+	}
+	return ""
+}
+
+// field returns the value at a path of names in decoded JSON, or nil.
+func field(v any, path ...string) any {
+	for _, name := range path {
+		fields, _ := v.(Object)
+		v = fields[name]
+	}
+	return v
+}
+
+func text(v any, path ...string) string {
+	s, _ := field(v, path...).(string)
+	return s
+}
+
+// retryAfter returns the wait that the headers ask for, or 0.
+func retryAfter(h http.Header) time.Duration {
+	wait := cmp.Or(duration(h.Get("Retry-After-Ms"), time.Millisecond), duration(h.Get("X-Ms-Retry-After-Ms"), time.Millisecond),
+		duration(h.Get("Retry-After"), time.Second))
+	until, err := http.ParseTime(h.Get("Retry-After"))
+	if wait > 0 || err != nil {
+		return wait
+	}
+	now, err := http.ParseTime(h.Get("Date")) // The server's clock may differ from ours.
+	if err != nil {
+		now = time.Now()
+	}
+	return min(max(until.Sub(now), 0), maxWait)
+}
+
+// maxWait keeps sums of waits and times from overflowing.
+const maxWait = 366 * 24 * time.Hour
+
+func duration(number string, unit time.Duration) time.Duration {
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !(n > 0) || math.IsInf(n, 0) {
+		return 0
+	}
+	return time.Duration(math.Round(min(n*float64(unit), float64(maxWait))))
+}
