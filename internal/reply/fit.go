@@ -1,0 +1,216 @@
+package reply
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assay/assay/internal/jsoncheck"
+)
+
+// fitter brings a value into the form that its schema asks for, where that has
+// one reading. What it cannot mend it leaves for validation to report. It never
+// changes its input.
+type fitter struct {
+	path     []step
+	notes    []Repair
+	problems []jsoncheck.Problem
+	// effort is how many more values may be visited. Alternatives and encoded
+	// strings visit values again.
+	effort *int
+	// asIs leaves the keys of open objects alone; renamed tells that one was changed.
+	asIs, renamed bool
+}
+
+// step is a member's name, or else an item's index.
+type step struct {
+	key   string
+	index int
+}
+
+func (f *fitter) pointer() (path string) {
+	for _, s := range f.path {
+		if s.index >= 0 {
+			s.key = strconv.Itoa(s.index)
+		}
+		path = jsoncheck.Child(path, s.key)
+	}
+	*f.effort -= len(path) / 64
+	return path
+}
+
+func (f *fitter) note(kind string) { f.notes = append(f.notes, Repair{kind, f.pointer()}) }
+
+func (f *fitter) refuse(message string) {
+	f.problems = append(f.problems, jsoncheck.Problem{Path: f.pointer(), Message: message})
+}
+
+func (f *fitter) fit(v value, s *jsoncheck.Shape) value {
+	if *f.effort--; *f.effort < 0 || len(f.path) > jsoncheck.MaxDepth {
+		*f.effort = -1
+		return value{Kind: jsoncheck.Null, Text: "null"}
+	}
+	if v.Kind == jsoncheck.Bare {
+		v = f.constant(v, s)
+	}
+	if s != nil && s.Alts != nil && s.Props == nil && s.Items == nil {
+		if fitted, ok := f.alternative(v, s); ok {
+			return fitted
+		}
+	}
+	switch {
+	case v.Kind == jsoncheck.Object && s.Allows(jsoncheck.Object):
+		return f.object(v, s)
+	case v.Kind == jsoncheck.Array && s.Allows(jsoncheck.Array):
+		items := make([]value, len(v.Items))
+		for i := range items {
+			f.path = append(f.path, step{index: i})
+			items[i] = f.fit(v.Items[i], s.Item(i))
+			f.path = f.path[:len(f.path)-1]
+		}
+		return value{Kind: jsoncheck.Array, Items: items}
+	case v.Kind == jsoncheck.Array && len(v.Items) == 1 && v.Items[0].Kind != jsoncheck.Null:
+		f.note(kindSingleItem)
+		return f.fit(v.Items[0], s)
+	case v.Kind == jsoncheck.String && !s.Allows(jsoncheck.String) && s.Allows(jsoncheck.Array|jsoncheck.Object) && encoded(v.Text):
+		return f.decode(v, s)
+	case s != nil && s.Kinds&^jsoncheck.Null == jsoncheck.Array && f.isItem(&v, s):
+		f.note(kindSingleItem)
+		return f.fit(value{Kind: jsoncheck.Array, Items: []value{v}}, s)
+	}
+	return f.scalar(v, s)
+}
+
+// encoded reports whether a string's content looks like JSON.
+func encoded(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (text[0] == '{' || text[0] == '[' || strings.HasPrefix(text, `"{`) || strings.HasPrefix(text, `"[`))
+}
+
+func (f *fitter) decode(v value, s *jsoncheck.Shape) value {
+	*f.effort -= len(v.Text) / 2
+	p := parser{text: v.Text, shape: s}
+	inner := p.whole()
+	if p.err != nil || p.elided || !p.committed && p.aside(&inner, 0) {
+		return v
+	}
+	f.note(kindEncoded)
+	for _, n := range p.notes {
+		f.note(n.Kind)
+	}
+	if len(f.path) == 0 {
+		return f.root(inner, s)
+	}
+	return f.fit(inner, s)
+}
+
+// isItem reports whether v can only be the one item of the list that s asks for.
+func (f *fitter) isItem(v *value, s *jsoncheck.Shape) bool {
+	item := s.Item(0)
+	if item != nil && item.Kinds&^jsoncheck.Null == jsoncheck.Array {
+		return false
+	}
+	if v.Kind == jsoncheck.Object {
+		return item.Allows(jsoncheck.Object) && len(v.Items) > 0 && (record(item) == nil || known(v, item) > 0)
+	}
+	// At the root, a string may be a refusal. With separators, it may be a list.
+	return len(f.path) > 0 && v.Kind != jsoncheck.Null && item.Allows(^(jsoncheck.Object | jsoncheck.Null)) &&
+		!meansNull(v.Text) && !strings.ContainsAny(v.Text, ",;|\n，、") && !strings.Contains(v.Text, " / ")
+}
+
+// alternative fits v to the one branch of anyOf or oneOf that can hold it.
+func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
+	kind := v.Kind
+	if kind == jsoncheck.Number {
+		kind |= jsoncheck.Integer
+	}
+	if kind == jsoncheck.Null {
+		return v, true
+	}
+	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool { return alt.Kinds == jsoncheck.Null })
+	if len(alts) > 1 && kind != jsoncheck.Bare {
+		*f.effort -= size(&v) / 8
+		if i := slices.IndexFunc(alts, func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && alt.Check(&v) == nil }); i >= 0 {
+			alts = alts[i : i+1]
+		}
+	}
+	if s.Allows(jsoncheck.Null) && len(alts) > 0 && !slices.ContainsFunc(alts, func(alt *jsoncheck.Shape) bool { return !absent(&v, alt) }) {
+		f.note(kindNull)
+		return value{Kind: jsoncheck.Null, Text: "null"}, true
+	}
+	if len(alts) == 1 {
+		return f.fit(v, alts[0]), true
+	}
+	var best *fitter
+	var result value
+	for _, alt := range alts {
+		trial := &fitter{path: slices.Clip(f.path), effort: f.effort, asIs: f.asIs}
+		fitted := trial.fit(v, alt)
+		*f.effort -= size(&fitted) / 8
+		switch {
+		case *f.effort < 0 || alt.Check(&fitted, trial.problems...) != nil:
+		case best == nil:
+			best, result = trial, fitted
+		case !fitted.Equal(&result):
+			f.refuse("fits several alternatives of the schema after repair")
+			return v, true
+		}
+	}
+	if best == nil {
+		return v, false
+	}
+	f.notes, f.renamed = append(f.notes, best.notes...), f.renamed || best.renamed
+	return result, true
+}
+
+func size(v *value) int {
+	n := 1
+	for i := range v.Items {
+		n += size(&v.Items[i])
+	}
+	return n
+}
+
+func (f *fitter) object(v value, s *jsoncheck.Shape) value {
+	members := make([]value, 0, len(v.Items))
+	var index jsoncheck.Index
+	var dropped []string
+	for _, m := range v.Items {
+		key := m.Key
+		shape, named := s.Member(key)
+		if !named && s != nil && s.Props != nil && (s.Closed || !f.asIs && !s.IsMap()) {
+			if match := s.Folded[jsoncheck.Fold(key)]; len(match) == 1 {
+				key, shape, named = match[0], s.Props[match[0]], true
+				f.renamed = f.renamed || !s.Closed
+			}
+		}
+		f.path = append(f.path, step{key, -1})
+		if key != m.Key {
+			f.note(kindKey)
+		}
+		if named && !shape.Allows(jsoncheck.Null) && absent(&m, shape) && !slices.Contains(s.Required, key) {
+			f.note(kindNull)
+			if !slices.Contains(dropped, key) {
+				dropped = append(dropped, key)
+			}
+		} else {
+			m = f.fit(m, shape)
+			m.Key = key
+			switch first := index.Earlier(members, key); {
+			case first < 0:
+				members = append(members, m)
+			case m.Equal(&members[first]):
+				f.note(kindDuplicate)
+			default:
+				f.refuse(jsoncheck.MsgDuplicate)
+			}
+		}
+		f.path = f.path[:len(f.path)-1]
+	}
+	for _, key := range dropped {
+		if index.Earlier(members, key) >= 0 {
+			f.problems = append(f.problems, jsoncheck.Problem{Path: jsoncheck.Child(f.pointer(), key), Message: jsoncheck.MsgDuplicate})
+		}
+	}
+	return value{Kind: jsoncheck.Object, Items: members}
+}

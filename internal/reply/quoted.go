@@ -1,0 +1,167 @@
+package reply
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/assay/assay/internal/jsoncheck"
+)
+
+var (
+	errQuote     = errors.New("a string holds unescaped quotes, and it is unclear where it ends")
+	errBackslash = errors.New(`a string holds both escapes and lone backslashes; write each backslash as \\`)
+)
+
+// closers returns the marks that may end a string that r opens, if any.
+func closers(r rune) string {
+	switch r {
+	case '"':
+		return `"`
+	case '\'':
+		return `'`
+	case '“', '”', '„':
+		return `”“"`
+	case '‘', '’', '‚':
+		return `’‘`
+	case '«':
+		return `»`
+	}
+	return ""
+}
+
+// quoted reads a string. within is the closer of its container, or ':' for a key.
+func (p *parser) quoted(within rune) string {
+	opener, size := p.at(p.pos)
+	ends := closers(opener)
+	if opener != '"' {
+		p.note(kindQuotes)
+	}
+	if rest := p.text[p.pos:]; strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, `'''`) {
+		p.fail(errQuote)
+	}
+	p.pos += size
+	var (
+		buf            []byte
+		first, start   = p.pos, p.pos
+		inner          bool // an unescaped quotation is open
+		lone, controls bool // there are lone backslashes; there are escapes such as \n
+	)
+	for p.err == nil {
+		if opener == '"' {
+			for p.pos < len(p.text) && p.text[p.pos] >= ' ' && p.text[p.pos] != '"' && p.text[p.pos] != '\\' {
+				p.pos++
+			}
+		}
+		r, size := p.at(p.pos)
+		switch {
+		case size == 0:
+			p.fail(errCut)
+		case r == '\\':
+			buf = append(buf, p.text[start:p.pos]...)
+			if r, size = jsoncheck.Escape(p.text[p.pos:]); utf16.IsSurrogate(r) {
+				p.fail(jsoncheck.ErrSurrogate)
+			} else if size == 0 {
+				r, size = p.strayBackslash()
+				lone = lone || r == '\\'
+			}
+			controls = controls || r < ' ' && size == 2
+			buf = utf8.AppendRune(buf, r)
+			start = p.pos + size
+		case r < ' ':
+			p.note(kindEscape)
+		case strings.ContainsRune(ends, r):
+			if !inner && p.ends(within, p.text[first:p.pos], p.pos+size) {
+				if lone && controls { // C:\new\dir
+					p.fail(errBackslash)
+				}
+				text := p.text[start:p.pos]
+				if p.pos += size; buf != nil {
+					return string(append(buf, text...))
+				}
+				return text
+			}
+			before, _ := utf8.DecodeLastRuneInString(p.text[:p.pos])
+			after, _ := p.at(p.pos + size)
+			if next, _ := p.at(p.afterSpace(p.pos + size)); next == ':' { // The string has swallowed a key.
+				p.fail(errQuote)
+			}
+			if apostrophe := r != '"' && isAlnum(before) && isAlnum(after); !apostrophe {
+				inner = !inner && !isAlnum(before) && !isSpace(after) && !strings.ContainsRune(",.;)", after)
+			}
+			p.note(kindEscape)
+		case r == opener:
+			inner = true
+		}
+		p.pos += size
+	}
+	return ""
+}
+
+// strayBackslash reads a backslash that starts no JSON escape.
+func (p *parser) strayBackslash() (r rune, size int) {
+	p.note(kindEscape)
+	rest := p.text[p.pos+1:]
+	const hex = "0123456789abcdefABCDEF"
+	switch {
+	case strings.HasPrefix(rest, "'"):
+		return '\'', 2
+	case strings.HasPrefix(rest, "\n"), strings.HasPrefix(rest, "u{"),
+		len(rest) > 2 && strings.IndexByte("xuU", rest[0]) >= 0 && strings.Trim(rest[1:3], hex) == "":
+		p.fail(errBackslash) // It may be another language's escape, or a damaged one.
+	}
+	return '\\', 1
+}
+
+// ends reports whether a quote mark ends its string, by what follows it at i.
+func (p *parser) ends(within rune, content string, i int) bool {
+	if within == ':' {
+		r, _ := p.at(i)
+		return !isAlnum(r)
+	}
+	next := p.afterSpace(i)
+	r, size := p.at(next)
+	spaced, comma := next > i, r == ','
+	newline := strings.Contains(p.text[i:next], "\n")
+	for r == ',' {
+		next = p.afterSpace(next + size)
+		r, size = p.at(next)
+	}
+	switch {
+	case size == 0, r == '}', r == ']', r == within:
+		return true
+	case p.commentAt(next):
+		return comma || spaced || r == '/'
+	case comma && p.ellipsisAt(next):
+		return true
+	case within == '}':
+		return (comma || newline || closers(r) != "") && p.keyAt(next)
+	case comma:
+		// In „solide", aber the mark closes the quotation, not the item.
+		tail := content[max(0, len(content)-maxKeyBytes):]
+		return !isAlnum(r) || !strings.ContainsAny(tail, "„“") || strings.Count(tail, "„")+strings.Count(tail, "”") == strings.Count(tail, "“")
+	}
+	return newline || spaced && closers(r) != ""
+}
+
+// keyAt reports whether a name and a colon start at i.
+func (p *parser) keyAt(i int) bool {
+	r, size := p.at(i)
+	end := i
+	if ends := closers(r); ends == "" {
+		end = p.bareKeyEnd(i)
+	} else {
+		for end += size; end-i < 4*maxKeyBytes; {
+			r, size = p.at(end)
+			if end += size; size == 0 || strings.ContainsRune(ends, r) {
+				break
+			}
+			if r == '\\' {
+				end++
+			}
+		}
+	}
+	r, _ = p.at(p.afterSpace(end))
+	return end > i && r == ':'
+}

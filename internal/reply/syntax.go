@@ -1,0 +1,332 @@
+package reply
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/spelling"
+)
+
+type value = jsoncheck.Value
+
+var (
+	errCut    = errors.New("the reply ends before its JSON value does")
+	errElided = errors.New(`the reply leaves data out with "..." or a comment; write everything`)
+	errKey    = errors.New("expected a property name and a colon")
+	errValue  = errors.New("expected a value")
+	errComma  = errors.New("expected a comma or a closing bracket")
+)
+
+// parser reads one damaged JSON value. It never backtracks, and looks ahead
+// only over white space and one key.
+type parser struct {
+	text  string
+	pos   int
+	shape *jsoncheck.Shape // of the whole reply
+	stack []value          // the items of all open containers
+	notes []Repair
+	// committed is set once the text is surely meant as JSON, and is not prose
+	// that happens to hold a bracket.
+	committed bool
+	elided    bool
+	err       error
+}
+
+func (p *parser) note(kind string) {
+	if r := (Repair{Kind: kind}); !slices.Contains(p.notes, r) {
+		p.notes = append(p.notes, r)
+	}
+}
+
+func (p *parser) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// at returns the character at i, with full-width punctuation as ASCII. At the
+// end of the text its size is 0.
+func (p *parser) at(i int) (r rune, size int) {
+	if i >= len(p.text) {
+		return 0, 0
+	}
+	if c := p.text[i]; c < utf8.RuneSelf {
+		return rune(c), 1
+	}
+	r, size = utf8.DecodeRuneInString(p.text[i:])
+	switch r {
+	case '，':
+		r = ','
+	case '：':
+		r = ':'
+	}
+	return r, size
+}
+
+func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func isAlnum(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// afterSpace returns the position of the first character from i that is not white space.
+func (p *parser) afterSpace(i int) int {
+	for {
+		r, size := p.at(i)
+		if !isSpace(r) {
+			return i
+		}
+		i += size
+	}
+}
+
+func (p *parser) commentAt(i int) bool {
+	rest := p.text[i:]
+	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#")
+}
+
+func (p *parser) ellipsisAt(i int) bool {
+	return strings.HasPrefix(p.text[i:], "..") || strings.HasPrefix(p.text[i:], "…")
+}
+
+// peek skips white space and comments, and returns the next character. At the
+// end of the text it fails.
+func (p *parser) peek() (r rune, size int) {
+	for {
+		r, size = p.at(p.pos)
+		switch {
+		case r == ' ' || r == '\n' || r == '\t' || r == '\r':
+			p.pos++
+		case size == 0:
+			p.fail(errCut)
+			return 0, 0
+		case (r == '/' || r == '#') && p.commentAt(p.pos):
+			p.comment()
+		case isSpace(r):
+			p.note(kindPunctuation)
+			p.pos += size
+		default:
+			if size > 1 && r < utf8.RuneSelf {
+				p.note(kindPunctuation)
+			}
+			return r, size
+		}
+	}
+}
+
+func (p *parser) comment() {
+	p.note(kindComment)
+	end := "\n"
+	if strings.HasPrefix(p.text[p.pos:], "/*") {
+		end = "*/"
+	}
+	body, rest, _ := strings.Cut(p.text[p.pos+1:], end)
+	p.pos = len(p.text) - len(rest)
+	p.elided = p.elided || elides(body)
+}
+
+var elisions = []string{
+	" more ", " omitted ", " truncated ", " remaining ", " etc ", " and so on ", " rest of ", " the rest ", " brevity ",
+	" continues ", " continued ", " others ", " additional ", " snip ", " weitere ", " weiteren ", " usw ", " gekürzt ",
+	" ausgelassen ", " restliche ", " restlichen ", " und so weiter ",
+}
+
+// elides reports whether a comment stands in for data.
+func elides(comment string) bool {
+	words := " " + strings.Join(strings.FieldsFunc(strings.ToLower(comment), func(r rune) bool { return !isAlnum(r) }), " ") + " "
+	return strings.Contains(comment, "...") || strings.Contains(comment, "…") ||
+		slices.ContainsFunc(elisions, func(word string) bool { return strings.Contains(words, word) })
+}
+
+// value reads the value that starts here, inside the container that closer ends.
+func (p *parser) value(closer rune, depth int) value {
+	switch r, _ := p.peek(); {
+	case p.err != nil:
+		return value{}
+	case r == '{':
+		return p.container(jsoncheck.Object, '}', depth)
+	case r == '[':
+		return p.container(jsoncheck.Array, ']', depth)
+	case r == '(':
+		p.note(kindLiteral)
+		v := p.container(jsoncheck.Array, ')', depth)
+		if len(v.Items) == 1 && !strings.HasSuffix(p.text[:p.pos], ",)") { // (5) may be a negative amount.
+			p.fail(errValue)
+		}
+		return v
+	case closers(r) != "":
+		p.committed = true
+		return value{Kind: jsoncheck.String, Text: p.quoted(closer)}
+	}
+	return p.bare(closer)
+}
+
+func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
+	if depth >= jsoncheck.MaxDepth {
+		p.committed = true
+		p.fail(jsoncheck.ErrDepth)
+	}
+	p.pos++
+	base, commas := len(p.stack), 0
+	for p.err == nil {
+		start := p.pos
+		r, size := p.peek()
+		count := len(p.stack) - base
+		switch {
+		case p.err != nil:
+			p.committed = p.committed || count > 0 && p.stack[base].Kind != jsoncheck.Bare
+			continue
+		case r == closer:
+			if p.pos++; commas > 0 {
+				p.note(kindComma)
+			}
+			v := value{Kind: kind, Items: slices.Clone(p.stack[base:])}
+			p.stack = p.stack[:base]
+			p.committed = p.committed || depth > 0
+			return v
+		case r == ',':
+			if p.pos += size; kind == jsoncheck.Array && (commas > 0 || count == 0) {
+				p.fail(errValue) // A hole may be a lost item.
+			}
+			commas++
+			continue
+		case p.ellipsisAt(p.pos):
+			p.elided = true
+			p.bare(closer)
+			commas = 0
+			continue
+		case count > 0 && commas == 0 && closers(r) == "" && r != '{' && r != '[' && !strings.Contains(p.text[start:p.pos], "\n"):
+			p.fail(errComma)
+			continue
+		case commas != min(count, 1):
+			p.note(kindComma)
+		}
+		var key string
+		if kind == jsoncheck.Object {
+			key = p.key()
+		}
+		item := p.value(closer, depth+1)
+		item.Key = key
+		p.stack = append(p.stack, item)
+		commas = 0
+	}
+	return value{}
+}
+
+// key reads a member's name and its colon.
+func (p *parser) key() (key string) {
+	r, _ := p.at(p.pos)
+	quoted := closers(r) != ""
+	if quoted {
+		key = p.quoted(':')
+	} else {
+		end := p.bareKeyEnd(p.pos)
+		key, p.pos = strings.TrimSpace(p.text[p.pos:end]), end
+		p.note(kindUnquoted)
+	}
+	r, size := p.peek()
+	if r != ':' || key == "" && !quoted {
+		p.fail(errKey)
+		p.committed = p.committed || quoted && errors.Is(p.err, errCut)
+		return key
+	}
+	p.pos += size
+	p.committed = p.committed || quoted || names(record(p.shape), key)
+	return key
+}
+
+const maxKeyBytes = 256
+
+func (p *parser) bareKeyEnd(start int) int {
+	i := start
+	for i-start < maxKeyBytes {
+		r, size := p.at(i)
+		if !isAlnum(r) && !strings.ContainsRune("_-$. ", r) {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+// bare reads unquoted text up to the next separator.
+func (p *parser) bare(closer rune) value {
+	start, end := p.pos, p.pos // end follows the last character that is not a space
+scan:
+	for {
+		r, size := p.at(p.pos)
+		switch {
+		case size == 0, r == '\n', r == '}', r == ']', r == closer:
+			break scan
+		case r == ',':
+			if closer != '}' || !p.insideNumber(start) {
+				break scan
+			}
+		case r == '"' || r == '{' || r == '[' || p.commentAt(p.pos) && (end < p.pos || r == '/' && isNumber(p.text[start:end])):
+			// Only a literal surely ends here: other text might go on.
+			if literalKind(p.text[start:end]) == jsoncheck.Bare && (r != '/' || end == start) && !isConstant(p.text[start:end]) || r == '"' && end == p.pos {
+				p.fail(errComma)
+			}
+			break scan
+		case r == ':':
+			if next, _ := p.at(p.pos + size); isSpace(next) && closer == '}' {
+				p.fail(errComma)
+				break scan
+			}
+		}
+		if p.pos += size; !isSpace(r) {
+			end = p.pos
+		}
+	}
+	text := p.text[start:end]
+	if p.pos = end; text == "" {
+		p.fail(errValue)
+	}
+	p.elided = p.elided || strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || closer != '}' && (text == "etc." || text == "etc" || text == "usw.")
+	return value{Kind: literalKind(text), Text: text}
+}
+
+// insideNumber reports whether the comma here joins digits, as in 19,95.
+func (p *parser) insideNumber(start int) bool {
+	if p.pos == start || !isDigit(rune(p.text[p.pos-1])) || p.pos+1 == len(p.text) || !isDigit(rune(p.text[p.pos+1])) {
+		return false
+	}
+	return !p.keyAt(p.pos + 1)
+}
+
+func literalKind(text string) jsoncheck.Kind {
+	switch {
+	case text == "null":
+		return jsoncheck.Null
+	case text == "true", text == "false":
+		return jsoncheck.Bool
+	case isNumber(text):
+		return jsoncheck.Number
+	}
+	return jsoncheck.Bare
+}
+
+func isConstant(text string) bool { return text == "True" || text == "False" || text == "None" }
+
+// isNumber reports whether text is a JSON number.
+func isNumber(text string) bool {
+	text = strings.TrimPrefix(text, "-")
+	if text == "" || !isDigit(rune(text[0])) {
+		return false
+	}
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		exponent := text[i+1:]
+		if exponent != "" && (exponent[0] == '+' || exponent[0] == '-') {
+			exponent = exponent[1:]
+		}
+		if text = text[:i]; !spelling.Digits(exponent) {
+			return false
+		}
+	}
+	whole, fraction, cut := strings.Cut(text, ".")
+	return spelling.Digits(whole) && (whole == "0" || whole[0] != '0') && (!cut || spelling.Digits(fraction))
+}

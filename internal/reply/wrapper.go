@@ -1,0 +1,130 @@
+package reply
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assay/assay/internal/jsoncheck"
+)
+
+// record returns the shape with the properties of s, or of its items, or nil.
+func record(s *jsoncheck.Shape) *jsoncheck.Shape {
+	for range 4 {
+		if s == nil || s.Props != nil {
+			return s
+		}
+		if i := slices.IndexFunc(s.Alts, func(alt *jsoncheck.Shape) bool { return alt.Props != nil || alt.Items != nil }); i >= 0 {
+			s = s.Alts[i]
+		} else {
+			s = s.Items
+		}
+	}
+	return nil
+}
+
+// names reports whether s has a property of that name, in any spelling.
+func names(s *jsoncheck.Shape, key string) bool {
+	return s != nil && (s.Props[key] != nil || s.Folded[jsoncheck.Fold(key)] != nil ||
+		slices.ContainsFunc(s.Alts, func(alt *jsoncheck.Shape) bool { return names(alt, key) }))
+}
+
+// known counts the members of v that s, or the shape of its items, names.
+func known(v *value, s *jsoncheck.Shape) (n int) {
+	for i := range v.Items {
+		if key := v.Items[i].Key; names(record(s), key) || names(s, key) {
+			n++
+		}
+	}
+	return n
+}
+
+// root fits the whole answer, which may sit in a wrapper.
+func (f *fitter) root(v value, s *jsoncheck.Shape) value {
+	for !f.asIs {
+		if v.Kind == jsoncheck.Array && len(v.Items) == 1 && v.Items[0].Kind == jsoncheck.Object && !s.Allows(jsoncheck.Array) {
+			f.note(kindSingleItem)
+			v = v.Items[0]
+		}
+		inner := unwrap(&v, s)
+		if inner == nil {
+			break
+		}
+		f.note(kindWrapper)
+		f.renamed = f.renamed || s.Allows(jsoncheck.Object) && !s.Closed
+		v = *inner
+	}
+	return f.fit(v, s)
+}
+
+// Keys, folded, that stand beside an answer without adding to it; that hold the
+// answer in a function call or a filled-in schema; and that never hold one.
+var (
+	envelopeKeys = []string{"name", "type", "id", "function", "tool", "toolname", "title", "description", "required", "additionalproperties", "$schema"}
+	payloadKeys  = []string{"arguments", "parameters", "args", "input", "function", "properties", "items"}
+	refusalKeys  = []string{"error", "errors", "fehler", "warnings", "refusal", "example", "examples", "beispiel", "schema", "draft", "template"}
+)
+
+// unwrap returns the answer inside v, or nil if v is no mere wrapper.
+func unwrap(v *value, s *jsoncheck.Shape) *value {
+	rec := record(s)
+	if v.Kind != jsoncheck.Object || len(v.Items) > 8 || rec == nil && s.Allows(jsoncheck.Object) {
+		return nil
+	}
+	var inner *value
+	for i := range v.Items {
+		m := &v.Items[i]
+		holds := m.Kind == jsoncheck.Object || m.Kind == jsoncheck.Array && m.Key != "required" || m.Kind == jsoncheck.String && encoded(m.Text)
+		if holds || len(v.Items) == 1 && !s.Allows(jsoncheck.Object|jsoncheck.Array) && (s.Enum != nil || !s.Allows(jsoncheck.String)) {
+			if inner != nil {
+				return nil
+			}
+			inner = m
+		}
+	}
+	if inner == nil || names(rec, inner.Key) || names(s, inner.Key) || slices.Contains(refusalKeys, jsoncheck.Fold(inner.Key)) {
+		return nil
+	}
+	envelope := slices.Contains(payloadKeys, jsoncheck.Fold(inner.Key))
+	for i := range v.Items {
+		m := &v.Items[i]
+		key, text := jsoncheck.Fold(m.Key), strings.ToLower(m.Text)
+		switch {
+		case m == inner, envelope && slices.Contains(envelopeKeys, key):
+		case names(rec, m.Key):
+			return nil
+		case (key == "status" || key == "success" || key == "ok") && (text == "ok" || text == "success" || text == "true" || text == "200"):
+		case (key == "count" || key == "total") && inner.Kind == jsoncheck.Array && text == strconv.Itoa(len(inner.Items)):
+		case key == "error" && m.Kind == jsoncheck.Null:
+		default:
+			return nil
+		}
+	}
+	return inner
+}
+
+// echoes reports whether v repeats the schema instead of filling it in.
+func echoes(v *value, s *jsoncheck.Shape) bool {
+	rec := record(s)
+	if v.Kind != jsoncheck.Object || rec == nil && s.Allows(jsoncheck.Object) {
+		return false
+	}
+	member := func(key string) *value {
+		if m := v.Member(key); m != nil && m.Kind == jsoncheck.Object && !names(rec, key) {
+			return m
+		}
+		return nil
+	}
+	if member("$defs") != nil && v.Member("$ref") != nil {
+		return true
+	}
+	if t := v.Member("type"); t != nil && t.Text == "array" && member("items") != nil && !s.Allows(jsoncheck.Object) {
+		return true
+	}
+	props := member("properties")
+	return props != nil && len(props.Items) > 0 && !slices.ContainsFunc(props.Items, func(p value) bool {
+		return !names(rec, p.Key) || p.Kind != jsoncheck.Object || !slices.ContainsFunc(p.Items, func(keyword value) bool {
+			return slices.Contains([]string{"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"}, keyword.Key)
+		})
+	})
+}
