@@ -1,0 +1,245 @@
+// Package htmlmd turns a web page into compact Markdown, its links and its
+// metadata. It keeps the whole page and removes noise selectively, because
+// contact data stands in the footers and sidebars that article extractors drop.
+package htmlmd
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay"
+)
+
+// ErrTooManyNodes is the error for a page past [Options.MaxNodes].
+var ErrTooManyNodes = errors.New("the page has too many elements")
+
+const (
+	maxLinks    = 10_000
+	maxLinkText = 200
+	// stubBytes is the most text that a page holds if it only says "Loading" or "Moved".
+	stubBytes = 120
+)
+
+// Options adjust [Convert].
+type Options struct {
+	// URL is the page's address, if known.
+	URL *url.URL
+	// DecodeEmails restores addresses that the page disguises.
+	DecodeEmails bool
+	// KeepLinks writes link targets into the Markdown.
+	KeepLinks bool
+	// MaxNodes limits elements and runs of text. Zero means no limit.
+	MaxNodes int
+}
+
+// Link is an http or https link, without its fragment.
+type Link struct {
+	URL, Text string
+	// Frame marks the source of a frame, which is a part of the page itself.
+	Frame bool
+}
+
+// Page is a converted page.
+type Page struct {
+	Title, Markdown string
+	Links           []Link
+	Metadata        []assay.Meta
+	// Redirect is the target of a page that does nothing but forward the visitor.
+	Redirect string
+	// NeedsScripts is true for an empty shell that scripts would fill.
+	NeedsScripts bool
+}
+
+// Convert converts HTML in UTF-8; see [Decode]. Time and memory grow linearly
+// with the input.
+func Convert(src []byte, opts Options) (*Page, error) {
+	root, err := parse(src, opts.MaxNodes)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{base: opts.URL, opened: map[string]bool{}}
+	s.visit(root, "")
+
+	r := &renderer{survey: s, opts: opts, root: root, classes: map[string]trait{}, spare: tableSpare}
+	r.w.buf = make([]byte, 0, root.size+root.size/4)
+	r.children(root)
+	text := norm.NFC.String(string(r.w.buf))
+	if opts.DecodeEmails {
+		text = decodeSpelledEmails(text)
+	}
+
+	page := &Page{Title: s.title, Markdown: text, Links: s.links(), Metadata: s.meta}
+	if len(text) <= stubBytes {
+		page.NeedsScripts = s.scripts && (text == "" || s.emptyMount || isPlaceholder(text))
+	}
+	if target := s.resolve(s.refresh); s.refresh != "" && len(text) <= 4*stubBytes {
+		page.Redirect = target
+	}
+	return page, nil
+}
+
+// survey is what must be known of the whole page before any of it is written.
+type survey struct {
+	base    *url.URL
+	hasBase bool
+	title   string
+	refresh string
+	anchors []*node
+	meta    []assay.Meta
+	// opened holds the ids of the elements that some control opens.
+	opened              map[string]bool
+	scripts, emptyMount bool
+}
+
+// visit measures n and collects from it. item is the enclosing microdata path.
+func (s *survey) visit(n *node, item string) {
+	if n.name == "" {
+		n.size = visibleBytes(n.text)
+		return
+	}
+	switch n.tag {
+	case atom.Template, atom.Svg:
+		return
+	case atom.Title:
+		s.title = cmp.Or(s.title, clean(n.text))
+	case atom.Base:
+		if u, err := url.Parse(strings.TrimSpace(n.attr("href"))); err == nil && !s.hasBase && n.attr("href") != "" {
+			if s.hasBase = true; s.base != nil {
+				u = s.base.ResolveReference(u)
+			}
+			s.base = u
+		}
+	case atom.Meta:
+		s.metaTag(n)
+	case atom.Script:
+		s.scripts = s.scripts || n.text == ""
+		s.jsonLD(n.text)
+	case atom.A, atom.Area, atom.Frame:
+		s.anchors = append(s.anchors, n)
+	case atom.Main:
+		n.holds |= holdsMain
+	case atom.H1:
+		n.holds |= holdsTitle | holdsHeading
+	case atom.H2, atom.H3:
+		n.holds |= holdsHeading
+	case atom.Table:
+		n.holds |= holdsTable
+	}
+	item = s.attributes(n, item)
+	for c := n.first; c != nil; c = c.next {
+		s.visit(c, item)
+		n.size += c.size
+		n.linkSize += c.linkSize
+		n.links += c.links
+		n.holds |= c.holds
+	}
+	switch {
+	case n.tag == atom.Select || n.tag == atom.Datalist:
+		n.size = 0
+	case n.tag == atom.A && n.has("href"):
+		n.linkSize, n.links = n.size, 1
+	case n.size <= stubBytes && isMount(n):
+		s.emptyMount = s.emptyMount || n.size == 0 || isPlaceholder(textOf(n, stubBytes))
+	}
+}
+
+func (s *survey) attributes(n *node, item string) string {
+	microdata := false
+	for _, a := range n.attrs {
+		switch a.key {
+		case "aria-controls", "data-target", "data-bs-target":
+			for id := range strings.FieldsSeq(a.val) {
+				s.opened[strings.TrimPrefix(id, "#")] = true
+			}
+		case "href":
+			if len(a.val) > 1 && a.val[0] == '#' {
+				s.opened[a.val[1:]] = true
+			}
+		case "onclick":
+			for i, quoted := range strings.Split(strings.ReplaceAll(a.val, `"`, "'"), "'") {
+				if i%2 == 1 {
+					s.opened[strings.TrimPrefix(quoted, "#")] = true
+				}
+			}
+		case "role":
+			if a.val == "main" {
+				n.holds |= holdsMain
+			}
+		case "itemscope", "itemprop":
+			microdata = true
+		}
+	}
+	if microdata {
+		return s.microdata(n, item)
+	}
+	return item
+}
+
+func (s *survey) links() []Link {
+	links := make([]Link, 0, min(len(s.anchors), maxLinks))
+	for _, n := range s.anchors {
+		href := cmp.Or(n.attr("href"), n.attr("src"))
+		if href == "" || href[0] == '#' || strings.Contains(href, cloudflarePath) {
+			continue
+		}
+		if target := s.resolve(href); target != "" && len(links) < maxLinks {
+			text := cmp.Or(textOf(n, maxLinkText), n.attr("aria-label"), n.attr("title"), n.attr("alt"))
+			links = append(links, Link{URL: target, Text: text, Frame: n.tag == atom.Frame})
+		}
+	}
+	return links
+}
+
+// resolve returns the absolute http or https address that href means, or "".
+func (s *survey) resolve(href string) string {
+	href, _, _ = strings.Cut(strings.TrimSpace(href), "#")
+	if strings.ContainsAny(href, "\t\r\n") {
+		href = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(href)
+	}
+	u, err := url.Parse(href)
+	if err != nil {
+		return ""
+	}
+	if s.base != nil {
+		u = s.base.ResolveReference(u)
+	}
+	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return ""
+	}
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
+	return u.String()
+}
+
+// isMount reports whether n is where a script framework puts its application.
+func isMount(n *node) bool {
+	switch n.attr("id") {
+	case "root", "app", "__next", "__nuxt", "___gatsby", "svelte", "react-root":
+		return true
+	}
+	return n.name == "app-root"
+}
+
+func isPlaceholder(text string) bool {
+	text = strings.ToLower(text)
+	return asksForScripts(text) ||
+		len(text) < 60 && containsAny(text, "loading", "wird geladen", "lädt", "laden.", "laden…", "please wait", "bitte warten")
+}
+
+func asksForScripts(lower string) bool {
+	return strings.Contains(lower, "javascript") &&
+		containsAny(lower, "enable", "aktivier", "requir", "benötig", "erforderlich", "need", "disabled", "turn on", "schalte")
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,214 @@
+package htmlmd
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// trait is what the words of a class or id suggest. A trait alone never removes
+// text: page wrappers carry classes such as "has-menu" and "cookies-accepted".
+type trait uint16
+
+const (
+	traitMenu     trait = 1 << iota // navigation, if it is mostly links
+	traitConsent                    // a consent dialog, if it talks like one
+	traitComments                   // what visitors wrote
+	traitPanel                      // can be opened if it is hidden
+	traitField                      // one value of a record
+	traitPeople                     // links here are content
+	traitMargin                     // header or footer
+	traitHidden                     // a utility class that hides
+	traitShown                      // a utility class that shows on some screens
+	traitIcon                       // its text selects a glyph
+)
+
+// wordTraits applies to the words in a name, and nameTraits to whole names.
+var (
+	wordTraits = traitTable(map[trait]string{
+		traitMenu: `nav navi navbar navigation subnav mainnav topnav sidenav metanav menu menue submenu mainmenu topmenu
+			megamenu breadcrumb breadcrumbs pagination pager paging skip skiplink skiplinks share sharing shariff sharedaddy
+			social related tagcloud tags archive archives categories blogroll recent popular trending language languages`,
+		traitConsent: `cookie cookies cookiebanner cookiebar cookienotice cookieconsent cookiebot consent gdpr dsgvo cmp
+			cmplz onetrust usercentrics borlabs klaro didomi cc privacy`,
+		traitPanel: `accordion akkordeon collapse collapsed collapsible tab tabs tabpanel tabcontent pane panel toggle
+			expandable spoiler faq slide slider carousel more readmore`,
+		traitField: `name firstname lastname vorname nachname role rolle position job title titel funktion phone tel telefon
+			fax mail email room raum label value street strasse zip plz postal city ort locality region country org date`,
+		traitPeople: `team staff people person persons personen member members mitarbeiter mitarbeitende partner partners
+			author authors contact kontakt`,
+		traitMargin: `header footer masthead`,
+	})
+	nameTraits = traitTable(map[trait]string{
+		traitComments: `comments comment-list commentlist comments-area comment-respond commentform comment-form disqus_thread`,
+		traitHidden:   `hidden d-none is-hidden`,
+		traitIcon:     `material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded`,
+	})
+)
+
+func traitTable(words map[trait]string) map[string]trait {
+	table := map[string]trait{}
+	for t, list := range words {
+		for word := range strings.FieldsSeq(list) {
+			table[word] |= t
+		}
+	}
+	return table
+}
+
+func (r *renderer) traits(n *node) (all trait) {
+	for _, a := range n.attrs {
+		switch a.key {
+		case "class":
+			t, known := r.classes[a.val]
+			if !known {
+				t = traitsOf(a.val)
+				r.classes[a.val] = t
+			}
+			all |= t
+		case "id":
+			all |= traitsOf(a.val) &^ traitHidden
+		case "itemprop":
+			all |= traitField
+		}
+	}
+	return all
+}
+
+func traitsOf(names string) (t trait) {
+	for name := range strings.FieldsSeq(names) {
+		t |= nameTraits[name]
+		if name != "d-none" && strings.HasPrefix(name, "d-") || strings.Contains(name, ":") {
+			t |= traitShown
+		}
+		// Blogs name an article's subjects in classes such as "tag-cookies".
+		if !strings.HasPrefix(name, "tag-") && !strings.HasPrefix(name, "category-") {
+			t |= traitsOfWords(name)
+		}
+	}
+	return t
+}
+
+// traitsOfWords splits name at all but letters, and before a capital.
+func traitsOfWords(name string) (t trait) {
+	var space [32]byte
+	word := space[:0]
+	for i := range len(name) {
+		c := name[i]
+		letter := c|0x20 >= 'a' && c|0x20 <= 'z'
+		if len(word) > 0 && (!letter || c < 'a' && name[i-1] >= 'a') {
+			t, word = t|wordTraits[string(word)], word[:0]
+		}
+		if letter {
+			word = append(word, c|0x20)
+		}
+	}
+	return t | wordTraits[string(word)]
+}
+
+// enter reports whether n is worth writing, and notes the place that it starts.
+func (r *renderer) enter(n *node) bool {
+	switch n.tag {
+	case atom.Html, atom.Body:
+		return true
+	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Svg, atom.Iframe, atom.Textarea, atom.Select,
+		atom.Datalist, atom.Video, atom.Audio, atom.Canvas, atom.Meta, atom.Link, atom.Rp, atom.Annotation:
+		return false
+	case atom.Noscript, atom.Noframes:
+		return n.size > 0 && (n.size > 600 || !containsAny(strings.ToLower(textOf(n, 600)), "javascript", "browser", "frames"))
+	case atom.Button:
+		if !n.has("aria-expanded") && !n.has("aria-controls") && n.holds == 0 && !holdsContact(n) {
+			r.w.separate(gapSpace)
+			return false
+		}
+	}
+	t, role := r.traits(n), n.attr("role")
+	if isHidden(n, t) && !r.reachable(n, t) || isIcon(n, t) || r.isConsent(n, t, role) {
+		return false
+	}
+	if t&traitComments != 0 && !r.isWrapper(n) && isBlock(n.tag) {
+		return false
+	}
+	r.inMain = r.inMain || n.tag == atom.Main || n.tag == atom.Article || role == "main"
+	if !r.inMain && (n.tag == atom.Header || n.tag == atom.Footer || t&traitMargin != 0) && !r.isWrapper(n) {
+		r.inMargin = true
+	}
+	if !r.inMenu && r.isMenu(n, t, role) {
+		r.inMenu = true
+		return holdsContact(n)
+	}
+	return true
+}
+
+// isWrapper reports whether n holds the page's content, whatever it is called.
+func (r *renderer) isWrapper(n *node) bool {
+	if rest := r.root.size - n.size; rest < 10 || n.holds&holdsMain != 0 {
+		return true
+	}
+	return n.size > 1000 && n.size > r.root.size/5*3 && (n.holds&holdsTitle != 0 || r.root.holds&(holdsMain|holdsTitle) == 0)
+}
+
+func isHidden(n *node, t trait) bool {
+	for _, a := range n.attrs {
+		if a.key == "hidden" && a.val != "until-found" || a.key == "style" && hiddenByStyle(a.val) {
+			return true
+		}
+	}
+	return t&(traitHidden|traitShown) == traitHidden || n.tag == atom.Dialog && !n.has("open")
+}
+
+func hiddenByStyle(style string) bool {
+	for declaration := range strings.SplitSeq(style, ";") {
+		name, value, _ := strings.Cut(declaration, ":")
+		value, _, _ = strings.Cut(value, "!")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if strings.EqualFold(name, "display") && strings.EqualFold(value, "none") ||
+			strings.EqualFold(name, "visibility") && strings.EqualFold(value, "hidden") ||
+			(name == "left" || name == "top") && strings.HasPrefix(value, "-999") {
+			return true
+		}
+	}
+	return false
+}
+
+// reachable reports whether a visitor gets to see n, although it starts hidden.
+func (r *renderer) reachable(n *node, t trait) bool {
+	id, role := n.attr("id"), n.attr("role")
+	return id != "" && r.opened[id] || role == "tabpanel" || role == "region" && n.has("aria-labelledby") ||
+		t&traitPanel != 0 || n.tag == atom.Dd ||
+		strings.HasPrefix(id, "S:") || // React streams content in hidden elements.
+		n.size > r.root.size/2 && r.isWrapper(n)
+}
+
+func isIcon(n *node, t trait) bool {
+	return t&traitIcon != 0 || n.size > 0 && n.size <= 20 && n.tag == atom.I && n.attr("aria-hidden") == "true"
+}
+
+func (r *renderer) isConsent(n *node, t trait, role string) bool {
+	dialog := role == "dialog" || role == "alertdialog" || n.tag == atom.Dialog
+	if n.size == 0 || n.tag == atom.A || !dialog && (t&traitConsent == 0 || n.holds&holdsTitle != 0 || r.isWrapper(n)) {
+		return false
+	}
+	text := strings.ToLower(textOf(n, 1500))
+	return n.holds&holdsMain == 0 && containsAny(text, "cookie", "tracking", "alle akzeptieren", "accept all") &&
+		(dialog || containsAny(text, "accept", "agree", "consent", "use", "privacy", "setting",
+			"akzept", "zustimm", "einverstanden", "einwillig", "verwend", "nutz", "setz", "einstellung", "datenschutz"))
+}
+
+func (r *renderer) isMenu(n *node, t trait, role string) bool {
+	if n.holds&holdsMain != 0 || n.size == 0 && n.links == 0 {
+		return false
+	}
+	other := n.size - n.linkSize
+	switch {
+	case n.tag == atom.Nav || role == "navigation" || role == "menu" || role == "menubar" || role == "search":
+		return other <= n.linkSize || other < 80 && n.holds&holdsTitle == 0
+	case t&traitPeople != 0 || n.holds&holdsTitle != 0:
+		return false
+	case n.tag == atom.A:
+		return t&traitMenu != 0 && strings.HasPrefix(n.attr("href"), "#")
+	case t&traitMenu != 0:
+		return n.links > 0 && other <= n.linkSize/2 && n.tag != atom.Article
+	}
+	return n.tag == atom.Ul && r.inMargin && !r.inMain && n.links >= 3 && n.size > 0 && other <= n.linkSize/8
+}

@@ -1,0 +1,312 @@
+package htmlmd
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	maxIndent = 16
+	maxAlt    = 80
+)
+
+// renderer writes the Markdown in one walk.
+type renderer struct {
+	*survey
+	opts    Options
+	root    *node
+	w       writer
+	classes map[string]trait
+	// spare is how many bytes tables may still add by repeating and padding cells.
+	spare int
+
+	place
+	// closed and begun are the inline elements that have ended and started since
+	// the last text.
+	closed, begun *node
+	// number is that of the next item of an ordered list, and 0 in other lists.
+	number int
+}
+
+// place says what the walk is inside of.
+type place struct {
+	inMain, inMargin, inItem, inPre bool
+	// inMenu is true in navigation that also holds contact data.
+	inMenu bool
+}
+
+func (r *renderer) children(n *node) {
+	for c := n.first; c != nil; c = c.next {
+		r.node(c)
+	}
+}
+
+func (r *renderer) node(n *node) {
+	if n.name == "" {
+		r.text(n.text)
+		return
+	}
+	outer := r.place
+	if r.enter(n) {
+		r.element(n)
+	} else if isBlock(n.tag) && !isHidden(n, r.traits(n)) {
+		r.w.separate(gapLine)
+	}
+	r.place = outer
+}
+
+func (r *renderer) text(s string) {
+	if r.w.gap == gapNone && (r.closed != nil || r.begun != nil) && r.apart(s) {
+		r.w.separate(gapSpace)
+	}
+	r.closed, r.begun = nil, nil
+	if !r.inPre {
+		r.w.text(s)
+		return
+	}
+	for line := range strings.Lines(s) {
+		if r.w.text(line); strings.HasSuffix(line, "\n") {
+			r.w.separate(gapLine)
+		}
+	}
+}
+
+func (r *renderer) element(n *node) {
+	switch n.tag {
+	case atom.Br:
+		r.w.separate(gapLine)
+	case atom.Img:
+		r.image(n)
+	case atom.A:
+		r.link(n)
+	case atom.Table:
+		r.table(n)
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		r.heading(n)
+	case atom.Ul, atom.Ol, atom.Menu, atom.Dir:
+		r.list(n)
+	case atom.Li:
+		r.item(n)
+	case atom.Dt:
+		r.term(n)
+	case atom.Dd:
+		r.children(n)
+		r.w.separate(gapLine)
+	case atom.Blockquote:
+		r.w.separate(gapBlock)
+		r.indented(n, "> ", "> ")
+		r.w.separate(gapBlock)
+	case atom.Pre:
+		r.inPre = true
+		r.block(n, gapBlock)
+	case atom.P, atom.Dl, atom.Hr, atom.Address, atom.Article, atom.Section, atom.Aside, atom.Header, atom.Footer, atom.Main:
+		r.block(n, gapBlock)
+	case atom.Button, atom.Label, atom.Input, atom.Rt:
+		r.block(n, gapSpace)
+	case atom.Del, atom.S, atom.Strike:
+		r.enclosed(n, "~~", "~~")
+	case atom.Sup:
+		if r.w.gap == gapNone && unicode.IsDigit(r.w.lastRune()) && strings.Trim(textOf(n, 8), "0123456789-−") == "" {
+			r.enclosed(n, "^", "") // Ten cubed is not 103.
+		} else {
+			r.children(n)
+		}
+	case atom.Sub, atom.Wbr:
+		r.children(n)
+	default:
+		if isBlock(n.tag) {
+			r.block(n, gapLine)
+		} else if !r.protectedEmail(n) {
+			r.inline(n)
+		}
+	}
+}
+
+func (r *renderer) block(n *node, g gap) {
+	if r.inItem {
+		g = min(g, gapLine)
+	}
+	defined := n.tag == atom.P && r.w.gap == gapSpace && r.closed != nil && r.closed.tag == atom.Dt
+	if !defined {
+		r.w.separate(g)
+	}
+	r.children(n)
+	r.w.separate(g)
+}
+
+func (r *renderer) inline(n *node) {
+	if r.begun == nil {
+		r.begun = n
+	}
+	r.children(n)
+	if r.begun == n {
+		r.begun = nil
+	}
+	if n.size > 0 {
+		r.closed = n
+	}
+}
+
+func (r *renderer) enclosed(n *node, before, after string) {
+	if n.size == 0 {
+		return
+	}
+	r.w.text(before)
+	r.children(n)
+	r.w.buf = append(r.w.buf, after...)
+}
+
+// apart reports whether next starts a new word although no space precedes it,
+// as it does when only a style sheet sets two elements apart.
+func (r *renderer) apart(next string) bool {
+	last := r.w.lastRune()
+	first, _ := utf8.DecodeRuneInString(next)
+	endsWord := unicode.IsLetter(last) || unicode.IsDigit(last) || last == ':' || last == ')' || last == ',' || last == '.'
+	startsWord := unicode.IsLetter(first) || unicode.IsDigit(first) || first == '+' || first == '('
+	if !endsWord || !startsWord || r.closed != nil && r.closed.size <= 2 && unicode.IsUpper(last) {
+		return false
+	}
+	if last == '.' && unicode.IsLower(first) { // The middle of a host name.
+		return false
+	}
+	turns := !unicode.IsUpper(last) && unicode.IsUpper(first) || unicode.IsLetter(last) && !unicode.IsLetter(first) || last == ':'
+	if r.closed == nil || r.begun == nil {
+		return turns && r.traits(cmp.Or(r.closed, r.begun))&traitField != 0
+	}
+	if r.closed.tag == atom.A && r.begun.tag == atom.A {
+		return r.closed.attr("href") != r.begun.attr("href")
+	}
+	user, _, isEmail := strings.Cut(next, "@")
+	fields := r.traits(r.closed)&r.traits(r.begun)&traitField != 0
+	return turns || fields || isEmail && len(user) > 0 && (r.begun.tag == atom.A || r.closed.attr("class") != r.begun.attr("class"))
+}
+
+func (r *renderer) heading(n *node) {
+	if r.w.joiner != "" || n.size > 400 { // So long a heading lacks its end tag.
+		r.block(n, gapLine)
+		return
+	}
+	outer, start := r.w.marker, len(r.w.buf)
+	g := gapBlock
+	if r.inItem {
+		g = gapLine
+	}
+	r.w.separate(g)
+	r.w.marker = cmp.Or(outer, r.w.indent) + "###### "[6-headingLevel(n.tag):]
+	r.w.joiner = " "
+	r.children(n)
+	if r.w.joiner = ""; len(r.w.buf) == start {
+		r.w.marker = outer
+	}
+	r.w.separate(g)
+}
+
+func (r *renderer) list(n *node) {
+	outer := r.number
+	if r.number = 0; n.tag == atom.Ol {
+		start, _ := strconv.Atoi(n.attr("start"))
+		r.number = max(start, 1)
+	}
+	r.block(n, gapBlock)
+	r.number = outer
+}
+
+func (r *renderer) item(n *node) {
+	marker := "- "
+	if r.number > 0 {
+		marker = strconv.Itoa(r.number) + ". "
+		r.number++
+	}
+	r.inItem = true
+	r.w.separate(gapLine)
+	r.indented(n, marker, "    "[:min(len(marker), 4)])
+	r.w.separate(gapLine)
+}
+
+// indented writes n with marker before its first line and indent before the others.
+func (r *renderer) indented(n *node, marker, indent string) {
+	if r.w.joiner != "" || len(r.w.indent) >= maxIndent {
+		r.children(n)
+		return
+	}
+	outerIndent, outerMarker, start := r.w.indent, r.w.marker, len(r.w.buf)
+	r.w.marker, r.w.indent = cmp.Or(outerMarker, outerIndent)+marker, outerIndent+indent
+	r.children(n)
+	if r.w.indent = outerIndent; len(r.w.buf) == start {
+		r.w.marker = outerMarker
+	}
+}
+
+// term writes "Term:", so that its definition follows on the same line.
+func (r *renderer) term(n *node) {
+	start := len(r.w.buf)
+	r.w.separate(gapLine)
+	r.children(n)
+	next := n.next
+	for next != nil && next.name == "" && next.size == 0 {
+		next = next.next
+	}
+	if len(r.w.buf) == start || next == nil || next.tag != atom.Dd || next.size == 0 {
+		r.w.separate(gapLine)
+		return
+	}
+	if !strings.ContainsRune(":?", r.w.lastRune()) {
+		r.w.buf = append(r.w.buf, ':')
+	}
+	r.w.gap, r.closed = gapSpace, n
+}
+
+// image writes a short description: the logos of partners have no other text.
+func (r *renderer) image(n *node) {
+	alt := strings.TrimSpace(n.attr("alt"))
+	if alt == "@" || alt == "at" {
+		r.w.text("@")
+		return
+	}
+	if len(alt) < 3 || len(alt) > maxAlt || r.inMenu || isFileName(alt) {
+		return
+	}
+	if alt = clean(alt); alt == "" || bytes.Contains(r.w.buf[max(len(r.w.buf)-400, 0):], []byte(alt)) {
+		return
+	}
+	r.w.text(" ![" + alt + "] ")
+}
+
+func isFileName(s string) bool {
+	return !strings.Contains(s, " ") && strings.ContainsAny(s, "_./") || strings.EqualFold(s, "logo")
+}
+
+func (r *renderer) link(n *node) {
+	if r.protectedEmail(n) {
+		return
+	}
+	href := strings.TrimSpace(n.attr("href"))
+	contact := r.contactTarget(n, href)
+	if contact == "" && r.inMenu && !holdsContact(n) {
+		r.w.separate(gapLine)
+		return
+	}
+	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds == 0 && href != "" && href[0] != '#' {
+		if target := r.resolve(href); target != "" {
+			r.enclosed(n, "[", "]("+strings.NewReplacer("(", "%28", ")", "%29").Replace(target)+")")
+			return
+		}
+	}
+	start := len(r.w.buf)
+	r.inline(n)
+	if contact == "" {
+		return
+	}
+	switch shown := string(r.w.buf[start:]); {
+	case strings.TrimSpace(shown) == "":
+		r.w.text(" " + contact + " ")
+	case !showsContact(shown, contact, r.opts.DecodeEmails):
+		r.w.buf = append(r.w.buf, " ("+contact+")"...)
+	}
+}

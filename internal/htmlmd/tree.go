@@ -1,0 +1,315 @@
+package htmlmd
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxDepth bounds the tree. As in browsers, deeper elements become siblings.
+const maxDepth = 256
+
+// node is an element or, if it has no name, a run of text.
+type node struct {
+	name string
+	// text is also the content of a title or of a JSON-LD script.
+	text              string
+	attrs             []attribute
+	first, last, next *node
+	tag               atom.Atom
+	depth             uint16
+	// The survey sets the rest: what n is or contains, its bytes of text, how
+	// many of those are in links, and the number of links.
+	holds                 holding
+	size, linkSize, links int32
+}
+
+type attribute struct{ key, val string }
+
+type holding uint8
+
+const (
+	holdsMain holding = 1 << iota
+	holdsTitle
+	holdsHeading
+	holdsTable
+)
+
+func (n *node) attr(key string) string {
+	for _, a := range n.attrs {
+		if a.key == key {
+			return a.val
+		}
+	}
+	return ""
+}
+
+func (n *node) has(key string) bool {
+	return slices.ContainsFunc(n.attrs, func(a attribute) bool { return a.key == key })
+}
+
+// wantedAttrs interns the names of the attributes that anything here reads.
+var wantedAttrs = func() map[string]string {
+	names := map[string]string{}
+	for name := range strings.FieldsSeq(`alt aria-controls aria-expanded aria-hidden aria-label aria-labelledby class colspan content
+		data-bs-target data-cfemail data-mailto-token data-target datetime hidden href http-equiv id itemprop itemscope
+		itemtype name onclick open property role rowspan src start style title type value`) {
+		names[name] = name
+	}
+	return names
+}()
+
+// builder makes a tree from tokens, by the rules of HTML for implied end tags.
+// Unlike [html.Parse] it never reopens formatting elements, which lets a small
+// page grow into millions of nodes, and it does not refuse deep nesting, which
+// old pages with unclosed tags have. Text outside a cell stays in its table.
+type builder struct {
+	z     *html.Tokenizer
+	open  []*node
+	count int
+	// nodes and attrs are allocated in slabs.
+	nodes []node
+	attrs []attribute
+}
+
+func parse(src []byte, maxNodes int) (*node, error) {
+	root := &node{name: "html", tag: atom.Html}
+	b := &builder{z: html.NewTokenizer(bytes.NewReader(src)), open: []*node{root}}
+	for maxNodes == 0 || b.count <= maxNodes {
+		switch token := b.z.Next(); token {
+		case html.ErrorToken:
+			return root, nil // Reading from memory fails only at the end.
+		case html.TextToken:
+			b.add().text = string(b.z.Text())
+		case html.StartTagToken, html.SelfClosingTagToken:
+			b.start(token == html.SelfClosingTagToken)
+		case html.EndTagToken:
+			b.end()
+		}
+	}
+	return nil, ErrTooManyNodes
+}
+
+func (b *builder) top() *node { return b.open[len(b.open)-1] }
+
+// add appends a new node to the innermost open element.
+func (b *builder) add() *node {
+	if len(b.nodes) == 0 {
+		b.nodes = make([]node, 128)
+	}
+	n, parent := &b.nodes[0], b.top()
+	b.nodes = b.nodes[1:]
+	b.count++
+	n.depth = parent.depth + 1
+	if parent.last == nil {
+		parent.first = n
+	} else {
+		parent.last.next = n
+	}
+	parent.last = n
+	return n
+}
+
+func (b *builder) element(tag atom.Atom, name string) *node {
+	for b.top().depth >= maxDepth {
+		b.open = b.open[:len(b.open)-1]
+	}
+	n := b.add()
+	n.tag, n.name = tag, name
+	return n
+}
+
+func (b *builder) tagName() (tag atom.Atom, name string, hasAttr bool) {
+	raw, hasAttr := b.z.TagName()
+	if tag = atom.Lookup(raw); tag != 0 {
+		return tag, tag.String(), hasAttr
+	}
+	return 0, string(raw), hasAttr
+}
+
+func (b *builder) start(selfClosing bool) {
+	tag, name, hasAttr := b.tagName()
+	if tag == atom.Head {
+		return
+	}
+	b.closeImplied(tag)
+	n := b.element(tag, name)
+	if hasAttr {
+		b.readAttrs(n)
+	}
+	switch tag {
+	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Frame, atom.Hr, atom.Img, atom.Input,
+		atom.Link, atom.Meta, atom.Param, atom.Source, atom.Track, atom.Wbr:
+		return
+	case atom.Noscript, atom.Noframes:
+		b.z.NextIsNotRawText()
+	case atom.Script, atom.Style, atom.Title, atom.Textarea, atom.Iframe, atom.Noembed:
+		if selfClosing {
+			b.z.NextIsNotRawText()
+		} else if b.z.Next() == html.TextToken && (tag == atom.Title || strings.Contains(strings.ToLower(n.attr("type")), "ld+json")) {
+			n.text = string(b.z.Text())
+		}
+		return
+	}
+	if !selfClosing || isBlock(tag) { // Browsers ignore the slash of <div/>.
+		b.open = append(b.open, n)
+	}
+}
+
+func (b *builder) readAttrs(n *node) {
+	if cap(b.attrs)-len(b.attrs) < 16 {
+		b.attrs = make([]attribute, 0, 256)
+	}
+	from := len(b.attrs)
+	for more := true; more && len(b.attrs)-from < len(wantedAttrs); {
+		var key, val []byte
+		key, val, more = b.z.TagAttr()
+		if name, ok := wantedAttrs[string(key)]; ok && (name != "src" || n.tag == atom.Frame || len(val) < 512) {
+			b.attrs = append(b.attrs, attribute{name, string(val)})
+		}
+	}
+	n.attrs = slices.Clip(b.attrs[from:])
+}
+
+// closeImplied closes the elements that the start of tag ends.
+func (b *builder) closeImplied(tag atom.Atom) {
+	switch tag {
+	case atom.A:
+		b.closeFormatting(tag)
+	case atom.Button:
+		b.closeAt(b.find(isScope, atom.Button))
+	case atom.Option, atom.Optgroup:
+		b.closeAt(b.find(isBlock, atom.Option))
+	case atom.Li:
+		b.closeAt(b.find(endsItemSearch, atom.Li))
+	case atom.Dt, atom.Dd:
+		b.closeAt(b.find(endsItemSearch, atom.Dt, atom.Dd))
+	case atom.Td, atom.Th:
+		if i := b.find(isTemplate, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Table); i > 0 {
+			if b.closeAt(i + 1); b.top().tag != atom.Tr {
+				row := b.element(atom.Tr, "tr")
+				b.open = append(b.open, row)
+			}
+		}
+		return
+	case atom.Tr:
+		if i := b.find(isTemplate, atom.Tbody, atom.Thead, atom.Tfoot, atom.Table); i > 0 {
+			b.closeAt(i + 1)
+		}
+		return
+	case atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption:
+		if i := b.find(isTemplate, atom.Table); i > 0 {
+			b.closeAt(i + 1)
+		}
+		return
+	case atom.Table:
+		b.closeAt(b.find(isScope, atom.Table))
+	}
+	if !isBlock(tag) {
+		return
+	}
+	b.closeAt(b.find(isBlock, atom.Svg, atom.Select, atom.P))
+	if headingLevel(tag) > 0 && headingLevel(b.top().tag) > 0 {
+		b.closeAt(len(b.open) - 1)
+	}
+}
+
+func (b *builder) end() {
+	tag, name, _ := b.tagName()
+	switch tag {
+	case atom.Html, atom.Head, atom.Body, atom.Script, atom.Style:
+	case atom.Br:
+		b.element(tag, name)
+	case atom.P:
+		if i := b.find(isScope, tag); i > 0 {
+			b.closeAt(i)
+		} else {
+			b.element(tag, name)
+		}
+	case atom.A, atom.B, atom.I, atom.U, atom.S, atom.Em, atom.Strong, atom.Font, atom.Small, atom.Strike, atom.Code:
+		b.closeFormatting(tag)
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		b.closeAt(b.find(isScope, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6))
+	case atom.Li:
+		b.closeAt(b.find(func(t atom.Atom) bool { return t == atom.Ul || t == atom.Ol || isScope(t) }, tag))
+	case atom.Table, atom.Template:
+		b.closeAt(b.find(isTemplate, tag))
+	case atom.Td, atom.Th, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption:
+		b.closeAt(b.find(func(t atom.Atom) bool { return t == atom.Table || t == atom.Template }, tag))
+	case atom.Button, atom.Noscript, atom.Noframes, atom.Select, atom.Svg, atom.Object, atom.Video, atom.Audio, atom.Canvas:
+		b.closeAt(b.find(isScope, tag))
+	default:
+		stop := isBlock
+		if isBlock(tag) || tag == 0 {
+			stop = isScope
+		}
+		for i := len(b.open) - 1; i > 0; i-- {
+			if n := b.open[i]; n.name == name {
+				b.closeAt(i)
+				return
+			} else if stop(n.tag) {
+				return
+			}
+		}
+	}
+}
+
+// find returns the index of the innermost open element with one of the tags, or
+// 0 if there is none inside the innermost element at which stop is true.
+func (b *builder) find(stop func(atom.Atom) bool, tags ...atom.Atom) int {
+	for i := len(b.open) - 1; i > 0; i-- {
+		if tag := b.open[i].tag; slices.Contains(tags, tag) {
+			return i
+		} else if stop(tag) {
+			break
+		}
+	}
+	return 0
+}
+
+// closeAt closes the open element i, unless that is the root, and all inside it.
+func (b *builder) closeAt(i int) {
+	if i > 0 {
+		b.open = b.open[:i]
+	}
+}
+
+// closeFormatting closes tag, but leaves open the blocks that started in it.
+func (b *builder) closeFormatting(tag atom.Atom) {
+	i := b.find(isScope, tag)
+	if i > 0 && slices.ContainsFunc(b.open[i:], func(n *node) bool { return isBlock(n.tag) }) {
+		b.open = slices.Delete(b.open, i, i+1)
+	} else {
+		b.closeAt(i)
+	}
+}
+
+func isTemplate(tag atom.Atom) bool { return tag == atom.Template }
+
+// isScope reports whether end tags within tag cannot close what lies outside it.
+func isScope(tag atom.Atom) bool {
+	return tag == atom.Td || tag == atom.Th || tag == atom.Table || tag == atom.Caption || tag == atom.Template
+}
+
+func endsItemSearch(tag atom.Atom) bool {
+	return tag != atom.Div && tag != atom.P && tag != atom.Address && isBlock(tag)
+}
+
+func isBlock(tag atom.Atom) bool {
+	switch tag {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center, atom.Dd,
+		atom.Details, atom.Dialog, atom.Dir, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure,
+		atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr,
+		atom.Legend, atom.Li, atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary,
+		atom.Table, atom.Tbody, atom.Td, atom.Template, atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul:
+		return true
+	}
+	return false
+}
+
+func headingLevel(tag atom.Atom) int {
+	return slices.Index([]atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}, tag) + 1
+}

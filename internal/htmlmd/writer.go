@@ -1,0 +1,136 @@
+package htmlmd
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/unicode/norm"
+)
+
+// gap is what must stand between the last text and the next. The widest wins.
+type gap uint8
+
+const (
+	gapNone gap = iota
+	gapSpace
+	gapLine
+	gapBlock
+)
+
+// writer collapses white space. It writes gaps and line markers only once text
+// follows, so empty elements leave nothing behind.
+type writer struct {
+	buf []byte
+	gap gap
+	// indent starts each line of a list item or quotation.
+	indent string
+	// marker, if set, starts the next line in place of indent.
+	marker string
+	// joiner, if set, stands in for line breaks, as in a cell or heading.
+	joiner string
+}
+
+func (w *writer) separate(g gap) { w.gap = max(w.gap, g) }
+
+// flush writes what must come before the next text.
+func (w *writer) flush() {
+	switch {
+	case len(w.buf) == 0 || w.gap >= gapLine && (w.joiner == "" || w.marker != ""):
+		if len(w.buf) > 0 {
+			w.buf = append(w.buf, "\n\n"[:w.gap-gapSpace]...)
+		}
+		if w.marker == "" {
+			w.buf = append(w.buf, w.indent...)
+		}
+		w.buf, w.marker = append(w.buf, w.marker...), ""
+	case w.gap >= gapLine && !strings.ContainsRune(",;:", w.lastRune()):
+		w.buf = append(w.buf, w.joiner...)
+	case w.gap > gapNone:
+		w.buf = append(w.buf, ' ')
+	}
+	w.gap = gapNone
+}
+
+func (w *writer) lastRune() rune {
+	r, _ := utf8.DecodeLastRune(w.buf)
+	return r
+}
+
+func (w *writer) text(s string) {
+	for i := 0; i < len(s); {
+		end := i
+		for end < len(s) && s[end] > ' ' && s[end] < 0x7f {
+			end++
+		}
+		if end == i {
+			r, size := rune(s[i]), 1
+			if r >= utf8.RuneSelf {
+				r, size = utf8.DecodeRuneInString(s[i:])
+			}
+			end += size
+			if space := unicode.IsSpace(r); space || isInvisible(r) {
+				if i = end; space {
+					w.separate(gapSpace)
+				}
+				continue
+			}
+		}
+		if w.gap != gapNone || len(w.buf) == 0 {
+			w.flush()
+		}
+		w.buf, i = append(w.buf, s[i:end]...), end
+	}
+}
+
+// isInvisible reports whether r shows no letter: control codes, break and
+// direction hints, the private glyphs of icon fonts, and tag characters.
+func isInvisible(r rune) bool {
+	if r < 0x200b {
+		return r < ' ' || r >= 0x7f && r < 0xa0 || r == 0xad
+	}
+	return r == 0x200b || r == 0x200e || r == 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x2060 && r <= 0x2069 ||
+		r >= 0xe000 && r <= 0xf8ff || r == 0xfeff || r == utf8.RuneError || r >= 0xe0000 && r <= 0xe007f
+}
+
+// clean returns s as one line of visible text.
+func clean(s string) string {
+	w := writer{buf: make([]byte, 0, len(s))}
+	w.text(s)
+	return norm.NFC.String(string(w.buf))
+}
+
+func visibleBytes(s string) (n int32) {
+	for i := range len(s) {
+		if s[i] > ' ' {
+			n++
+		}
+	}
+	return n
+}
+
+// textOf returns the text in n as one line. It stops soon after limit bytes.
+func textOf(n *node, limit int) string {
+	var w writer
+	w.plain(n, limit)
+	return string(w.buf)
+}
+
+func (w *writer) plain(n *node, limit int) {
+	for c := n.first; c != nil && len(w.buf) <= limit; c = c.next {
+		switch {
+		case c.name == "":
+			w.text(c.text)
+		case c.tag == atom.Img && n.tag == atom.A:
+			w.text(" " + c.attr("alt") + " ")
+		case c.tag == atom.Svg || c.tag == atom.Template || !isBlock(c.tag) && hiddenByStyle(c.attr("style")):
+		case c.tag == atom.Br || isBlock(c.tag):
+			w.separate(gapSpace)
+			w.plain(c, limit)
+			w.separate(gapSpace)
+		default:
+			w.plain(c, limit)
+		}
+	}
+}
