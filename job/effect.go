@@ -64,8 +64,8 @@ func (f Effect[In, Out]) describe() (name string, repeatable bool) {
 
 // Run makes the effect happen, unless it has already, and returns its result as
 // it comes back from JSON. It must be called within a job's stage; see [Guard] for
-// use without one. A later attempt sends the input of the first, whatever it is
-// given, unless a person has corrected the job's payload.
+// use without one. Once an input may have reached the target, later attempts send
+// that one, whatever they are given, unless a person has corrected the payload.
 func (f Effect[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 	var zero Out
 	if err := f.check(); err != nil {
@@ -90,7 +90,7 @@ func (f Effect[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 			return cp.Output, nil
 		}
 		s := &sending[In, Out]{Effect: f, a: a, name: name, key: hash(a.state.id() + "\x00" + name), cp: cp}
-		if cp.Input != nil && cp.Digest == a.digest() {
+		if cp.Input != nil && cp.Effect != phaseUnsent && cp.Digest == a.digest() {
 			input = cp.Input
 		}
 		return assay.Named(f.Name, 0, s.run)(ctx, input)
@@ -143,7 +143,7 @@ func (s *sending[In, Out]) run(ctx context.Context, input json.RawMessage) (json
 		return nil, err
 	}
 	out, err := assay.Stage[In, Out](func(ctx context.Context, in In) (out Out, err error) {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(s.a.lease.Confirm(), ctx.Err()); err != nil {
 			return out, NotSent(err)
 		}
 		return s.Do(ctx, s.key, in)

@@ -114,6 +114,28 @@ func Settle(ctx context.Context, store assay.Store, e dlq.Entry, o Outcome) erro
 	return record.Commit(ctx, store, w, states.Check(s.id(), row.Version))
 }
 
+// ForgetSteps drops the checkpoints of a dead letter's steps, so that its replay
+// computes them anew, as after a fix to their code. What is known of its effects
+// stays, so none of them happens twice.
+func ForgetSteps(ctx context.Context, store assay.Store, e dlq.Entry) error {
+	row, err := find(ctx, store, e)
+	if err != nil || row.Version == "" {
+		return err
+	}
+	if s := row.Value.State; s != Dead && s != Done {
+		return assay.Errorf(assay.KindConflict, "the job of dead letter %s is %s", e.ID, s)
+	}
+	for cp, err := range checkpoints.List(ctx, store, assay.Query{Prefix: checkpointPrefix(row.Key)}) {
+		if err == nil && cp.Value.Effect == "" {
+			err = store.Commit(ctx, checkpoints.Delete(cp.Key, assay.IfAny), states.Check(row.Key, row.Version))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // AddMissing puts a key that is missing at the target into the dead letters,
 // with its input as fetched from the source and the time that the source gives
 // it. That works whether the key is unknown, queued or done. It happens once: if

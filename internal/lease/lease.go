@@ -90,6 +90,17 @@ func (l *Lease) Context() context.Context { return l.ctx }
 // Lost reports whether the lease's context has ended because the lease was lost.
 func (l *Lease) Lost() bool { return errors.Is(context.Cause(l.ctx), ErrLost) }
 
+// Confirm returns nil if the lease holds. It asks the Store only if the lease has
+// run out by the clock, as it has for a process that was frozen.
+func (l *Lease) Confirm() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.ended && time.Now().Before(l.rec.Time) {
+		return nil
+	}
+	return l.extend()
+}
+
 // Commit commits writes if the lease still holds. A put of the leased record
 // itself gets its condition and time from the lease, and renews it.
 //
@@ -134,11 +145,15 @@ func (l *Lease) untilBeat() time.Duration { return time.Until(l.rec.Time) - l.tt
 func (l *Lease) beat() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	rec := l.rec
-	rec.Version = assay.NewVersion()
-	if err := l.renew([]assay.Write{{Record: rec}}); err != nil {
+	if err := l.extend(); err != nil {
 		l.end(lost(err))
 	}
+}
+
+func (l *Lease) extend() error {
+	rec := l.rec
+	rec.Version = assay.NewVersion()
+	return l.renew([]assay.Write{{Record: rec}})
 }
 
 func (l *Lease) renew(writes []assay.Write) error {
