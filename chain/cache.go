@@ -1,0 +1,128 @@
+package chain
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"reflect"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/record"
+)
+
+// CacheOptions configure [Cache].
+type CacheOptions[In any] struct {
+	// MaxAge is how long an answer is kept. Zero means 30 days.
+	MaxAge time.Duration
+	// Key, if set, says which inputs get the same answer, such as the URL of a
+	// document whose fetch time differs. Otherwise inputs must be equal in every
+	// field, and cannot hold a function or a channel.
+	Key func(In) string
+	// Timeout bounds each read and write of the store. Zero means 2 s.
+	Timeout time.Duration
+}
+
+type cached[Out any] struct {
+	Output Out       `json:"output"`
+	Model  string    `json:"model,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+// Cache returns a tier that gives the previous good answer for the same input,
+// with its age in the origin, and fails with [assay.KindNotFound] if there is
+// none. opts may be nil.
+//
+// The chain stores each answer of the tiers before the cache, as JSON, before it
+// returns; a failure to do so is a warning. Chains with the same name, types and
+// name of the cache share their answers.
+func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) Tier[In, Out] {
+	var o CacheOptions[In]
+	if opts != nil {
+		o = *opts
+	}
+	return Tier[In, Out]{Name: name, role: roleCache, bind: func(t *Tier[In, Out], chain string) error {
+		switch {
+		case store == nil:
+			return invalid("a cache needs a store")
+		case o.MaxAge < 0 || o.Timeout < 0:
+			return invalid("a cache's times cannot be negative")
+		}
+		c := &cache[In, Out]{store: store, opts: o}
+		c.opts.MaxAge, c.opts.Timeout = cmp.Or(o.MaxAge, 30*24*time.Hour), cmp.Or(o.Timeout, 2*time.Second)
+		for _, part := range []string{chain, t.Name, reflect.TypeFor[In]().String(), reflect.TypeFor[Out]().String()} {
+			c.space += string(appendText(nil, part))
+		}
+		c.table = record.Table[cached[Out]]{Kind: "chain.answer", Format: 1, Index: func(v *cached[Out]) record.Index {
+			return record.Index{Time: v.At, Expires: v.At.Add(c.opts.MaxAge)}
+		}}
+		t.Run, t.remember = c.recall, c.remember
+		return nil
+	}}
+}
+
+type cache[In, Out any] struct {
+	store assay.Store
+	opts  CacheOptions[In]
+	table record.Table[cached[Out]]
+	// space sets this cache's keys apart from those of others in the store.
+	space string
+}
+
+func (c *cache[In, Out]) key(in In) (key string, err error) {
+	if c.opts.Key != nil {
+		key = c.opts.Key(in)
+	} else if key, err = fingerprint(in); err != nil {
+		return "", assay.Errorf(assay.KindBadRequest, "%w: set CacheOptions.Key", err)
+	}
+	sum := sha256.Sum256([]byte(c.space + key))
+	return hex.EncodeToString(sum[:]), nil
+}
+
+func (c *cache[In, Out]) remember(ctx context.Context, in In, out Out, origin assay.Origin) error {
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	return guarded(ctx, func() error {
+		key, err := c.key(in)
+		if err != nil {
+			return err
+		}
+		w, err := c.table.Put(key, &cached[Out]{out, origin.Model, time.Now()}, assay.IfAny)
+		if err != nil {
+			return err
+		}
+		return c.store.Commit(ctx, w)
+	})
+}
+
+func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) {
+	key, err := c.key(in)
+	if err != nil {
+		return none, err
+	}
+	readCtx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	row, err := c.table.Find(readCtx, c.store, key)
+	if assay.KindOf(err) == assay.KindInvalidInput { // The record's fault must not end the chain.
+		return none, assay.Errorf(assay.KindUnavailable, "the cached answer cannot be read: %w", err)
+	} else if err != nil {
+		return none, err
+	}
+	origin := assay.Origin{Model: row.Value.Model, Age: max(time.Since(row.Value.At), 1)}
+	if row.Version == "" || origin.Age > c.opts.MaxAge {
+		return none, assay.Errorf(assay.KindNotFound, "no earlier answer is cached")
+	}
+	req, _ := any(in).(*assay.Request)
+	if reply, _ := any(row.Value.Output).(*assay.Response); reply != nil {
+		// It costs nothing now, and the cache is who gives it.
+		reply.Usage, reply.Origin.Tier, reply.Origin.Attempts = assay.Usage{}, "", 0
+		if reason := checkReply(ctx, req, reply); reason != nil {
+			return none, assay.Errorf(assay.KindInvalidResponse, "the cached reply is rejected: %w", reason)
+		}
+	}
+	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
+		s.report(origin)
+	}
+	return row.Value.Output, nil
+}

@@ -1,0 +1,103 @@
+package chain
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+// flights holds a tier's calls in flight by the key of their input.
+type flights[Out any] struct {
+	mu    sync.Mutex
+	byKey map[string]*flight[Out]
+}
+
+type flight[Out any] struct {
+	done chan struct{}
+	// result is nil if the call ended for a reason of its caller's own.
+	result *result[Out]
+}
+
+// shareKey returns the key of an input, or "" if it has none.
+func shareKey[In any](in In) string {
+	key, err := fingerprint(in)
+	if err != nil {
+		return ""
+	}
+	return key
+}
+
+// runShared joins an equal call in flight, or makes one that others may join.
+// Sharing a tier and not the whole chain leaves each caller its own deadline,
+// its own later tiers and its own dead letter.
+func (t *tier[In, Out]) runShared(ctx context.Context, cl *call, in In, end time.Time, r *result[Out]) {
+	var expired <-chan time.Time
+	if !end.IsZero() {
+		expired = time.After(time.Until(end))
+	}
+	for {
+		f, mine := t.flights.join(cl.key)
+		if mine {
+			defer t.flights.land(cl.key, f)
+			t.runAlone(ctx, cl, in, end, r)
+			if r.err == nil || r.err.Kind != assay.KindBudget && r.err.Kind != assay.KindParked && t.ended(ctx, time.Now(), end) == nil {
+				f.result = new(*r)
+			}
+			return
+		}
+		select {
+		case <-f.done:
+		case <-expired:
+			r.err = t.cause(context.DeadlineExceeded)
+			return
+		case <-ctx.Done():
+			r.err = t.cause(ctx.Err())
+			return
+		}
+		if f.result != nil {
+			t.adopt(ctx, cl, in, end, f.result, r)
+			return
+		}
+	}
+}
+
+// adopt takes another caller's result, whose usage is that caller's.
+func (t *tier[In, Out]) adopt(ctx context.Context, cl *call, in In, end time.Time, theirs, r *result[Out]) {
+	req, _ := any(in).(*assay.Request)
+	reply, _ := any(theirs.out).(*assay.Response)
+	// Checks cannot be compared, so theirs says nothing about ours.
+	rejected := theirs.err != nil && theirs.err.Kind == assay.KindInvalidResponse && req != nil && req.Check == nil
+	if rejected || reply != nil && checkReply(ctx, req, reply) != nil {
+		t.runAlone(ctx, cl, in, end, r)
+		return
+	}
+	*r = *theirs
+	r.usage = assay.Usage{}
+	if r.err != nil {
+		r.err = assay.Wrap(r.err)
+		r.err.Usage = assay.Usage{}
+	}
+}
+
+func (fs *flights[Out]) join(key string) (f *flight[Out], mine bool) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f, ok := fs.byKey[key]; ok {
+		return f, false
+	}
+	if fs.byKey == nil {
+		fs.byKey = map[string]*flight[Out]{}
+	}
+	f = &flight[Out]{done: make(chan struct{})}
+	fs.byKey[key] = f
+	return f, true
+}
+
+func (fs *flights[Out]) land(key string, f *flight[Out]) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	delete(fs.byKey, key)
+	close(f.done)
+}
