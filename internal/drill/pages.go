@@ -42,6 +42,9 @@ type labelledPage struct {
 // keptShare counts the labelled values that are in the Markdown.
 type keptShare struct {
 	kept, all int
+	// shares is the sum of the shares kept, over the pages that have values.
+	shares float64
+	pages  int
 	// lost is where the others are listed.
 	lost io.Writer
 }
@@ -53,9 +56,13 @@ func (k *keptShare) count(p labelledPage, values []string, space string) {
 		return strings.Join(strings.Fields(s), space)
 	}
 	text := flatten(p.markdown)
+	if len(values) > 0 {
+		k.pages++
+	}
 	for _, value := range values {
 		if k.all++; strings.Contains(text, flatten(value)) {
 			k.kept++
+			k.shares += 1 / float64(len(values))
 		} else {
 			_, _ = fmt.Fprintf(k.lost, "lost   %s: %q\n", p.File, value)
 		}
@@ -139,7 +146,9 @@ func checkContactPages(v *verdict, pages []labelledPage, lost io.Writer) {
 				values.count(p, p.Fields[field.label], "") // The labels have stray spaces.
 			}
 		}
-		v.check(values.percent() >= field.target, "%s kept: %s, target %.0f%%", field.name, values, field.target)
+		// One page can hold most of a field's values, so each page counts once.
+		mean := 100 * values.shares / float64(values.pages)
+		v.check(mean >= field.target, "%s kept: %.1f%% on the average page, target %.0f%%; in all %s", field.name, mean, field.target, values)
 	}
 }
 

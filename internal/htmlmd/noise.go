@@ -6,6 +6,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// menuText is the most text beside its links that a menu has for its own labels.
+const menuText = 80
+
 // trait is what the words of a class or id suggest. A trait alone never removes
 // text: page wrappers carry classes such as "has-menu" and "cookies-accepted".
 type trait uint16
@@ -15,6 +18,7 @@ const (
 	traitConsent                    // a consent dialog, if it talks like one
 	traitComments                   // what visitors wrote
 	traitPanel                      // can be opened if it is hidden
+	traitDeck                       // shows its parts in turn
 	traitField                      // one value of a record
 	traitPeople                     // links here are content
 	traitMargin                     // header or footer
@@ -33,6 +37,7 @@ var (
 			cmplz onetrust usercentrics borlabs klaro didomi cc privacy`,
 		traitPanel: `accordion akkordeon collapse collapsed collapsible tab tabs tabpanel tabcontent pane panel toggle
 			expandable spoiler faq slide slider carousel more readmore`,
+		traitDeck: `accordion akkordeon tabs panes slides slider slideshow carousel rotator cycle testimonials gallery`,
 		traitField: `name firstname lastname vorname nachname role rolle position job title titel funktion phone tel telefon
 			fax mail email room raum label value street strasse zip plz postal city ort locality region country org date`,
 		traitPeople: `team staff people person persons personen member members mitarbeiter mitarbeitende partner partners
@@ -129,13 +134,16 @@ func (r *renderer) enter(n *node) bool {
 	if t&traitComments != 0 && !r.isWrapper(n) && isBlock(n.tag) {
 		return false
 	}
+	if t&traitDeck != 0 {
+		r.deck = n.depth
+	}
 	r.inMain = r.inMain || n.tag == atom.Main || n.tag == atom.Article || role == "main"
 	if !r.inMain && (n.tag == atom.Header || n.tag == atom.Footer || t&traitMargin != 0) && !r.isWrapper(n) {
 		r.inMargin = true
 	}
 	if !r.inMenu && r.isMenu(n, t, role) {
 		r.inMenu = true
-		return holdsContact(n)
+		return n.size-n.linkSize > menuText || holdsContact(n)
 	}
 	return true
 }
@@ -175,7 +183,7 @@ func hiddenByStyle(style string) bool {
 func (r *renderer) reachable(n *node, t trait) bool {
 	id, role := n.attr("id"), n.attr("role")
 	return id != "" && r.opened[id] || role == "tabpanel" || role == "region" && n.has("aria-labelledby") ||
-		t&traitPanel != 0 || n.tag == atom.Dd ||
+		t&traitPanel != 0 || n.tag == atom.Dd || r.deck > 0 && n.depth <= r.deck+3 && isBlock(n.tag) ||
 		strings.HasPrefix(id, "S:") || // React streams content in hidden elements.
 		n.size > r.root.size/2 && r.isWrapper(n)
 }
@@ -202,7 +210,7 @@ func (r *renderer) isMenu(n *node, t trait, role string) bool {
 	other := n.size - n.linkSize
 	switch {
 	case n.tag == atom.Nav || role == "navigation" || role == "menu" || role == "menubar" || role == "search":
-		return other <= n.linkSize || other < 80 && n.holds&holdsTitle == 0
+		return other <= n.linkSize || other <= menuText && n.holds&holdsTitle == 0
 	case t&traitPeople != 0 || n.holds&holdsTitle != 0:
 		return false
 	case n.tag == atom.A:

@@ -37,8 +37,10 @@ type renderer struct {
 // place says what the walk is inside of.
 type place struct {
 	inMain, inMargin, inItem, inPre bool
-	// inMenu is true in navigation that also holds contact data.
+	// inMenu is true in navigation that also holds contact data or other text.
 	inMenu bool
+	// deck is the depth of the innermost slide show or set of tabs, or 0.
+	deck uint16
 }
 
 func (r *renderer) children(n *node) {

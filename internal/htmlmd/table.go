@@ -169,7 +169,7 @@ func (r *renderer) writeGrid(g *grid) {
 	}
 	for i, row := range g.rows {
 		r.w.separate(gapLine)
-		r.w.flush()
+		r.w.flush('|')
 		for column, text := range row {
 			switch {
 			case !used[column]:

@@ -1,6 +1,7 @@
 package htmlmd
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,8 +35,8 @@ type writer struct {
 
 func (w *writer) separate(g gap) { w.gap = max(w.gap, g) }
 
-// flush writes what must come before the next text.
-func (w *writer) flush() {
+// flush writes what must come before text that starts with next.
+func (w *writer) flush(next byte) {
 	switch {
 	case len(w.buf) == 0 || w.gap >= gapLine && (w.joiner == "" || w.marker != ""):
 		if len(w.buf) > 0 {
@@ -45,12 +46,20 @@ func (w *writer) flush() {
 			w.buf = append(w.buf, w.indent...)
 		}
 		w.buf, w.marker = append(w.buf, w.marker...), ""
-	case w.gap >= gapLine && !strings.ContainsRune(",;:", w.lastRune()):
+	case w.gap >= gapLine && !w.continues(next):
 		w.buf = append(w.buf, w.joiner...)
 	case w.gap > gapNone:
 		w.buf = append(w.buf, ' ')
 	}
 	w.gap = gapNone
+}
+
+// continues reports whether a line that starts with next needs no joiner: after
+// punctuation, or for words after a line with a number, as within an address.
+func (w *writer) continues(next byte) bool {
+	line := w.buf[max(len(w.buf)-40, 0):]
+	line = line[bytes.LastIndexByte(line, ';')+1:]
+	return len(line) == 0 || strings.ContainsRune(",:", w.lastRune()) || next >= 'A' && next <= 'Z' && bytes.ContainsAny(line, "0123456789")
 }
 
 func (w *writer) lastRune() rune {
@@ -78,7 +87,7 @@ func (w *writer) text(s string) {
 			}
 		}
 		if w.gap != gapNone || len(w.buf) == 0 {
-			w.flush()
+			w.flush(s[i])
 		}
 		w.buf, i = append(w.buf, s[i:end]...), end
 	}
