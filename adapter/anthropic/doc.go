@@ -1,0 +1,12 @@
+// Package anthropic is an [assay.Provider] for Anthropic's Messages API.
+//
+// [New] needs the model's name and a key:
+//
+//	claude, err := anthropic.New("claude-sonnet-5", &anthropic.Options{APIKey: key})
+//
+// A request's schema is sent as structured output. One that is recursive, has
+// open objects, or has more than 24 optional or 16 nullable properties goes in
+// the prompt. The system text, and each [assay.Message] marked Cache, ends a
+// cached prefix. The adapter neither validates a reply nor retries a call;
+// packages extract and chain do.
+package anthropic

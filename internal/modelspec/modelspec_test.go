@@ -1,0 +1,97 @@
+package modelspec
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay"
+)
+
+func env(name string) string { return "key-of-" + name }
+
+func TestParse(t *testing.T) {
+	const long = 10 * time.Minute
+	info := func(vendor, model, host string, timeout time.Duration, inFlight int) assay.ProviderInfo {
+		return assay.ProviderInfo{Vendor: vendor, Model: model, Host: host, Timeout: timeout, MaxInFlight: inFlight}
+	}
+	for spec, want := range map[string]assay.ProviderInfo{
+		"openai:gpt-5":                                      info("openai", "gpt-5", "api.openai.com:443", 0, 0),
+		" Anthropic:claude@20260101 ":                       info("anthropic", "claude@20260101", "api.anthropic.com:443", 0, 0),
+		"gemini:flash#timeout=90s&parallel=4":               info("gemini", "flash", "generativelanguage.googleapis.com:443", 90*time.Second, 4),
+		"ollama:qwen3:0.6b":                                 info("ollama", "qwen3:0.6b", "127.0.0.1:11434", long, 1),
+		"ollama:hf.co/a/b:Q4@http://gpu.example#parallel=2": info("ollama", "hf.co/a/b:Q4", "gpu.example:80", long, 2),
+		"openai:qwen@http://127.0.0.1:8080/v1":              info("openai", "qwen", "127.0.0.1:8080", long, 1),
+		"openai:qwen@http://[::1]:8080":                     info("openai", "qwen", "[::1]:8080", long, 1),
+		"openai:gpt@http://localhost:4000#local=false":      info("openai", "gpt", "localhost:4000", 0, 0),
+		"openai:qwen@http://gpu.example#local=true":         info("openai", "qwen", "gpu.example:80", long, 1),
+		"openai:@cf/meta/llama@https://u:p@gw.example/v1":   info("openai", "@cf/meta/llama", "gw.example:443", 0, 0),
+		"anthropic:claude@http://127.0.0.1:4000":            info("anthropic", "claude", "127.0.0.1:4000", 0, 0),
+	} {
+		p, err := Parse(spec, env)
+		require.NoError(t, err, spec)
+		assert.Equal(t, want, assay.Describe(p), spec)
+	}
+}
+
+func TestParseExplainsMistakes(t *testing.T) {
+	for spec, want := range map[string]string{
+		"":                                     "ADAPTER:MODEL",
+		"gpt-5":                                "ADAPTER:MODEL",
+		"openai:":                              "ADAPTER:MODEL",
+		"openai:m@":                            "ADAPTER:MODEL",
+		"openai@http://127.0.0.1:1":            "ADAPTER:MODEL",
+		"http://u:geheim@127.0.0.1:1":          "ADAPTER:MODEL",
+		"claude:m":                             `unknown adapter "claude"`,
+		"anthropic:m":                          "ANTHROPIC_API_KEY is not set",
+		"openai:m@localhost:8080":              "http://host",
+		"openai:m@127.0.0.1/v1":                "http://host",
+		"openai:m@ftp://u:geheim@gw.example":   "http://host",
+		"ollama:m#timeout=soon":                "setting timeout",
+		"ollama:m#parallel=-1":                 "negative",
+		"ollama:m#local=false":                 `unknown setting "local"`,
+		"openai:m@http://gw.example#service=x": "unknown service",
+	} {
+		p, err := Parse(spec, nil)
+		require.ErrorContains(t, err, want, spec)
+		assert.NotContains(t, err.Error(), "geheim")
+		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
+		assert.True(t, p == nil)
+	}
+}
+
+func TestEachAdapterGetsItsOwnKey(t *testing.T) {
+	keys := make(chan string, 1)
+	srv := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		keys <- r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key")
+	}))
+	defer srv.Close()
+	for adapter, want := range map[string]string{
+		"openai": "Bearer key-of-OPENAI_API_KEY", "anthropic": "key-of-ANTHROPIC_API_KEY", "gemini": "key-of-GEMINI_API_KEY", "ollama": "",
+	} {
+		p, err := Parse(adapter+":m@"+srv.URL, env)
+		require.NoError(t, err)
+		_, _ = p.Generate(t.Context(), &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}})
+		assert.Equal(t, want, <-keys)
+	}
+}
+
+func TestSplit(t *testing.T) {
+	assert.Equal(t, []string{"openai:a", "ollama:b"}, Split(" openai:a ,, ollama:b,\r\n"))
+	assert.Empty(t, Split(" "))
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("openai:qwen@http://127.0.0.1:8080/v1#timeout=1s&local=false")
+	f.Fuzz(func(t *testing.T, spec string) {
+		if p, err := Parse(spec, env); err != nil {
+			require.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
+		} else {
+			require.NotEmpty(t, assay.Describe(p).Model)
+		}
+	})
+}
