@@ -6,6 +6,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/textenc"
 )
 
 type handle = jsoncheck.Handle
@@ -23,7 +24,7 @@ type Schema struct {
 // or URL is an error: nothing is ever loaded. Errors are of
 // [assay.KindInvalidInput].
 func Compile(schema []byte) (*Schema, error) {
-	text, err := decodeText(schema)
+	text, err := textenc.Decode(schema)
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "schema: %w", err)
 	}

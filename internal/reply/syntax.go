@@ -199,7 +199,8 @@ func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
 			p.bare(closer)
 			commas = 0
 			continue
-		case count > 0 && commas == 0 && closers(r) == "" && r != '{' && r != '[' && !strings.Contains(p.text[start:p.pos], "\n"):
+		case count > 0 && commas == 0 && closers(r) == "" && r != '{' && r != '[' && !strings.Contains(p.text[start:p.pos], "\n"),
+			count > 0 && commas == 0 && kind == jsoncheck.Array && p.stack[len(p.stack)-1].Kind == jsoncheck.Bare:
 			p.fail(errComma)
 			continue
 		case commas != min(count, 1):
@@ -229,7 +230,7 @@ func (p *parser) key() (key string) {
 		p.note(kindUnquoted)
 	}
 	r, size := p.peek()
-	if r != ':' || key == "" && !quoted {
+	if r != ':' || !quoted && (key == "" || strings.Count(key, " ") > 2 || strings.Contains(key, ". ")) {
 		p.fail(errKey)
 		p.committed = p.committed || quoted && errors.Is(p.err, errCut)
 		return key

@@ -1,4 +1,5 @@
-package validate
+// Package textenc converts text files of unknown encoding to UTF-8.
+package textenc
 
 import (
 	"bytes"
@@ -34,9 +35,9 @@ func wideEncoding(data []byte) encoding.Encoding {
 	return nil
 }
 
-// decodeText converts UTF-8, UTF-16, UTF-32 or windows-1252 to UTF-8 without a
+// Decode converts UTF-8, UTF-16, UTF-32 or windows-1252 to UTF-8 without a
 // byte order mark. Beside an error, it returns as much as it could read.
-func decodeText(data []byte) (string, error) {
+func Decode(data []byte) (string, error) {
 	if enc := wideEncoding(data); enc != nil {
 		text, err := enc.NewDecoder().Bytes(data)
 		written := bytes.Count(data, []byte("\xfd\xff")) + bytes.Count(data, []byte("\xff\xfd"))
