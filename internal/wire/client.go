@@ -262,15 +262,15 @@ func (c *Client) report(f *failure, req *assay.Request, usage assay.Usage) error
 	if f.status != 0 && f.status != http.StatusOK {
 		parts = append(parts, fmt.Sprint("HTTP ", f.status))
 	}
-	said := f.message
-	if f.kind == assay.KindRefused {
-		said = "" // A filter's message describes the page even where it does not quote it.
+	if f.kind == assay.KindRefused { // A filter's message describes the page even where it does not quote it.
+		parts = append(parts, "the model or its content filter declined")
+	} else {
+		parts = append(parts, f.note, scrub(f.message, req, c.secrets))
 	}
-	if len(f.codes) > 0 {
-		said = strings.TrimSpace(said + " (" + strings.Join(f.codes, ", ") + ")")
-	}
-	parts = append(parts, f.note, scrub(said, req, c.secrets))
 	text := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	if len(f.codes) > 0 {
+		text += " (" + scrub(strings.Join(f.codes, ", "), req, c.secrets) + ")"
+	}
 	return &assay.Error{Kind: f.kind, Err: &safeError{text, f.cause}, RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage}
 }
 

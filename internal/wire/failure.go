@@ -37,11 +37,8 @@ func Fail(kind assay.Kind, note string) error { return &failure{kind: kind, note
 // that the vendor gave. An empty kind stands for a reason that is not known.
 func Stopped(kind assay.Kind, reason string) error {
 	f := &failure{kind: cmp.Or(kind, assay.KindInvalidResponse), note: "the reply did not finish normally"}
-	switch kind {
-	case assay.KindTruncated:
+	if kind == assay.KindTruncated {
 		f.note = "the reply was cut off at MaxTokens or at the end of the context"
-	case assay.KindRefused:
-		f.note = "the model or its content filter declined"
 	}
 	if reason != "" {
 		f.codes = []string{reason}
@@ -224,6 +221,7 @@ func (s *signals) byCode(status int) assay.Kind {
 	case s.moderated:
 		return assay.KindRefused
 	case strings.Contains(s.quotaIDs, "PerDay"):
+		s.note = "the daily quota is used up"
 		return assay.KindQuota
 	case strings.Contains(s.quotaIDs, "PerMinute"):
 		return assay.KindRateLimit

@@ -101,11 +101,10 @@ func (r *renderer) node(v any, depth int) *object {
 		return r.reference(ref, s, depth)
 	}
 	if all := s.list("allOf"); len(all) > 0 {
+		// From the last, since combine puts the properties of its first schema first.
 		rest := s.without("allOf")
-		if len(all) > 1 {
-			rest.set("allOf", all[1:])
-		}
-		return r.node(combine(asSchema(all[0]), rest), depth)
+		rest.set("allOf", all[:len(all)-1])
+		return r.node(combine(asSchema(all[len(all)-1]), rest), depth)
 	}
 	var branches []any
 	types, values := typesOf(s), valuesOf(s)
@@ -178,7 +177,7 @@ func combine(a, b *object) *object {
 		switch {
 		case own == nil:
 		case name == "required" || name == "allOf":
-			value = slices.Concat(a.list(name), b.list(name))
+			value = slices.Concat(b.list(name), a.list(name))
 		case name == "properties" && asSchema(own) != nil && asSchema(value) != nil:
 			props := newObject()
 			for _, side := range []*object{asSchema(own), asSchema(value)} {
