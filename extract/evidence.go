@@ -1,0 +1,116 @@
+package extract
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/assay/assay/validate"
+)
+
+// citation is one entry of a reply's evidence. It is located at most once.
+type citation struct {
+	quote      string
+	confidence *float64
+	located    *Finding
+}
+
+// citations holds a reply's evidence by path.
+type citations map[string][]*citation
+
+func readEvidence(list, values *node) citations {
+	all := citations{}
+	entries := list.list()
+	if list.get("quote") != nil {
+		entries = []*node{list}
+	}
+	for _, entry := range entries {
+		path := normalPath(entry.get("path").text(), values)
+		all[path] = append(all[path], &citation{quote: scalarText(entry.get("quote")), confidence: share(entry.get("confidence"))})
+	}
+	return all
+}
+
+var pathSpellings = strings.NewReplacer("[", "/", "]", "", ".", "/")
+
+// normalPath returns the JSON pointer into values that a model meant by a path
+// such as "name", "team[0].role" or "/value/name".
+func normalPath(path string, values *node) string {
+	if values.get(path) != nil {
+		return pointer("", path)
+	}
+	if path = strings.TrimLeft(strings.TrimSpace(path), "#$."); !strings.HasPrefix(path, "/") {
+		path = "/" + pathSpellings.Replace(path)
+	}
+	if values.get("value") == nil && within(path, "/value") {
+		path = strings.TrimPrefix(path, "/value")
+	}
+	return path
+}
+
+// scalarText returns a string's content, or a number or boolean as it is written.
+func scalarText(n *node) string {
+	if v := n.value(); v != nil {
+		return fmt.Sprint(v)
+	}
+	return ""
+}
+
+// share returns n if it is a number from 0 to 1, or else nil.
+func share(n *node) *float64 {
+	if x, err := strconv.ParseFloat(scalarText(n), 64); err == nil && isShare(x) {
+		return &x
+	}
+	return nil
+}
+
+// attach gives each single value of a field its evidence, and returns what a
+// model must be told about those that have none.
+func (all citations) attach(s *slot, value *node, p *part) []string {
+	const maxDoubts = 10
+	var doubts []string
+	for l := range value.leaves(s.path, s.traits) {
+		l.finding = all.evidence(l, p)
+		l.finding.Raw = l.raw
+		if l.finding.Reason != "" && len(doubts) < maxDoubts {
+			doubts = append(doubts, fmt.Sprintf("%s was %s, but %s.", l.path, l.raw, l.finding.Detail))
+		}
+	}
+	return doubts
+}
+
+// evidence returns the best evidence for a value: its own quote, or else that
+// of an object or list around it.
+func (all citations) evidence(l leaf, p *part) Finding {
+	best := Finding{Reason: ReasonNoEvidence, Detail: "no quote was given for it"}
+	for path := l.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
+		for _, c := range all[path] {
+			if c.located == nil {
+				found, _ := p.locate(c.quote)
+				c.located = &found
+			}
+			f := *c.located
+			f.Claimed = c.confidence
+			switch {
+			case f.Quote != "" && supports(f.Quote, l.traits, l.node):
+				return f
+			case f.Quote != "" && best.Quote == "":
+				f.doubt(ReasonUnsupported, "its quote does not state that value")
+				best = f
+			case best.Quote == "" && c.quote != "":
+				best.Claimed, best.Detail = c.confidence, "its quote is not in the document"
+			}
+		}
+	}
+	return best
+}
+
+// supports reports whether a quote that is in the source bears out a value.
+func supports(quote string, t traits, value *node) bool {
+	switch v := value.value().(type) {
+	case string, json.Number:
+		return t.derived || validate.Supports(quote, v)
+	}
+	return true
+}

@@ -1,0 +1,207 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply"
+)
+
+// verdictsSchema takes a reply apart. The verdicts in it are checked one by one.
+const verdictsSchema = `{"type":"object","properties":{"verdicts":{"type":"array"}},"required":["verdicts"]}`
+
+// maxVerdicts caps the values that one call judges, to keep its reply in bounds.
+const maxVerdicts = 100
+
+var levels = []string{string(LevelHigh), string(LevelMedium), string(LevelLow), string(LevelInsufficient)}
+
+// hearing is one call of phase two.
+type hearing struct {
+	part   *part
+	claims []claim
+}
+
+// cleaning is a value as phase two would have it.
+type cleaning struct {
+	claim
+	value *node
+}
+
+// phaseTwo has every value judged beside the part that it was read from. A
+// value whose quote is not in the source is not worth the tokens.
+func (r *run) phaseTwo(ctx context.Context) {
+	var hearings []hearing
+	for _, batch := range r.batches(r.asked) {
+		claims := slices.DeleteFunc(r.claims(batch), func(c claim) bool { return c.finding.Reason == ReasonNoEvidence })
+		hearings = append(hearings, group(claims, func(c claim) *part { return c.part })...)
+	}
+	cleanings, err := each(ctx, r.opts.Concurrency, hearings, func(ctx context.Context, h hearing) ([]cleaning, error) {
+		return r.judge(ctx, h), nil
+	})
+	if err != nil {
+		for _, h := range hearings {
+			unjudged(h.claims, err)
+		}
+	}
+	r.clean(ctx, slices.Concat(cleanings...))
+}
+
+// group returns hearings that each hold claims of one part.
+func group(claims []claim, partOf func(claim) *part) []hearing {
+	var hearings []hearing
+	for _, c := range claims {
+		p := partOf(c)
+		i := slices.IndexFunc(hearings, func(h hearing) bool { return h.part == p && len(h.claims) < maxVerdicts })
+		if i < 0 {
+			i, hearings = len(hearings), append(hearings, hearing{part: p})
+		}
+		hearings[i].claims = append(hearings[i].claims, c)
+	}
+	return hearings
+}
+
+func unjudged(claims []claim, err error) {
+	for _, c := range claims {
+		c.finding.doubt(ReasonJudgeFailed, "phase two failed: "+err.Error())
+	}
+}
+
+// judge gets a verdict on each claim, asking again for those that a reply leaves out.
+func (r *run) judge(ctx context.Context, h hearing) []cleaning {
+	var cleanings []cleaning
+	err := errors.New("the reply has no verdict with a level and a score from 0 to 1")
+	for left := r.opts.attempts(); len(h.claims) > 0 && left > 0; {
+		claims := h.claims
+		req := r.judgeRequest(h.part, claims)
+		req.Check = func(resp *assay.Response) error {
+			_, err := r.readVerdicts(resp.Text, claims)
+			return err
+		}
+		resp, calls, callErr := r.call(ctx, cmp.Or(r.opts.Judge, r.provider), req, left)
+		if callErr != nil {
+			if pieces := r.nearQuotes(h, assay.Wrap(callErr)); pieces != nil {
+				for _, smaller := range pieces {
+					cleanings = append(cleanings, r.judge(ctx, smaller)...)
+				}
+				return cleanings
+			}
+			err = callErr
+			break
+		}
+		verdicts, _ := r.readVerdicts(resp.Text, claims) // It has passed the check.
+		left, h.claims = left-calls, nil
+		for _, c := range claims {
+			v := verdicts[c.path]
+			if v == nil {
+				h.claims = append(h.claims, c)
+				continue
+			}
+			f := &c.finding
+			f.Level, f.Score, f.Notes = levelOf(v), share(v.get("score")), v.get("notes").text()
+			f.Origin.Degraded = f.Origin.Degraded || resp.Origin.Degraded
+			if f.Level == LevelInsufficient {
+				f.doubt(ReasonInsufficient, "phase two finds too little support in the document")
+			} else if cleaned := v.get("cleaned"); !cleaned.absent() && scalarText(cleaned) != null && scalarText(cleaned) != scalarText(c.node) {
+				cleanings = append(cleanings, cleaning{c, cleaned})
+			}
+		}
+	}
+	unjudged(h.claims, err)
+	return cleanings
+}
+
+// nearQuotes returns a hearing that was too long for the judge as several, each
+// with the piece that holds its quotes. Otherwise it returns nil.
+func (r *run) nearQuotes(h hearing, err *assay.Error) []hearing {
+	if !tooLong(err) || r.opts.NoEvidence {
+		return nil
+	}
+	pieces := h.part.smaller(r.opts.Split)
+	if pieces == nil {
+		return nil
+	}
+	return group(h.claims, func(c claim) *part {
+		return pieces[max(slices.IndexFunc(pieces, func(p *part) bool { return c.finding.End <= p.End }), 0)]
+	})
+}
+
+func levelOf(verdict *node) Level {
+	return Level(strings.ToUpper(strings.TrimSpace(verdict.get("level").text())))
+}
+
+// readVerdicts returns the usable verdicts by path. Of two on one value, the harsher holds.
+func (r *run) readVerdicts(text string, claims []claim) (map[string]*node, error) {
+	parsed, err := reply.Parse(text, r.verdicts)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	names := object()
+	for _, c := range claims {
+		names.set(c.slot.Name, c.node)
+	}
+	verdicts := map[string]*node{}
+	for _, v := range parseTree(parsed.JSON).get("verdicts").list() {
+		path, score := normalPath(v.get("path").text(), names), share(v.get("score"))
+		if score == nil || !slices.Contains(levels, string(levelOf(v))) || !slices.ContainsFunc(claims, func(c claim) bool { return c.path == path }) {
+			continue
+		}
+		if old := verdicts[path]; old == nil || levelOf(v) == LevelInsufficient || (levelOf(old) != LevelInsufficient && *score < *share(old.get("score"))) {
+			verdicts[path] = v
+		}
+	}
+	if len(verdicts) == 0 {
+		return nil, unusable(errors.New("each verdict needs one of the paths, a level and a score from 0 to 1"))
+	}
+	return verdicts, nil
+}
+
+// clean puts in the cleaned values that pass the checks that the raw ones had to.
+// A value whose cleaning fails keeps its raw form and needs review.
+func (r *run) clean(ctx context.Context, cleanings []cleaning) {
+	var done []claim
+	for _, c := range cleanings {
+		text := scalarText(c.value)
+		value := scalar(text)
+		if c.raw[0] != '"' {
+			value = parseTree([]byte(text))
+		}
+		if c.value.delim != 0 || value.delim != 0 || value.absent() {
+			c.finding.doubt(ReasonBadCleaning, "the cleaned value "+string(c.value.json())+" has the wrong type")
+			continue
+		}
+		c.raw = value.raw
+		field := r.answers[c.slot.Name].value
+		switch {
+		case !c.slot.allows(field) || r.decode(r.unwrap(object(c.slot.Name, field))) != nil:
+			c.revert("does not fit the schema")
+		case !r.opts.NoEvidence && !supports(c.finding.Quote, c.traits, value):
+			c.revert("is not what the quote states")
+		default:
+			done = append(done, c.claim)
+		}
+	}
+	if len(done) == 0 {
+		return
+	}
+	rejected := r.verify(ctx, r.answers)
+	for _, c := range done {
+		if rejected != nil {
+			c.revert("fails a check: " + cause(rejected).Error())
+		} else if f := &c.finding; f.Reason == ReasonUnsupported && len(f.Conflicts) == 0 && !r.dependencyFailed(c.slot) {
+			f.Reason, f.Detail = "", "" // The quote does state the cleaned value.
+		}
+	}
+}
+
+func (c claim) revert(why string) {
+	c.finding.doubt(ReasonBadCleaning, "the cleaned value "+string(c.raw)+" "+why)
+	c.raw = c.finding.Raw
+}
+
+func (r *run) dependencyFailed(s *slot) bool {
+	return slices.ContainsFunc(s.DependsOn, func(name string) bool { return r.answers[name].err != nil })
+}

@@ -1,0 +1,157 @@
+package extract
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// mergeAnswers joins what two parts say about a field. A field that failed in
+// one part has failed: the value may be in that part.
+func mergeAnswers(a, b answer) answer {
+	merged := answer{err: cmp.Or(a.err, b.err), origin: worse(a.origin, b.origin), repairs: slices.Concat(a.repairs, b.repairs)}
+	if merged.err == nil {
+		merged.value = merge(a.value, b.value)
+	}
+	return merged
+}
+
+// merge joins two values, and may change the first.
+func merge(a, b *node) *node {
+	switch {
+	case b.absent():
+		return a
+	case a.absent():
+		return b
+	case a.delim == '[' && b.delim == '[':
+		return unite(a, b)
+	case baseless(b):
+		return a
+	case baseless(a):
+		return b
+	case a.delim == '{' && b.delim == '{':
+		disagree := compare(a, b).differ
+		for i, key := range b.keys {
+			a.set(key, cmp.Or(merge(a.get(key), b.kids[i]), b.kids[i]))
+		}
+		if disagree { // They may be two things, and then no member can be trusted to belong.
+			for l := range a.leaves("", traits{}) {
+				l.finding.doubt(ReasonConflict, "parts of the document disagree about the object that it belongs to")
+			}
+		}
+		return a
+	case a.delim == 0 && b.delim == 0 && sameScalar(a, b):
+		return a
+	}
+	for l := range a.leaves("", traits{}) {
+		l.finding.doubt(ReasonConflict, "parts of the document give different values")
+		for other := range b.leaves("", traits{}) {
+			for _, c := range append([]Finding{other.finding}, other.finding.Conflicts...) {
+				c.Value, c.Conflicts = c.Raw, nil
+				if !slices.ContainsFunc(l.finding.Conflicts, func(old Finding) bool { return sameScalar(&node{raw: old.Raw}, &node{raw: c.Raw}) }) {
+					l.finding.Conflicts = append(l.finding.Conflicts, c)
+				}
+			}
+		}
+	}
+	return a
+}
+
+// baseless reports whether the evidence fails for all of n, so that it is no
+// rival to a value from another part.
+func baseless(n *node) bool {
+	for l := range n.leaves("", traits{}) {
+		if l.finding.Reason != ReasonNoEvidence && l.finding.Reason != ReasonUnsupported {
+			return false
+		}
+	}
+	return true
+}
+
+// unite adds to a the items of b that it does not have yet.
+func unite(a, b *node) *node {
+	taken := make([]bool, len(a.kids)) // Each item has one twin at most.
+	for _, item := range b.kids {
+		twin := -1
+		for i := len(taken) - 1; i >= 0 && twin < 0; i-- {
+			if !taken[i] && compare(a.kids[i], item).duplicate() {
+				twin = i
+			}
+		}
+		if twin < 0 {
+			a.kids = append(a.kids, item)
+		} else {
+			a.kids[twin], taken[twin] = merge(a.kids[twin], item), true
+		}
+	}
+	return a
+}
+
+// likeness is how two values compare, member by member.
+type likeness struct {
+	equal, differ bool // some member is the same in both, or is not
+	lopsided      bool // one has a member that the other lacks
+	numeric       bool // some equal member is a number
+	together      bool // some equal member has the same place in the source
+	apart         bool // some equal member has different places
+}
+
+// duplicate reports whether two list items are one. Those from the same place
+// are, even if a cut took members from one. Equal items from different places
+// are too, unless they hold numbers, as two equal lines of an invoice do.
+func (l likeness) duplicate() bool {
+	return l.equal && !l.differ && (l.together || (!l.lopsided && (!l.numeric || !l.apart)))
+}
+
+func compare(a, b *node) likeness {
+	var l likeness
+	l.add(a, b)
+	return l
+}
+
+func (l *likeness) add(a, b *node) {
+	switch {
+	case a.absent() || b.absent():
+		l.lopsided = l.lopsided || a.absent() != b.absent()
+	case a.delim != b.delim:
+		l.differ = true
+	case a.delim == '{':
+		for i, key := range a.keys {
+			l.add(a.kids[i], b.get(key))
+		}
+		for i, key := range b.keys {
+			l.lopsided = l.lopsided || (a.get(key) == nil && !b.kids[i].absent())
+		}
+	case a.delim == '[':
+		same := slices.EqualFunc(a.kids, b.kids, func(x, y *node) bool { return compare(x, y).duplicate() })
+		l.equal, l.lopsided = l.equal || same, l.lopsided || !same
+	case !sameScalar(a, b):
+		l.differ = true
+	default:
+		x, y := a.finding, b.finding
+		placed := x.End > 0 && y.End > 0
+		overlap := x.Start < y.End && y.Start < x.End
+		l.equal, l.numeric = true, l.numeric || strings.ContainsRune("-0123456789", rune(a.raw[0]))
+		l.together, l.apart = l.together || (placed && overlap), l.apart || (placed && !overlap)
+	}
+}
+
+// sameScalar reports whether two scalars differ in no more than case, spacing or a number's spelling.
+func sameScalar(a, b *node) bool {
+	if string(a.raw) == string(b.raw) {
+		return true
+	}
+	if a.raw[0] == '"' && b.raw[0] == '"' {
+		squeeze := func(n *node) string {
+			return strings.Join(strings.FieldsFunc(string(n.raw), unicode.IsSpace), "")
+		}
+		return strings.EqualFold(squeeze(a), squeeze(b))
+	}
+	const exactDigits = 15 // Longer numbers may differ and still be the same float64.
+	x, errX := json.Number(a.raw).Float64()
+	y, errY := strconv.ParseFloat(string(b.raw), 64)
+	return errX == nil && errY == nil && x == y && max(len(a.raw), len(b.raw)) <= exactDigits
+}

@@ -1,0 +1,101 @@
+package extract
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+// Options configure an [Extractor]. The zero value works.
+type Options struct {
+	// Instructions are added to the system prompt of both phases.
+	Instructions string
+	// Fields give prompts, thresholds, dependencies and rules to the fields of
+	// a struct or schema, matched by name. Their types are ignored.
+	Fields Fields
+
+	// NoEvidence asks for the value alone. Nothing is then accepted
+	// automatically. If one call covers all fields, it carries the schema as given.
+	NoEvidence bool
+	// NoJudge switches phase two off.
+	NoJudge bool
+	// Judge is the model of phase two. Nil means that of phase one.
+	Judge assay.Provider
+	// Threshold is the confidence below which a field needs review. Zero means 0.6.
+	Threshold float64
+	// CriticalThreshold is the same for critical fields. Zero means 0.8, or
+	// Threshold if that is higher.
+	CriticalThreshold float64
+	// Partial returns the fields that could be extracted when others could
+	// not, and names those in Result.Missing. If all fail it is still an error.
+	Partial bool
+
+	// Attempts caps the calls per tier for one batch, the first call, retries
+	// and re-asks together. Zero means 4, or a chain's own cap for the first request.
+	Attempts int
+	// BatchSize is how many top-level fields one call asks for. Zero means 25,
+	// or all with NoEvidence. Small models do better with few.
+	BatchSize int
+	// Concurrency caps the calls in flight for one document. Zero means 4.
+	Concurrency int
+	// Temperature is that of phase one. Nil means 0.1.
+	Temperature *float64
+	// MaxTokens caps each reply. Zero means 4,096, or 400 for each field or
+	// judged value of the call if that is more.
+	MaxTokens int
+	// Timeout bounds each call of a bare adapter. Zero means what the provider
+	// says of itself, or else 2 minutes. A chain bounds its calls itself.
+	Timeout time.Duration
+
+	// Window is how many tokens of a document go into one call. A longer
+	// document is split. Zero means 32,000.
+	Window int
+	// Split says how. Chunks are never larger than Window, and Split.Count also
+	// measures the window and estimates.
+	Split SplitOptions
+	// MaxChars caps a document's characters. Zero means 1,000,000.
+	MaxChars int
+}
+
+const (
+	defaultAttempts = 4
+	defaultTimeout  = 2 * time.Minute
+)
+
+// withDefaults returns a checked copy of o with its defaults filled in. Attempts,
+// MaxTokens and Timeout stay zero, since their defaults depend on the call.
+func (o *Options) withDefaults() (Options, error) {
+	var c Options
+	if o != nil {
+		c = *o
+	}
+	if min(c.Attempts, c.BatchSize, c.Concurrency, c.MaxTokens, c.Window, c.MaxChars) < 0 || c.Timeout < 0 {
+		return c, invalidf("Attempts, BatchSize, Concurrency, MaxTokens, Timeout, Window and MaxChars cannot be negative")
+	}
+	if !isShare(c.Threshold) || !isShare(c.CriticalThreshold) {
+		return c, invalidf("a threshold must lie between 0 and 1")
+	}
+	c.Threshold = cmp.Or(c.Threshold, 0.6)
+	c.CriticalThreshold = cmp.Or(c.CriticalThreshold, max(0.8, c.Threshold))
+	c.Temperature = cmp.Or(c.Temperature, new(0.1))
+	c.Concurrency = cmp.Or(c.Concurrency, 4)
+	c.Window = cmp.Or(c.Window, 32_000)
+	c.MaxChars = cmp.Or(c.MaxChars, 1_000_000)
+	if !c.NoEvidence {
+		c.BatchSize = cmp.Or(c.BatchSize, 25)
+	}
+	c.Split.Tokens = min(cmp.Or(c.Split.Tokens, defaultChunkTokens), c.Window)
+	var err error
+	c.Split, err = c.Split.withDefaults()
+	return c, err
+}
+
+// maxTokens returns the cap on a reply that holds n fields or verdicts.
+func (o *Options) maxTokens(n int) int { return cmp.Or(o.MaxTokens, max(4096, 400*min(n, 40))) }
+
+func isShare(x float64) bool { return x >= 0 && x <= 1 }
+
+func invalidf(format string, args ...any) error {
+	return assay.Errorf(assay.KindInvalidInput, format, args...)
+}

@@ -1,0 +1,297 @@
+package extract
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/validate"
+)
+
+// plan is the untyped core of an [Extractor]: a schema, taken apart into fields
+// that can be asked for and checked one by one. It does not change once built.
+type plan struct {
+	opts     Options
+	provider assay.Provider // nil for rules
+
+	schema *validate.Schema
+	given  json.RawMessage
+	// wrapped says that the schema is no plain object, and so is one field.
+	wrapped bool
+	// shared holds the definitions that the schema of a part must carry.
+	shared *node
+	fields []*slot
+	root   traits
+	// decode fails if a value, or a part of one, does not fit the Go type.
+	decode func(json.RawMessage) error
+
+	anyObject, envelope, verdicts *validate.Schema
+}
+
+// slot is one top-level field.
+type slot struct {
+	*Field
+	path        string
+	traits      traits
+	description string
+	// wire is the field's schema for a model, which can always say "not stated".
+	wire *node
+	// alone is the schema of an object with only this field.
+	alone *validate.Schema
+	// empty stands for the field when it is absent: null, [] or nothing.
+	empty    json.RawMessage
+	required bool
+	// finder is set for the rules extractor.
+	finder *finder
+}
+
+const (
+	wrapperName = "result"
+	rootDef     = "assay_root"
+)
+
+var (
+	localRef = regexp.MustCompile(`"\$ref":"#(/[^"]*)?"`)
+	// wholeKeywords give an object members that its "properties" do not list.
+	wholeKeywords = []string{"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas"}
+)
+
+// newPlan plans the extraction of a schema. tags and top give its fields their settings.
+func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.RawMessage) error) (*plan, error) {
+	p := &plan{decode: decode}
+	var err error
+	if p.opts, err = opts.withDefaults(); err != nil {
+		return nil, err
+	}
+	if p.schema, err = validate.Compile(schema); err != nil {
+		return nil, err
+	}
+	p.given = p.schema.JSON()
+	for s, text := range map[**validate.Schema]string{&p.anyObject: `{"type":"object"}`, &p.envelope: envelopeSchema, &p.verdicts: verdictsSchema} {
+		if *s, err = validate.Compile([]byte(text)); err != nil {
+			return nil, err
+		}
+	}
+
+	root := p.takeApart()
+	defs := tags
+	for _, layer := range []Fields{top, p.opts.Fields} {
+		if err := p.checkNames(layer, root); err != nil {
+			return nil, err
+		}
+		defs = overlay(defs, layer)
+	}
+	properties := root.get("properties")
+	if p.wrapped {
+		defs, properties = Fields{{Name: wrapperName, Fields: defs}}, object(wrapperName, root)
+	}
+	ordered := make(Fields, len(properties.keys))
+	for i, name := range properties.keys {
+		ordered[i] = *cmp.Or(defs.find(name), &Field{Name: name})
+	}
+	if err := checkDependencies(ordered); err != nil {
+		return nil, err
+	}
+	p.root = traits{field: &Field{Fields: ordered}}
+	for i, name := range properties.keys {
+		required := p.wrapped || slices.ContainsFunc(root.get("required").list(), func(n *node) bool { return n.text() == name })
+		s, err := p.newSlot(&ordered[i], properties.kids[i], required, root.get("$schema"))
+		if err != nil {
+			return nil, err
+		}
+		p.fields = append(p.fields, s)
+	}
+	return p, nil
+}
+
+// takeApart sets p.shared and p.wrapped, and returns the schema with references
+// that still hold when a part of it stands in another schema.
+func (p *plan) takeApart() *node {
+	moved := false
+	root := parseTree(localRef.ReplaceAllFunc(parseTree(p.given).json(), func(ref []byte) []byte {
+		target := strings.TrimPrefix(string(ref), `"$ref":"#`)
+		if strings.HasPrefix(target, "/$defs/") || strings.HasPrefix(target, "/definitions/") {
+			return ref
+		}
+		moved = true
+		return []byte(`"$ref":"#/$defs/` + rootDef + target)
+	}))
+	p.shared = object()
+	for _, key := range []string{"$defs", "definitions"} {
+		if defs := root.get(key); defs != nil {
+			p.shared.set(key, defs)
+		}
+	}
+	root = root.without("$defs", "definitions", "$id")
+	if moved {
+		defs := cmp.Or(p.shared.get("$defs"), object())
+		defs.set(rootDef, root.without("$schema"))
+		p.shared.set("$defs", defs)
+	}
+	if ref := root.get("$ref"); ref != nil && len(root.without("$ref", "$schema", "title", "description").keys) == 0 {
+		dialect := root.get("$schema")
+		if root = p.resolve(root).without(); dialect != nil && root.delim == '{' {
+			root.set("$schema", dialect)
+		}
+	}
+	properties, extra := root.get("properties"), root.get("additionalProperties")
+	unlisted := func(name *node) bool { return properties.get(name.text()) == nil }
+	p.wrapped = properties == nil || len(properties.keys) == 0 || (extra != nil && len(extra.keys) > 0) ||
+		slices.ContainsFunc(root.get("required").list(), unlisted) ||
+		slices.ContainsFunc(wholeKeywords, func(key string) bool { return root.get(key) != nil })
+	return root
+}
+
+// resolve returns the definition that s refers to, or else s.
+func (p *plan) resolve(s *node) *node {
+	if steps := strings.Split(s.get("$ref").text(), "/"); len(steps) == 3 {
+		return cmp.Or(p.shared.get(steps[1]).get(steps[2]), s)
+	}
+	return s
+}
+
+// member returns the first value of a keyword in s, its definition or its alternatives.
+func (p *plan) member(s *node, keyword string) *node {
+	if s == nil {
+		return nil
+	}
+	for _, option := range slices.Concat([]*node{s}, s.get("anyOf").list(), s.get("oneOf").list(), s.get("allOf").list()) {
+		if found := cmp.Or(option.get(keyword), p.resolve(option).get(keyword)); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// checkNames fails if a definition has no counterpart in the schema s, or cannot work.
+func (p *plan) checkNames(defs Fields, s *node) error {
+	properties := cmp.Or(p.member(s, "properties"), p.member(p.member(s, "items"), "properties"), object())
+	for _, f := range defs {
+		if properties.get(f.Name) == nil {
+			return invalidf("the value has no field %q%s", f.Name, suggest(f.Name, properties.keys))
+		}
+		if !isShare(f.Threshold) {
+			return invalidf("field %q: the threshold must lie between 0 and 1", f.Name)
+		}
+		if err := p.checkNames(f.Fields, properties.get(f.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkDependencies(defs Fields) error {
+	bare := make(Fields, len(defs))
+	for i, f := range defs {
+		bare[i] = Field{Name: cmp.Or(f.Name, `""`), DependsOn: f.DependsOn}
+	}
+	return bare.Validate()
+}
+
+func (p *plan) newSlot(def *Field, schema *node, required bool, dialect *node) (*slot, error) {
+	s := &slot{Field: def, path: pointer("", def.Name), traits: p.root.member(def.Name), required: required}
+	s.description = cmp.Or(schema.get("description").text(), schema.get("title").text())
+	s.wire = schema.without("description", "$schema")
+	alone := p.withShared(object("type", "object", "properties", object(def.Name, s.wire)))
+	if dialect != nil {
+		alone.set("$schema", dialect)
+	}
+	var err error
+	if s.alone, err = validate.Compile(alone.json()); err != nil {
+		return nil, err
+	}
+	switch {
+	case s.allows(scalar(nil)):
+		s.empty = json.RawMessage(null)
+	case s.wire.get("type").text() == "array" && s.allows(array()):
+		s.empty = json.RawMessage("[]")
+	default:
+		s.wire = nullable(s.wire)
+	}
+	return s, nil
+}
+
+func (s *slot) allows(value *node) bool { return s.alone.Validate(object(s.Name, value).json()) == nil }
+
+// convert returns text as a value of the field, such as a number, or nil if it is none.
+func (s *slot) convert(text string) *node {
+	parsed, err := reply.Parse(string(object(s.Name, text).json()), s.alone)
+	if value := parseTree(parsed.JSON).get(s.Name); err == nil && !value.absent() && value.delim == 0 {
+		return value
+	}
+	return nil
+}
+
+// withShared adds the shared definitions to a schema that refers to any.
+func (p *plan) withShared(schema *node) *node {
+	if strings.Contains(string(schema.json()), `"$ref":`) {
+		for i, key := range p.shared.keys {
+			schema.set(key, p.shared.kids[i])
+		}
+	}
+	return schema
+}
+
+// fit repairs and checks one field's value against its schema and Go type.
+func (p *plan) fit(s *slot, value *node) (*node, []reply.Repair, error) {
+	parsed, err := reply.Parse(string(object(s.Name, value).json()), s.alone)
+	if err != nil {
+		return nil, nil, err
+	}
+	fitted := parseTree(parsed.JSON)
+	if err := p.decode(p.unwrap(fitted)); err != nil {
+		return nil, nil, err
+	}
+	return cmp.Or(fitted.get(s.Name), scalar(nil)), parsed.Repairs, nil
+}
+
+// unwrap returns the JSON of the value whose fields root holds.
+func (p *plan) unwrap(root *node) json.RawMessage {
+	if p.wrapped {
+		return cmp.Or(root.get(wrapperName), scalar(nil)).json()
+	}
+	return root.json()
+}
+
+// public returns a path as the host knows it.
+func (p *plan) public(path string) string {
+	if p.wrapped {
+		return strings.TrimPrefix(path, "/"+wrapperName)
+	}
+	return path
+}
+
+// pick returns the named fields in the schema's order.
+func (p *plan) pick(names []string) ([]*slot, error) {
+	for _, name := range names {
+		if p.wrapped || p.root.field.Fields.find(name) == nil {
+			return nil, invalidf("there is no field %q%s", name, suggest(name, p.root.field.Fields.names()))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.fields), func(s *slot) bool { return !slices.Contains(names, s.Name) }), nil
+}
+
+// rounds groups fields so that each comes after those of them that it depends on.
+func rounds(fields []*slot) [][]*slot {
+	var all [][]*slot
+	for len(fields) > 0 {
+		var ready, waiting []*slot
+		for _, s := range fields {
+			if slices.ContainsFunc(fields, func(other *slot) bool { return slices.Contains(s.DependsOn, other.Name) }) {
+				waiting = append(waiting, s)
+			} else {
+				ready = append(ready, s)
+			}
+		}
+		all, fields = append(all, ready), waiting
+	}
+	return all
+}
+
+func (p *plan) batches(fields []*slot) [][]*slot {
+	return slices.Collect(slices.Chunk(fields, cmp.Or(p.opts.BatchSize, max(len(fields), 1))))
+}

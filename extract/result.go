@@ -1,0 +1,153 @@
+package extract
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/assay/assay"
+)
+
+// Result is an extracted value, with what is known about each of its fields.
+// It survives a round trip through JSON if T does.
+type Result[T any] struct {
+	// Value holds the values that need review as well as the accepted ones:
+	// Fields tells them apart. It matches the schema unless Missing has entries.
+	Value T `json:"value"`
+	// Fields has an entry for every field, nested field and list item, under
+	// its JSON pointer: "/name", "/team", "/team/0", "/team/0/role".
+	Fields map[string]Finding `json:"fields"`
+	// Missing names the fields that a partial result lacks: those that failed,
+	// and required ones that the document does not state. See [Options].Partial.
+	Missing []string `json:"missing,omitempty"`
+	// Repairs lists what was mended in the replies behind Value.
+	Repairs []Repair `json:"repairs,omitempty"`
+	// Warnings are those of the document.
+	Warnings []assay.Warning `json:"warnings,omitempty"`
+	// Origin says who answered. It is degraded if that of any field is.
+	Origin assay.Origin `json:"origin"`
+	// Usage covers every call, the failed ones too.
+	Usage assay.Usage `json:"usage"`
+}
+
+// Review returns the sorted paths of the single values and failed fields that
+// need a person. A list or object is not named for the sake of its members.
+func (r *Result[T]) Review() []string {
+	var paths []string
+	for path, f := range r.Fields {
+		if f.NeedsReview() && (len(f.Value) == 0 || (f.Value[0] != '{' && f.Value[0] != '[')) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// WithOrigin returns a copy of r that has passed through a chain, with every
+// field stamped. See [assay.Origin].
+func (r *Result[T]) WithOrigin(outer assay.Origin) *Result[T] {
+	if r == nil {
+		return nil
+	}
+	stamped := *r
+	stamped.Origin = r.Origin.Within(outer)
+	stamped.Fields = maps.Clone(r.Fields)
+	for path, f := range stamped.Fields {
+		stamped.Fields[path] = f.WithOrigin(outer)
+	}
+	return &stamped
+}
+
+// Finding is what is known about one field. It is accepted, absent, failed (Err
+// is set) or else in need of review. The zero value is not accepted.
+//
+// The Finding of a list or object sums up its members: it is accepted if all
+// that are present are, and has the lowest of their confidences and no quote.
+type Finding struct {
+	// Accepted says that the value has evidence and passed every check.
+	Accepted bool `json:"accepted"`
+	// Absent says that the document does not state the field.
+	Absent bool `json:"absent,omitempty"`
+	// Err says why the field could not be extracted.
+	Err *assay.Error `json:"error,omitempty"`
+	// Reason says why a field needs review, and Detail says it in words.
+	Reason Reason `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
+
+	// Value is the value as cleaned by phase two, and Raw as phase one gave it.
+	Value json.RawMessage `json:"value,omitempty"`
+	Raw   json.RawMessage `json:"raw,omitempty"`
+
+	// Confidence is the lower of Claimed and Score, or 0 if the evidence does
+	// not hold. It is nil if it was not measured.
+	Confidence *float64 `json:"confidence"`
+	// Claimed is the confidence of phase one, or of the rule that matched.
+	Claimed *float64 `json:"claimed,omitempty"`
+	// Level, Score and Notes are the verdict of phase two.
+	Level Level    `json:"level,omitempty"`
+	Score *float64 `json:"score,omitempty"`
+	Notes string   `json:"notes,omitempty"`
+
+	// Quote is the evidence in the source's own words: Document.Text[Start:End].
+	// If Meta is set, it comes from the metadata of that key and has no offsets.
+	Quote string `json:"quote,omitempty"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Meta  string `json:"meta,omitempty"`
+	// URL is the page that holds the quote.
+	URL string `json:"url,omitempty"`
+	// Conflicts are other values for the field, each with its own quote.
+	Conflicts []Finding `json:"conflicts,omitempty"`
+
+	Origin assay.Origin `json:"origin,omitzero"`
+}
+
+// NeedsReview reports whether the field is neither accepted nor absent.
+func (f Finding) NeedsReview() bool { return !f.Accepted && !f.Absent }
+
+// WithOrigin returns a copy of f that has passed through a chain.
+func (f Finding) WithOrigin(outer assay.Origin) Finding {
+	f.Origin = f.Origin.Within(outer)
+	f.Conflicts = slices.Clone(f.Conflicts)
+	for i, c := range f.Conflicts {
+		f.Conflicts[i] = c.WithOrigin(outer)
+	}
+	return f
+}
+
+// doubt sends f to review. The first reason stays.
+func (f *Finding) doubt(reason Reason, detail string) {
+	if f.Reason == "" {
+		f.Reason, f.Detail = reason, detail
+	}
+}
+
+// Level is how phase two rates a value.
+type Level string
+
+// The levels. A value rated LevelInsufficient needs review whatever its score.
+const (
+	LevelHigh         Level = "HIGH"
+	LevelMedium       Level = "MEDIUM"
+	LevelLow          Level = "LOW"
+	LevelInsufficient Level = "INSUFFICIENT"
+)
+
+// Reason says why a field needs review.
+type Reason string
+
+// The reasons. ReasonLowConfidence is given only if no other applies, so a
+// lower threshold would accept such a value.
+const (
+	ReasonFailed        Reason = "failed"         // no usable answer; see Finding.Err
+	ReasonNoEvidence    Reason = "no_evidence"    // no quote, or one that is not in the source
+	ReasonUnsupported   Reason = "unsupported"    // the quote does not state the value
+	ReasonConflict      Reason = "conflict"       // parts of the document disagree
+	ReasonDependency    Reason = "dependency"     // a field that it depends on failed
+	ReasonCheck         Reason = "check"          // the host's check rejects the partial value
+	ReasonJudgeFailed   Reason = "judge_failed"   // phase two gave no verdict
+	ReasonInsufficient  Reason = "insufficient"   // phase two says LevelInsufficient
+	ReasonBadCleaning   Reason = "bad_cleaning"   // the cleaned value failed its checks, so Value is the raw one
+	ReasonUnmeasured    Reason = "unmeasured"     // there is no confidence
+	ReasonLowConfidence Reason = "low_confidence" // the confidence is below the threshold
+)

@@ -1,0 +1,282 @@
+package extract
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"iter"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assay/assay"
+)
+
+// Rule finds a value without a model. It needs Meta, Pattern or Keywords.
+type Rule struct {
+	// Meta takes the value from the metadata with this key, such as
+	// "og:site_name", in any case. "*.telephone" matches every key that ends
+	// so, and "title" is the document's title. With Pattern or Keywords, it
+	// says where they look instead of in the text.
+	Meta string `json:"meta,omitempty" yaml:"meta,omitempty"`
+	// Pattern is a regular expression. The value is its first group that
+	// matched, or else the whole match.
+	Pattern string `json:"pattern,omitempty" yaml:"pattern,omitempty"`
+	// Keywords are whole words or phrases, in any case. The value is the one found.
+	Keywords []string `json:"keywords,omitempty" yaml:"keywords,omitempty"`
+	// Value, if set, is the value whenever the rule matches, such as a class.
+	Value string `json:"value,omitempty" yaml:"value,omitempty"`
+	// Page limits the rule to pages of this type, such as "contact".
+	Page string `json:"page,omitempty" yaml:"page,omitempty"`
+	// Confidence is how far the host trusts the rule. Zero means unmeasured,
+	// so that its values need review.
+	Confidence float64 `json:"confidence,omitempty" yaml:"confidence,omitempty"`
+}
+
+// NewRules returns an extractor that needs no model: it applies the [Rule]s of
+// the fields. Its results have the type of a model's, so it can be a chain's last
+// tier. For a struct, fields are matched by name and their types are ignored.
+// For [json.RawMessage] or map[string]any, they define the value as in [NewFields].
+//
+// The first rule that gives a valid value wins, and if it also gives a different
+// one the field needs review. A list takes the distinct values of all its rules.
+// Of the options, only thresholds, Fields, Partial and MaxChars apply.
+func NewRules[T any](fields Fields, opts *Options) (*Extractor[T], error) {
+	newPlan := planType[T]
+	if t := reflect.TypeFor[T](); t == reflect.TypeFor[json.RawMessage]() || t == reflect.TypeFor[map[string]any]() {
+		newPlan = planFields[T]
+	}
+	p, err := newPlan(fields, opts)
+	if err != nil {
+		return nil, err
+	}
+	if p.wrapped {
+		return nil, invalidf("rules fill a struct or an object, not a %s", reflect.TypeFor[T]())
+	}
+	for _, s := range p.fields {
+		if s.finder, err = p.newFinder(s.Field, s.wire, 0); err != nil {
+			return nil, err
+		}
+	}
+	return &Extractor[T]{plan: p}, nil
+}
+
+// matcher is a compiled [Rule].
+type matcher struct {
+	Rule
+	re *regexp.Regexp // nil for a metadata value as a whole
+}
+
+func (r Rule) compile() (matcher, error) {
+	m := matcher{Rule: r}
+	var err error
+	switch {
+	case !isShare(r.Confidence):
+		err = errors.New("a rule's confidence must lie between 0 and 1")
+	case r.Pattern != "" && len(r.Keywords) > 0:
+		err = errors.New("a rule has a pattern or keywords, not both")
+	case r.Pattern != "":
+		m.re, err = regexp.Compile(r.Pattern)
+	case slices.ContainsFunc(r.Keywords, func(k string) bool { return strings.TrimSpace(k) == "" }):
+		err = errors.New("a keyword is empty")
+	case len(r.Keywords) > 0:
+		words := make([]string, len(r.Keywords))
+		for i, k := range r.Keywords {
+			words[i] = strings.Join(strings.Fields(regexp.QuoteMeta(k)), `\s+`)
+		}
+		if m.re, err = regexp.Compile(`(?i)` + strings.Join(words, "|")); err == nil {
+			m.re.Longest()
+		}
+	case r.Meta == "":
+		err = errors.New(`a rule needs "meta", "pattern" or "keywords"`)
+	}
+	return m, err
+}
+
+// match is a place where a rule matched, and the text of its value.
+type match struct {
+	Finding
+	text string
+}
+
+// matches yields where the rule matches, in the document's order.
+func (m matcher) matches(doc *assay.Document) iter.Seq[match] {
+	onPage := func(url string) bool {
+		return m.Page == "" || slices.ContainsFunc(doc.Pages, func(p assay.Page) bool { return p.URL == url && p.Type == m.Page })
+	}
+	return func(yield func(match) bool) {
+		if m.Meta == "" {
+			for _, found := range m.in(doc.Text) {
+				if found.URL = doc.URLAt(found.Start); onPage(found.URL) && !yield(found) {
+					return
+				}
+			}
+			return
+		}
+		suffix, wild := strings.CutPrefix(strings.ToLower(m.Meta), "*")
+		for _, meta := range allMeta(doc) {
+			key, url := strings.ToLower(meta.Key), cmp.Or(meta.URL, doc.URL)
+			if (key != suffix && (!wild || !strings.HasSuffix(key, suffix))) || !onPage(url) {
+				continue
+			}
+			for _, found := range m.in(meta.Value) {
+				if found.Start, found.End, found.Meta, found.URL = 0, 0, meta.Key, url; !yield(found) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m matcher) in(text string) []match {
+	places := [][]int{{0, len(text)}}
+	if m.re != nil {
+		places = m.re.FindAllStringSubmatchIndex(text, -1)
+	}
+	var all []match
+	for _, at := range places {
+		if len(m.Keywords) > 0 && (insideWord(text, at[0]) || insideWord(text, at[1])) {
+			continue
+		}
+		value := text[at[0]:at[1]]
+		for group := range slices.Chunk(at[2:], 2) {
+			if group[0] >= 0 {
+				value = text[group[0]:group[1]]
+				break
+			}
+		}
+		if value = strings.Join(strings.Fields(value), " "); value != "" {
+			found := match{Finding{Quote: text[at[0]:at[1]], Start: at[0], End: at[1]}, cmp.Or(m.Value, value)}
+			if m.Confidence > 0 {
+				found.Claimed = new(m.Confidence)
+			}
+			all = append(all, found)
+		}
+	}
+	return all
+}
+
+func insideWord(text string, i int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:i])
+	after, _ := utf8.DecodeRuneInString(text[i:])
+	return unicode.In(before, unicode.L, unicode.N) && unicode.In(after, unicode.L, unicode.N, unicode.M)
+}
+
+// finder holds the rules of a field and of its members.
+type finder struct {
+	name     string
+	matchers []matcher
+	members  []*finder
+	list     bool
+	// one checks a single value, and has what stands for a member without any.
+	one *slot
+}
+
+func (p *plan) newFinder(f *Field, schema *node, depth int) (*finder, error) {
+	const maxDepth = 5 // The fields of a recursive type have no end.
+	fd := &finder{name: f.Name}
+	items := p.member(schema, "items")
+	fd.list = items != nil
+	var err error
+	if fd.one, err = p.newSlot(&Field{Name: f.Name}, cmp.Or(items, schema), false, nil); err != nil {
+		return nil, err
+	}
+	for _, rule := range f.Rules {
+		m, err := rule.compile()
+		if err != nil {
+			return nil, invalidf("field %q: %w", f.Name, err)
+		}
+		fd.matchers = append(fd.matchers, m)
+	}
+	if properties := p.member(schema, "properties"); properties != nil && depth < maxDepth {
+		for i, name := range properties.keys {
+			member, err := p.newFinder(cmp.Or(f.Fields.find(name), &Field{Name: name}), properties.kids[i], depth+1)
+			if err != nil {
+				return nil, err
+			}
+			fd.members = append(fd.members, member)
+		}
+	}
+	return fd, nil
+}
+
+const (
+	// maxRuleMatches caps the distinct values that a field's rules may give.
+	maxRuleMatches = 1000
+	maxConflicts   = 10
+)
+
+var rulesOrigin = assay.Origin{Model: "rules"}
+
+func (r *run) applyRules() {
+	for _, s := range r.asked {
+		a := answer{origin: rulesOrigin}
+		value, err := s.finder.find(r.doc)
+		if err == nil && !value.absent() {
+			if err = s.alone.Validate(object(s.Name, value).json()); err == nil {
+				a.value, err = value, r.decode(object(s.Name, value).json())
+			}
+		}
+		if err != nil {
+			a = answer{err: unusable(err)}
+		}
+		r.answers[s.Name] = a
+	}
+}
+
+// find returns the value that the rules give, or nil.
+func (fd *finder) find(doc *assay.Document) (*node, error) {
+	if len(fd.members) > 0 {
+		return fd.findMembers(doc)
+	}
+	var found []*node
+	seen := map[string]bool{}
+	for _, m := range fd.matchers {
+		for match := range m.matches(doc) {
+			if seen[match.text] {
+				continue
+			}
+			seen[match.text] = true
+			value := fd.one.convert(match.text)
+			if value == nil || slices.ContainsFunc(found, func(old *node) bool { return sameScalar(old, value) }) {
+				continue
+			}
+			value.finding = match.Finding
+			value.finding.Raw, value.finding.Origin = value.raw, rulesOrigin
+			if found = append(found, value); !fd.list && len(found) > maxConflicts {
+				break
+			} else if len(found) > maxRuleMatches {
+				return nil, errors.New("the rules of " + fd.name + " give more than 1,000 values")
+			}
+		}
+		if len(found) > 0 && !fd.list {
+			for _, rival := range found[1:] {
+				merge(found[0], rival)
+			}
+			return found[0], nil
+		}
+	}
+	if fd.list {
+		return array(found...), nil
+	}
+	return nil, nil
+}
+
+func (fd *finder) findMembers(doc *assay.Document) (*node, error) {
+	members := object()
+	for _, member := range fd.members {
+		value, err := member.find(doc)
+		switch {
+		case err != nil:
+			return nil, err
+		case value != nil && (member.list || !value.absent()):
+			members.set(member.name, value)
+		case member.one.empty != nil:
+			members.set(member.name, parseTree(member.one.empty))
+		}
+	}
+	return members, nil
+}

@@ -1,0 +1,375 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply"
+)
+
+// run is one extraction from one document.
+type run struct {
+	*plan
+	doc      *assay.Document
+	parts    []*part
+	asked    []*slot
+	known    map[string]json.RawMessage
+	check    func(context.Context, json.RawMessage) error
+	inFlight chan struct{}
+
+	// answers changes only between rounds of calls.
+	answers answers
+
+	mu    sync.Mutex
+	usage assay.Usage
+	// spent is the most calls that any batch has taken.
+	spent int
+	// fatal is an error after which further calls are pointless.
+	fatal *assay.Error
+}
+
+// answer is the outcome of one top-level field.
+type answer struct {
+	// value is nil if the field is absent or failed.
+	value   *node
+	err     *assay.Error
+	origin  assay.Origin
+	repairs []reply.Repair
+	// reply is the whole value, if one reply gave it under the schema as given.
+	reply *node
+}
+
+// answers holds answers by field name.
+type answers map[string]answer
+
+func (p *plan) admit(doc *assay.Document) error {
+	switch {
+	case doc == nil || (strings.TrimSpace(doc.Text) == "" && len(doc.Metadata) == 0):
+		return invalidf("the document is empty")
+	case len(doc.Text) > p.opts.MaxChars && utf8.RuneCountInString(doc.Text) > p.opts.MaxChars:
+		return invalidf("the document has more than %d characters", p.opts.MaxChars)
+	}
+	return nil
+}
+
+func (p *plan) newRun(doc *assay.Document, fields []*slot, known map[string]json.RawMessage, check func(context.Context, json.RawMessage) error) *run {
+	width := p.opts.Concurrency
+	if info := assay.Describe(p.provider); info.MaxInFlight > 0 && info.Timeout >= 0 {
+		width = min(width, info.MaxInFlight)
+	}
+	return &run{plan: p, doc: doc, parts: p.partsOf(doc), asked: fields, known: known, check: check, inFlight: make(chan struct{}, width)}
+}
+
+// extract runs phase one, the checks of the whole value, and phase two.
+func (r *run) extract(ctx context.Context) error {
+	if err := r.phaseOne(ctx, r.opts.attempts(), nil); err != nil {
+		return err
+	}
+	rejected := r.verify(ctx, r.answers)
+	if left := r.opts.attempts() - r.spent; rejected != nil && left > 0 && r.provider != nil && len(r.missing(r.answers)) == 0 {
+		root, _ := r.assemble(r.answers)
+		if err := r.phaseOne(ctx, left, []string{"It was: " + string(root.json()), cause(rejected).Error()}); err != nil {
+			return err
+		}
+		rejected = r.verify(ctx, r.answers)
+	}
+	if rejected != nil && len(r.missing(r.answers)) == 0 {
+		e := unusable(rejected)
+		e.Attempts, e.Exhausted = r.spent, true
+		return e
+	}
+	if r.provider != nil && !r.opts.NoJudge {
+		r.phaseTwo(ctx)
+	}
+	if rejected != nil {
+		for _, c := range r.claims(r.asked) {
+			c.finding.doubt(ReasonCheck, cause(rejected).Error())
+		}
+	}
+	return ctx.Err()
+}
+
+// phaseOne fills r.answers, with at most budget calls per tier for each batch.
+func (r *run) phaseOne(ctx context.Context, budget int, notes []string) error {
+	r.answers = answers{}
+	if r.provider == nil {
+		r.applyRules()
+		return r.failure()
+	}
+	for _, round := range rounds(r.asked) {
+		got, err := r.readParts(ctx, r.parts, task{r.batches(round), budget, notes})
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		maps.Copy(r.answers, got)
+		if r.fatal != nil && !r.opts.Partial {
+			return r.fatal
+		}
+	}
+	for _, c := range r.claims(r.asked) {
+		for _, name := range c.slot.DependsOn {
+			if r.answers[name].err != nil {
+				c.finding.doubt(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", name))
+			}
+		}
+	}
+	return r.failure()
+}
+
+// failure returns why r.answers is no result, if it is none.
+func (r *run) failure() error {
+	failed := slices.DeleteFunc(slices.Clone(r.asked), func(s *slot) bool { return r.answers[s.Name].err == nil })
+	if len(failed) > 0 && (!r.opts.Partial || len(failed) == len(r.asked)) {
+		return r.answers[failed[0].Name].err
+	}
+	if missing := r.missing(r.answers); len(missing) > 0 && !r.opts.Partial {
+		err := fmt.Errorf("the document does not state %s: make it optional, or ask for a partial result", cmp.Or(strings.Join(missing, ", "), "the value"))
+		return &assay.Error{Kind: assay.KindInvalidResponse, Err: err, Attempts: r.spent, Exhausted: true}
+	}
+	return nil
+}
+
+// task is the work of one round of phase one.
+type task struct {
+	batches [][]*slot
+	budget  int
+	notes   []string
+}
+
+// readParts asks every part for every batch, and merges the answers.
+func (r *run) readParts(ctx context.Context, parts []*part, t task) (answers, error) {
+	read, err := each(ctx, r.opts.Concurrency, parts, func(ctx context.Context, p *part) (answers, error) {
+		batch := func(ctx context.Context, fields []*slot) (answers, error) { return r.readBatch(ctx, p, fields, t) }
+		got, err := batch(ctx, t.batches[0]) // It goes alone, so that the others find the part in the cache.
+		if err != nil {
+			return nil, err
+		}
+		rest, err := each(ctx, r.opts.Concurrency, t.batches[1:], batch)
+		for _, more := range rest {
+			maps.Copy(got, more)
+		}
+		return got, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	merged := answers{}
+	for _, got := range read {
+		for name, a := range got {
+			if before, ok := merged[name]; ok {
+				a = mergeAnswers(before, a)
+			}
+			merged[name] = a
+		}
+	}
+	return merged, nil
+}
+
+// readBatch asks one part for one batch, in pieces if it is too long for the model.
+func (r *run) readBatch(ctx context.Context, p *part, fields []*slot, t task) (answers, error) {
+	if p.pieces.Load() == nil {
+		got, err := r.askBatch(ctx, p, fields, t)
+		if err == nil {
+			return got, nil
+		}
+		var pieces []*part
+		if tooLong(err) {
+			pieces = p.smaller(r.opts.Split)
+		}
+		if pieces == nil {
+			r.fail(err)
+			return got, nil
+		}
+		p.pieces.CompareAndSwap(nil, &pieces)
+	}
+	return r.readParts(ctx, *p.pieces.Load(), task{[][]*slot{fields}, t.budget, t.notes})
+}
+
+// fail notes an error if it dooms the calls that have not been made yet.
+func (r *run) fail(err *assay.Error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	hopeless := len(err.Causes) < 2 && slices.Contains([]assay.Kind{assay.KindAuth, assay.KindQuota, assay.KindModelGone}, err.Kind)
+	if r.fatal == nil && (hopeless || !r.opts.Partial) {
+		r.fatal = err
+	}
+}
+
+// each runs f on every input, width at a time, and stops at nothing but ctx.
+func each[In, Out any](ctx context.Context, width int, inputs []In, f assay.Stage[In, Out]) ([]Out, error) {
+	items, _ := assay.Map(width, f)(ctx, inputs) // The items carry the context's error.
+	outputs := make([]Out, len(items))
+	for i, item := range items {
+		if item.Err != nil {
+			return nil, item.Err
+		}
+		outputs[i] = item.Value
+	}
+	return outputs, nil
+}
+
+// assemble returns the object that the answers make, and the paths that it lacks.
+func (r *run) assemble(got answers) (*node, []string) {
+	root := object()
+	var missing []string
+	for _, s := range r.asked {
+		if whole := got[s.Name].reply; whole != nil {
+			return whole, nil
+		}
+		switch a := got[s.Name]; {
+		case a.value != nil && a.err == nil:
+			root.set(s.Name, a.value)
+		case a.err == nil && s.empty != nil:
+			root.set(s.Name, parseTree(s.empty))
+		case a.err != nil || s.required:
+			missing = append(missing, r.public(s.path))
+		}
+	}
+	return root, missing
+}
+
+func (r *run) missing(got answers) []string {
+	_, missing := r.assemble(got)
+	return missing
+}
+
+// verify runs the checks that need the whole value.
+func (r *run) verify(ctx context.Context, got answers) error {
+	if len(r.asked) < len(r.fields) {
+		return nil
+	}
+	root, missing := r.assemble(got)
+	value := r.unwrap(root)
+	if len(missing) == 0 {
+		if err := r.schema.Validate(value); err != nil {
+			return err
+		}
+	}
+	return r.check(ctx, value)
+}
+
+// claim is a single value of a field.
+type claim struct {
+	leaf
+	slot *slot
+}
+
+func (r *run) claims(fields []*slot) []claim {
+	var all []claim
+	for _, s := range fields {
+		if value := r.answers[s.Name].value; value != nil {
+			for l := range value.leaves(s.path, s.traits) {
+				all = append(all, claim{l, s})
+			}
+		}
+	}
+	return all
+}
+
+// result decides on every value and sums up the run.
+func (r *run) result() *Result[json.RawMessage] {
+	for _, c := range r.claims(r.asked) {
+		r.decide(c.leaf)
+	}
+	root, missing := r.assemble(r.answers)
+	res := &Result[json.RawMessage]{
+		Value: r.unwrap(root), Fields: map[string]Finding{}, Missing: missing,
+		Warnings: slices.Clone(r.doc.Warnings), Usage: r.usage,
+	}
+	repaired := map[Repair]bool{}
+	for _, s := range r.asked {
+		a, path := r.answers[s.Name], r.public(s.path)
+		switch {
+		case a.err != nil:
+			res.Fields[path] = Finding{Err: a.err, Reason: ReasonFailed, Detail: a.err.Error()}
+		case a.value == nil:
+			res.Fields[path] = Finding{Absent: true, Origin: a.origin}
+		default:
+			report(res.Fields, path, a.value, a.origin)
+		}
+		res.Origin = worse(res.Origin, res.Fields[path].Origin)
+		for _, repair := range a.repairs {
+			if repair := (Repair{Kind: repair.Kind, Path: r.public(repair.Path)}); !repaired[repair] {
+				res.Repairs, repaired[repair] = append(res.Repairs, repair), true
+			}
+		}
+	}
+	return res
+}
+
+// decide sets a value's confidence, and accepts it if nothing speaks against it.
+func (r *run) decide(l leaf) {
+	f := &l.finding
+	f.Value = l.raw
+	switch {
+	case f.Quote == "" && f.Reason == "":
+		f.doubt(ReasonNoEvidence, "no evidence was asked for")
+		f.Confidence = f.Score
+	case f.Reason == ReasonNoEvidence || f.Reason == ReasonUnsupported:
+		f.Confidence = new(0.0)
+	case f.Claimed != nil && f.Score != nil:
+		f.Confidence = new(min(*f.Claimed, *f.Score))
+	case f.Quote == "":
+		f.Confidence = f.Score
+	default:
+		f.Confidence = f.Claimed
+	}
+	threshold := r.opts.Threshold
+	if l.traits.critical {
+		threshold = r.opts.CriticalThreshold
+	}
+	if threshold = cmp.Or(l.traits.threshold, threshold); f.Confidence == nil {
+		f.doubt(ReasonUnmeasured, "no confidence between 0 and 1 was given")
+	} else if *f.Confidence < threshold {
+		f.doubt(ReasonLowConfidence, fmt.Sprintf("the confidence %g is below %g", *f.Confidence, threshold))
+	}
+	f.Accepted = f.Reason == ""
+}
+
+// report adds the findings of n and its members, and returns that of n.
+func report(findings map[string]Finding, path string, n *node, origin assay.Origin) Finding {
+	f := n.finding
+	if n.delim != 0 {
+		f = Finding{Accepted: true, Value: n.json(), Confidence: new(1.0)}
+		f.Raw = n.appendJSON(nil, func(l *node) json.RawMessage {
+			if l.finding.Raw != nil {
+				return l.finding.Raw
+			}
+			return l.raw
+		})
+	}
+	for i, kid := range n.kids {
+		member := report(findings, n.pathOf(path, i), kid, origin)
+		if member.Absent {
+			continue
+		}
+		if !member.Accepted && (f.Accepted || f.Reason == ReasonLowConfidence) {
+			f.Accepted, f.Reason, f.Detail = false, member.Reason, member.Detail
+		}
+		if f.Confidence != nil && (member.Confidence == nil || *member.Confidence < *f.Confidence) {
+			f.Confidence = member.Confidence
+		}
+		f.Origin = worse(f.Origin, member.Origin)
+	}
+	if n.absent() {
+		f = Finding{Absent: true, Origin: origin}
+	}
+	findings[path] = f
+	return f
+}
+
+// worse returns the origin that stands for two: the first, unless only the second is degraded.
+func worse(a, b assay.Origin) assay.Origin {
+	if a == (assay.Origin{}) || (b.Degraded && !a.Degraded) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,221 @@
+package extract
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// node is a JSON value that keeps the order of its keys. In an extracted value,
+// each leaf carries its finding, which so stays with it when lists are merged.
+type node struct {
+	delim json.Delim // '{', '[', or 0 for a scalar
+	keys  []string
+	kids  []*node
+	raw   json.RawMessage // a scalar
+
+	finding Finding
+	part    *part // where the value was read
+}
+
+const null = "null"
+
+func scalar(v any) *node { return &node{raw: marshal(v)} }
+
+// object returns an object of alternating keys and values. A value is a node or a scalar.
+func object(pairs ...any) *node {
+	n := &node{delim: '{'}
+	for pair := range slices.Chunk(pairs, 2) {
+		kid, ok := pair[1].(*node)
+		if !ok {
+			kid = scalar(pair[1])
+		}
+		n.set(pair[0].(string), kid)
+	}
+	return n
+}
+
+func array(kids ...*node) *node { return &node{delim: '[', kids: kids} }
+
+func stringArray(items ...string) *node {
+	n := array()
+	for _, item := range items {
+		n.kids = append(n.kids, scalar(item))
+	}
+	return n
+}
+
+// marshal encodes a scalar, leaving <, > and & as they are.
+func marshal(v any) json.RawMessage {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if enc.Encode(v) != nil {
+		return json.RawMessage(null)
+	}
+	return bytes.TrimSpace(buf.Bytes())
+}
+
+// parseTree reads JSON that is known to be valid. Anything else reads as null.
+func parseTree(data []byte) *node {
+	if !json.Valid(data) {
+		return scalar(nil)
+	}
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	return readNode(dec)
+}
+
+func readNode(dec *json.Decoder) *node {
+	token, _ := dec.Token()
+	delim, ok := token.(json.Delim)
+	if !ok {
+		return scalar(token)
+	}
+	n := &node{delim: delim}
+	for dec.More() {
+		if delim == '{' {
+			key, _ := dec.Token()
+			n.keys = append(n.keys, key.(string))
+		}
+		n.kids = append(n.kids, readNode(dec))
+	}
+	_, _ = dec.Token() // The closing bracket.
+	return n
+}
+
+// get returns the member of an object, or nil. n may be nil.
+func (n *node) get(key string) *node {
+	if n != nil {
+		if i := slices.Index(n.keys, key); i >= 0 {
+			return n.kids[i]
+		}
+	}
+	return nil
+}
+
+func (n *node) set(key string, kid *node) {
+	if i := slices.Index(n.keys, key); i >= 0 {
+		n.kids[i] = kid
+		return
+	}
+	n.keys, n.kids = append(n.keys, key), append(n.kids, kid)
+}
+
+// without returns a shallow copy of n that lacks the given members.
+func (n *node) without(keys ...string) *node {
+	if n.delim != '{' {
+		return n
+	}
+	rest := object()
+	for i, key := range n.keys {
+		if !slices.Contains(keys, key) {
+			rest.keys, rest.kids = append(rest.keys, key), append(rest.kids, n.kids[i])
+		}
+	}
+	return rest
+}
+
+// value returns a scalar as a string, json.Number or bool, or else nil. n may be nil.
+func (n *node) value() any {
+	if n == nil || n.delim != 0 {
+		return nil
+	}
+	dec := json.NewDecoder(bytes.NewReader(n.raw))
+	dec.UseNumber()
+	token, _ := dec.Token()
+	return token
+}
+
+// text returns a string's content, or else "".
+func (n *node) text() string {
+	s, _ := n.value().(string)
+	return s
+}
+
+// list returns the items of an array, or else nothing. n may be nil.
+func (n *node) list() []*node {
+	if n == nil || n.delim != '[' {
+		return nil
+	}
+	return n.kids
+}
+
+// absent reports whether n says nothing: it is nil, null or blank, or all its members are.
+func (n *node) absent() bool {
+	switch {
+	case n == nil:
+		return true
+	case n.delim != 0:
+		return !slices.ContainsFunc(n.kids, func(kid *node) bool { return !kid.absent() })
+	}
+	return string(n.raw) == null || (n.raw[0] == '"' && strings.TrimSpace(n.text()) == "")
+}
+
+func (n *node) json() json.RawMessage {
+	return n.appendJSON(nil, func(leaf *node) json.RawMessage { return leaf.raw })
+}
+
+func (n *node) appendJSON(out []byte, leaf func(*node) json.RawMessage) []byte {
+	if n.delim == 0 {
+		return append(out, leaf(n)...)
+	}
+	out = append(out, byte(n.delim))
+	for i, kid := range n.kids {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if n.delim == '{' {
+			out = append(append(out, marshal(n.keys[i])...), ':')
+		}
+		out = kid.appendJSON(out, leaf)
+	}
+	if n.delim == '{' {
+		return append(out, '}')
+	}
+	return append(out, ']')
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// pointer returns the JSON pointer of a member.
+func pointer(parent, key string) string { return parent + "/" + pointerEscaper.Replace(key) }
+
+// pathOf returns the pointer of n's i-th member, where n is at path.
+func (n *node) pathOf(path string, i int) string {
+	if n.delim == '{' {
+		return pointer(path, n.keys[i])
+	}
+	return path + "/" + strconv.Itoa(i)
+}
+
+// leaf is a scalar that is present, with its place and its field's settings.
+type leaf struct {
+	*node
+	path   string
+	traits traits
+}
+
+// leaves yields the scalars that are present in n, which is at path.
+func (n *node) leaves(path string, t traits) iter.Seq[leaf] {
+	return func(yield func(leaf) bool) { n.walk(path, t, yield) }
+}
+
+func (n *node) walk(path string, t traits, yield func(leaf) bool) bool {
+	if n.delim == 0 {
+		return n.absent() || yield(leaf{n, path, t})
+	}
+	for i, kid := range n.kids {
+		inner := t
+		if n.delim == '{' {
+			inner = t.member(n.keys[i])
+		}
+		if !kid.walk(n.pathOf(path, i), inner, yield) {
+			return false
+		}
+	}
+	return true
+}
