@@ -106,13 +106,13 @@ func (r *run) phaseOne(ctx context.Context, budget int, notes []string) error {
 	}
 	for _, round := range rounds(r.asked) {
 		got, err := r.readParts(ctx, r.parts, task{r.batches(round), budget, notes})
+		if r.fatal != nil && !r.opts.Partial {
+			return r.fatal
+		}
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		maps.Copy(r.answers, got)
-		if r.fatal != nil && !r.opts.Partial {
-			return r.fatal
-		}
 	}
 	for _, c := range r.claims(r.asked) {
 		for _, name := range c.slot.DependsOn {
