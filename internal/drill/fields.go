@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -179,17 +178,4 @@ func readContactPages(ctx context.Context, dir string, limit int) ([]eval.Case, 
 		}
 	}
 	return cases, nil
-}
-
-func readGzippedPage(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	r, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(r)
 }
