@@ -93,6 +93,9 @@ func (f Effect[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 		if cp.Input != nil && cp.Effect != phaseUnsent && cp.Digest == a.digest() {
 			input = cp.Input
 		}
+		if a.inline && a.name == f.Name { // A guard has given it this name already.
+			return s.run(ctx, input)
+		}
 		return assay.Named(f.Name, 0, s.run)(ctx, input)
 	})
 	if err != nil {

@@ -48,7 +48,10 @@ func Reopen(store assay.Store) dlq.Handler {
 		case s.State == Done:
 			s.Round++
 		}
-		if s.Input, s.Revised = e.Input(), digest(e.Input()); s.Revised == s.Digest {
+		if s.State != Queued || e.Corrected != nil { // A queued key has the only copy of its input.
+			s.Input = e.Input()
+		}
+		if s.Revised = digest(s.Input); s.Revised == s.Digest {
 			s.Revised = ""
 		}
 		s.State, s.Replay, s.Due = Queued, true, time.Now().UTC()

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/assay/assay"
@@ -26,11 +25,18 @@ type Lease struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	mu    sync.Mutex
+	mu    turn
 	rec   assay.Record
 	timer *time.Timer
 	ended bool
 }
+
+// turn is a mutex that may be held while waiting: unlike with a [sync.Mutex], the
+// clock of a host's testing/synctest bubble moves on while others queue for it.
+type turn chan struct{}
+
+func (t turn) Lock()   { t <- struct{}{} }
+func (t turn) Unlock() { <-t }
 
 // Claim commits writes, all or none, and returns a lease on the record of each
 // put, whose time it sets to the lease's end. Each put should be conditional on
@@ -51,7 +57,7 @@ func Claim(ctx context.Context, s assay.Store, ttl time.Duration, writes ...assa
 		if w.Op != assay.OpPut {
 			continue
 		}
-		l := &Lease{store: s, ttl: ttl, rec: w.Record}
+		l := &Lease{store: s, ttl: ttl, rec: w.Record, mu: make(turn, 1)}
 		l.ctx, l.cancel = context.WithCancelCause(ctx)
 		l.mu.Lock()
 		l.timer = time.AfterFunc(l.untilBeat(), l.beat)
