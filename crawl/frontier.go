@@ -39,9 +39,10 @@ type frontier struct {
 }
 
 var (
-	indexName    = regexp.MustCompile(`(?i)/(?:index|default|home|start|startseite)(?:\.[a-z]{2})?\.\w+$`)
-	languagePath = regexp.MustCompile(`^/[a-z]{2}(?:[-_][a-zA-Z]{2})?/`)
-	trackingKey  = regexp.MustCompile(`(?i)^(?:utm_\w+|fbclid|gclid|mtm_\w+|pk_\w+|phpsessid|jsessionid|sessionid)=`)
+	indexName     = regexp.MustCompile(`(?i)/(?:index|default|home|start|startseite)(?:\.[a-z]{2})?\.\w+$`)
+	languagePath  = regexp.MustCompile(`^/[a-z]{2}(?:[-_][a-zA-Z]{2})?/`)
+	listsProjects = regexp.MustCompile(`(?i)(?:projekte|projects)/$`)
+	trackingKey   = regexp.MustCompile(`(?i)^(?:utm_\w+|fbclid|gclid|mtm_\w+|pk_\w+|phpsessid|jsessionid|sessionid)=`)
 )
 
 func newFrontier(asked, first *url.URL, topics []Topic) *frontier {
@@ -57,7 +58,7 @@ func newFrontier(asked, first *url.URL, topics []Topic) *frontier {
 	}
 	f.startType = "home"
 	name := fold(path.Base(f.scope))
-	if i := slices.IndexFunc(topics, func(t Topic) bool { return t.Weight > 0 && t.match(name) == 1 }); i >= 0 {
+	if i := slices.IndexFunc(topics, func(t Topic) bool { return t.Weight > 0 && t.match(name) == 1 }); i >= 0 && !listsProjects.MatchString(f.folder) {
 		// The first page is itself a subpage, such as /team, so its neighbours belong to it.
 		f.startType, f.scope, f.folder = topics[i].Type, cmp.Or(f.folder, "/"), ""
 		f.taken[f.startType]++

@@ -29,6 +29,21 @@ func holdsContact(n *node) bool {
 	return false
 }
 
+// isContactCard reports whether a list's items are the lines of one address.
+func isContactCard(list *node) bool {
+	if list.size > 200 || !holdsContact(list) {
+		return false
+	}
+	for item := list.first; item != nil; item = item.next {
+		for c := item.first; c != nil; c = c.next {
+			if c.tag == atom.Br || isBlock(c.tag) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 var datesOrYears = regexp.MustCompile(`^(?:\d\d?[./] ?\d\d?[./] ?\d{4}|\d{4}-\d\d-\d\d|(?:19|20)\d\d\D+(?:19|20)?\d\d|(?:19|20)\d\d \(\d+)\b`)
 
 func looksLikeContact(s string) bool {
@@ -152,6 +167,7 @@ const (
 
 var (
 	spelledHint  = regexp.MustCompile(`(?i)\b(?:at|dot|punkt)\b|[\[({<] ?(?:ät|a)|_at_|@`)
+	plainEmail   = regexp.MustCompile(`@[\w-]+\.[\w.-]+(?: \pL|$)`)
 	spelledDot   = regexp.MustCompile(`(?i)` + markedDot + `|` + bareDot)
 	spelledEmail = regexp.MustCompile(`(?i)([\w+%-]+(?:` + anyDot + `[\w+%-]+)*)(` + markedAt + `|@| at )((?:[\pL\d-]+` + anyDot + `)+[a-z]{2,})\b`)
 )
@@ -164,7 +180,8 @@ func decodeSpelledEmails(text string) string {
 		if spelledHint.MatchString(line) {
 			line = spelledEmail.ReplaceAllStringFunc(line, func(match string) string {
 				parts := spelledEmail.FindStringSubmatch(match)
-				if parts == nil || parts[2] == " at " && !spelledDot.MatchString(parts[3]) {
+				if parts == nil || strings.EqualFold(parts[2], " at ") && !spelledDot.MatchString(parts[3]) ||
+					parts[2] == "@" && plainEmail.MatchString(match) {
 					return match
 				}
 				return spelledDot.ReplaceAllString(parts[1]+"@"+parts[3], ".")

@@ -21,6 +21,7 @@ var ErrTooManyNodes = errors.New("the page has too many elements")
 const (
 	maxLinks    = 10_000
 	maxLinkText = 200
+	maxURL      = 4096
 	// stubBytes is the most text that a page holds if it only says "Loading" or "Moved".
 	stubBytes = 120
 )
@@ -108,7 +109,8 @@ func (s *survey) visit(n *node, item string) {
 	case atom.Title:
 		s.title = cmp.Or(s.title, clean(n.text))
 	case atom.Base:
-		if u, err := url.Parse(strings.TrimSpace(n.attr("href"))); err == nil && !s.hasBase && n.attr("href") != "" {
+		href := strings.TrimSpace(n.attr("href"))
+		if u, err := url.Parse(href); err == nil && !s.hasBase && href != "" && len(href) <= maxURL {
 			if s.hasBase = true; s.base != nil {
 				u = s.base.ResolveReference(u)
 			}
@@ -184,10 +186,10 @@ func (s *survey) links() []Link {
 	links := make([]Link, 0, min(len(s.anchors), maxLinks))
 	for _, n := range s.anchors {
 		href := cmp.Or(n.attr("href"), n.attr("src"))
-		if href == "" || href[0] == '#' || strings.Contains(href, cloudflarePath) {
+		if len(links) == maxLinks || href == "" || href[0] == '#' || strings.Contains(href, cloudflarePath) {
 			continue
 		}
-		if target := s.resolve(href); target != "" && len(links) < maxLinks {
+		if target := s.resolve(href); target != "" {
 			text := cmp.Or(textOf(n, maxLinkText), n.attr("aria-label"), n.attr("title"), n.attr("alt"))
 			links = append(links, Link{URL: target, Text: text, Frame: n.tag == atom.Frame})
 		}
@@ -202,7 +204,7 @@ func (s *survey) resolve(href string) string {
 		href = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(href)
 	}
 	u, err := url.Parse(href)
-	if err != nil {
+	if err != nil || len(href) > maxURL {
 		return ""
 	}
 	if s.base != nil {

@@ -48,6 +48,9 @@ func (s *survey) metaTag(n *node) {
 // microdata notes n's property, and returns the path for the properties in n.
 func (s *survey) microdata(n *node, item string) string {
 	props := strings.Fields(n.attr("itemprop"))
+	if props = props[:min(len(props), 4)]; len(item) > maxLinkText {
+		item = ""
+	}
 	if n.has("itemscope") {
 		if item != "" && len(props) > 0 {
 			return item + "." + props[0]

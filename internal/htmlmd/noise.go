@@ -185,7 +185,7 @@ func (r *renderer) reachable(n *node, t trait) bool {
 	return id != "" && r.opened[id] || role == "tabpanel" || role == "region" && n.has("aria-labelledby") ||
 		t&traitPanel != 0 || n.tag == atom.Dd || r.deck > 0 && n.depth <= r.deck+3 && isBlock(n.tag) ||
 		strings.HasPrefix(id, "S:") || // React streams content in hidden elements.
-		n.size > r.root.size/2 && r.isWrapper(n)
+		n.size == r.root.size || n.size > max(r.root.size/2, 200) && r.isWrapper(n) // Pages hide until they have loaded.
 }
 
 func isIcon(n *node, t trait) bool {

@@ -14,6 +14,9 @@ import (
 const (
 	maxIndent = 16
 	maxAlt    = 80
+
+	bullets   = 0
+	noMarkers = -1
 )
 
 // renderer writes the Markdown in one walk.
@@ -23,14 +26,14 @@ type renderer struct {
 	root    *node
 	w       writer
 	classes map[string]trait
-	// spare is how many bytes tables may still add by repeating and padding cells.
+	// spare is how many bytes spanning cells and link targets may still add.
 	spare int
 
 	place
 	// closed and begun are the inline elements that have ended and started since
 	// the last text.
 	closed, begun *node
-	// number is that of the next item of an ordered list, and 0 in other lists.
+	// number is that of the next item of an ordered list, or bullets or noMarkers.
 	number int
 }
 
@@ -211,9 +214,11 @@ func (r *renderer) heading(n *node) {
 
 func (r *renderer) list(n *node) {
 	outer := r.number
-	if r.number = 0; n.tag == atom.Ol {
+	if r.number = bullets; n.tag == atom.Ol {
 		start, _ := strconv.Atoi(n.attr("start"))
 		r.number = max(start, 1)
+	} else if isContactCard(n) {
+		r.number = noMarkers
 	}
 	r.block(n, gapBlock)
 	r.number = outer
@@ -224,6 +229,9 @@ func (r *renderer) item(n *node) {
 	if r.number > 0 {
 		marker = strconv.Itoa(r.number) + ". "
 		r.number++
+	} else if r.number == noMarkers {
+		r.block(n, gapLine)
+		return
 	}
 	r.inItem = true
 	r.w.separate(gapLine)
@@ -295,7 +303,7 @@ func (r *renderer) link(n *node) {
 		return
 	}
 	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds == 0 && href != "" && href[0] != '#' {
-		if target := r.resolve(href); target != "" {
+		if target := r.resolve(href); target != "" && r.spend(len(target)) {
 			r.enclosed(n, "[", "]("+strings.NewReplacer("(", "%28", ")", "%29").Replace(target)+")")
 			return
 		}

@@ -139,10 +139,15 @@ func (r *renderer) row(tr *node, g *grid) {
 
 // repeat returns text for one more cell, or "" once spans have added too much.
 func (r *renderer) repeat(text string) string {
-	if r.spare -= len(text) + len(" | "); r.spare < 0 {
+	if !r.spend(len(text) + len(" | ")) {
 		return ""
 	}
 	return text
+}
+
+func (r *renderer) spend(bytes int) bool {
+	r.spare -= bytes
+	return r.spare >= 0
 }
 
 func (r *renderer) cell(n *node) string {

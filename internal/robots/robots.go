@@ -53,7 +53,7 @@ func Parse(file []byte, userAgent string) Rules {
 			named = named || forOwn
 			continue
 		}
-		inRules = inRules || key == "allow" || key == "disallow"
+		inRules = inRules || key == "allow" || key == "disallow" // Other records do not end a group.
 		if forOwn {
 			own.add(key, value)
 		} else if forAll {
@@ -95,10 +95,9 @@ func (r *Rules) add(key, value string) {
 // Allows reports whether a path, with its query, may be fetched. The longest
 // matching rule decides, and Allow wins a tie.
 func (r Rules) Allows(path string) bool {
-	if path == "/robots.txt" {
+	if path = canonical(path); path == "/robots.txt" {
 		return true
 	}
-	path = canonical(path)
 	allowed, longest := true, -1
 	for _, rule := range r.rules {
 		if (rule.length > longest || rule.length == longest && rule.allow) && rule.matches(path) {
