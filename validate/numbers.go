@@ -31,6 +31,8 @@ var (
 	}
 
 	numberWords = newNumberWords()
+	// articles count as 1 only before a scale: "eine Million".
+	articles = []string{"ein", "eine", "einen", "einem", "einer"}
 )
 
 // newNumberWords returns the words for 0 to 99, and German hundreds and thousands.
@@ -79,9 +81,11 @@ func numbersIn(text string) (values []*big.Rat) {
 		switch {
 		case word == "m" && priced:
 			factors = scales["million"]
+		case !scaled && slices.Contains(articles, strings.ToLower(token)):
+			continue
 		case !scaled:
 			factors = []string{"1"}
-			if priced && len(readings) == 2 && len(token) > len("1,234") { // Only unit prices have three decimals.
+			if priced && len(readings) == 2 { // Money has no three decimals.
 				readings = slices.DeleteFunc(readings, func(r string) bool { return strings.Contains(r, ".") })
 			}
 		}

@@ -45,7 +45,11 @@ func (s *Source) Find(quote string) (Span, bool) {
 		return Span{}, false
 	}
 	if span, ok := s.search(index{folded: s.text}, quote); ok {
-		return span, true
+		before, _ := around(s.text, span.Start)
+		_, after := around(s.text, span.End)
+		if !isMarkup(before) && !isMarkup(after) { // Behind markup, the word may go on.
+			return span, true
+		}
 	}
 	for i, get := range s.indexes {
 		folded := newIndex(quote, i == 1).folded
@@ -90,6 +94,11 @@ func isAlnum(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 func isDash(r rune) bool { return r == '-' || r == '−' || '\u2010' <= r && r <= '\u2015' }
 
 func isInvisible(r rune) bool { return r >= 0xad && unicode.Is(unicode.Cf, r) }
+
+// isMarkup reports whether r is a mark that a quote may leave out.
+func isMarkup(r rune) bool {
+	return strings.ContainsRune("*_`~\\[]\"'“”„‟‘’‚«»‹›´", r) || isInvisible(r)
+}
 
 // inWord reports whether r is part of a word, in a script that has spaces.
 func inWord(r rune) bool {
@@ -180,11 +189,12 @@ func newIndex(text string, targets bool) index {
 			gap, size = true, max(size, len(lineBreak.FindString(ahead)))
 		case r == ']' && after == '(' && !targets:
 			size = max(size, len(linkTarget.FindString(ahead)))
-		case r == '_' && isAlnum(before) && isAlnum(after), r == '*' && unicode.IsDigit(before) && unicode.IsDigit(after):
+		case r == '_' && (isAlnum(before) || before == '\\') && isAlnum(after), r == '*' && unicode.IsDigit(before) && unicode.IsDigit(after):
 			put(r, i)
 		case strings.ContainsRune("'’‘´`ʼ", r) && isAlnum(before) && isAlnum(after):
 			put('\'', i)
-		case strings.ContainsRune("*_`~\\[]\"'“”„‟‘’‚«»‹›´", r), r == '!' && after == '[', isInvisible(r):
+		case isMarkup(r), r == '!' && after == '[':
+			gap = gap || !isInvisible(r) && !strings.ContainsRune("*_`\\", r) // Quotes and links end a word.
 		case r == 'ß', r == 'ẞ':
 			put('s', i)
 			put('s', i)

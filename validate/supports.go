@@ -145,7 +145,7 @@ func hasPhone(quote, value string) bool {
 		// A run of digits may hold several numbers, each with its own prefix.
 		cuts := []int{0}
 		for _, m := range phoneBreak.FindAllStringIndex(run[:min(len(run), 200)], -1) {
-			if len(dialled(run[m[0]:])) >= minPhoneDigits {
+			if min(len(dialled(run[:m[0]])), len(dialled(run[m[0]:]))) >= minPhoneDigits {
 				cuts = append(cuts, m[0])
 			}
 		}

@@ -2,6 +2,7 @@ package jsoncheck
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -50,7 +51,7 @@ func (s *Shape) Check(v *Value, known ...Problem) []Problem {
 		for _, p := range problems {
 			explained[p.Path] = true
 		}
-		problems = append(problems, slices.DeleteFunc(leaves(invalid), func(p Problem) bool { return explained[p.Path] })...)
+		problems = append(problems, slices.DeleteFunc(s.enums.leaves(invalid), func(p Problem) bool { return explained[p.Path] })...)
 	} else if err != nil {
 		problems = append(problems, Problem{"", "the schema refers to itself without end"})
 	}
@@ -133,14 +134,14 @@ func comparePaths(a, b string) int {
 	})
 }
 
-var (
-	quotedName = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
-	// The validator passes its list of enum values to Sprintf as a format.
-	mangledVerb = regexp.MustCompile(`%!(.)\(MISSING\)`)
-)
+var quotedName = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
+
+// enums holds the members of each enum by its location, as the validator's own
+// message garbles those with a percent sign.
+type enums map[string][]any
 
 // leaves flattens the validator's tree of errors. No message holds a value.
-func leaves(e *jsonschema.ValidationError) (problems []Problem) {
+func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
 	path, err := url.PathUnescape(e.InstanceLocation)
 	if err != nil {
 		path = e.InstanceLocation
@@ -156,12 +157,12 @@ func leaves(e *jsonschema.ValidationError) (problems []Problem) {
 	}
 	switch {
 	case msg == "anyOf failed" || msg == "oneOf failed":
-		return alternatives(path, e.Causes)
+		return enums.alternatives(path, e.Causes)
 	case strings.HasPrefix(msg, "valid must be"):
 		msg = "matching items" + strings.TrimPrefix(msg, "valid")
 	case len(e.Causes) > 0:
 		for _, cause := range e.Causes {
-			problems = append(problems, leaves(cause)...)
+			problems = append(problems, enums.leaves(cause)...)
 		}
 		return problems
 	case strings.HasPrefix(msg, "missing properties"):
@@ -174,8 +175,9 @@ func leaves(e *jsonschema.ValidationError) (problems []Problem) {
 	case keyword == "format":
 		const marker = " is not valid "
 		msg = "is not a valid " + strings.Trim(msg[strings.LastIndex(msg, marker)+len(marker):], "'")
-	case keyword == "enum":
-		msg = mangledVerb.ReplaceAllString(msg, "%$1")
+	case keyword == "enum" && enums[e.AbsoluteKeywordLocation] != nil:
+		list, _ := json.Marshal(enums[e.AbsoluteKeywordLocation]) // It was decoded from JSON.
+		msg = "must be one of " + string(list)
 	case keyword == "multipleOf":
 		msg = "must be a multiple of " + msg[strings.LastIndexByte(msg, ' ')+1:]
 	case strings.HasPrefix(msg, "must be "):
@@ -186,12 +188,12 @@ func leaves(e *jsonschema.ValidationError) (problems []Problem) {
 
 // alternatives explains a failed anyOf or oneOf by the branches of the value's
 // own type, so that a nullable object reports its bad member and not itself.
-func alternatives(path string, branches []*jsonschema.ValidationError) []Problem {
+func (enums enums) alternatives(path string, branches []*jsonschema.ValidationError) []Problem {
 	var near [][]Problem
 	var wanted []string
 	var got string
 	for _, branch := range branches {
-		problems := sorted(leaves(branch))
+		problems := sorted(enums.leaves(branch))
 		if len(problems) == 1 && problems[0].Path == path {
 			if rest, ok := strings.CutPrefix(problems[0].Message, "expected "); ok {
 				rest, got, _ = strings.Cut(rest, ", but got ")

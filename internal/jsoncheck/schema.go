@@ -62,7 +62,7 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 	}
 	compiled, err := c.Compile(schemaURL)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return h, nil, errors.New(Describe(sorted(leaves(invalid))))
+		return h, nil, errors.New(Describe(sorted(enums{}.leaves(invalid))))
 	}
 	if err != nil {
 		if outer, ok := errors.AsType[*jsonschema.SchemaError](err); ok && outer.Err != nil {
@@ -70,7 +70,7 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 		}
 		return h, nil, errors.New(strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "").Replace(err.Error()))
 	}
-	return Handle{builder{c.Formats, map[*jsonschema.Schema]*Shape{}}.shape(compiled)}, compact, nil
+	return Handle{builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled)}, compact, nil
 }
 
 // integerFormat returns a format that bounds whole numbers and ignores all else.

@@ -38,6 +38,7 @@ type Shape struct {
 	rules  *jsonschema.Schema
 	format func(any) bool
 	parts  []*jsonschema.Schema
+	enums  enums // of the whole schema
 }
 
 // Member returns the shape of an object's member, and whether the schema names
@@ -98,6 +99,7 @@ var kindsByType = map[string]Kind{
 type builder struct {
 	formats map[string]func(any) bool
 	shapes  map[*jsonschema.Schema]*Shape
+	enums   enums
 }
 
 func (b builder) shape(source *jsonschema.Schema) *Shape {
@@ -107,7 +109,7 @@ func (b builder) shape(source *jsonschema.Schema) *Shape {
 	if s, ok := b.shapes[source]; ok {
 		return s
 	}
-	s := &Shape{Kinds: Any, source: source, parts: conjuncts(nil, source)}
+	s := &Shape{Kinds: Any, source: source, enums: b.enums, parts: conjuncts(nil, source)}
 	b.shapes[source] = s
 	for _, part := range s.parts { // First, so that a cycle back to s finds its kinds.
 		s.Kinds &= kindsOf(part)
@@ -207,6 +209,9 @@ func (b builder) add(s *Shape, part *jsonschema.Schema) {
 		if text, ok := v.(string); ok && !slices.Contains(s.Enum, text) {
 			s.Enum = append(s.Enum, text)
 		}
+	}
+	if part.Enum != nil {
+		b.enums[part.Location+"/enum"] = part.Enum
 	}
 	if s.Format == "" {
 		s.Format = part.Format

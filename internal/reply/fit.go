@@ -120,10 +120,7 @@ func (f *fitter) isItem(v *value, s *jsoncheck.Shape) bool {
 
 // alternative fits v to the one branch of anyOf or oneOf that can hold it.
 func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
-	kind := v.Kind
-	if kind == jsoncheck.Number {
-		kind |= jsoncheck.Integer
-	}
+	kind := kindsOf(&v)
 	if kind == jsoncheck.Null {
 		return v, true
 	}
@@ -161,6 +158,14 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	}
 	f.notes, f.renamed = append(f.notes, best.notes...), f.renamed || best.renamed
 	return result, true
+}
+
+// kindsOf returns the kinds that a schema may call v.
+func kindsOf(v *value) jsoncheck.Kind {
+	if v.Kind == jsoncheck.Number {
+		return jsoncheck.Number | jsoncheck.Integer
+	}
+	return v.Kind
 }
 
 func size(v *value) int {

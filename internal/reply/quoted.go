@@ -140,7 +140,8 @@ func (p *parser) ends(within rune, content string, i int) bool {
 	case comma:
 		// In „solide", aber the mark closes the quotation, not the item.
 		tail := content[max(0, len(content)-maxKeyBytes):]
-		return !isAlnum(r) || !strings.ContainsAny(tail, "„“") || strings.Count(tail, "„")+strings.Count(tail, "”") == strings.Count(tail, "“")
+		word := strings.TrimSpace(p.text[next:p.bareKeyEnd(next)])
+		return !isAlnum(r) || literalKind(word) != jsoncheck.Bare || isDigit(r) || !strings.ContainsAny(tail, "„“") || strings.Count(tail, "„")+strings.Count(tail, "”") == strings.Count(tail, "“")
 	}
 	return newline || spaced && closers(r) != ""
 }

@@ -23,6 +23,9 @@ import (
 // MaxBytes is the size of the largest reply.
 const MaxBytes = 16 << 20
 
+// maxRivals is how many invalid attempts may stand beside an answer.
+const maxRivals = 64
+
 // The kinds of repair, which docs/repair.md explains.
 const (
 	kindText        = "surrounding_text"
@@ -210,7 +213,7 @@ func choose(values []found, shape *jsoncheck.Shape, effort *int) (answer, error)
 		}
 		a := fitted(f, shape, effort)
 		switch {
-		case *effort < 0:
+		case *effort < 0, len(rivals) > maxRivals:
 			return a, errEffort
 		case a.problems == nil && !a.elided:
 			valid = append(valid, a)
@@ -268,7 +271,7 @@ func resembles(v *value, s *jsoncheck.Shape) bool {
 		if record(s) != nil {
 			return item.Kind == jsoncheck.Object && resembles(&item, s)
 		}
-		return s.Allows(jsoncheck.Array) && s.Item(0).Allows(item.Kind|item.Kind&jsoncheck.Number<<1)
+		return s.Allows(jsoncheck.Array) && s.Item(0).Allows(kindsOf(&item))
 	})
 }
 
@@ -277,12 +280,15 @@ func agrees(part, whole *value) bool {
 	if part.Kind != jsoncheck.Object && part.Kind != jsoncheck.Array {
 		return part.Text == "..." || part.Text == "…" || notText.MatchString(part.Text) || whole != nil && part.Equal(whole)
 	}
+	var index jsoncheck.Index
 	for i := range part.Items {
 		var other *value
 		switch {
 		case whole == nil || whole.Kind != part.Kind:
 		case part.Kind == jsoncheck.Object:
-			other = whole.Member(part.Items[i].Key)
+			if n := index.Earlier(whole.Items, part.Items[i].Key); n >= 0 {
+				other = &whole.Items[n]
+			}
 		case i < len(whole.Items):
 			other = &whole.Items[i]
 		}

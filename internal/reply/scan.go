@@ -57,7 +57,7 @@ func scan(text string, shape *jsoncheck.Shape) (values []found, answer int, err 
 				i += end + 5
 			}
 		}
-		if text[i] == '<' || text[i] == '`' {
+		if text[i] == '<' || text[i] == '`' || mentioned(text, i) {
 			i++
 			continue
 		}
@@ -69,10 +69,10 @@ func scan(text string, shape *jsoncheck.Shape) (values []found, answer int, err 
 			i = p.pos
 		case p.err == nil:
 			i = p.pos
-		case p.committed:
+		case p.committed && !p.stray(i), p.afterSpace(i+1) == len(text):
 			// A broken draft is harmless, but only a closing tag shows it to be one.
 			end := afterClosingTag(text, i, "")
-			if end < 0 || strings.Trim(text[answer:i], " \r\n`json") == "" {
+			if end < 0 || end <= p.pos && !atLineEdge(text, end) || strings.Trim(text[answer:i], " \r\n`json") == "" {
 				return nil, 0, fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(p.pos, len(text))], "\n"), p.err)
 			}
 			effort -= p.pos - i
@@ -91,6 +91,29 @@ func scan(text string, shape *jsoncheck.Shape) (values []found, answer int, err 
 		}
 	}
 	return values, answer, nil
+}
+
+// mentioned reports whether the bracket at i stands alone in quotes.
+func mentioned(text string, i int) bool {
+	return i > 0 && i+2 < len(text) && text[i-1] == text[i+1] && strings.IndexByte("\"'`", text[i-1]) >= 0 &&
+		strings.IndexByte(" .,", text[i+2]) >= 0
+}
+
+// stray reports whether the brace at i stands amid a sentence, between words
+// that mean nothing to the schema.
+func (p *parser) stray(i int) bool {
+	if i < 2 || !strings.HasPrefix(p.text[i-1:], " { ") || !isAlnum(rune(p.text[i-2])) {
+		return false
+	}
+	word := strings.TrimSpace(p.text[i+1 : p.bareKeyEnd(i+1)])
+	return word != "" && !names(record(p.shape), word)
+}
+
+// atLineEdge reports whether the tag before end starts or ends a line, which it
+// cannot do inside a well-formed string.
+func atLineEdge(text string, end int) bool {
+	start := strings.LastIndexAny(text[:end], "<[")
+	return strings.HasSuffix(text[:start], "\n") || strings.HasPrefix(text[end:], "\n") || strings.HasPrefix(text[end:], "\r\n")
 }
 
 // top reads the array or object here, even one that is escaped like a string.
@@ -136,7 +159,11 @@ func (p *parser) aside(v *value, start int) bool {
 		item := p.shape.Item(0)
 		return !alone || item == nil || item.Enum == nil && item.Allows(jsoncheck.String)
 	}
-	return !alone && (words || len(v.Items) <= 1)
+	if p.text[start:p.pos] == "[]" && (start == 0 || after == "" && !isAlnum(rune(p.text[start-1]))) {
+		return false
+	}
+	citations := len(v.Items) > 0 && v.Items[0].Kind == jsoncheck.Number && !p.shape.Item(0).Allows(jsoncheck.Number|jsoncheck.Integer)
+	return !alone && (words || citations || len(v.Items) <= 1)
 }
 
 // fragment reports whether members or items stand right outside a value.

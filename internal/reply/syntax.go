@@ -138,6 +138,7 @@ var elisions = []string{
 // elides reports whether a comment stands in for data.
 func elides(comment string) bool {
 	words := " " + strings.Join(strings.FieldsFunc(strings.ToLower(comment), func(r rune) bool { return !isAlnum(r) }), " ") + " "
+	words = strings.ReplaceAll(words, " more than ", " ")
 	return strings.Contains(comment, "...") || strings.Contains(comment, "…") ||
 		slices.ContainsFunc(elisions, func(word string) bool { return strings.Contains(words, word) })
 }
@@ -267,7 +268,7 @@ scan:
 			if closer != '}' || !p.insideNumber(start) {
 				break scan
 			}
-		case r == '"' || r == '{' || r == '[' || p.commentAt(p.pos) && (end < p.pos || r == '/' && isNumber(p.text[start:end])):
+		case r == '"' || r == '{' || r == '[' || p.commentAt(p.pos) && (end < p.pos || r == '/' && end-start < maxKeyBytes && isNumber(p.text[start:end])):
 			// Only a literal surely ends here: other text might go on.
 			if literalKind(p.text[start:end]) == jsoncheck.Bare && (r != '/' || end == start) && !isConstant(p.text[start:end]) || r == '"' && end == p.pos {
 				p.fail(errComma)
