@@ -41,7 +41,9 @@ func TestRealServer(t *testing.T) {
 	})
 
 	t.Run("reply cut off", func(t *testing.T) {
-		_, err := model.Generate(t.Context(), &assay.Request{Messages: question, Schema: json.RawMessage(list), MaxTokens: 1})
+		// As it stands, the server cannot make a grammar of this.
+		const awkward = `{"properties":{"any":{"description":"Any."},"n":{"type":"integer","minimum":-9223372036854775808}},"required":["n"]}`
+		_, err := model.Generate(t.Context(), &assay.Request{Messages: question, Schema: json.RawMessage(awkward), MaxTokens: 1})
 		require.Equal(t, assay.KindTruncated, assay.KindOf(err), err)
 		assert.Equal(t, 1, assay.Wrap(err).Usage.OutputTokens)
 	})

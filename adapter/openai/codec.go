@@ -129,14 +129,15 @@ func (c *codec) responseFormat(call *wire.Call) wire.Object {
 // cacheKey names the text that other requests share, so that OpenAI sends them
 // to the machine that has it cached.
 func cacheKey(call *wire.Call) string {
-	shared := call.System
+	var shared strings.Builder
+	shared.WriteString(call.System)
 	for _, m := range call.Messages[:1+slices.IndexFunc(call.Messages, func(m assay.Message) bool { return m.Cache })] {
-		shared += m.Text
+		shared.WriteString(m.Text)
 	}
-	if shared == "" {
+	if shared.String() == "" {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(shared))
+	sum := sha256.Sum256([]byte(shared.String()))
 	return fmt.Sprintf("%x", sum[:16])
 }
 

@@ -36,7 +36,7 @@ var (
 
 	formatNamed   = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|structured.output|response_?(json_?)?schema|response_?mime_?type`)
 	unsupported   = regexp.MustCompile(`not support|unsupported|unavailable|not available|not enabled|not permitted|unknown (name|field|parameter)|unrecognized|(only|be) (supported|enabled)`)
-	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|schemas contains|in format\b|\.schema\b`)
+	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|schemas contains|parser generation failed|\.schema\b`)
 )
 
 func (c *Client) newCall(req *assay.Request) (*Call, error) {

@@ -88,8 +88,9 @@ var (
 		`context[ _](length|size|window).{0,20}exceeded|exceed_context_size|reduce the length of the messages`)
 	noMoney = regexp.MustCompile(`credit balance is too low|specified (\w+ )?api usage limits|insufficient (credits|balance|funds)|` +
 		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|exceeded its (\w+ )?spending cap|credits are depleted`)
-	noModel = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
-	badKey  = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key`)
+	noModel   = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
+	noGrammar = regexp.MustCompile(`invalid json schema|schema conversion failed|failed to parse grammar`)
+	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key`)
 )
 
 // signals are the parts of an error body that decide its kind.
@@ -251,7 +252,8 @@ func (s *signals) byPhrase(status int) assay.Kind {
 		return assay.KindAuth
 	case rejected && noModel.MatchString(said):
 		return assay.KindModelGone
-	case status == http.StatusNotFound && strings.Contains(said, noEndpoint):
+	case status == http.StatusNotFound && strings.Contains(said, noEndpoint),
+		status == http.StatusInternalServerError && noGrammar.MatchString(said):
 		return assay.KindBadRequest
 	}
 	return ""

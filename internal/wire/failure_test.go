@@ -172,6 +172,7 @@ func TestOtherSignals(t *testing.T) {
 		{"gemini", 200, `{"candidates":[{"finishReason":"RECITATION"}]}`, assay.KindRefused},
 		{"gemini", 200, `{"candidates":[{"content":{"parts":[{"text":"{}"}]},"finishReason":"OTHER"}]}`, assay.KindInvalidResponse},
 		{"ollama", 200, "{\"message\":{\"content\":\"{\"},\"done\":false}\n{\"error\":\"the runner stopped\"}\n", assay.KindServer},
+		{"ollama", 500, `{"error":"invalid JSON schema in format"}`, assay.KindBadRequest},
 		{"ollama", 200, `{"message":{"content":""},"done":true,"done_reason":"load"}`, assay.KindInvalidResponse},
 		{"ollama", 200, `{"message":{"content":"{}"},"done":true,"done_reason":"stop","prompt_eval_count":16384}`, assay.KindContextLength},
 	} {

@@ -62,7 +62,7 @@ func render(root *object, d Dialect) (schema json.RawMessage, wrapper string) {
 		defs.set(defName(i), r.node(r.resolve(r.cycles[i]), 0))
 		out.set("$defs", defs)
 	}
-	if r.unfit || len(out.names) == 0 || over(r.properties, d.MaxProperties) || over(r.enums, d.MaxEnumValues) ||
+	if r.unfit || over(r.properties, d.MaxProperties) || over(r.enums, d.MaxEnumValues) ||
 		over(r.chars, d.MaxChars) || over(r.optional, d.MaxOptional) || over(r.ors, d.MaxUnions) {
 		return nil, ""
 	}
@@ -117,7 +117,10 @@ func (r *renderer) node(v any, depth int) *object {
 			branches = append(branches, r.node(combine(asSchema(branch), rest), depth))
 		}
 	case len(types) == 0 && !r.Closed && values == nil:
-		return r.described(newObject(), s, nil)
+		// llama.cpp takes a schema without a type for an object, or fails on it.
+		for _, name := range []string{"string", "number", "boolean", "object", "array", "null"} {
+			branches = append(branches, newObject("type", name))
+		}
 	default:
 		for _, name := range types {
 			if out := r.typed(s, name, values, depth); out != nil {
@@ -280,7 +283,7 @@ func (r *renderer) typed(s *object, name string, values []any, depth int) *objec
 	}
 	var notes []string
 	for _, keyword := range slices.Concat(keywords, []string{"not"}) {
-		if value := s.get(keyword); r.keeps(keyword, value) {
+		if value := s.get(keyword); r.keeps(name, keyword, value) {
 			out.set(keyword, value)
 		} else if value != nil {
 			notes = append(notes, keyword+": "+string(appendJSON(nil, value)))
@@ -289,7 +292,7 @@ func (r *renderer) typed(s *object, name string, values []any, depth int) *objec
 	return r.described(out, nil, notes)
 }
 
-func (r *renderer) keeps(keyword string, value any) bool {
+func (r *renderer) keeps(typeName, keyword string, value any) bool {
 	listed := func(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 	text, isText := value.(string)
 	number, isNumber := value.(json.Number)
@@ -301,6 +304,10 @@ func (r *renderer) keeps(keyword string, value any) bool {
 	case "minItems", "maxItems":
 		n, err := strconv.Atoi(string(number))
 		isNumber = err == nil && !over(n, r.MaxCount)
+	}
+	if typeName == "integer" { // llama.cpp fails on a bound that is a fraction or near the end of int64.
+		_, err := strconv.ParseInt(string(number), 10, 54)
+		isNumber = err == nil
 	}
 	return isNumber && listed(r.Keywords, keyword)
 }

@@ -39,6 +39,8 @@ var propertyCases = []struct {
 		`{"type":"object","properties":{"type":{"anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]}},"required":["type"],"additionalProperties":false}`},
 	{"reference with a sibling", OpenAI, `{"$ref":"#/properties/p/$defs/a~1b","description":"D","$defs":{"a/b":{"type":"string"}}}`, `{"type":"string","description":"D"}`},
 	{"map", Grammar, `{"type":"object","additionalProperties":true}`, `{"type":"object"}`},
+	{"any", Grammar, `{}`, `{"anyOf":[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type":"object"},{"type":"array"},{"type":"null"}]}`},
+	{"extreme bound", Grammar, `{"type":"integer","minimum":-9223372036854775808,"maximum":9}`, `{"type":"integer","maximum":9,"description":"(minimum: -9223372036854775808)"}`},
 	{"tuple", Gemini, `{"items":[{"type":"string"}]}`, `{"type":"array","prefixItems":[{"type":"string"}]}`},
 	{"no map", OpenAI, `{"type":"object"}`, ""},
 	{"no any", OpenAI, `true`, ""},
@@ -86,11 +88,12 @@ func TestRenderKeepsWithinLimits(t *testing.T) {
 		assert.Empty(t, rendered(wide(c.limit+1, c.prop), c.dialect))
 	}
 
-	defs := `"d0":{"type":"string"}`
+	var defs strings.Builder
+	defs.WriteString(`"d0":{"type":"string"}`)
 	for i := range 60 { // Inlined, this has 2^60 strings.
-		defs += fmt.Sprintf(`,"d%d":%s`, i+1, wide(2, fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i)))
+		defs.WriteString(fmt.Sprintf(`,"d%d":%s`, i+1, wide(2, fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i))))
 	}
-	assert.Empty(t, rendered(`{"$ref":"#/$defs/d60","$defs":{`+defs+`}}`, Grammar))
+	assert.Empty(t, rendered(`{"$ref":"#/$defs/d60","$defs":{`+defs.String()+`}}`, Grammar))
 }
 
 // FuzzRender checks that whatever comes out obeys OpenAI's strict mode.
