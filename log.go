@@ -1,6 +1,7 @@
 package assay
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -24,16 +25,19 @@ type LogOptions struct {
 // Alerts and failed stages have the level Error. Warnings, failed attempts and
 // degraded or parked answers have Warn. Everything else has Info.
 func LogObserver(logger *slog.Logger, opts *LogOptions) Observer {
-	content := opts != nil && opts.Content
-	return ObserverFunc(func(ctx context.Context, e Event) {
-		l := logger
-		if l == nil {
-			l = slog.Default()
-		}
-		if level := logLevel(&e); l.Enabled(ctx, level) {
-			l.LogAttrs(ctx, level, "assay "+string(e.Type), logAttrs(&e, content)...)
-		}
-	})
+	return logObserver{logger, opts != nil && opts.Content}
+}
+
+type logObserver struct {
+	logger  *slog.Logger
+	content bool
+}
+
+func (o logObserver) Observe(ctx context.Context, e Event) {
+	logger := cmp.Or(o.logger, slog.Default())
+	if level := logLevel(&e); logger.Enabled(ctx, level) {
+		logger.LogAttrs(ctx, level, "assay "+string(e.Type), logAttrs(&e, o.content)...)
+	}
 }
 
 func logLevel(e *Event) slog.Level {

@@ -266,6 +266,15 @@ func (b *Breaker) ForceOpen() { b.set(&period{state: Open, forced: true}) }
 // or [Breaker.ForceOpen].
 func (b *Breaker) ForceClosed() { b.set(&period{state: Closed, forced: true}) }
 
+// EndCooldown lets probes through now, if the breaker is open and not forced.
+func (b *Breaker) EndCooldown() {
+	b.mu.Lock()
+	defer b.unlock()
+	if p := b.current.Load(); p.state == Open && !p.forced {
+		b.enter(&period{state: HalfOpen})
+	}
+}
+
 // Reset closes the breaker, forgets its failures and ends any forcing.
 func (b *Breaker) Reset() { b.set(b.closed()) }
 

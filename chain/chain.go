@@ -96,6 +96,9 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 		c.announceWarnings(ctx)
 		ctx = assay.Begin(ctx, assay.Event{Type: assay.EventStage, Stage: c.opts.Name, Start: cl.start, InputSize: assay.SizeOf(in)})
 	}
+	if c.opts.Recheck > 0 {
+		c.recheck(cl.start)
+	}
 	if c.opts.Share {
 		cl.key = shareKey(in)
 	}

@@ -23,6 +23,8 @@ type Control struct {
 	warnings []string
 	warned   atomic.Bool
 	born     time.Time
+	// recheckAt is when open breakers are next probed; nil while a model takes calls.
+	recheckAt atomic.Pointer[time.Time]
 
 	mu             sync.Mutex
 	step           int64 // of the window, counted from born
@@ -35,8 +37,8 @@ type Control struct {
 func newControl(o Options) (*Control, error) {
 	a := &o.Alerts
 	switch {
-	case o.Hedge < 0 || o.Window < 0 || a.Latency < 0 || a.MinCalls < 0:
-		return nil, invalid("a chain's Hedge and Window, and its alerts' Latency and MinCalls, cannot be negative")
+	case o.Hedge < 0 || o.Recheck < 0 || o.Window < 0 || a.Latency < 0 || a.MinCalls < 0:
+		return nil, invalid("a chain's Hedge, Recheck and Window, and its alerts' Latency and MinCalls, cannot be negative")
 	case !(a.ErrorRate <= 1 && a.FallbackShare <= 1):
 		return nil, invalid("an alert's rate or share cannot be above 1")
 	}
@@ -65,6 +67,26 @@ func (c *Control) observe(ctx context.Context) context.Context {
 func sameObserver(a, b assay.Observer) (same bool) {
 	defer func() { _ = recover() }()
 	return a == b
+}
+
+// recheck ends the cool-downs of all breakers each time that no model tier has
+// taken calls for [Options.Recheck].
+func (c *Control) recheck(now time.Time) {
+	due := c.recheckAt.Load()
+	if slices.ContainsFunc(c.gates, func(g *gate) bool { return g.timed && g.available(now) }) {
+		if due != nil {
+			c.recheckAt.Store(nil)
+		}
+		return
+	}
+	if due != nil && now.Before(*due) || !c.recheckAt.CompareAndSwap(due, new(now.Add(c.opts.Recheck))) || due == nil {
+		return
+	}
+	for _, g := range c.gates {
+		if g.timed && g.breaker != nil && g.cooling(now) == 0 {
+			g.breaker.EndCooldown()
+		}
+	}
 }
 
 // Warnings returns what is doubtful about the chain's configuration. They are

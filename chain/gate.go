@@ -203,10 +203,9 @@ type pass struct {
 	hold   *hold
 }
 
-// admit waits until one attempt may start, at the latest until end. req is nil
-// unless the tier is a provider.
+// admit waits, from p.at on, until one attempt may start, at the latest until
+// end. req is nil unless the tier is a provider.
 func (g *gate) admit(ctx context.Context, cl *call, req *assay.Request, end time.Time, p *pass) *assay.Error {
-	p.at = cl.start.Add(time.Since(cl.start))
 	if wait := g.cooling(p.at); wait > 0 && g.bypassed() == "" && g.retries && wait <= g.retry.MaxDelay &&
 		(end.IsZero() || p.at.Add(wait).Before(end)) && !g.relieved(p.at) && g.shut() == 0 {
 		sleep(ctx, wait) // No other model can answer, and the wait is short enough.
@@ -240,6 +239,9 @@ func (g *gate) closed(ctx context.Context, now, end time.Time) *assay.Error {
 	cooling, shut := g.cooling(now), g.shut()
 	switch {
 	case shut > 0:
+		if recheck := g.control.opts.Recheck; recheck > 0 && g.timed {
+			shut = min(shut, recheck)
+		}
 		return &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: breaker.ErrOpen, RetryAfter: max(shut, cooling)}
 	case cooling > 0:
 		return g.refuse(assay.KindUnavailable, cooling, "the server has asked callers to wait")

@@ -90,6 +90,10 @@ type Options struct {
 	// model tier is hedged only by a model tier, and a cache or manual tier never
 	// takes part.
 	Hedge time.Duration
+	// Recheck, if positive, is how often open breakers let probes through while no
+	// model tier takes calls at all. Without it, a chain stays without a model for
+	// up to a cool-down after its vendors are back.
+	Recheck time.Duration
 	// Share lets calls with equal inputs share a tier's call while it is in
 	// flight. They get the same output, so they must not change what it points to.
 	// Inputs that hold a function or a channel are never shared.
@@ -103,7 +107,9 @@ type Options struct {
 	Alerts Thresholds
 	// Observer, if set, gets the events of every call, as the observers of the
 	// call's context do; give an observer in one of the two places. It alone gets
-	// the events that belong to no call, such as an operator's actions.
+	// the events that belong to no call, such as an operator's actions. Nested
+	// chains may have the same one, unless it is an [assay.ObserverFunc], which
+	// cannot be compared and would get the inner chain's events twice.
 	Observer assay.Observer
 }
 

@@ -41,7 +41,10 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 		}
 	}
 	for n := 1; ; n++ {
-		var p pass
+		p := pass{at: cl.start}
+		if n > 1 || t.index > 0 || cl.observed || cl.key != "" { // Otherwise the call has only just begun.
+			p.at = time.Now()
+		}
 		if e := t.admit(ctx, cl, req, end, &p); e != nil {
 			r.err = notAdmitted(e, r.err)
 			break
