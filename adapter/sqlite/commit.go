@@ -1,0 +1,203 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/sqlstore"
+)
+
+const (
+	selectRecord = "SELECT rowid, version, at, expires, labels FROM assay_records WHERE kind = ? AND key = ?"
+	insertRecord = "INSERT INTO assay_records (version, at, expires, labels, value, kind, key) VALUES (?, ?, ?, ?, ?, ?, ?)"
+	updateRecord = "UPDATE assay_records SET version = ?, at = ?, expires = ?, labels = ?, value = ? WHERE rowid = ?"
+	deleteRecord = "DELETE FROM assay_records WHERE rowid = ?"
+	insertLabel  = "INSERT INTO assay_labels (kind, name, value, at, key) VALUES (?, ?, ?, ?, ?)"
+	deleteLabel  = "DELETE FROM assay_labels WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
+)
+
+// writer commits on the store's one writing connection.
+type writer struct {
+	sqlstore.Reader
+	db       *sql.DB
+	prepared map[string]*sql.Stmt
+	sweeper  sqlstore.Sweeper
+}
+
+func (w *writer) prepare(ctx context.Context) (err error) {
+	w.prepared = map[string]*sql.Stmt{}
+	for _, query := range []string{selectRecord, insertRecord, updateRecord, deleteRecord, insertLabel, deleteLabel} {
+		if w.prepared[query], err = w.db.PrepareContext(ctx, query); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) Commit(ctx context.Context, writes ...assay.Write) error {
+	if err := cmp.Or(ctx.Err(), assay.CheckWrites(writes)); err != nil {
+		return assay.Wrap(err)
+	}
+	err := w.transact(func(s *session) error { return s.apply(writes) })
+	if err == nil {
+		w.sweeper.Run(func() (n int) {
+			// A failed sweep costs only space, until the next one.
+			_ = w.transact(func(s *session) (err error) { n, err = s.sweep(); return err })
+			return n
+		})
+	}
+	return sqlstore.Failure(ctx, err)
+}
+
+// transact takes no context: a transaction is short, and finishing it leaves
+// fewer outcomes unknown than interrupting it.
+func (w *writer) transact(work func(*session) error) error {
+	tx, err := w.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(&session{tx: tx, prepared: w.prepared, bound: map[string]*sql.Stmt{}}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// txStore commits inside the host's transaction.
+type txStore struct {
+	sqlstore.Reader
+	mu sync.Mutex
+	tx *sql.Tx
+}
+
+func (*txStore) InTransaction() bool { return true }
+
+func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
+	if err := cmp.Or(ctx.Err(), assay.CheckWrites(writes)); err != nil {
+		return assay.Wrap(err)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, err := t.tx.Exec("SAVEPOINT assay"); err != nil {
+		return sqlstore.Failure(ctx, err)
+	}
+	end := "RELEASE assay"
+	err := (&session{tx: t.tx}).apply(writes)
+	if err != nil {
+		end = "ROLLBACK TO assay; " + end
+	}
+	_, endErr := t.tx.Exec(end)
+	return sqlstore.Failure(ctx, cmp.Or(err, endErr))
+}
+
+// session runs statements in one transaction, prepared ones if it has them.
+// After the first failure exec does nothing, and err holds the cause.
+type session struct {
+	tx              *sql.Tx
+	prepared, bound map[string]*sql.Stmt
+	err             error
+}
+
+func (s *session) stmt(query string) *sql.Stmt {
+	if s.bound[query] == nil && s.prepared != nil {
+		s.bound[query] = s.tx.Stmt(s.prepared[query])
+	}
+	return s.bound[query]
+}
+
+func (s *session) exec(query string, args ...any) {
+	if s.err != nil {
+		return
+	}
+	if stmt := s.stmt(query); stmt != nil {
+		_, s.err = stmt.Exec(args...)
+	} else {
+		_, s.err = s.tx.Exec(query, args...)
+	}
+}
+
+func (s *session) row(query string, args ...any) *sql.Row {
+	if stmt := s.stmt(query); stmt != nil {
+		return stmt.QueryRow(args...)
+	}
+	return s.tx.QueryRow(query, args...)
+}
+
+// stored is what a write needs to know of the row that it replaces.
+type stored struct {
+	id, at, expires int64 // id is 0 if there is no row.
+	version, labels string
+}
+
+// apply checks every condition and then makes the writes.
+func (s *session) apply(writes []assay.Write) error {
+	rows := make([]stored, len(writes))
+	for i := range writes {
+		w, old := &writes[i], &rows[i]
+		err := s.row(selectRecord, w.Record.Kind, w.Record.Key).Scan(&old.id, &old.version, &old.at, &old.expires, &old.labels)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if err := sqlstore.Holds(w, old.version, old.expires); err != nil {
+			return err
+		}
+	}
+	for i := range writes {
+		if w := &writes[i]; w.Op != assay.OpCheck {
+			s.replace(w, &rows[i])
+		}
+	}
+	return s.err
+}
+
+func (s *session) replace(w *assay.Write, old *stored) {
+	r := &w.Record
+	at, labels, put := r.Time.UnixMicro(), sqlstore.EncodeLabels(r.Labels), w.Op == assay.OpPut
+	if !put || at != old.at || labels != old.labels {
+		oldLabels, err := sqlstore.DecodeLabels(old.labels)
+		s.err = cmp.Or(s.err, err)
+		for name, value := range oldLabels {
+			s.exec(deleteLabel, r.Kind, name, value, old.at, r.Key)
+		}
+		for name, value := range r.Labels {
+			if put {
+				s.exec(insertLabel, r.Kind, name, value, at, r.Key)
+			}
+		}
+	}
+	switch {
+	case !put:
+		s.exec(deleteRecord, old.id)
+	case old.id == 0:
+		s.exec(insertRecord, r.Version, at, sqlstore.Expiry(r), labels, string(r.Value), r.Kind, r.Key)
+	default:
+		s.exec(updateRecord, r.Version, at, sqlstore.Expiry(r), labels, string(r.Value), old.id)
+	}
+}
+
+// sweep deletes a batch of expired records and returns their number.
+func (s *session) sweep() (int, error) {
+	rows, err := s.tx.Query("SELECT kind, key FROM assay_records WHERE expires < 9223372036854775807 AND expires <= ? LIMIT ?",
+		time.Now().UnixMicro(), sqlstore.SweepRows)
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	var expired []assay.Write
+	for rows.Next() {
+		w := assay.Write{Op: assay.OpDelete, If: assay.IfAbsent}
+		if err := rows.Scan(&w.Record.Kind, &w.Record.Key); err != nil {
+			return 0, err
+		}
+		expired = append(expired, w)
+	}
+	if err := rows.Err(); err != nil {
+		return 0, err
+	}
+	return len(expired), s.apply(expired)
+}
