@@ -1,0 +1,179 @@
+// Package table reads CSV files as people and spreadsheets really save them,
+// and writes cells that a spreadsheet keeps as text.
+//
+// It reads UTF-8 with or without a byte order mark, UTF-16 and windows-1252;
+// commas, semicolons, tabs or bars; any line ending; title rows above the
+// header; and blank rows. Cells are trimmed.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay"
+)
+
+// headBytes is how far into a file its header may stand.
+const headBytes = 64 << 10
+
+// ErrNoHeader is the cause of Read's error when no row names a wanted column.
+var ErrNoHeader = errors.New("no header row")
+
+// Table is a CSV file, read up to its header.
+type Table struct {
+	Header []string
+	csv    *csv.Reader
+}
+
+// Row is one record with the line that it starts on. It has at least as many
+// cells as the header.
+type Row struct {
+	Line  int
+	Cells []string
+}
+
+// Cell returns the cell of a column, or "" for the column -1.
+func (r Row) Cell(column int) string {
+	if column < 0 {
+		return ""
+	}
+	return r.Cells[column]
+}
+
+// Read finds the header: the first row that has one of the given column names,
+// compared as [Table.Column] does. Without names, or for a file that may have no
+// header, use [Text] and read lines.
+func Read(r io.Reader, names ...string) (*Table, error) {
+	text, err := Text(r)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReaderSize(text, headBytes)
+	head, err := buffered.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, assay.Wrap(err)
+	}
+	var best Table
+	var bestComma rune
+	bestLine := 0
+	for _, comma := range ",;\t|" {
+		header, line := findHeader(newCSV(bytes.NewReader(head), comma), names)
+		// A title row may name a column too, but it fills fewer cells.
+		if filled(header) > filled(best.Header) {
+			best.Header, bestComma, bestLine = header, comma, line
+		}
+	}
+	if best.Header == nil {
+		return nil, assay.Errorf(assay.KindInvalidInput, "%w: the file needs a column named %s", ErrNoHeader, strings.Join(names, " or "))
+	}
+	best.csv = newCSV(buffered, bestComma)
+	for {
+		if row, err := next(best.csv); errors.Is(err, io.EOF) || row.Line >= bestLine {
+			return &best, nil
+		}
+	}
+}
+
+// findHeader returns the first row with one of the names, unless that row has a
+// single cell and a wider one with such a name follows.
+func findHeader(r *csv.Reader, names []string) (header []string, line int) {
+	for range 100 {
+		row, err := next(r)
+		if errors.Is(err, io.EOF) || filled(header) > 1 {
+			break
+		}
+		if (&Table{Header: row.Cells}).Column(names...) >= 0 && filled(row.Cells) > filled(header) {
+			header, line = row.Cells, row.Line
+		}
+	}
+	return header, line
+}
+
+func newCSV(r io.Reader, comma rune) *csv.Reader {
+	c := csv.NewReader(r)
+	c.Comma, c.FieldsPerRecord, c.TrimLeadingSpace = comma, -1, comma != '\t'
+	return c
+}
+
+func next(r *csv.Reader) (Row, error) {
+	cells, err := r.Read()
+	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+		return Row{Line: bad.StartLine}, assay.Errorf(assay.KindInvalidInput,
+			"line %d has a stray or unclosed quote mark: put the cell in quotes and double the quote marks in it", bad.StartLine)
+	}
+	if err != nil {
+		return Row{}, err
+	}
+	for i, cell := range cells {
+		cells[i] = unguard(norm.NFC.String(strings.TrimFunc(cell, isBlank)))
+	}
+	line, _ := r.FieldPos(0)
+	return Row{line, cells}, nil
+}
+
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
+
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// Column returns the index of the first of names that the header has, or -1.
+// Case, spaces and punctuation do not count.
+func (t *Table) Column(names ...string) int {
+	for _, name := range names {
+		if i := slices.IndexFunc(t.Header, func(h string) bool { return h != "" && fold(h) == fold(name) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+// Rows yields the rows below the header, without blank ones and repeats of the
+// header. A bad row comes as an error of [assay.KindInvalidInput] that names its
+// line, and the listing goes on; it ends after an error whose Row has no Line.
+func (t *Table) Rows() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for {
+			row, err := next(t.csv)
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err == nil && (filled(row.Cells) == 0 || slices.Equal(row.Cells, t.Header)) {
+				continue
+			}
+			for len(row.Cells) < len(t.Header) {
+				row.Cells = append(row.Cells, "")
+			}
+			if filled(row.Cells[len(t.Header):]) > 0 {
+				err = assay.Errorf(assay.KindInvalidInput,
+					"line %d has more cells than the header's %d: put a cell that holds %q in quotes", row.Line, len(t.Header), t.csv.Comma)
+			}
+			if !yield(row, err) || row.Line == 0 {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package table
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// read returns the columns "id" and "name" of each row, or its error.
+func read(text string) (got []string, err error) {
+	t, err := Read(strings.NewReader(text), "id")
+	if err != nil {
+		return nil, err
+	}
+	for row, err := range t.Rows() {
+		if err != nil {
+			got = append(got, err.Error())
+		} else {
+			got = append(got, row.Cell(t.Column("id"))+"="+row.Cell(t.Column("name")))
+		}
+	}
+	return got, nil
+}
+
+func TestEveryWayOfSavingReadsAlike(t *testing.T) {
+	const plain = "id,name\n007,\"Müller, J.\"\n2,Groß\n"
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
+		text, _ := unicode.UTF16(order, bom).NewEncoder().String(plain)
+		return text
+	}
+	for name, text := range map[string]string{
+		"plain":         plain,
+		"BOM and CRLF":  "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"CR":            strings.ReplaceAll(plain, "\n", "\r"),
+		"UTF-16":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"bare UTF-16":   utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"windows-1252":  "id;name\n007;M\xfcller, J.\n2;Gro\xdf",
+		"decomposed":    "id\tname\n007\tMu\u0308ller, J.\n2\tGroß\n",
+		"title":         "sep=;\nExport \"März\", alle;;\nID;;\n;;\n ID ;Name;\n007 ; Müller, J.;\n;;\n\n ID ;Name;\n2;Groß;;\n",
+		"text formulas": "name|id\nMüller, J.|\"=\"\"007\"\"\"\nGroß|2\n",
+	} {
+		got, err := read(text)
+		require.NoError(t, err, name)
+		assert.Equal(t, []string{"007=Müller, J.", "2=Groß"}, got, name)
+	}
+}
+
+func TestBadRowsAreNamedAndTheRestGoesOn(t *testing.T) {
+	got, err := read("id,name\n1,a,b\n2,a\"b\n3\n4,\"open\n5,x\n")
+	require.NoError(t, err)
+	require.Len(t, got, 4)
+	assert.Contains(t, got[0], "line 2 has more cells")
+	assert.Contains(t, got[1], "line 3 has a stray")
+	assert.Equal(t, "3=", got[2])
+	assert.Contains(t, got[3], "line 5 has a stray or unclosed")
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{"": "column named id", "a,b\n1,2": "column named id", "PK\x03\x04…": "save it as CSV", "ab\x00\x00": "binary"} {
+		_, err := read(text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestFormulasStayTextAndReadBack(t *testing.T) {
+	var out strings.Builder
+	w := NewWriter(&out)
+	for _, row := range [][]string{{"id", "name"}, {"=1+1", "'@x"}, {"+49", "O'Neil"}} {
+		require.NoError(t, w.Write(row...))
+	}
+	require.NoError(t, w.Flush())
+	assert.Equal(t, "\ufeffid,name\n'=1+1,''@x\n'+49,O'Neil\n", out.String())
+	got, err := read(out.String())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"=1+1='@x", "+49=O'Neil"}, got)
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("Titel\r\nid;name\r\n1;\"a\nb\"\r\n")
+	f.Add("\xff\xfei\x00d\x00")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, _ := read(text)
+		for _, row := range got {
+			assert.Equal(t, strings.ToValidUTF8(row, "?"), row)
+		}
+	})
+}

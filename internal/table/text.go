@@ -1,0 +1,71 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/assay/assay"
+)
+
+// Text returns a text file as a stream of UTF-8 without a byte order mark, and
+// with every line ending as "\n". It refuses a workbook or another binary file.
+func Text(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	head, err := buffered.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, assay.Wrap(err)
+	}
+	decoder := unicode.BOMOverride(transform.Nop)
+	has := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
+	switch {
+	case has("\xef\xbb\xbf"):
+		_, _ = buffered.Discard(3) // Not through the decoder, which would replace stray windows-1252.
+	case has("\xff\xfe") || has("\xfe\xff"):
+	case has("PK\x03\x04") || has("\xd0\xcf\x11\xe0"):
+		return nil, assay.Errorf(assay.KindInvalidInput, "this is a workbook or an archive, not a text file: save it as CSV")
+	case len(head) > 3 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
+		decoder = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case len(head) > 3 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
+		decoder = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case bytes.IndexByte(head, 0) >= 0 || has("%PDF-") || has("\x1f\x8b"):
+		return nil, assay.Errorf(assay.KindInvalidInput, "this is a binary file, not a text file")
+	}
+	return transform.NewReader(buffered, transform.Chain(decoder, &cleaner{})), nil
+}
+
+// cleaner reads bytes that are not UTF-8 as windows-1252, and unifies line endings.
+type cleaner struct{ afterCR bool }
+
+func (c *cleaner) Reset() { c.afterCR = false }
+
+func (c *cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	for read < len(src) {
+		if !atEOF && !utf8.FullRune(src[read:]) {
+			return written, read, transform.ErrShortSrc
+		}
+		if len(dst)-written < utf8.UTFMax {
+			return written, read, transform.ErrShortDst
+		}
+		r, size := utf8.DecodeRune(src[read:])
+		if r == utf8.RuneError && size == 1 {
+			r = charmap.Windows1252.DecodeByte(src[read])
+		}
+		read += size
+		switch {
+		case c.afterCR && (r == '\n' || r == '\r' && read < len(src) && src[read] == '\n'), r == '\x1a':
+		case r == '\r':
+			written += utf8.EncodeRune(dst[written:], '\n')
+		default:
+			written += utf8.EncodeRune(dst[written:], r)
+		}
+		c.afterCR = r == '\r'
+	}
+	return written, read, nil
+}
