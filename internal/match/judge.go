@@ -11,13 +11,16 @@ const maxTownEntries = 20
 
 // fit is how a name and a run of segments differ.
 type fit struct {
-	from, to       int     // the first matched token, and behind the last
-	found, missing float64 // weight of the name's words
-	extra          float64 // weight of the tokens that nothing accounts for
-	proper, places int     // matched words that are proper names, or places
-	others         int     // matched words that are neither common nor places
-	common         int     // matched common words, kinds aside
-	lacks, adds    class   // of the words that are missing, and extra
+	from, to       int      // the first matched token, and behind the last
+	found, missing float64  // weight of the name's words
+	extra          float64  // weight of the tokens that nothing accounts for
+	proper, places int      // matched words that are proper names, or places
+	others         int      // matched words that are neither common nor places
+	common         int      // matched common words, kinds aside
+	lacks, adds    class    // of the words that are missing, and extra
+	addedAs        []string // the concepts of added
+	addsWords      bool     // not all that is added is an acronym
+	addsLate       bool     // a word is added behind the start of the name
 	lacked, added  []string
 	lacksProper    int
 	addsProper     int
@@ -162,6 +165,9 @@ func (c *candidate) surroundings(f *fit, from, to int) (int, int) {
 	for _, t := range c.tokens[from:f.from] {
 		before |= t.class
 	}
+	if c.unexplained(segment{from: from, to: to}, "hospital", "campus") {
+		return from, to // These are institutions of their own.
+	}
 	if start := &c.tokens[f.from]; before&unit != 0 && before&academic == 0 && !f.unit {
 		last := &c.tokens[f.from-1]
 		if start.joined || last.class&known != 0 && (last.class&modifier == 0 || last.joined && f.from-from > 1 && start.class&academic == 0 && c.inCity) ||
@@ -175,7 +181,7 @@ func (c *candidate) surroundings(f *fit, from, to int) (int, int) {
 		for _, t := range c.tokens[f.to:to] {
 			after |= t.class
 		}
-		part := !f.unit && after&unit != 0 && (next.class&unit != 0 || !c.isPlace(next) && (next.class&kind == 0))
+		part := !f.unit && after&unit != 0 && !c.has("hospital") && (next.class&unit != 0 || !c.isPlace(next) && (next.class&kind == 0))
 		address := c.local[f.to] && after&kind == 0 || hasDigit(next.raw) && (len(next.raw) > 2 || f.to+1 < to)
 		if !next.joined && after&academic == 0 && (part || address) {
 			to, f.trimmed = f.to, true
@@ -211,7 +217,9 @@ func (c *candidate) judge(n *name, first, last int) (scored, bool) {
 			f.extra += c.weights[i]
 			f.adds |= t.class
 			f.inside = f.inside || i > f.from && i < f.to
-			f.added = append(f.added, t.raw)
+			f.added, f.addedAs = append(f.added, t.raw), append(f.addedAs, t.text)
+			f.addsWords = f.addsWords || t.capitals == "" || t.class != 0
+			f.addsLate = f.addsLate || i > f.from
 			if c.isPlace(t) || hasDigit(t.raw) {
 				f.addsPlace = true
 			} else if t.class == 0 && t.capitals == "" {
@@ -227,12 +235,15 @@ func (c *candidate) judge(n *name, first, last int) (scored, bool) {
 	}
 	s.Score, s.rank = min(s.Score, 0.84), matched
 	s.contains = len(f.added) == 0 && !f.loose && !f.kin && f.lacks&kind == 0
-	if len(f.lacked) == 0 && !f.loose && !f.kin && !f.typo && !f.initials && f.kinds != 0 && f.to-f.from <= len(n.terms)+1 && f.to-f.from > 1 && (first == last || f.ordered) {
+	if len(f.lacked) == 0 && !f.loose && !f.kin && !f.typo && !f.initials && f.kinds != 0 && f.to-f.from <= len(n.terms)+1 && f.to-f.from > 1 && first == last && f.to-f.from >= len(n.terms)-1 && (f.ordered || len(f.added) == 0) {
 		s.complete, s.generic = span{f.from, f.to}, f.proper+f.places+f.others == 0
 	}
 	c.rule(&s, &f, n, located)
-	if s.Score > sure && last > first && !f.ordered && !c.wholeSegments(first, last) {
+	if s.Score > sure && last > first && (!f.ordered && !c.wholeSegments(first, last) || s.partial && len(c.segments) > last-first+1) {
 		s.doubt(0.7, "the words of the name are scattered")
+	}
+	if s.Score >= 0.7 && s.complete.to == 0 && c.inCity && f.proper+f.others > 0 && f.kinds != 0 && first == last {
+		s.complete = span{f.from, f.to} // as good as complete
 	}
 	c.weighRest(&s, first, last, f)
 	return s, true
@@ -277,7 +288,10 @@ func (c *candidate) rule(s *scored, f *fit, n *name, located bool) {
 		if f.ordered {
 			s.Score += 0.03
 		}
-	case f.kin || f.typo && f.proper == 0 || f.initials && f.proper == 0:
+	case f.kin || f.typo && f.proper == 0:
+	case c.germanic() && c.inCity && f.kinds != 0 && (f.common > 0 || f.unit) && only(f.lacked, "state", "city") && only(f.addedAs, "state", "city"):
+		s.Score, s.Reason = 0.915, "the same words, but for who funds it"
+	case f.initials && f.proper == 0 && (adds || !c.germanic() || f.lacksProper < len(f.lacked) || !f.lacksLate || f.common+f.others > 0):
 	case !adds && c.upgraded(f):
 		s.Score, s.Reason = 0.915, "the Hochschule of that city"
 	case !adds && c.shortens(f):
@@ -312,7 +326,7 @@ func (c *candidate) trusts(f *fit, n *name, located bool) bool {
 		return false
 	case f.common+f.proper+f.others == 0 && c.tokens[f.to-1].after == "in" && !strings.Contains(n.text, " in "):
 		return false // "Hochschule in München" describes, and does not name.
-	case !f.ordered && f.proper < 2 && !c.inCity && len(c.countries) == 0 && !c.germanic() && c.sameLanguage(n):
+	case !f.ordered && f.proper < 2 && (f.places == 0 || f.common == 0) && !c.inCity && len(c.countries) == 0 && !c.germanic() && c.sameLanguage(n):
 		return false // Miami University is not the University of Miami.
 	}
 	return true
@@ -348,8 +362,8 @@ func (c *candidate) shortens(f *fit) bool {
 	case f.lacksPlace:
 		return false
 	case local && f.lacks&modifier == 0 && f.common == 0 && f.proper == 0 && c.has("university"):
-		return !f.lacksLate && c.x.vocab.words[c.entry.city[0]].cities <= maxTownEntries // without its patron
-	case local && f.common > 0 && f.lacksProper == len(f.lacked):
+		return !f.lacksLate && c.inTown() // without its patron
+	case local && (f.common > 0 || f.initials) && f.lacksProper == len(f.lacked):
 		return true
 	case f.proper > 0 && c.inCity && len(c.tokens) > 1 && (f.kinds == 0 || f.lacks&kind == 0):
 		return f.unit || c.germanic() || f.lacks&modifier == 0 && f.lacksProper == 0
@@ -367,8 +381,21 @@ func (c *candidate) shortens(f *fit) bool {
 
 // extends reports whether the mention adds only words that make no other name of it.
 func (c *candidate) extends(f *fit) bool {
+	if !f.addsWords && !f.addsPlace && !f.inside && f.ordered && f.to-f.from >= 4 && len(f.added) == 1 {
+		return !c.hasBranches()
+	}
+	if c.germanic() && c.inCity && !f.unit && c.has("university") && len(f.added) >= 2 && !f.addsLate && f.adds&known == 0 {
+		return c.inTown() // with its patron
+	}
 	return !f.addsPlace && f.adds&(kind|unit|modifier) == 0 && f.extra < f.found && (f.addsProper == 0 || c.inCity) &&
 		(f.proper > 1 && (f.unit || !f.inside) || f.proper > 0 && f.kinds != 0 && f.unit && !f.inside)
+}
+
+func (c *candidate) inTown() bool { return c.x.vocab.words[c.entry.city[0]].cities <= maxTownEntries }
+
+// only reports whether all words are among the allowed.
+func only(words []string, allowed ...string) bool {
+	return !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(allowed, w) })
 }
 
 func (c *candidate) has(concept string) bool {
@@ -410,7 +437,7 @@ func (c *candidate) weighRest(s *scored, first, last int, f fit) {
 			elsewhere = elsewhere || places && k == last+1
 		case seg.class&academic != 0 && (proper || f.unit && left&academic != 0):
 			institution = true
-		case !f.unit && c.unexplained(seg, "hospital", "campus"):
+		case c.unexplained(seg, "hospital", "foundation", "academy", "society", "museum", "council", "association"), c.unexplained(seg, "campus") && !c.inCity:
 			institution = true
 		case left&unit != 0:
 			units = true
@@ -431,13 +458,13 @@ func (c *candidate) weighRest(s *scored, first, last int, f fit) {
 		s.doubt(0.6, "many institutions have such a name, and nothing shows its city")
 	case generic && f.unit && institution:
 		s.doubt(0.7, "a part of another institution may have this name")
-	case institution && (!f.unit || !c.inCity || f.proper == 0):
+	case institution, units && f.unit && c.isUmbrella(s):
 		s.doubt(0.84, "the mention names another institution too")
 	case f.kinds == 0 && rest > 0 && !f.initials && (f.proper+f.others == 0 || !c.inCity && s.to-s.from < 3):
 		s.doubt(0.6, "only a word or two of the mention fit")
 	case s.partial && !c.inCity && (units || elsewhere || unknown):
 		s.doubt(0.8, "part of the name fits, and nothing shows its city")
-	case f.places == 0 && !c.inCity && (otherCity || (elsewhere || unknown) && len(c.countries) == 0 && units):
+	case !c.inCity && (otherCity && (f.places == 0 || len(c.countries) == 0) || f.places == 0 && (elsewhere || unknown) && len(c.countries) == 0 && units):
 		s.doubt(0.8, "the mention may name a namesake in another city")
 	case c.inCity && c.followedByCity(s) && c.hasBranches() && c.isSystem():
 		s.doubt(0.8, "the mention may name a campus of this system")
@@ -459,6 +486,13 @@ func (c *candidate) isCity(seg segment) bool {
 		}
 	}
 	return found
+}
+
+// isUmbrella reports whether the match is of a kind whose institutes count by themselves.
+func (c *candidate) isUmbrella(s *scored) bool {
+	return slices.ContainsFunc(c.tokens[s.from:s.to], func(t token) bool {
+		return slices.Contains([]string{"academy", "society", "association", "council", "ministry"}, t.text)
+	}) && c.unexplained(segment{to: s.from}, "institute", "center", "laboratory")
 }
 
 func (c *candidate) followedByCity(s *scored) bool { return s.to < len(c.tokens) && c.local[s.to] }

@@ -59,7 +59,13 @@ var wordLists = []struct {
 		electronics elektronik electronic; mechanical mech maschinenbau; industrial industry industrie; civil; systems system systeme; digital digitale; data daten; artificial künstliche; intelligence intelligenz
 		innovation; security sicherheit; quality qualität; work arbeit labour; teacher teachers; training; humanities; language languages sprachen; finance finanzen; cancer krebs; heart herz
 		disease diseases erkrankungen; children kinder; life; human; regional; global; key; cell; plant; animal; urban; comparative vergleichende; institution einrichtung anstalt
-		saint st sankt san santa ss; doctor dr doktor; memorial; government govt; defence defense; maritime; aviation; petroleum; transport verkehr; commerce; tourism`},
+		saint st sankt san santa ss; doctor dr doktor; memorial; government govt; defence defense; maritime; aviation; petroleum; transport verkehr; commerce comercio handel; tourism
+		optics optik optical; astronomy astronomie; ecology ökologie ecological; genetics genetik; biochemistry biochemie; biotechnology biotechnologie; microbiology mikrobiologie; sociology soziologie
+		geography geographie; geology geologie; archaeology archäologie; epidemiology epidemiologie; statistics statistik statistical statistische; nutrition ernährung; therapy therapie
+		production produktion; manufacturing fertigung; construction bau bauwesen; automation automatisierung; logistics logistik; analysis analyse; processing verarbeitung; measurement mess
+		protection schutz conservation; prevention prävention; cooperation zusammenarbeit; future zukunft; sustainable nachhaltige sustainability nachhaltigkeit; peace frieden; youth jugend
+		family familie; religion religious; literature literatur; space raum raumfahrt; brain hirn; infection infektion; accident unfall; consumer verbraucher; rural ländliche; practice praxis
+		performing darstellende; professional; vocational berufliche; planning planung; rehabilitation; integrated integrierte; intelligent intelligente; personalized personalisierte; structural struktur`},
 	{known | filler, `gmbh ggmbh mbh ag kg eg inc ltd llc co corp plc gemeinnützige; named after имени im; anerkannte; studi; land landes`},
 }
 
@@ -81,7 +87,7 @@ var shortForms = map[string][]string{
 
 // heads are the words that end German compounds.
 var (
-	heads = strings.Fields("fachhochschule hochschule universitat institut zentrum klinikum kliniken klinik krankenhaus bibliothek stiftung akademie schule museum gesellschaft forschung wissenschaften wissenschaft medizin technologie technik campus ministerium")
+	heads = strings.Fields("fachhochschule hochschule universitat institut zentrum klinikum kliniken klinik krankenhaus bibliothek stiftung akademie schule museum gesellschaft forschung wissenschaften wissenschaft medizin technologie technik campus ministerium geschichte physik chemie biologie schutz systeme verband")
 )
 
 type lexicon struct {

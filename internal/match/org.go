@@ -210,7 +210,12 @@ func (c *candidate) score(e *entry) scored {
 		}
 	}
 	if s, ok := c.byAcronym(); ok && s.Score > best.Score {
-		best = s
+		if best = s; complete.to == 0 && s.Score > 0.8 {
+			complete = span{s.from, s.to}
+		}
+	}
+	if best.Score <= sure {
+		best.Score = max(best.Score, 0.7*best.Score+0.25*c.accounted())
 	}
 	best.contains, best.complete, best.generic = contains, complete, generic
 	if c.abroad() {
@@ -218,6 +223,21 @@ func (c *candidate) score(e *entry) scored {
 		best.Score, best.Hold, best.complete = best.Score*0.9, true, span{}
 	}
 	return best
+}
+
+// accounted returns how much of the mention the entry's names and city have
+// between them, with proper names and places counting most.
+func (c *candidate) accounted() float64 {
+	found, total := 0.0, 3.0
+	for i, w := range c.weights {
+		if c.tokens[i].id < 0 {
+			w /= 3
+		}
+		if total += w * w; c.named[i] || c.local[i] {
+			found += w * w
+		}
+	}
+	return found / total
 }
 
 // startsAlike is a quick test for whether a name may have the mention's key.
@@ -285,7 +305,7 @@ func (c *candidate) align(n *name) bool {
 				spelled = append(spelled, fold(w.text))
 			}
 		}
-		for start := range min(len(spelled), 3) {
+		for start := range min(len(spelled), 4) {
 			count := max(spells(t.capitals, spelled[start:]), spells(t.raw, spelled[start:]))
 			if count < 2 || start > 0 && len(t.capitals) < 3 {
 				continue
@@ -358,18 +378,23 @@ func (m *mention) compare(hits []scored) {
 				continue
 			}
 			child := slices.Contains(o.entry.Parents, h.entry.ID)
-			beyond := o.complete.to > o.complete.from && (o.complete.from < h.from || o.complete.to > h.to)
+			beyond := o.complete.beyond(span{h.from, h.to})
 			switch {
 			case o.Score > sure && o.from <= h.from && o.to >= h.to && o.to-o.from > h.to-h.from && !o.partial && o.rank > h.rank:
 				h.doubt(0.8, "a longer name fits")
 			case beyond && child && m.consistsOf(o.complete, span{h.from, h.to}):
 				h.doubt(0.8, "the mention names a part of it that is an entity too")
 				o.Score, o.Reason = max(o.Score, 0.93), "its name, with that of its parent"
-			case beyond && (child || !o.generic) && o.Score <= sure && (o.complete.from > h.from || o.complete.to < h.to || child || o.Score > 0.5):
+			case beyond && (child || !o.generic) && o.Score <= sure:
 				h.doubt(0.84, "the mention names another entity too")
 			}
 		}
 	}
+}
+
+// beyond reports whether s lies beside other, or around it.
+func (s span) beyond(other span) bool {
+	return s.to > s.from && s != other && (s.to <= other.from || s.from >= other.to || s.from <= other.from && s.to >= other.to)
 }
 
 // consistsOf reports whether two spans together are the whole mention.

@@ -141,7 +141,7 @@ func (x *Index) resolve(tokens []token, s *scratch) {
 			t.similar = x.resembling(t, s)
 		}
 		if t.joined && t.class&known == 0 {
-			if id := x.vocab.find(stem(t.after + t.raw)); id >= 0 && len(t.raw) > 3 {
+			if id := x.vocab.find(stem(t.after + t.raw)); id >= 0 && len(t.raw) >= 3 {
 				t.similar = append(t.similar, similar{id, simSpelling})
 			}
 		}

@@ -141,6 +141,9 @@ func expand(w written, raw string, count int) []string {
 	case shortForms[raw] != nil && (w.text == raw || isAcronym(w.text)):
 		return shortForms[raw]
 	}
+	if raw == "universitatsmedizin" {
+		return []string{"university", "hospital"}
+	}
 	parts := split(raw)
 	for i, part := range parts {
 		if parts[i] = conceptOf(part); parts[i] == "" {
