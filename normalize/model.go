@@ -31,7 +31,7 @@ Reply with one JSON object that has an answer under the key of each mention, suc
 
 const (
 	noPick         = "none"
-	shownVariants  = 3
+	shownVariants  = 2
 	defaultTimeout = 30 * time.Second
 	stageName      = "normalize"
 )
@@ -107,22 +107,19 @@ func (r *Registry) consult(ctx context.Context, open []*question) error {
 
 // describe writes the question as JSON, so that no text can pass for another part of the prompt.
 func (q *question) describe(model string) {
-	type candidate struct {
-		Number  string   `json:"number"`
-		Name    string   `json:"name"`
-		Also    []string `json:"also,omitempty"`
-		City    string   `json:"city,omitempty"`
-		Country string   `json:"country,omitempty"`
-	}
 	shown := struct {
 		Mention
-		Candidates []candidate `json:"candidates"`
+		Candidates []string `json:"candidates"`
 	}{Mention: q.mention}
 	shown.Text, shown.Domain = tidy(shown.Text), match.Host(shown.Domain)
 	hash := sha256.New()
 	for i, h := range q.hits {
 		e := h.Entry
-		shown.Candidates = append(shown.Candidates, candidate{strconv.Itoa(i + 1), e.Name, e.Variants[:min(len(e.Variants), shownVariants)], e.City, e.Country})
+		line := fmt.Sprintf("%d. %s", i+1, strings.Join(append([]string{e.Name}, e.Variants[:min(len(e.Variants), shownVariants)]...), " = "))
+		if where := strings.Trim(e.City+", "+e.Country, ", "); where != "" {
+			line += " (" + where + ")"
+		}
+		shown.Candidates = append(shown.Candidates, line)
 		_, _ = fmt.Fprintf(hash, "%q", e.ID)
 	}
 	var text bytes.Buffer

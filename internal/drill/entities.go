@@ -79,6 +79,9 @@ func (c linkCounts) String() string {
 func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("entities", flag.ContinueOnError)
 	show := flags.Bool("errors", false, "list the wrong and missed links of the tuning half")
+	model := flags.String("model", "", "also measure what the model `SPEC` adds or breaks, on a sample of the open mentions")
+	sample := flags.Int("sample", 40, "the size of that sample")
+	batch := flags.Int("batch", 4, "mentions in one call of the model")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -104,6 +107,11 @@ func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 	}
 
 	v := &verdict{out: out}
+	if *model != "" {
+		if err := measureModel(ctx, v, store, mentions, *model, *sample, *batch); err != nil {
+			return err
+		}
+	}
 	if *show {
 		listLinkErrors(ctx, v, registry, slices.Concat(mentions, german))
 	}

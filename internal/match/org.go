@@ -273,7 +273,9 @@ func (c *candidate) sharedAcronym() bool {
 			if n.entry == c.entry || !n.endsInCity() || slices.Contains(n.entry.Parents, c.entry.ID) {
 				continue
 			}
-			if len(n.terms) == 2 && n.terms[0].id == id || len(n.initials) == len(c.key)+1 && strings.HasPrefix(n.initials, c.key) && n.entry.country == c.entry.country {
+			common := !slices.ContainsFunc(n.terms[:len(n.terms)-1], func(t term) bool { return c.x.vocab.words[t.id].class&known == 0 })
+			spelled := len(n.initials) == len(c.key)+1 && strings.HasPrefix(n.initials, c.key)
+			if len(n.terms) == 2 && n.terms[0].id == id || common && spelled && n.entry.country == c.entry.country {
 				return true
 			}
 		}
