@@ -10,6 +10,7 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -88,6 +89,7 @@ type Index struct {
 	rules   *Rules // nil for organisations
 	entries map[string]*entry
 	names   []name
+	briefs  []brief // of each name
 	free    []int32
 	vocab   vocabulary
 	seed    maphash.Seed
@@ -149,9 +151,9 @@ func (x *Index) Put(in Entry) {
 		id := int32(len(x.names))
 		if last := len(x.free) - 1; last >= 0 {
 			id, x.free = x.free[last], x.free[:last]
-			x.names[id] = n
+			x.names[id], x.briefs[id] = n, briefOf(&n)
 		} else {
-			x.names = append(x.names, n)
+			x.names, x.briefs = append(x.names, n), append(x.briefs, briefOf(&n))
 		}
 		e.names = append(e.names, id)
 		x.post(&n, 1, func(list []int32) []int32 {
@@ -248,6 +250,43 @@ func (x *Index) Search(q Query, limit int) []Hit {
 	if spelling == "" {
 		return nil
 	}
+	hits := x.search(q, spelling)
+	if x.rules == nil && isAcronym(strings.TrimSpace(q.Text)) && !linked(hits) {
+		hits = x.searchInCity(q, spelling, hits)
+	}
+	out := make([]Hit, min(limit, len(hits)))
+	for i := range out {
+		out[i] = hits[i].Hit
+		out[i].Score = math.Round(out[i].Score*1000) / 1000
+	}
+	return out
+}
+
+func linked(hits []scored) bool { return len(hits) > 0 && hits[0].Score > sure && !hits[0].Hold }
+
+// searchInCity reads an acronym together with the city of its context, so that
+// "FU" on a page from Berlin is "FU Berlin". If that links nothing, hits stand.
+func (x *Index) searchInCity(q Query, spelling string, hits []scored) []scored {
+	context, city := newHints(q), q.City
+	supported := func(h scored) bool {
+		support, _ := context.support(h.entry)
+		return support >= 2
+	}
+	if at := slices.IndexFunc(hits, supported); at >= 0 {
+		city = hits[at].entry.City
+	}
+	if city == "" {
+		return hits
+	}
+	q.Text += " " + city
+	if local := x.search(q, spelling); linked(local) && supported(local[0]) {
+		local[0].Score, local[0].Reason = min(local[0].Score, 0.95), "an acronym, settled by the city of its context"
+		return local
+	}
+	return hits
+}
+
+func (x *Index) search(q Query, spelling string) []scored {
 	s := x.scratch.Get().(*scratch)
 	defer x.scratch.Put(s)
 	var hits []scored
@@ -266,12 +305,7 @@ func (x *Index) Search(q Query, limit int) []Hit {
 	}
 	sortHits(hits)
 	x.decide(hits, newHints(q))
-	out := make([]Hit, min(limit, len(hits)))
-	for i := range out {
-		out[i] = hits[i].Hit
-		out[i].Score = math.Round(out[i].Score*1000) / 1000
-	}
-	return out
+	return hits
 }
 
 func sortHits(hits []scored) {

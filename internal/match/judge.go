@@ -370,7 +370,7 @@ func (c *candidate) shortens(f *fit) bool {
 	case f.lacks&kind != 0:
 		return false
 	case f.lacks&^place == 0 && f.lacksProper == 0: // without its city
-		return f.proper > 0 && f.found > 12 && (c.germanic() || !f.unit)
+		return f.proper > 0 && f.found > 10 && (c.germanic() || !f.unit)
 	}
 	// Abroad, a name that is cut short is too often that of a namesake.
 	if c.germanic() {

@@ -11,6 +11,7 @@ type mention struct {
 	key       string
 	tokens    []token
 	weights   []float64
+	kin       [][]int32 // by token: the kinds of institution that it may translate
 	segments  []segment
 	countries []string
 	rarest    float32
@@ -42,6 +43,7 @@ func (x *Index) searchOrganizations(text string, s *scratch) []scored {
 
 func (m *mention) prepare() {
 	for i, t := range m.tokens {
+		m.kin = append(m.kin, m.kinOf(&t))
 		m.weights = append(m.weights, m.weight(t.id, t.class, t.text))
 		m.german = m.german || strings.HasSuffix(t.raw, "hochschule") || t.raw == "fh" || t.raw == "uni"
 		if i == 0 || t.segment != m.tokens[i-1].segment {
@@ -293,8 +295,8 @@ func (c *candidate) align(n *name) bool {
 		row := c.sims[i*len(n.terms):][:len(n.terms)]
 		matched := false
 		for j, term := range n.terms {
-			if row[j] = t.likeness(term.id); row[j] == 0 && t.class&kind != 0 {
-				row[j] = kinship(t.text, c.x.vocab.words[term.id].text)
+			if row[j] = t.likeness(term.id); row[j] == 0 && slices.Contains(c.kin[i], term.id) {
+				row[j] = simKin
 			}
 			matched = matched || row[j] >= simTypo
 			found = found || row[j] > 0
@@ -328,15 +330,18 @@ const (
 	simKin      = 0.6  // kinds of institution that translations mix up
 )
 
-func kinship(a, b string) float32 {
-	if a > b {
-		a, b = b, a
+var kinship = [][2]string{
+	{"hochschule", "university"}, {"college", "university"}, {"institute", "university"}, {"hochschule", "school"},
+	{"college", "school"}, {"college", "hochschule"}, {"clinic", "hospital"}, {"center", "institute"},
+}
+
+func (m *mention) kinOf(t *token) (ids []int32) {
+	for _, pair := range kinship {
+		if at := slices.Index(pair[:], t.text); at >= 0 {
+			ids = append(ids, m.x.vocab.find(pair[1-at]))
+		}
 	}
-	switch a + " " + b {
-	case "hochschule university", "college university", "hochschule school", "college school", "college hochschule", "clinic hospital", "institute university", "center institute":
-		return simKin
-	}
-	return 0
+	return ids
 }
 
 // byAcronym scores a mention that has one of the entry's acronyms and otherwise

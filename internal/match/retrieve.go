@@ -11,7 +11,7 @@ import (
 const (
 	maxTerms       = 64   // words of a name that count
 	maxTokens      = 128  // words of a mention that count
-	maxVisits      = 2500 // names that a search looks at, those of the rarest words first
+	maxVisits      = 2000 // names that a search looks at, those of the rarest words first
 	maxScored      = 32   // entries that are scored in full
 	maxShortTokens = 8    // in a longer mention, initials are not looked for
 	maxSimilar     = 6    // words of the vocabulary that stand in for one word
@@ -197,6 +197,24 @@ func (x *Index) retrieve(tokens []token, keys []string, s *scratch) []*entry {
 	return entries
 }
 
+// brief is what retrieval reads of a name, within one cache line.
+type brief struct {
+	words [6]int32 // the first ones
+	count int32
+	city  int32 // the first word of the entry's city, or -1
+}
+
+func briefOf(n *name) brief {
+	b := brief{count: int32(len(n.terms)), city: -1}
+	for i := range min(len(n.terms), len(b.words)) {
+		b.words[i] = n.terms[i].id
+	}
+	if len(n.entry.city) > 0 {
+		b.city = n.entry.city[0]
+	}
+	return b
+}
+
 // covered returns the names that share most with the tokens, the best first.
 func (x *Index) covered(tokens []token, s *scratch) []similar {
 	var words []similar
@@ -240,22 +258,31 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 	const keep = 3 * maxScored
 	best := make([]similar, 0, keep+1)
 	for _, id := range s.touched {
-		n := &x.names[id]
+		b := &x.briefs[id]
 		found, total := s.gain[id], float32(visited)
 		s.gain[id] = 0
-		for _, t := range n.terms {
-			weight := rarest - x.vocab.logs[t.id]
-			found += weight * s.sims[t.id]
+		weigh := func(word int32) {
+			weight := rarest - x.vocab.logs[word]
+			found += weight * s.sims[word]
 			total += weight
 		}
+		for _, word := range b.words[:min(int(b.count), len(b.words))] {
+			weigh(word)
+		}
+		if int(b.count) > len(b.words) {
+			for _, t := range x.names[id].terms[len(b.words):] {
+				weigh(t.id)
+			}
+		}
 		for _, letters := range acronyms {
+			n := &x.names[id]
 			if count := inOrder(letters, n.initials); count >= 2 && count >= len(letters)-1 {
 				found += rarest * 0.8 * float32(count*count) / float32(len(letters)*max(len(n.initials)-1, count))
 			}
 		}
 		share := min(found/total, 1)
-		if city := n.entry.city; len(city) > 0 && s.sims[city[0]] > 0 {
-			found += rarest * 0.4 * s.sims[city[0]]
+		if b.city >= 0 {
+			found += rarest * 0.4 * s.sims[b.city]
 		}
 		c := similar{id, found * (0.5 + share)}
 		if len(best) == keep && c.sim <= best[keep-1].sim {
