@@ -1,23 +1,32 @@
 package normalize
 
 import (
-	"encoding/csv"
+	"errors"
 	"io"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/table"
 )
 
 func readCSV(in io.Reader, each eachRow) error {
-	rows, err := csv.NewReader(in).ReadAll()
-	if err != nil {
-		return assay.Errorf(assay.KindInvalidInput, "%w", err)
+	t, err := table.Read(in, headings["name"]...)
+	if errors.Is(err, table.ErrNoHeader) {
+		return assay.Errorf(assay.KindInvalidInput, `the file is no JSON, and no CSV with a column "name"; of a ROR dump, take the zip or JSON file`)
 	}
-	for i, row := range rows[1:] {
-		var e Entity
-		for column, value := range row {
-			e.set(rows[0][column], value)
+	if err != nil {
+		return err
+	}
+	for row, err := range t.Rows() {
+		if err != nil && row.Line == 0 {
+			return err
 		}
-		if err := each(i+2, e, nil); err != nil {
+		var e Entity
+		if err == nil {
+			for column, heading := range t.Header {
+				e.set(heading, row.Cell(column))
+			}
+		}
+		if err := each(row.Line, e, err); err != nil {
 			return err
 		}
 	}

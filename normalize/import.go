@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/match"
@@ -73,7 +74,8 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 		case errors.Is(err, errWithdrawn):
 			im.report.Withdrawn++
 		case err != nil:
-			im.report.Problems = append(im.report.Problems, ImportProblem{line, assay.Wrap(err).Err.Error()})
+			message := strings.TrimPrefix(assay.Wrap(err).Err.Error(), fmt.Sprintf("line %d: ", line))
+			im.report.Problems = append(im.report.Problems, ImportProblem{line, message})
 		case len(im.batch) == importBatch:
 			return im.flush(ctx)
 		}

@@ -10,14 +10,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/internal/table"
 )
 
 // eachRow receives a row of a file, or why it is wrong. Its error ends the reading.
@@ -52,9 +48,11 @@ func readRows(file io.Reader, limit int64, each eachRow) error {
 		defer dump.Close()
 		in = bufio.NewReader(&capped{Reader: dump, limit: limit})
 	}
-	if magic, _ := in.Peek(2); slices.Contains([]string{"\xef\xbb", "\xff\xfe", "\xfe\xff"}, string(magic)) {
-		in = bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	text, err := table.Text(in)
+	if err != nil {
+		return err
 	}
+	in = bufio.NewReader(text)
 	start, _ := in.Peek(in.Size())
 	switch start = bytes.TrimSpace(start); {
 	case len(start) == 0:
@@ -121,9 +119,6 @@ func readLines(in *bufio.Reader, each eachRow) error {
 }
 
 func readObject(data []byte) (Entity, error) {
-	if !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // Every byte has a reading.
-	}
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(data, &fields); err != nil {
 		return Entity{}, errors.New("not a JSON object")

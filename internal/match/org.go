@@ -375,43 +375,4 @@ func (c *candidate) byAcronym() (scored, bool) {
 	return best, true
 }
 
-// compare applies what only the other candidates can tell.
-func (m *mention) compare(hits []scored) {
-	for i := range hits {
-		h := &hits[i]
-		for j := range hits {
-			o := &hits[j]
-			if h.Score <= sure || h.exact || i == j {
-				continue
-			}
-			child := slices.Contains(o.entry.Parents, h.entry.ID)
-			beyond := o.complete.beyond(span{h.from, h.to})
-			switch {
-			case o.Score > sure && o.from <= h.from && o.to >= h.to && o.to-o.from > h.to-h.from && !o.partial && o.rank > h.rank:
-				h.doubt(0.8, "a longer name fits")
-			case beyond && child && m.consistsOf(o.complete, span{h.from, h.to}):
-				h.doubt(0.8, "the mention names a part of it that is an entity too")
-				o.Score, o.Reason = max(o.Score, 0.93), "its name, with that of its parent"
-			case beyond && (child || !o.generic) && o.Score <= sure:
-				h.doubt(0.84, "the mention names another entity too")
-			}
-		}
-	}
-}
-
-// beyond reports whether s lies beside other, or around it.
-func (s span) beyond(other span) bool {
-	return s.to > s.from && s != other && (s.to <= other.from || s.from >= other.to || s.from <= other.from && s.to >= other.to)
-}
-
-// consistsOf reports whether two spans together are the whole mention.
-func (m *mention) consistsOf(a, b span) bool {
-	for i := range m.tokens {
-		if (i < a.from || i >= a.to) && (i < b.from || i >= b.to) {
-			return false
-		}
-	}
-	return true
-}
-
 func quoted(words []string) string { return `"` + strings.Join(slices.Compact(words), " ") + `"` }
