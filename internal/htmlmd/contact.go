@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -121,6 +122,12 @@ func (r *renderer) protectedEmail(n *node) bool {
 		return false
 	}
 	address := decodeCloudflare(n.attr("data-cfemail"))
+	if style := n.attr("style"); strings.Contains(style, "bidi-override") && strings.Contains(style, "rtl") && n.size < maxLinkText {
+		letters := []rune(textOf(n, maxLinkText))
+		if slices.Reverse(letters); slices.Contains(letters, '@') {
+			address = string(letters)
+		}
+	}
 	if address != "" {
 		r.text(address)
 	}
@@ -173,14 +180,14 @@ var (
 )
 
 // decodeSpelledEmails turns "name [at] host [dot] de" into an address. A bare
-// "at" counts only if a dot is spelled out too: "find us at example.org" is prose.
+// "at" counts only after "Mail:" or with a spelled dot: "find us at example.org" is prose.
 func decodeSpelledEmails(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		if spelledHint.MatchString(line) {
 			line = spelledEmail.ReplaceAllStringFunc(line, func(match string) string {
 				parts := spelledEmail.FindStringSubmatch(match)
-				if parts == nil || strings.EqualFold(parts[2], " at ") && !spelledDot.MatchString(parts[3]) ||
+				if parts == nil || strings.EqualFold(parts[2], " at ") && !spelledDot.MatchString(parts[3]) && !labelled(line, match) ||
 					parts[2] == "@" && plainEmail.MatchString(match) {
 					return match
 				}
@@ -190,4 +197,8 @@ func decodeSpelledEmails(text string) string {
 		out.WriteString(line)
 	}
 	return out.String()
+}
+
+func labelled(line, match string) bool {
+	return len(line) < maxLinkText && strings.Contains(strings.ToLower(line), "mail: "+strings.ToLower(match))
 }

@@ -63,10 +63,10 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{base: opts.URL, opened: map[string]bool{}}
+	s := &survey{base: opts.URL, opened: map[string]bool{}, classes: map[string]trait{}}
 	s.visit(root, "")
 
-	r := &renderer{survey: s, opts: opts, root: root, classes: map[string]trait{}, spare: tableSpare}
+	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare}
 	r.w.buf = make([]byte, 0, root.size+root.size/4)
 	r.children(root)
 	text := norm.NFC.String(string(r.w.buf))
@@ -93,7 +93,9 @@ type survey struct {
 	anchors []*node
 	meta    []assay.Meta
 	// opened holds the ids of the elements that some control opens.
-	opened              map[string]bool
+	opened map[string]bool
+	// classes holds the traits of each class attribute met so far.
+	classes             map[string]trait
 	scripts, emptyMount bool
 }
 
@@ -116,6 +118,8 @@ func (s *survey) visit(n *node, item string) {
 			}
 			s.base = u
 		}
+	case atom.Style:
+		s.noteHidingClasses(n.text)
 	case atom.Meta:
 		s.metaTag(n)
 	case atom.Script:
@@ -127,7 +131,7 @@ func (s *survey) visit(n *node, item string) {
 		n.holds |= holdsMain
 	case atom.H1:
 		n.holds |= holdsTitle | holdsHeading
-	case atom.H2, atom.H3:
+	case atom.H2:
 		n.holds |= holdsHeading
 	case atom.Table:
 		n.holds |= holdsTable

@@ -1,6 +1,7 @@
 package htmlmd
 
 import (
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -24,6 +25,7 @@ const (
 	traitMargin                     // header or footer
 	traitHidden                     // a utility class that hides
 	traitShown                      // a utility class that shows on some screens
+	traitDecoy                      // hidden by the page's own style sheet
 	traitIcon                       // its text selects a glyph
 )
 
@@ -73,6 +75,8 @@ func (r *renderer) traits(n *node) (all trait) {
 			all |= t
 		case "id":
 			all |= traitsOf(a.val) &^ traitHidden
+		case "aria-label":
+			all |= traitsOfWords(a.val) & traitConsent
 		case "itemprop":
 			all |= traitField
 		}
@@ -162,7 +166,28 @@ func isHidden(n *node, t trait) bool {
 			return true
 		}
 	}
+	if !isBlock(n.tag) && n.links == 0 && (t&traitDecoy != 0 || zeroFont.MatchString(n.attr("style"))) {
+		return true // On blocks these are tricks of layout, or undone by scripts.
+	}
 	return t&(traitHidden|traitShown) == traitHidden || n.tag == atom.Dialog && !n.has("open")
+}
+
+var (
+	zeroFont  = regexp.MustCompile(`font-size: ?0(?:px|pt|em)? ?(?:;|!|$)`)
+	classRule = regexp.MustCompile(`(?:^|})\s*(?:span)?\.([\w-]+)\s*\{([^{}]*)`)
+)
+
+// noteHidingClasses reads the plain class rules of a style sheet, up to the first
+// that depends on the screen.
+func (s *survey) noteHidingClasses(css string) {
+	if css, _, _ = strings.Cut(css, "@media"); !strings.Contains(css, "none") {
+		return
+	}
+	for _, rule := range classRule.FindAllStringSubmatch(css, -1) {
+		if hiddenByStyle(rule[2]) {
+			s.classes[rule[1]] = traitsOf(rule[1]) | traitDecoy
+		}
+	}
 }
 
 func hiddenByStyle(style string) bool {
@@ -194,7 +219,7 @@ func isIcon(n *node, t trait) bool {
 
 func (r *renderer) isConsent(n *node, t trait, role string) bool {
 	dialog := role == "dialog" || role == "alertdialog" || n.tag == atom.Dialog
-	if n.size == 0 || n.tag == atom.A || !dialog && (t&traitConsent == 0 || n.holds&holdsTitle != 0 || r.isWrapper(n)) {
+	if n.size == 0 || n.tag == atom.A || !dialog && (t&traitConsent == 0 || n.holds&holdsTitle != 0 && (r.inMain || r.root.holds&holdsMain == 0) || r.isWrapper(n)) {
 		return false
 	}
 	text := strings.ToLower(textOf(n, 1500))
@@ -218,5 +243,21 @@ func (r *renderer) isMenu(n *node, t trait, role string) bool {
 	case t&traitMenu != 0:
 		return n.links > 0 && other <= n.linkSize/2 && n.tag != atom.Article
 	}
-	return n.tag == atom.Ul && r.inMargin && !r.inMain && n.links >= 3 && n.size > 0 && other <= n.linkSize/8
+	return n.tag == atom.Ul && r.inMargin && !r.inMain && n.links >= 3 && n.size > 0 && other <= n.linkSize/8 && !linksOut(n)
+}
+
+// linksOut reports whether a list's first two items lead to two different hosts,
+// as in a list of partners.
+func linksOut(list *node) bool {
+	var hosts []string
+	for item := list.first; item != nil && len(hosts) < 2; item = item.next {
+		for c := item.first; c != nil; c = c.next {
+			if c.tag == atom.A {
+				_, rest, _ := strings.Cut(c.attr("href"), "//")
+				host, _, _ := strings.Cut(rest, "/")
+				hosts = append(hosts, host)
+			}
+		}
+	}
+	return len(hosts) >= 2 && hosts[0] != "" && hosts[1] != "" && hosts[0] != hosts[1]
 }

@@ -22,10 +22,9 @@ const (
 // renderer writes the Markdown in one walk.
 type renderer struct {
 	*survey
-	opts    Options
-	root    *node
-	w       writer
-	classes map[string]trait
+	opts Options
+	root *node
+	w    writer
 	// spare is how many bytes spanning cells and link targets may still add.
 	spare int
 
@@ -187,6 +186,10 @@ func (r *renderer) apart(next string) bool {
 	if r.closed.tag == atom.A && r.begun.tag == atom.A {
 		return r.closed.attr("href") != r.begun.attr("href")
 	}
+	second, _ := utf8.DecodeRuneInString(next[utf8.RuneLen(first):])
+	numbers := unicode.IsDigit(last) && unicode.IsDigit(first)
+	turns = turns || unicode.IsUpper(first) && unicode.IsLower(second) || numbers && first == '0' && r.begun.size >= 7 ||
+		last == '.' && r.begun.size >= 7 && r.closed.size > 3 && digitsOf(textOf(r.closed, 40)) == ""
 	user, _, isEmail := strings.Cut(next, "@")
 	fields := r.traits(r.closed)&r.traits(r.begun)&traitField != 0
 	return turns || fields || isEmail && len(user) > 0 && (r.begun.tag == atom.A || r.closed.attr("class") != r.begun.attr("class"))

@@ -12,10 +12,13 @@ import (
 // maxDepth bounds the tree. As in browsers, deeper elements become siblings.
 const maxDepth = 256
 
+// maxStyleBytes is the size up to which a style sheet is searched for decoy classes.
+const maxStyleBytes = 4096
+
 // node is an element or, if it has no name, a run of text.
 type node struct {
 	name string
-	// text is also the content of a title or of a JSON-LD script.
+	// text is also the content of a title, a small style sheet or a JSON-LD script.
 	text              string
 	attrs             []attribute
 	first, last, next *node
@@ -149,14 +152,25 @@ func (b *builder) start(selfClosing bool) {
 	case atom.Script, atom.Style, atom.Title, atom.Textarea, atom.Iframe, atom.Noembed:
 		if selfClosing {
 			b.z.NextIsNotRawText()
-		} else if b.z.Next() == html.TextToken && (tag == atom.Title || strings.Contains(strings.ToLower(n.attr("type")), "ld+json")) {
-			n.text = string(b.z.Text())
+		} else if b.z.Next() == html.TextToken {
+			n.text = b.rawText(n)
 		}
 		return
 	}
 	if !selfClosing || isBlock(tag) { // Browsers ignore the slash of <div/>.
 		b.open = append(b.open, n)
 	}
+}
+
+// rawText returns what matters of the content of a script, style sheet or title.
+func (b *builder) rawText(n *node) string {
+	switch {
+	case n.tag == atom.Title || strings.Contains(strings.ToLower(n.attr("type")), "ld+json"):
+		return string(b.z.Text())
+	case n.tag == atom.Style && len(b.z.Raw()) <= maxStyleBytes:
+		return string(b.z.Raw())
+	}
+	return ""
 }
 
 func (b *builder) readAttrs(n *node) {
