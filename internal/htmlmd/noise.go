@@ -104,7 +104,7 @@ func traitsOfWords(name string) (t trait) {
 	word := space[:0]
 	for i := range len(name) {
 		c := name[i]
-		letter := c|0x20 >= 'a' && c|0x20 <= 'z'
+		letter := isLetter(c)
 		if len(word) > 0 && (!letter || c < 'a' && name[i-1] >= 'a') {
 			t, word = t|wordTraits[string(word)], word[:0]
 		}

@@ -1,7 +1,6 @@
 package htmlmd
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -54,13 +53,13 @@ func (n *node) has(key string) bool {
 	return slices.ContainsFunc(n.attrs, func(a attribute) bool { return a.key == key })
 }
 
-// wantedAttrs interns the names of the attributes that anything here reads.
-var wantedAttrs = func() map[string]string {
-	names := map[string]string{}
+// wantedAttrs holds the attributes that anything here reads.
+var wantedAttrs = func() map[string]bool {
+	names := map[string]bool{}
 	for name := range strings.FieldsSeq(`alt aria-controls aria-expanded aria-hidden aria-label aria-labelledby class colspan content
 		data-bs-target data-cfemail data-mailto-token data-target datetime hidden href http-equiv id itemprop itemscope
 		itemtype name onclick open property role rowspan src start style title type value`) {
-		names[name] = name
+		names[name] = true
 	}
 	return names
 }()
@@ -70,7 +69,7 @@ var wantedAttrs = func() map[string]string {
 // page grow into millions of nodes, and it does not refuse deep nesting, which
 // old pages with unclosed tags have. Text outside a cell stays in its table.
 type builder struct {
-	z     *html.Tokenizer
+	scanner
 	open  []*node
 	count int
 	// nodes and attrs are allocated in slabs.
@@ -80,17 +79,18 @@ type builder struct {
 
 func parse(src []byte, maxNodes int) (*node, error) {
 	root := &node{name: "html", tag: atom.Html}
-	b := &builder{z: html.NewTokenizer(bytes.NewReader(src)), open: []*node{root}}
+	b := &builder{scanner: scanner{rest: string(src)}, open: []*node{root}}
 	for maxNodes == 0 || b.count <= maxNodes {
-		switch token := b.z.Next(); token {
-		case html.ErrorToken:
-			return root, nil // Reading from memory fails only at the end.
-		case html.TextToken:
-			b.add().text = string(b.z.Text())
-		case html.StartTagToken, html.SelfClosingTagToken:
-			b.start(token == html.SelfClosingTagToken)
-		case html.EndTagToken:
-			b.end()
+		switch token, text := b.next(); token {
+		case tokenEOF:
+			return root, nil
+		case tokenText:
+			b.add().text = text
+		case tokenStart:
+			b.start(text)
+		case tokenEnd:
+			b.attributes(func(_, _ string) {})
+			b.end(text)
 		}
 	}
 	return nil, ErrTooManyNodes
@@ -125,35 +125,18 @@ func (b *builder) element(tag atom.Atom, name string) *node {
 	return n
 }
 
-func (b *builder) tagName() (tag atom.Atom, name string, hasAttr bool) {
-	raw, hasAttr := b.z.TagName()
-	if tag = atom.Lookup(raw); tag != 0 {
-		return tag, tag.String(), hasAttr
-	}
-	return 0, string(raw), hasAttr
-}
-
-func (b *builder) start(selfClosing bool) {
-	tag, name, hasAttr := b.tagName()
-	if tag == atom.Head {
-		return
-	}
+func (b *builder) start(name string) {
+	tag := atom.Lookup([]byte(name))
 	b.closeImplied(tag)
 	n := b.element(tag, name)
-	if hasAttr {
-		b.readAttrs(n)
-	}
+	selfClosing := b.readAttrs(n)
 	switch tag {
-	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Frame, atom.Hr, atom.Img, atom.Input,
+	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Frame, atom.Head, atom.Hr, atom.Img, atom.Input,
 		atom.Link, atom.Meta, atom.Param, atom.Source, atom.Track, atom.Wbr:
 		return
-	case atom.Noscript, atom.Noframes:
-		b.z.NextIsNotRawText()
 	case atom.Script, atom.Style, atom.Title, atom.Textarea, atom.Iframe, atom.Noembed:
-		if selfClosing {
-			b.z.NextIsNotRawText()
-		} else if b.z.Next() == html.TextToken {
-			n.text = b.rawText(n)
+		if !selfClosing {
+			n.text = usefulPart(n, b.raw(name))
 		}
 		return
 	}
@@ -162,30 +145,29 @@ func (b *builder) start(selfClosing bool) {
 	}
 }
 
-// rawText returns what matters of the content of a script, style sheet or title.
-func (b *builder) rawText(n *node) string {
+// usefulPart returns what matters of the content of a script, style sheet or title.
+func usefulPart(n *node, content string) string {
 	switch {
-	case n.tag == atom.Title || strings.Contains(strings.ToLower(n.attr("type")), "ld+json"):
-		return string(b.z.Text())
-	case n.tag == atom.Style && len(b.z.Raw()) <= maxStyleBytes:
-		return string(b.z.Raw())
+	case n.tag == atom.Title:
+		return html.UnescapeString(content)
+	case n.tag == atom.Style && len(content) <= maxStyleBytes, strings.Contains(strings.ToLower(n.attr("type")), "ld+json"):
+		return content
 	}
 	return ""
 }
 
-func (b *builder) readAttrs(n *node) {
+func (b *builder) readAttrs(n *node) (selfClosing bool) {
 	if cap(b.attrs)-len(b.attrs) < 16 {
 		b.attrs = make([]attribute, 0, 256)
 	}
 	from := len(b.attrs)
-	for more := true; more && len(b.attrs)-from < len(wantedAttrs); {
-		var key, val []byte
-		key, val, more = b.z.TagAttr()
-		if name, ok := wantedAttrs[string(key)]; ok && (name != "src" || n.tag == atom.Frame || len(val) < 512) {
-			b.attrs = append(b.attrs, attribute{name, string(val)})
+	selfClosing = b.attributes(func(key, val string) {
+		if key = strings.ToLower(key); wantedAttrs[key] && len(b.attrs)-from < len(wantedAttrs) {
+			b.attrs = append(b.attrs, attribute{key, unescapeAttr(val)})
 		}
-	}
+	})
 	n.attrs = slices.Clip(b.attrs[from:])
+	return selfClosing
 }
 
 // closeImplied closes the elements that the start of tag ends.
@@ -231,10 +213,9 @@ func (b *builder) closeImplied(tag atom.Atom) {
 	}
 }
 
-func (b *builder) end() {
-	tag, name, _ := b.tagName()
-	switch tag {
-	case atom.Html, atom.Head, atom.Body, atom.Script, atom.Style:
+func (b *builder) end(name string) {
+	switch tag := atom.Lookup([]byte(name)); tag {
+	case atom.Html, atom.Head, atom.Body, atom.Script, atom.Style, atom.Title:
 	case atom.Br:
 		b.element(tag, name)
 	case atom.P:
