@@ -61,7 +61,9 @@ func TestAKeyIsAddedOnce(t *testing.T) {
 	}
 	keyless := letter(9, assay.KindServer)
 	keyless.Key = ""
-	assert.True(t, add(t, q, keyless) && add(t, q, keyless))
+	for range 2 {
+		assert.True(t, add(t, q, keyless))
+	}
 }
 
 func TestNoPayloadIsEverOverwritten(t *testing.T) {

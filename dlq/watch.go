@@ -21,8 +21,8 @@ type WatchOptions struct {
 	// Size is the number of open entries that fires "dead letters piling up".
 	// Zero means 100.
 	Size int
-	// Age is how long ago the first failure of the oldest open entry must be to
-	// fire "dead letters unattended". Zero means 24 hours.
+	// Age is how long the oldest open entry must have waited since it last failed
+	// to fire "dead letters unattended". Zero means 24 hours.
 	Age time.Duration
 	// Interval is the time between two looks. Zero means 30 s.
 	Interval time.Duration
@@ -78,7 +78,7 @@ func (w *watcher) look(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		age = time.Since(e.FirstFailed)
+		age = time.Since(e.LastFailed)
 	}
 	keep := max(1, int(w.opts.Window/w.opts.Interval))
 	w.totals = append(w.totals[max(0, len(w.totals)-keep):], summary.Total)

@@ -34,7 +34,7 @@ type engine struct {
 // New returns the job of a name, which holds letters, digits, dots, hyphens and
 // underscores. Nothing runs until [Job.Run] is called.
 func New[In, Out any](store assay.Store, name string, stage assay.Stage[In, Out], opts *Options) (*Job[In, Out], error) {
-	o, err := opts.resolve()
+	o, err := resolve(opts)
 	if err = cmp.Or(checkName(name), err); err != nil {
 		return nil, err
 	}

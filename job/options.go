@@ -55,8 +55,8 @@ type Options struct {
 const maxMaxBytes = 10 << 20
 
 // resolve returns the options with their defaults.
-func (p *Options) resolve() (Options, error) {
-	o := *cmp.Or(p, &Options{})
+func resolve(opts *Options) (Options, error) {
+	o := *cmp.Or(opts, &Options{})
 	switch {
 	case min(o.Workers, o.Attempts, o.MaxCrashes, o.MaxBytes) < 0:
 		return o, invalid("Workers, Attempts, MaxCrashes and MaxBytes cannot be negative")
