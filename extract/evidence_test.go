@@ -1,0 +1,155 @@
+package extract_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/assaytest"
+	"github.com/assay/assay/extract"
+)
+
+func TestEvidenceIsTheSourcesOwnWords(t *testing.T) {
+	site := &assay.Document{Text: page, Pages: []assay.Page{{URL: "https://a.example", End: 22}, {URL: "https://a.example/team", Start: 22, End: len(page)}}}
+	res := mustExtract[project](t, script(cite(`{"name":"Lernraum KI","lead":"Jörg Müller","budget":1250000}`,
+		"name", "LERNRAUM  KI", 0.9, "/value/lead", "Leitung: Dr. Jörg Müller", 0.8, "/budget", "1.250.000 €", 1)), unasked, site)
+	assert.Empty(t, res.Review())
+	for path, f := range res.Fields {
+		assert.True(t, f.Accepted, path)
+		assert.Equal(t, page[f.Start:f.End], f.Quote, path)
+	}
+	assert.Equal(t, "Lernraum KI", res.Fields["/name"].Quote)
+	assert.Equal(t, "https://a.example", res.Fields["/name"].URL)
+	assert.Equal(t, "https://a.example/team", res.Fields["/lead"].URL)
+	assert.False(t, res.Fields["/nonsense"].Accepted)
+}
+
+func TestAValueWithoutEvidenceIsNotAccepted(t *testing.T) {
+	type lead struct {
+		Lead string `json:"lead"`
+	}
+	for name, c := range map[string]struct {
+		reply string
+		want  extract.Reason
+	}{
+		"no quote":              {cite(`{"lead":"Jörg Müller"}`), extract.ReasonNoEvidence},
+		"empty quote":           {cite(`{"lead":"Jörg Müller"}`, "/lead", "", 1), extract.ReasonNoEvidence},
+		"invented quote":        {cite(`{"lead":"Jörg Müller"}`, "/lead", "Chef ist Jörg Müller", 1), extract.ReasonNoEvidence},
+		"the prompt's example":  {cite(`{"lead":"Erika Muster"}`, "/lead", "Erika Muster", 1), extract.ReasonNoEvidence},
+		"another field's quote": {cite(`{"lead":"Jörg Müller"}`, "/name", "Jörg Müller", 1), extract.ReasonNoEvidence},
+		"unrelated quote":       {cite(`{"lead":"Ana Lind"}`, "/lead", "Jörg Müller", 1), extract.ReasonUnsupported},
+		"confidence in percent": {cite(`{"lead":"Jörg Müller"}`, "/lead", "Jörg Müller", 95), extract.ReasonUnmeasured},
+		"low confidence":        {cite(`{"lead":"Jörg Müller"}`, "/lead", "Jörg Müller", 0.59), extract.ReasonLowConfidence},
+	} {
+		opts := unasked
+		opts.Fields = extract.Fields{{Name: "lead", Good: []string{"Erika Muster"}}}
+		f := mustExtract[lead](t, script(c.reply), opts, doc).Fields["/lead"]
+		assert.False(t, f.Accepted, name)
+		assert.Equal(t, c.want, f.Reason, name)
+	}
+	res := mustExtract[lead](t, script(`{"lead":"Jörg Müller"}`, rule("/lead", "HIGH", 1, nil)), extract.Options{NoEvidence: true}, doc)
+	assert.Equal(t, []string{"/lead"}, res.Review())
+	assert.Nil(t, mustExtract[lead](t, script(`{"lead":"x"}`), plain, doc).Fields["/lead"].Confidence)
+}
+
+func TestNestedValuesHaveTheirOwnEvidenceAndSettings(t *testing.T) {
+	type member struct {
+		Name string  `json:"name" assay:"critical"`
+		Role string  `json:"role" assay:"derived"`
+		Mail *string `json:"mail"`
+	}
+	type team struct {
+		Team []member `json:"team"`
+	}
+	res := mustExtract[team](t, script(cite(`{"team":[{"name":"Ana Lind","role":"engineering","mail":null},{"name":"Bo Kern","role":"teaching","mail":"bo@x.example"}]}`,
+		"team[0].name", "Ana Lind", 0.9, "/team/0/role", "Technik", 0.7, "/team/1", "Bo Kern (Didaktik)", 0.7)), unasked, doc)
+	assert.Equal(t, []string{"/team/1/mail", "/team/1/name"}, res.Review())
+	assert.Equal(t, extract.ReasonLowConfidence, res.Fields["/team/1/name"].Reason)
+	assert.True(t, res.Fields["/team/0"].Accepted)
+	assert.InDelta(t, 0.7, *res.Fields["/team/0"].Confidence, 0)
+	assert.True(t, res.Fields["/team/0/mail"].Absent)
+	assert.Equal(t, extract.ReasonUnsupported, res.Fields["/team"].Reason)
+}
+
+func TestEvidenceInMetadata(t *testing.T) {
+	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
+	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]
+	assert.True(t, f.Accepted)
+	assert.Equal(t, []string{"Lernraum KI", "og:site_name", "https://a.example"}, []string{f.Quote, f.Meta, f.URL})
+}
+
+func TestPhaseTwo(t *testing.T) {
+	type lead struct {
+		Lead string `json:"lead"`
+	}
+	const raw = "Dr. Jörg Müller"
+	for name, c := range map[string]struct {
+		judge      assay.Provider
+		want       extract.Reason
+		value      string
+		confidence float64
+	}{
+		"lower score":       {script(rule("/lead", "MEDIUM", 0.6, nil)), "", raw, 0.6},
+		"higher score":      {script(rule("/lead", "HIGH", 1, raw)), "", raw, 0.9},
+		"below threshold":   {script(rule("/lead", "LOW", 0.3, nil)), extract.ReasonLowConfidence, raw, 0.3},
+		"insufficient":      {script(rule("/lead", "INSUFFICIENT", 0.9, nil)), extract.ReasonInsufficient, raw, 0.9},
+		"two verdicts":      {script(rule("/lead", "LOW", 0.1, nil, "/lead", "HIGH", 1, nil)), extract.ReasonLowConfidence, raw, 0.1},
+		"cleaned":           {script(rule("/lead", "HIGH", 0.8, "Jörg Müller")), "", "Jörg Müller", 0.8},
+		"cleaned, invented": {script(rule("/lead", "HIGH", 0.8, "Ana Lind")), extract.ReasonBadCleaning, raw, 0.8},
+		"cleaned, rejected": {script(rule("/lead", "HIGH", 0.8, "Müller")), extract.ReasonBadCleaning, raw, 0.8},
+		"outage":            {assaytest.Fail(assay.KindOverloaded), extract.ReasonJudgeFailed, raw, 0.9},
+		"prose":             {assaytest.Reply("Looks fine."), extract.ReasonJudgeFailed, raw, 0.9},
+		"score of 90":       {assaytest.Reply(rule("/lead", "HIGH", 90, nil)), extract.ReasonJudgeFailed, raw, 0.9},
+	} {
+		model := script(cite(`{"lead":"`+raw+`"}`, "/lead", raw, 0.9))
+		e, err := extract.New[lead](model, &extract.Options{Judge: c.judge})
+		require.NoError(t, err)
+		res, err := e.WithCheck(func(_ context.Context, v lead) error {
+			if v.Lead == "Müller" {
+				return errors.New("a first name is needed")
+			}
+			return nil
+		}).Extract(t.Context(), doc)
+		require.NoError(t, err, name)
+		f := res.Fields["/lead"]
+		assert.Equal(t, c.want, f.Reason, name)
+		assert.Equal(t, c.want == "", f.Accepted, name)
+		assert.Equal(t, c.value, res.Value.Lead, name)
+		assert.JSONEq(t, toJSON(raw), string(f.Raw), name)
+		assert.InDelta(t, c.confidence, *f.Confidence, 0, name)
+		assert.InDelta(t, 0.1, *model.Requests()[0].Temperature, 0)
+	}
+}
+
+func TestTheJudgeIsAskedAgainForWhatItLeftOut(t *testing.T) {
+	model := script(cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget", "1.250.000", 1),
+		rule("/name", "HIGH", 1, nil), rule("/budget", "HIGH", 1, "viel"))
+	res := mustExtract[project](t, model, extract.Options{}, doc)
+	_, judged := questionOf(model.Requests()[2])
+	assert.Equal(t, []string{"/budget"}, judged)
+	assert.Equal(t, extract.ReasonBadCleaning, res.Fields["/budget"].Reason)
+	assert.Equal(t, 1250000, *res.Value.Budget)
+}
+
+func TestResultsTakeAnOriginAndSurviveJSON(t *testing.T) {
+	opts := unasked
+	opts.Partial = true
+	res := mustExtract[project](t, script("```json\n"+cite(`{"name":"Lernraum KI","lead":null,"budget":"viel"}`, "/name", "Lernraum KI", 0.9)+"\n```"), opts, doc)
+	require.NotEmpty(t, res.Repairs)
+	stamped := res.WithOrigin(assay.Origin{Tier: "cache", Degraded: true, Age: time.Hour})
+	for path, f := range stamped.Fields {
+		assert.True(t, f.Origin.Degraded, path)
+		assert.False(t, res.Fields[path].Origin.Degraded, path)
+	}
+	var back extract.Result[project]
+	require.NoError(t, json.Unmarshal([]byte(toJSON(stamped)), &back))
+	assert.JSONEq(t, toJSON(stamped), toJSON(back))
+	assert.Equal(t, stamped.Fields["/name"], back.Fields["/name"])
+	assert.Equal(t, assay.KindInvalidResponse, back.Fields["/budget"].Err.Kind)
+}
