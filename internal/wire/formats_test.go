@@ -40,7 +40,7 @@ var success = map[string]string{
 func sent(t *testing.T, vendor string, req *assay.Request) string {
 	t.Helper()
 	server := answering(500, "")
-	fail(t, provider(t, vendor, server), req)
+	_ = fail(t, provider(t, vendor, server), req)
 	require.Len(t, server.bodies, 1)
 	return server.bodies[0]
 }
@@ -136,7 +136,7 @@ func TestEndpoints(t *testing.T) {
 			p, err = ollama.New("m", &ollama.Options{BaseURL: c.base, APIKey: key, Client: server.client()})
 		}
 		require.NoError(t, err)
-		fail(t, p, ask("Hallo"))
+		_ = fail(t, p, ask("Hallo"))
 		assert.Equal(t, c.url, server.requests[0].URL.String())
 		assert.Equal(t, key, strings.TrimPrefix(server.requests[0].Header.Get(c.header), "Bearer "), c.url)
 	}
@@ -179,8 +179,8 @@ func TestAnInnocentParameterIsNotRemembered(t *testing.T) {
 	server := answering(400, `{"error":{"message":"Cannot read: the temperature in Bremen"}}`)
 	p, req := provider(t, "openai", server), ask("the temperature in Bremen")
 	req.Temperature = new(0.1)
-	fail(t, p, req)
-	fail(t, p, req)
+	_ = fail(t, p, req)
+	_ = fail(t, p, req)
 	require.Len(t, server.bodies, 4)
 	assert.Equal(t, server.bodies[0], server.bodies[2])
 }
@@ -190,7 +190,7 @@ func TestARefusedSchemaGoesInThePromptNextTime(t *testing.T) {
 	p, req := provider(t, "anthropic", server), ask("Hallo")
 	for _, schema := range []string{person, person, strict} {
 		req.Schema = json.RawMessage(schema)
-		fail(t, p, req)
+		_ = fail(t, p, req)
 	}
 	for i, prompted := range []bool{false, true, false} {
 		assert.Equal(t, prompted, strings.Contains(server.bodies[i], inPrompt))
@@ -268,7 +268,7 @@ func TestExtraFieldsAndHeaders(t *testing.T) {
 	p, err := ollama.New("m", &ollama.Options{Client: server.client(), Header: http.Header{"x-team": {"a"}},
 		Extra: map[string]any{"think": false, "truncate": true, "options": map[string]int{"seed": 1, "num_ctx": 2}}})
 	require.NoError(t, err)
-	fail(t, p, ask("A"))
+	_ = fail(t, p, ask("A"))
 	assert.JSONEq(t, `{"model":"m","messages":[{"role":"user","content":"A"}],"think":false,"stream":false,"truncate":false,"shift":false,
 		"options":{"seed":1,"num_ctx":16384}}`, server.bodies[0])
 	assert.Equal(t, "a", server.requests[0].Header.Get("X-Team"))

@@ -91,7 +91,7 @@ func TestRenderKeepsWithinLimits(t *testing.T) {
 	var defs strings.Builder
 	defs.WriteString(`"d0":{"type":"string"}`)
 	for i := range 60 { // Inlined, this has 2^60 strings.
-		defs.WriteString(fmt.Sprintf(`,"d%d":%s`, i+1, wide(2, fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i))))
+		fmt.Fprintf(&defs, `,"d%d":%s`, i+1, wide(2, fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i)))
 	}
 	assert.Empty(t, rendered(`{"$ref":"#/$defs/d60","$defs":{`+defs.String()+`}}`, Grammar))
 }
