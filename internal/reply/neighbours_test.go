@@ -191,6 +191,7 @@ func TestScalarAnswers(t *testing.T) {
 func TestOpenObjects(t *testing.T) {
 	open := strings.Replace(person, `,"additionalProperties":false`, "", 1)
 	expect(t, open, `{"name":"Ada","Age":"x"}`, `{"name":"Ada","Age":"x"}`, `{"Name":"Ada","x":1}`, `{"name":"Ada","x":1}`, `{"result":`+ada+`}`, ada)
+	expect(t, `{"properties":{"größe":{"enum":["süß"]}},"required":["größe"]}`, `{"gro\u0308ße":"su\u0308ß"}`, `{"größe":"süß"}`)
 	const typed = `{"properties":{"type":{"type":"string"}},"type":"object"}`
 	expect(t, typed, typed, refuse)
 }
