@@ -10,7 +10,7 @@
 //		for each step of m.Next(), concurrently:
 //			result := executor.Execute(step)
 //			commit result.Writes, and only then m.Apply(result.Outcome)
-//		m.Apply each event from Send, and Event{Now} once m.Wake() has come
+//		m.Apply each event from the Mailbox, and Event{Now} once m.Wake() has come
 //		cancel the steps of m.Interrupted(), and m.Release those that fail
 //	}
 //
@@ -38,8 +38,9 @@
 //   - open an [Executor] for each activity, and retry an activity whose Execute
 //     or commit failed, without end: a node's own failures, retries and timeouts
 //     are outcomes, never errors;
-//   - add an outbox record to the writes of Start and Send, and deliver from it
-//     at least once and in order. The machine and the executor drop repeats;
+//   - add [Post] of the zero event to the writes of Start, so that a crash cannot
+//     leave a run unbegun; deliver mail at least once and in key order, and then
+//     delete it. The machine and the executor drop repeats;
 //   - continue as new by taking no more steps, waiting until Running is zero,
 //     applying the signals received, and passing on Snapshot;
 //   - keep a Halted run's state, for Event.Resume and Event.Cancel.
@@ -58,21 +59,25 @@ import (
 type Run struct {
 	ID     string `json:"id"`
 	Tenant string `json:"tenant"`
+	// Driver is the name of the driver that started it.
+	Driver string `json:"driver"`
 	// Plan is what [Host.Runnable] needs to find the run's blueprint.
 	Plan string `json:"plan"`
 	// Start names the first node.
 	Start string `json:"start"`
 }
 
-// Driver keeps the machines of all runs. It is safe for concurrent use. Start
-// and Send work whether or not this process calls Work.
+// Driver keeps the machines of its runs. It is safe for concurrent use. Start
+// and Ring work whether or not this process calls Work.
 type Driver interface {
+	// Name tells the runs of this driver from others in the same Store.
+	Name() string
 	// Start commits writes and, if and only if that succeeds, begins the run. It
 	// returns the commit's error.
 	Start(ctx context.Context, run Run, writes []assay.Write) error
-	// Send commits writes and, if and only if that succeeds, gives e to the run's
-	// machine. Events that were sent one after the other arrive in that order.
-	Send(ctx context.Context, run Run, e machine.Event, writes []assay.Write) error
+	// Ring says that a run has new [Mail]. It is only a doorbell: Work must also
+	// poll the [Mailbox], which any process may write to.
+	Ring(ctx context.Context, run Run)
 	// Work executes steps until ctx ends, then waits for them and returns nil.
 	Work(ctx context.Context) error
 	// Kinds names the kinds of record in which the driver leaves keys that begin

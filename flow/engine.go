@@ -1,0 +1,286 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/groupcommit"
+	"github.com/assay/assay/internal/netguard"
+	"github.com/assay/assay/internal/workflow/driver"
+	"github.com/assay/assay/internal/workflow/local"
+	"github.com/assay/assay/internal/workflow/machine"
+)
+
+// Options configures an [Engine]. The zero value works.
+type Options struct {
+	// Types are the host's node types, beside the built-in ones. A process works
+	// only on the runs whose types it has.
+	Types []NodeType
+	// Model serves the extract, classify and agent nodes, which do not exist without it.
+	Model assay.Provider
+	// Crawler serves the crawl node. Nil means one with the default options.
+	Crawler *crawl.Crawler
+	// AllowPrivate lets the http node, and the default Crawler, reach private and
+	// loopback addresses. Leave it off if blueprints or URLs come from users.
+	AllowPrivate bool
+	// HTTPClient replaces the client of the http node, and with it the check of addresses.
+	HTTPClient *http.Client
+
+	// Limits returns the limits of a tenant. It is called for each start. Nil means none.
+	Limits func(tenant string) Limits
+	// Workers is how many nodes this process runs at a time; waiting ones do not
+	// count. A quarter of them is closed to a tenant that has the rest. Zero means 256.
+	Workers int
+	// CallTimeout bounds one call of an actor whose node has no timeout. Zero means 10 minutes.
+	CallTimeout time.Duration
+	// MaxValueBytes limits each input, output, state and signal, as JSON. Zero
+	// means 8 MiB, and the most is 20 MiB.
+	MaxValueBytes int
+	// MaxLiveNodes limits the running and waiting nodes of a run. Zero means 20,000.
+	MaxLiveNodes int
+	// Poll is how often the Store is asked for what other processes have done. Zero
+	// means 200 ms.
+	Poll time.Duration
+
+	// Lease is how long the runs of a dead worker wait for another. Zero means 15 s.
+	// Like the next two fields, it concerns the local driver only.
+	Lease time.Duration
+	// MaxCrashes fails the running nodes of a run once that many workers in a row
+	// have died on it without progress. Zero means 5.
+	MaxCrashes int
+	// Queue, if set, tells workers of new runs and signals before their next poll.
+	Queue assay.Queue
+
+	// Driver is set by the constructor of an adapter. Nil means the local driver.
+	Driver Driver
+}
+
+// Driver keeps runs durable by other means than the local journal. Only the
+// adapters of this module implement it: what Attach takes and returns is private.
+type Driver interface {
+	Attach(host any) (any, error)
+}
+
+// Limits throttles the starts of a tenant. A zero field sets no limit. A refusal
+// has [assay.KindRateLimit] and says in RetryAfter when to try again.
+type Limits struct {
+	// StartsPerSecond holds in each process, with bursts of Burst starts. A Burst of
+	// zero means one second's worth.
+	StartsPerSecond float64
+	Burst           int
+	// ConcurrentRuns holds across processes. It counts the running runs, waiting
+	// ones included, that were started under such a limit.
+	ConcurrentRuns int
+}
+
+// Engine publishes and runs workflows. It is safe for concurrent use, and any
+// number of engines may share a Store. All operations are on a [Tenant], and work
+// without [Engine.Run] as long as some process calls that.
+type Engine struct {
+	store     assay.Store
+	opts      Options
+	types     map[string]*nodeType
+	driver    driver.Driver
+	letters   *dlq.Queue
+	pool      pool
+	compiling singleflight.Group
+
+	mu       sync.Mutex
+	plans    map[string]*plan
+	limiters map[string]*rate.Limiter
+	watchers map[[2]string][]chan struct{} // by run and node
+}
+
+const maxValueBytes = 20 << 20
+
+// New returns an engine that keeps everything in store.
+func New(store assay.Store, opts *Options) (*Engine, error) {
+	o := *cmp.Or(opts, &Options{})
+	switch {
+	case store == nil:
+		return nil, invalidf("flow needs a store")
+	case min(o.Workers, o.MaxValueBytes, o.MaxLiveNodes, o.MaxCrashes) < 0 || min(o.CallTimeout, o.Poll, o.Lease) < 0:
+		return nil, invalidf("the options of flow cannot be negative")
+	case o.MaxValueBytes > maxValueBytes:
+		return nil, invalidf("MaxValueBytes cannot be over %d", maxValueBytes)
+	}
+	o.CallTimeout, o.Poll = cmp.Or(o.CallTimeout, 10*time.Minute), cmp.Or(o.Poll, 200*time.Millisecond)
+	o.MaxValueBytes, o.MaxLiveNodes = cmp.Or(o.MaxValueBytes, 8<<20), cmp.Or(o.MaxLiveNodes, 20_000)
+	var err error
+	if o.HTTPClient == nil {
+		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate}.Client()
+	}
+	if o.Crawler == nil {
+		if o.Crawler, err = crawl.New(&crawl.Options{AllowPrivate: o.AllowPrivate}); err != nil {
+			return nil, err
+		}
+	}
+	e := &Engine{
+		store: groupcommit.Wrap(store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)}, types: map[string]*nodeType{},
+		plans: map[string]*plan{}, limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
+	}
+	if e.letters, err = dlq.New(e.store, nil); err != nil {
+		return nil, err
+	}
+	for _, t := range slices.Concat(builtIn(&o), o.Types) {
+		if e.types[t.Name] != nil {
+			return nil, invalidf("there already is a node type %s", t.Name)
+		}
+		if e.types[t.Name], err = register(t); err != nil {
+			return nil, err
+		}
+	}
+	if e.driver, err = e.attach(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) attach() (driver.Driver, error) {
+	o := &e.opts
+	if o.Driver == nil {
+		return local.New(e.store, host{e}, local.Options{
+			Queue: o.Queue, Poll: o.Poll, Lease: cmp.Or(o.Lease, 15*time.Second), MaxCrashes: cmp.Or(o.MaxCrashes, 5),
+		}), nil
+	}
+	attached, err := o.Driver.Attach(host{e})
+	if err != nil {
+		return nil, assay.Wrap(err)
+	}
+	d, ok := attached.(driver.Driver)
+	if !ok {
+		return nil, invalidf("Options.Driver is no driver of this module")
+	}
+	return d, nil
+}
+
+// Run works on the runs of all tenants until ctx ends. It then cancels the nodes
+// under way, records those that finish all the same, leaves the runs to the next
+// worker and returns nil. Nodes run under ctx, and so report to its observers, as
+// do failures of the Store, which Run outlasts.
+func (e *Engine) Run(ctx context.Context) error {
+	if groupcommit.InTransaction(e.store) {
+		return invalidf("an engine inside a transaction can start runs, but not work on them")
+	}
+	return e.driver.Work(ctx)
+}
+
+// Types returns the node types, built-in and registered, by name.
+func (e *Engine) Types() []NodeType {
+	var types []NodeType
+	for _, name := range sortedKeys(e.types) {
+		types = append(types, e.types[name].NodeType)
+	}
+	return types
+}
+
+// Ports returns the ports of a node, which may depend on its settings. If they
+// cannot be told, the error holds [Problems].
+func (e *Engine) Ports(n Node) (Ports, error) {
+	var problems Problems
+	if kind := e.types[n.Type]; kind == nil {
+		problems.addf(n.ID, "type", "unknown node type %.80q", n.Type)
+	} else if ports := problems.configure(kind, n); ports != nil {
+		return *ports, nil
+	}
+	return Ports{}, problems.err()
+}
+
+const maxCachedPlans = 512
+
+// plan returns the compiled blueprint that is stored under a key.
+func (e *Engine) plan(ctx context.Context, key string) (*plan, error) {
+	e.mu.Lock()
+	p := e.plans[key]
+	e.mu.Unlock()
+	if p != nil {
+		return p, nil
+	}
+	row, err := blueprints.Get(ctx, e.store, key)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err, _ := e.compiling.Do(key, func() (any, error) {
+		p, problems := e.compile(&row.Value)
+		if len(problems) == 0 {
+			e.cachePlan(key, p)
+		}
+		return p, problems.err()
+	})
+	return compiled.(*plan), err
+}
+
+func (e *Engine) cachePlan(key string, p *plan) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.plans) >= maxCachedPlans {
+		clear(e.plans)
+	}
+	e.plans[key] = p
+}
+
+// watch calls check until it is done or fails: whenever this process has recorded
+// a step of the node ("" for the run's end), and at each poll.
+func (e *Engine) watch(ctx context.Context, run, node string, check func() (done bool, err error)) error {
+	id, bell := [2]string{run, node}, make(chan struct{}, 1)
+	e.mu.Lock()
+	e.watchers[id] = append(e.watchers[id], bell)
+	e.mu.Unlock()
+	defer func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if e.watchers[id] = slices.DeleteFunc(e.watchers[id], func(c chan struct{}) bool { return c == bell }); len(e.watchers[id]) == 0 {
+			delete(e.watchers, id)
+		}
+	}()
+	poll := time.NewTicker(e.opts.Poll)
+	defer poll.Stop()
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-bell:
+		case <-poll.C:
+		case <-ctx.Done():
+			return assay.Wrap(ctx.Err())
+		}
+	}
+}
+
+// host is the engine as its driver sees it.
+type host struct{ e *Engine }
+
+var _ driver.Host = host{}
+
+func (h host) Runnable(ctx context.Context, run driver.Run) error {
+	_, err := h.e.plan(ctx, run.Plan)
+	return err
+}
+
+func (h host) Open(run driver.Run) driver.Executor { return &executor{Engine: h.e, run: run} }
+
+func (h host) Admit(ctx context.Context, tenant string) (func(), error) {
+	return h.e.pool.admit(ctx, tenant)
+}
+
+func (h host) Committed(run driver.Run, o *machine.Outcome) {
+	h.e.mu.Lock()
+	defer h.e.mu.Unlock()
+	for _, bell := range h.e.watchers[[2]string{run.ID, o.Node}] {
+		select {
+		case bell <- struct{}{}:
+		default:
+		}
+	}
+}

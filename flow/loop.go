@@ -1,0 +1,202 @@
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/assay/assay"
+)
+
+const (
+	eachPort    = "each"
+	breakBranch = "break"
+	// A loop keeps its items in up to maxChunks parts, so that a turn reads one.
+	minChunk, maxChunks = 100, 500
+	// itemsPerTurn and bytesPerTurn bound what one turn starts.
+	itemsPerTurn, bytesPerTurn = 100, 4 << 20
+	// ticksPerSecond is how often a fast loop tops itself up.
+	ticksPerSecond    = 20
+	maxListedFailures = 100
+)
+
+type loopSettings struct {
+	Window  int     `json:"window,omitempty" jsonschema:"minimum=1,maximum=1000,default=1" jsonschema_description:"How many items are under way at a time"`
+	Rate    float64 `json:"rate,omitempty" jsonschema:"minimum=0" jsonschema_description:"How many items start in a second at most; 0 means any number"`
+	OnError string  `json:"on_error,omitempty" jsonschema:"enum=fail,enum=continue,default=fail" jsonschema_description:"Whether a failed item fails the loop or is only counted"`
+	Collect bool    `json:"collect,omitempty" jsonschema_description:"Whether the output lists the result of each item"`
+}
+
+// loopOutput accounts for every item: Total is the sum of the other counts.
+type loopOutput struct {
+	Total     int `json:"total"`
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	// Skipped were not started because of a break.
+	Skipped  int               `json:"skipped"`
+	Failures []loopItem        `json:"failures,omitempty"`
+	Results  []json.RawMessage `json:"results,omitzero"`
+}
+
+type loopItem struct {
+	Index  int             `json:"index"`
+	Output json.RawMessage `json:"output,omitempty"`
+	Err    *assay.Error    `json:"error,omitempty"`
+}
+
+type loopState struct {
+	Total int `json:"total"`
+	// Chunk is the number of items in a part. It is zero before the first turn.
+	Chunk  int  `json:"chunk"`
+	Next   int  `json:"next"`
+	Broken bool `json:"broken,omitempty"`
+	// Tokens is how many starts the rate allowed at the time At.
+	Tokens float64   `json:"tokens"`
+	At     time.Time `json:"at"`
+	// Parts counts the kept lists of ended items, and Listed the failures in them.
+	Parts  int `json:"parts,omitempty"`
+	Listed int `json:"listed,omitempty"`
+}
+
+func loopType() NodeType {
+	t := typed[loopSettings, any]("loop", "Runs the nodes behind its port each for every item of a list, in a window and at a rate.", loop)
+	t.Input = json.RawMessage(`{"type":"array","description":"The items"}`)
+	t.Output = json.RawMessage(`{"type":"object","properties":{"total":{"type":"integer"},"succeeded":{"type":"integer"},` +
+		`"failed":{"type":"integer"},"skipped":{"type":"integer"},"failures":{"type":"array"},"results":{"type":"array"}},"additionalProperties":false}`)
+	t.Ports.Blocks = []string{eachPort}
+	return t
+}
+
+func breakType() NodeType {
+	t := typed[none, any]("break", "Stops its loop from starting further items. Those under way finish.",
+		func(_ context.Context, c *Call, _ none) (Result, error) {
+			var in json.RawMessage
+			err := c.Input(&in)
+			return Result{Output: in, Branch: breakBranch}, err
+		})
+	t.Ports.Branches = []string{}
+	return t
+}
+
+func loop(_ context.Context, c *Call, set loopSettings) (Result, error) {
+	var s loopState
+	err := c.State(&s)
+	if err == nil && s.Chunk == 0 {
+		err = s.begin(c)
+	}
+	if err == nil {
+		err = s.account(c, set)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	left := s.Total - s.Next
+	if s.Broken {
+		left = 0
+	}
+	if left+c.Blocks.Running == 0 {
+		return s.finish(c, set)
+	}
+	wanted := min(left, max(set.Window, 1)-c.Blocks.Running)
+	add, err := s.start(c, set, min(wanted, itemsPerTurn, s.allowed(set.Rate)))
+	res := Result{Add: add, Wait: &Wait{}, State: &s, Note: strconv.Itoa(s.Total) + " items"}
+	if more := wanted - len(add); more > 0 {
+		res.Wait.Until = s.At
+		if set.Rate > 0 {
+			missing := min(float64(more), max(1, set.Rate/ticksPerSecond)) - s.Tokens
+			res.Wait.Until = s.At.Add(time.Duration(math.Ceil(min(missing/set.Rate, 1e9) * float64(time.Second))))
+		}
+	}
+	return res, err
+}
+
+func (s *loopState) begin(c *Call) error {
+	var raw json.RawMessage
+	var items []json.RawMessage
+	if err := c.Input(&raw); err != nil {
+		return err
+	} else if string(raw) == "null" {
+		return invalidf("the input is null, and no list; add ?? [] to its expression if that means none")
+	} else if err := decode("the input", raw, &items); err != nil {
+		return err
+	}
+	*s = loopState{Total: len(items), Chunk: max(minChunk, (len(items)+maxChunks-1)/maxChunks), Tokens: 1, At: time.Now()}
+	for first := 0; first < len(items); first += s.Chunk {
+		if err := c.Keep("items"+strconv.Itoa(first/s.Chunk), items[first:min(first+s.Chunk, len(items))]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// account notes the items that have ended.
+func (s *loopState) account(c *Call, set loopSettings) error {
+	var part []loopItem
+	for _, e := range c.Ended {
+		index, _ := strconv.Atoi(e.Name)
+		s.Broken = s.Broken || e.Branch == breakBranch
+		if e.Err != nil && s.Listed < maxListedFailures {
+			part, s.Listed = append(part, loopItem{Index: index, Err: e.Err}), s.Listed+1
+		} else if e.Err == nil && set.Collect {
+			part = append(part, loopItem{Index: index, Output: e.Output})
+		}
+	}
+	if part == nil {
+		return nil
+	}
+	s.Parts++
+	return c.Keep("ended"+strconv.Itoa(s.Parts-1), part)
+}
+
+// allowed refills the token bucket, and returns how many items may start now. It
+// holds two ticks, so a late turn loses nothing and a pause earns no burst.
+func (s *loopState) allowed(rate float64) int {
+	now := time.Now()
+	s.Tokens = min(s.Tokens+max(now.Sub(s.At).Seconds(), 0)*rate, max(1, 2*rate/ticksPerSecond), math.MaxInt32)
+	if s.At = now; rate <= 0 {
+		return math.MaxInt
+	}
+	return int(s.Tokens + 1e-6)
+}
+
+func (s *loopState) start(c *Call, set loopSettings, n int) (add []Block, err error) {
+	var chunk []json.RawMessage
+	for size := 0; len(add) < n; s.Next++ {
+		if chunk == nil || s.Next%s.Chunk == 0 {
+			chunk = nil
+			if err := c.Kept("items"+strconv.Itoa(s.Next/s.Chunk), &chunk); err != nil {
+				return nil, err
+			}
+		}
+		item := chunk[s.Next%s.Chunk]
+		if size += len(item); size > bytesPerTurn && len(add) > 0 {
+			break
+		}
+		add = append(add, Block{Name: strconv.Itoa(s.Next), Port: eachPort, Input: item, Catch: set.OnError == "continue"})
+	}
+	s.Tokens = max(s.Tokens-float64(len(add)), 0)
+	return add, nil
+}
+
+func (s *loopState) finish(c *Call, set loopSettings) (Result, error) {
+	out := loopOutput{Total: s.Total, Succeeded: c.Blocks.Succeeded, Failed: c.Blocks.Failed, Skipped: s.Total - s.Next}
+	if set.Collect {
+		out.Results = make([]json.RawMessage, s.Next)
+	}
+	for i := range s.Parts {
+		var part []loopItem
+		if err := c.Kept("ended"+strconv.Itoa(i), &part); err != nil {
+			return Result{}, err
+		}
+		for _, item := range part {
+			if item.Err != nil {
+				out.Failures = append(out.Failures, item)
+			} else {
+				out.Results[item.Index] = item.Output
+			}
+		}
+	}
+	return Result{Output: out}, nil
+}

@@ -1,0 +1,298 @@
+package flow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/workflow/machine"
+	"github.com/assay/assay/internal/workflow/template"
+)
+
+// scope is a block of a run, as the nodes in it see it.
+type scope struct {
+	id    string
+	plan  *plan
+	block planBlock
+	// outer is the block around it. It is nil at the top of a blueprint.
+	outer *scope
+	// input and workflow are unset for the run's own block.
+	input    value
+	workflow string
+}
+
+func (x *executor) scope(ctx context.Context, id string) (s *scope, err error) {
+	s = &scope{id: id}
+	if id == "" {
+		s.plan, err = x.plan(ctx, x.run.Plan)
+		return s, err
+	}
+	r, err := x.record(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if r.ID == "" {
+		return nil, assay.Errorf(assay.KindNotFound, "the run has no block %.80q", id)
+	}
+	if s.input, s.workflow = r.input(), r.Workflow; r.Plan != "" {
+		s.plan, err = x.plan(ctx, r.Plan)
+		return s, err
+	}
+	owner, _ := machine.Split(id)
+	outer, name := machine.Split(owner)
+	if s.outer, err = x.scope(ctx, outer); err != nil {
+		return nil, err
+	}
+	s.plan, s.block = s.outer.plan, planBlock{s.outer.plan.nodes[name], r.Port}
+	return s, nil
+}
+
+// find returns the nearest of s and the blocks around it that matches, or else the top one.
+func (s *scope) find(match func(*scope) bool) *scope {
+	for s.outer != nil && !match(s) {
+		s = s.outer
+	}
+	return s
+}
+
+func (s *scope) top() *scope { return s.find(func(*scope) bool { return false }) }
+
+// locate finds the step's node.
+func (t *turn) locate() (err error) {
+	block, name := machine.Split(t.step.Node)
+	if t.scope, err = t.x.scope(t.ctx, block); err != nil {
+		return err
+	}
+	if t.node = t.scope.plan.nodes[name]; t.node == nil {
+		return assay.Errorf(assay.KindNotFound, "the run has no node %.80q", t.step.Node)
+	}
+	return nil
+}
+
+func (t *turn) blockInput(s *scope) (json.RawMessage, error) {
+	if s.id != "" {
+		return t.read(s.input)
+	}
+	r, err := t.x.runRecord(t.ctx)
+	if t.reading(err) != nil {
+		return nil, err
+	}
+	return t.read(value{r.Input, r.InputRef})
+}
+
+func (t *turn) previous(asObject bool) (json.RawMessage, error) {
+	if len(t.step.From) == 0 {
+		return t.blockInput(t.scope)
+	}
+	data, _, err := t.outputs(t.scope.id, t.step.From, asObject)
+	return data, err
+}
+
+// lookup returns the value of a name, or of a member of nodes or vars.
+func (t *turn) lookup(name, member string) (json.RawMessage, error) {
+	switch name {
+	case "prev":
+		return t.previous(false)
+	case "input":
+		return t.blockInput(t.scope.top())
+	case "run":
+		return json.Marshal(map[string]string{"id": t.x.run.ID, "tenant": t.x.run.Tenant, "node": t.step.Node})
+	case "vars":
+		return t.variable(member)
+	case "nodes":
+		home := t.scope.find(func(s *scope) bool { return s.block == s.plan.nodes[member].block })
+		data, _, err := t.outputs(home.id, []string{member}, false)
+		return data, err
+	}
+	s := t.scope.find(func(s *scope) bool { return isTool(s.block.port) == (name == "args") })
+	if s.outer == nil {
+		return nil, nil
+	} else if name != "index" {
+		return t.blockInput(s)
+	}
+	_, blockName := machine.Split(s.id)
+	if index, err := strconv.Atoi(blockName); err == nil {
+		return json.Marshal(index)
+	}
+	return json.Marshal(blockName)
+}
+
+func (t *turn) variable(name string) (json.RawMessage, error) {
+	top, v := t.scope.top(), t.scope.plan.variables[name]
+	workflow := top.workflow
+	if top.id == "" {
+		r, err := t.x.runRecord(t.ctx)
+		if t.reading(err) != nil {
+			return nil, err
+		}
+		if workflow = r.Workflow; r.Variables[name] != nil {
+			return r.Variables[name], nil
+		}
+	}
+	if !v.Secret {
+		return v.Value, nil
+	}
+	row, err := secrets.Find(t.ctx, t.x.store, key(digest(t.x.run.Tenant), workflow, name))
+	if t.reading(err) != nil {
+		return nil, err
+	} else if row.Version == "" {
+		return nil, invalidf("the secret %s is not set", name)
+	}
+	t.hide(row.Value)
+	return json.Marshal(row.Value)
+}
+
+// input evaluates the node's input, once a turn. Only what it names is read.
+func (t *turn) input() (data json.RawMessage, err error) {
+	if t.given != nil {
+		return t.given, nil
+	}
+	if t.node.input == nil {
+		t.given, err = t.previous(t.node.Type == "join")
+		t.shown = t.given
+		return t.given, err
+	}
+	env, err := t.environment()
+	if err != nil {
+		return nil, err
+	}
+	results := map[*template.Expr]any{}
+	data, err = t.node.input.Eval(func(e *template.Expr) (any, error) {
+		v, err := e.Run(env)
+		if results[e] = v; t.readsSecret(e) {
+			results[e] = mask
+			if derived, ok := v.(string); ok && len(derived) >= 8 {
+				t.hide(derived)
+			}
+		}
+		if err != nil && t.readsSecret(e) {
+			err = errors.New("an expression that reads a secret has failed")
+		}
+		return v, err
+	})
+	if err != nil {
+		return nil, invalidf("the input: %w", err)
+	} else if len(data) > t.x.opts.MaxValueBytes || depth(data) > maxDepth {
+		return t.x.encode("the input", data)
+	}
+	if t.given, t.shown = data, data; len(t.secrets) > 0 {
+		t.shown, err = t.node.input.Eval(func(e *template.Expr) (any, error) { return results[e], nil })
+	}
+	return data, err
+}
+
+func (t *turn) environment() (map[string]any, error) {
+	env := map[string]any{"nodes": map[string]any{}, "vars": map[string]any{}}
+	for _, e := range t.node.input.Exprs {
+		for _, ref := range e.Refs {
+			into, name := env, ref[0]
+			if name == "nodes" || name == "vars" {
+				into, name = env[name].(map[string]any), ref[1]
+			}
+			if _, loaded := into[name]; loaded {
+				continue
+			}
+			data, err := t.lookup(ref[0], name)
+			if err == nil {
+				into[name], err = template.Decode(data)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return env, nil
+}
+
+func (t *turn) readsSecret(e *template.Expr) bool {
+	return slices.ContainsFunc(e.Refs, func(ref []string) bool { return ref[0] == "vars" && t.scope.plan.variables[ref[1]].Secret })
+}
+
+const mask = "[secret]"
+
+// hide has a text masked in all that the turn records, also in its usual escapes.
+func (t *turn) hide(secret string) {
+	quoted, _ := json.Marshal(secret)
+	goQuoted := strconv.Quote(secret)
+	t.secrets = append(t.secrets, secret, url.QueryEscape(secret), url.PathEscape(secret),
+		string(quoted[1:len(quoted)-1]), goQuoted[1:len(goQuoted)-1])
+	slices.SortFunc(t.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	t.secrets = slices.Compact(t.secrets)
+}
+
+func (t *turn) maskText(s string) string {
+	for _, secret := range t.secrets {
+		s = strings.ReplaceAll(s, secret, mask)
+	}
+	return s
+}
+
+// encode writes a value that the turn records, with its secrets masked.
+func (t *turn) encode(what string, v any) (json.RawMessage, error) {
+	data, err := t.x.encode(what, v)
+	if err != nil || len(t.secrets) == 0 {
+		return data, err
+	}
+	var out []byte
+	for rest := []byte(data); len(rest) > 0; { // Token by token, which keeps order and digits.
+		n := tokenLength(rest)
+		token := rest[:n]
+		text := template.Text(token)
+		if masked := t.maskText(text); masked != text && (token[0] == '"' || masked == mask && n > 4) {
+			token, _ = template.Encode(masked)
+		}
+		out, rest = append(out, token...), rest[n:]
+	}
+	return out, nil
+}
+
+// tokenLength returns the length of the first token of compact JSON.
+func tokenLength(data []byte) int {
+	if data[0] != '"' {
+		if n := bytes.IndexAny(data, `,:[]{}`); n >= 0 {
+			return max(n, 1)
+		}
+		return len(data)
+	}
+	n := 1
+	for ; data[n] != '"'; n++ {
+		if data[n] == '\\' {
+			n++
+		}
+	}
+	return n + 1
+}
+
+func (t *turn) keep(name string, v any) error {
+	if !isBlockName(name) {
+		return invalidf("the name of a kept value must be %s", blockNameRule)
+	}
+	data, err := t.encode("the kept value", v)
+	if err != nil {
+		return err
+	}
+	if t.keeping == nil {
+		t.keeping = map[string]json.RawMessage{}
+	}
+	t.keeping[name] = data
+	return nil
+}
+
+func keptKey(run, node, name string) string { return key(run, node, "kept", name) }
+
+func (t *turn) kept(name string) (json.RawMessage, error) {
+	if data, ok := t.keeping[name]; ok {
+		return data, nil
+	}
+	data, err := find(t.ctx, t.x.store, values, keptKey(t.x.run.ID, t.step.Node, name), "nothing is kept as %.80q", name)
+	if assay.KindOf(err) == assay.KindNotFound {
+		return nil, err
+	}
+	return data, t.reading(err)
+}

@@ -1,0 +1,175 @@
+package flow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/workflow/template"
+)
+
+func crawlType(o *Options) NodeType {
+	t := Stage("crawl", o.Crawler.Crawl)
+	t.Description = "Reads the website at a URL, and outputs it as one Markdown document."
+	return t
+}
+
+type httpSettings struct {
+	Accept []int `json:"accept,omitempty" jsonschema_description:"Statuses besides 2xx that are no failure"`
+}
+
+type httpInput struct {
+	URL     string                     `json:"url"`
+	Method  string                     `json:"method,omitempty" jsonschema:"enum=GET,enum=HEAD,enum=POST,enum=PUT,enum=PATCH,enum=DELETE" jsonschema_description:"By default GET, or POST with a body"`
+	Query   map[string]json.RawMessage `json:"query,omitempty" jsonschema_description:"Parameters to escape and add to the URL"`
+	Headers map[string]json.RawMessage `json:"headers,omitempty"`
+	Body    json.RawMessage            `json:"body,omitempty" jsonschema_description:"A string is sent as it is, anything else as JSON"`
+}
+
+type httpOutput struct {
+	Status  int               `json:"status"`
+	Headers map[string]string `json:"headers"`
+	Body    json.RawMessage   `json:"body"`
+}
+
+func httpType(o *Options) NodeType {
+	t := StageWith("http", func(ctx context.Context, set httpSettings, in httpInput) (httpOutput, error) {
+		req, err := in.request(ctx)
+		if err != nil {
+			return httpOutput{}, err
+		}
+		client := *o.HTTPClient
+		if client.CheckRedirect == nil {
+			client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+				if next.URL.Host != req.URL.Host || next.URL.Scheme != req.URL.Scheme {
+					next.Header = http.Header{"Content-Type": req.Header["Content-Type"]} // Any other may hold a secret.
+				}
+				if len(via) > 10 {
+					return assay.Errorf(assay.KindBadRequest, "over 10 redirects")
+				}
+				return nil
+			}
+		}
+		resp, err := client.Do(req)
+		if err != nil {
+			return httpOutput{}, transportError(req, err)
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode/100 != 2 && !slices.Contains(set.Accept, resp.StatusCode) {
+			return httpOutput{}, &assay.Error{Kind: assay.StatusKind(resp.StatusCode), Status: resp.StatusCode,
+				RetryAfter: retryAfter(resp.Header), Err: fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
+		}
+		body, err := io.ReadAll(io.LimitReader(resp.Body, int64(o.MaxValueBytes)+1))
+		if err != nil {
+			return httpOutput{}, transportError(req, err)
+		} else if len(body) > o.MaxValueBytes {
+			return httpOutput{}, assay.Errorf(assay.KindInvalidResponse, "the response is over the limit of %d bytes", o.MaxValueBytes)
+		}
+		return readResponse(resp, body)
+	})
+	t.Description = "Sends an HTTP request with the node's Idempotency-Key, and outputs status, headers and body."
+	t.checkInput = func(data json.RawMessage) error {
+		var in httpInput
+		err := json.Unmarshal(data, &in)
+		if err == nil {
+			_, err = in.request(context.Background())
+		}
+		return err
+	}
+	return t
+}
+
+func (in httpInput) request(ctx context.Context) (*http.Request, error) {
+	method, contentType := http.MethodGet, ""
+	var body io.Reader
+	if len(in.Body) > 0 && string(in.Body) != "null" {
+		method, contentType, body = http.MethodPost, "application/json", strings.NewReader(template.Text(in.Body))
+		if in.Body[0] == '"' {
+			contentType = "text/plain; charset=utf-8"
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, cmp.Or(in.Method, method), in.URL, body)
+	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return nil, invalidf("the url must be a whole http or https address")
+	}
+	query := url.Values{}
+	for name, v := range in.Query {
+		if string(v) != "null" {
+			query.Set(name, template.Text(v))
+		}
+	}
+	req.URL.RawQuery = strings.Trim(req.URL.RawQuery+"&"+query.Encode(), "&")
+	if contentType != "" {
+		req.Header.Set("Content-Type", contentType)
+	}
+	req.Header.Set("Idempotency-Key", (&url.URL{Path: CallOf(ctx).Key}).EscapedPath())
+	for name, v := range in.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(template.Text(v)) {
+			return nil, invalidf("the header %.80q has a name or value that HTTP forbids", name)
+		}
+		if string(v) != "null" {
+			req.Header.Set(name, template.Text(v))
+		}
+	}
+	return req, nil
+}
+
+// transportError leaves out the URL, whose path and query may be personal or secret.
+func transportError(req *http.Request, err error) error {
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		err = inner.Err
+	}
+	kind := assay.KindOf(err)
+	if kind == assay.KindUnknown {
+		kind = assay.KindServer
+	}
+	return assay.Errorf(kind, "%s %s: %w", req.Method, req.URL.Host, err)
+}
+
+func readResponse(resp *http.Response, body []byte) (out httpOutput, err error) {
+	out = httpOutput{Status: resp.StatusCode, Headers: map[string]string{}}
+	for name, values := range resp.Header {
+		if name != "Set-Cookie" {
+			out.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
+		}
+	}
+	contentType := resp.Header.Get("Content-Type")
+	isJSON := strings.Contains(strings.ToLower(contentType), "json") && len(body) > 0
+	if !utf8.Valid(body) {
+		encoding, _, _ := charset.DetermineEncoding(body, contentType)
+		if body, err = encoding.NewDecoder().Bytes(body); err != nil || bytes.IndexByte(body, 0) >= 0 {
+			return out, assay.Errorf(assay.KindInvalidResponse, "the response is not text")
+		}
+	}
+	if out.Body = bytes.TrimPrefix(body, []byte("\xef\xbb\xbf")); !isJSON || !json.Valid(out.Body) {
+		if isJSON && strings.HasPrefix(contentType, "application/json") {
+			return out, assay.Errorf(assay.KindInvalidResponse, "the response claims to be JSON, and is not")
+		}
+		out.Body, err = template.Encode(string(out.Body))
+	}
+	return out, err
+}
+
+func retryAfter(h http.Header) time.Duration {
+	if seconds, err := strconv.ParseUint(h.Get("Retry-After"), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

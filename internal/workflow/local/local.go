@@ -1,0 +1,229 @@
+// Package local is the driver that keeps runs in the Store alone.
+//
+// Each unfinished run has a head record, whose time says when it next needs a
+// worker: now, at its next timer, never, or at the end of the lease of the worker
+// that holds it. A run that only waits is just that record.
+//
+// A small machine is stored inside its head, so that a step costs two rows: the
+// head and the node's record. A large one is a snapshot followed by batches of
+// events under sequence keys. All steps of a run that end while a commit is under
+// way share the next, and the commits of different runs are merged as well.
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/groupcommit"
+	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/workflow/driver"
+	"github.com/assay/assay/internal/workflow/machine"
+)
+
+const (
+	name = "local"
+	// maxHeld is how many runs of one tenant a process works on at a time.
+	maxHeld = 1000
+)
+
+// Options configures the driver. Only Queue may be zero.
+type Options struct {
+	Queue       assay.Queue
+	Lease, Poll time.Duration
+	// MaxCrashes is how often in a row a run's worker may die without progress.
+	MaxCrashes int
+}
+
+// head is the record of an unfinished run.
+type head struct {
+	Run  driver.Run `json:"run"`
+	Held bool       `json:"held,omitempty"`
+	// Crashes counts the leases that lapsed since the last recorded step.
+	Crashes int `json:"crashes,omitempty"`
+	// State is the snapshot. Without it, the journal has one.
+	State json.RawMessage `json:"state,omitempty"`
+	Due   time.Time       `json:"-"`
+}
+
+var heads = record.Table[head]{Kind: "flow.head", Format: 1, Index: func(h *head) record.Index { return record.Index{Time: h.Due} }}
+
+// Driver implements [driver.Driver].
+type Driver struct {
+	store assay.Store
+	host  driver.Host
+	mail  record.Table[driver.Mail]
+	opts  Options
+
+	mu      sync.Mutex
+	ctx     context.Context // of Work; nil outside it
+	working bool
+	runners map[string]*runner
+	held    map[string]int // by tenant
+	wg      sync.WaitGroup
+}
+
+// New returns the driver. The store should merge commits; see [groupcommit.Wrap].
+func New(store assay.Store, host driver.Host, opts Options) *Driver {
+	return &Driver{store: store, host: host, mail: driver.Mailbox(name), opts: opts, runners: map[string]*runner{}, held: map[string]int{}}
+}
+
+// Name implements [driver.Driver].
+func (d *Driver) Name() string { return name }
+
+// Kinds implements [driver.Driver]. A run that is over leaves nothing behind.
+func (d *Driver) Kinds() []string { return nil }
+
+// Start implements [driver.Driver].
+func (d *Driver) Start(ctx context.Context, run driver.Run, writes []assay.Write) error {
+	h := head{Run: run, State: machine.New(run.Start).Snapshot(), Due: time.Now()}
+	w, err := heads.Put(run.ID, &h, assay.IfAbsent)
+	if err == nil {
+		err = record.Commit(ctx, d.store, append(writes, w)...)
+	}
+	if err == nil && !d.wake(run, &record.Row[head]{Key: run.ID, Value: h, Time: h.Due, Version: w.Record.Version}) {
+		d.enqueue(ctx, run)
+	}
+	return err
+}
+
+// Ring implements [driver.Driver].
+func (d *Driver) Ring(ctx context.Context, run driver.Run) {
+	if !d.wake(run, nil) {
+		d.enqueue(ctx, run)
+	}
+}
+
+const queueName = "flow"
+
+func (d *Driver) enqueue(ctx context.Context, run driver.Run) {
+	if d.opts.Queue != nil && !groupcommit.InTransaction(d.store) {
+		warn(ctx, "ringing the queue", d.opts.Queue.Enqueue(ctx, assay.Task{Queue: queueName, Key: run.ID}))
+	}
+}
+
+// wake has this process look at a run, and reports whether it will. fresh is the
+// head of a run that has just been started.
+func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if r := d.runners[run.ID]; r != nil {
+		select {
+		case r.bell <- struct{}{}:
+		default:
+		}
+		return true
+	}
+	if d.ctx == nil || d.held[run.Tenant] >= maxHeld {
+		return false
+	}
+	ctx, r := d.ctx, &runner{d: d, run: run, bell: make(chan struct{}, 1)}
+	d.runners[run.ID] = r
+	d.held[run.Tenant]++
+	d.wg.Go(func() {
+		for again := true; again; fresh = nil {
+			err := r.work(ctx, fresh)
+			warn(assay.WithRun(ctx, run.ID), "working on a run", err)
+			again = d.leave(r, err == nil && ctx.Err() == nil)
+		}
+	})
+	return true
+}
+
+// leave forgets a runner, unless its bell rang as it was ending and it may go again.
+func (d *Driver) leave(r *runner, may bool) (again bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	select {
+	case <-r.bell:
+		if may {
+			return true
+		}
+	default:
+	}
+	delete(d.runners, r.run.ID)
+	if d.held[r.run.Tenant]--; d.held[r.run.Tenant] == 0 {
+		delete(d.held, r.run.Tenant)
+	}
+	return false
+}
+
+// Work implements [driver.Driver].
+func (d *Driver) Work(ctx context.Context) error {
+	d.mu.Lock()
+	if d.working {
+		d.mu.Unlock()
+		return assay.Errorf(assay.KindInvalidInput, "this engine is running already")
+	}
+	d.ctx, d.working = ctx, true
+	d.mu.Unlock()
+	if d.opts.Queue != nil {
+		d.wg.Go(func() { warn(ctx, "reading the queue", d.opts.Queue.Consume(ctx, queueName, 4, d.consume)) })
+	}
+	for sleep(ctx, time.Until(d.poll(ctx))) {
+	}
+	d.mu.Lock()
+	d.ctx = nil
+	d.mu.Unlock()
+	d.wg.Wait()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.working = false
+	return nil
+}
+
+func (d *Driver) consume(ctx context.Context, task assay.Task) error {
+	if row, err := heads.Get(ctx, d.store, task.Key); err == nil {
+		d.wake(row.Value.Run, nil)
+	}
+	return nil // The next poll makes up for any failure.
+}
+
+// poll wakes the runs that are due or have mail, and returns when to poll again.
+func (d *Driver) poll(ctx context.Context) time.Time {
+	next := time.Now().Add(d.opts.Poll)
+	for rec, err := range d.store.List(ctx, assay.Query{Kind: heads.Kind, Before: next}) {
+		if err == nil && rec.Time.After(time.Now()) {
+			next = rec.Time
+			break
+		}
+		var row record.Row[head]
+		if err == nil {
+			row, err = heads.Decode(rec) // One unreadable head must not hide the others.
+		}
+		if warn(ctx, "looking for runs", err); err == nil {
+			d.wake(row.Value.Run, nil)
+		}
+	}
+	last := ""
+	for row, err := range d.mail.List(ctx, d.store, assay.Query{ByKey: true}) {
+		if warn(ctx, "looking for signals", err); err == nil && row.Value.Run.ID != last {
+			last = row.Value.Run.ID
+			d.wake(row.Value.Run, nil)
+		}
+	}
+	if soonest := time.Now().Add(d.opts.Poll / 20); next.Before(soonest) {
+		return soonest
+	}
+	return next
+}
+
+// sleep waits, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func warn(ctx context.Context, doing string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
+		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err})
+	}
+}
