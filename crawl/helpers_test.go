@@ -82,13 +82,13 @@ func crawlSite(t *testing.T, s *site, path string, opts crawl.Options) (*assay.D
 // linked returns a site whose page at start links to each "path text".
 func linked(start string, links ...string) *site {
 	routes := map[string]any{}
-	menu := ""
+	var menu strings.Builder
 	for _, link := range links {
 		path, text, _ := strings.Cut(link, " ")
-		menu += fmt.Sprintf("<a href=%q>%s</a>", path, text)
+		menu.WriteString(fmt.Sprintf("<a href=%q>%s</a>", path, text))
 		routes[path] = "<p>Text von " + path
 	}
-	routes[start] = "<nav>" + menu + "</nav><p>Die erste Seite"
+	routes[start] = "<nav>" + menu.String() + "</nav><p>Die erste Seite"
 	return newSite(routes)
 }
 
