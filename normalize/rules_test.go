@@ -30,6 +30,7 @@ const sample = `{"id":"tub","name":"Technische Universität Berlin","variants":[
 {"id":"htws","name":"Hochschule für Technik und Wirtschaft des Saarlandes","variants":["HTW"],"city":"Saarbrücken","country":"DE"}
 {"id":"htwd","name":"Hochschule für Technik und Wirtschaft Dresden","city":"Dresden","country":"DE"}
 {"id":"imm","name":"Institut für Immunologie","city":"Kiel","country":"DE"}
+{"id":"kitk","name":"KIT Klinikum","city":"Karlsruhe","country":"DE"}
 {"id":"miami","name":"Miami University","city":"Oxford","country":"US"}
 {"id":"iowa","name":"Iowa State University","city":"Ames","country":"US"}
 {"id":"ffm","type":"place","name":"Frankfurt am Main","country":"DE"}
@@ -93,11 +94,11 @@ func TestRulesOfEachType(t *testing.T) {
 			"ukm":    {"Uniklinik Münster", "University Hospital Munster"},
 			"thk":    {"TH Köln", "Cologne University of Applied Sciences"},
 			"weimar": {"Universität Weimar"},
-			"kit":    {"des Karlsruher Instituts für Technologie", "Karlsruhe Institute of Technology (KIT)"},
+			"kit":    {"KIT Karlsruhe", "des Karlsruher Instituts für Technologie", "Karlsruhe Institute of Technology (KIT)"},
 			"dus":    {"HSD Düsseldorf"},
 			"iowa":   {"Department of Sociology Iowa State University Ames USA"},
 			"": {"Technische Universität Bremen", "Universität Berlin", "Universität Köln", "Universität Freiberg", "HSD", "HU", "HTW", "Berlin", "Universität", "Technische Universität",
-				"Hochschule in Bremen", "Uniklinik Bremen", "University of Miami", "University of Iowa", "Northern Iowa State University", "Universität Bremen, France",
+				"Hochschule in Bremen", "Uniklinik Bremen", "University of Miami", "University of Iowa", "University of Miami, USA", "Iowa State University Hospital, Ames", "Dept. of Physics, Iowa State University, Oxford, USA", "Northern Iowa State University", "Universität Bremen, France",
 				"TU Berlin; Universität Bremen", "Institut für Immunologie, Universität Ulm", "München", "Anna Müller", "", " - "},
 		},
 		normalize.Place: {
@@ -154,14 +155,14 @@ func TestContextSettlesWhatIsAmbiguous(t *testing.T) {
 }
 
 func TestThresholds(t *testing.T) {
-	const close = "Technische Universität Bremen"
+	const near = "Technische Universität Bremen"
 	strict, _ := filled(t, &normalize.Options{LinkAbove: 0.99, ReviewFrom: 0.9})
 	assert.Equal(t, normalize.DecisionReview, link(t, strict, "TU Berlin").Decision)
-	assert.Equal(t, normalize.DecisionNone, link(t, strict, close).Decision)
-	assert.NotEmpty(t, link(t, strict, close).Candidates)
+	assert.Equal(t, normalize.DecisionNone, link(t, strict, near).Decision)
+	assert.NotEmpty(t, link(t, strict, near).Candidates)
 
 	lax, _ := filled(t, &normalize.Options{LinkAbove: 0.3})
-	assert.Equal(t, normalize.DecisionLink, link(t, lax, close).Decision)
+	assert.Equal(t, normalize.DecisionLink, link(t, lax, near).Decision)
 	assert.Equal(t, normalize.DecisionReview, link(t, lax, "HSD").Decision, "ambiguous at any threshold")
 
 	for _, opts := range []normalize.Options{{LinkAbove: 1.1}, {ReviewFrom: 0.95}, {BatchSize: -1}, {Types: map[normalize.Type]normalize.Rules{"": {}}}} {

@@ -52,7 +52,7 @@ func (c *candidate) rule(s *scored, f *fit, n *name, located bool) {
 	if s.Score > sure && c.inCity && f.places == 0 {
 		s.Score += 0.015
 	}
-	if s.Score <= sure && (f.adds&(kind|modifier) != 0 || f.lacks&(kind|modifier) != 0) {
+	if s.Score <= sure && (f.adds&(kind|modifier) != 0 || f.lacks&(kind|modifier) != 0 || f.kin || f.initials && !c.inCity) {
 		s.Score *= 0.9
 	}
 }
@@ -76,7 +76,7 @@ func (c *candidate) trusts(f *fit, n *name, located bool) bool {
 		return false
 	case f.common+f.proper+f.others == 0 && c.tokens[f.to-1].after == "in" && !strings.Contains(n.text, " in "):
 		return false // "Hochschule in München" describes, and does not name.
-	case !f.ordered && f.proper < 2 && (f.places == 0 || f.common == 0) && !c.inCity && len(c.countries) == 0 && !c.germanic() && c.sameLanguage(n):
+	case !f.ordered && f.proper < 2 && (f.places == 0 || f.common == 0) && !c.inCity && !c.germanic() && c.sameLanguage(n):
 		return false // Miami University is not the University of Miami.
 	}
 	return true
@@ -135,7 +135,7 @@ func (c *candidate) extends(f *fit) bool {
 		return !c.hasBranches()
 	}
 	if c.germanic() && c.inCity && !f.unit && c.has("university") && len(f.added) >= 2 && !f.addsLate && f.adds&known == 0 {
-		return c.inTown() // with its patron
+		return c.inTown() || f.proper > 0 // with its patron
 	}
 	return !f.addsPlace && f.adds&(kind|unit|modifier) == 0 && f.extra < f.found && (f.addsProper == 0 || c.inCity) &&
 		(f.proper > 1 && (f.unit || !f.inside) || f.proper > 0 && f.kinds != 0 && f.unit && !f.inside)

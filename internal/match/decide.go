@@ -51,13 +51,13 @@ func rivals(top, h *scored) bool {
 	case top.Score <= sure:
 		return top.Hold && h.Hold && top.Score == h.Score
 	case top.partial && h.contains && h.from <= top.from && h.to >= top.to:
-		return true
-	case h.Score <= sure:
+		return !slices.Contains(h.entry.Parents, top.entry.ID)
+	case h.Score <= sure, h.partial && !top.partial && h.to-h.from == 1:
 		return false
 	case h.to > h.from && (h.to <= top.from || h.from >= top.to):
 		return true // The mention names two entities.
 	}
-	return top.Score-h.Score < margin
+	return top.Score-h.Score < margin && (top.partial || !h.partial)
 }
 
 // settle returns the one of the tied hits that the context or a person prefers.

@@ -23,7 +23,7 @@ func (c *candidate) weighRest(s *scored, first, last int, f fit) {
 				proper = proper || t.class&known == 0 && (t.capitals == "" || len(c.tokens) < 4)
 			}
 		}
-		otherCity = otherCity || k > last && c.isCity(seg)
+		otherCity = otherCity || k > last && !c.local[seg.from] && c.isCity(seg)
 		switch {
 		case (seg.country < seg.to || seg.digits) && left&kind == 0:
 			address = true
@@ -57,7 +57,7 @@ func (c *candidate) weighRest(s *scored, first, last int, f fit) {
 		s.doubt(0.6, "only a word or two of the mention fit")
 	case s.partial && !c.inCity && (units || elsewhere || unknown):
 		s.doubt(0.8, "part of the name fits, and nothing shows its city")
-	case !c.inCity && (otherCity && (f.places == 0 || len(c.countries) == 0) || f.places == 0 && (elsewhere || unknown) && len(c.countries) == 0 && units):
+	case otherCity && !housed, !c.inCity && f.places == 0 && (elsewhere || unknown) && len(c.countries) == 0 && units:
 		s.doubt(0.8, "the mention may name a namesake in another city")
 	case c.inCity && c.followedByCity(s) && c.hasBranches() && c.isSystem():
 		s.doubt(0.8, "the mention may name a campus of this system")

@@ -195,7 +195,11 @@ func (x *Index) post(n *name, by int32, change func([]int32) []int32) {
 		x.vocab.count(t.id, by)
 		ids = append(ids, t.id)
 	}
-	for _, hash := range []uint64{maphash.String(x.seed, x.key(n.text)), bagHash(ids)} {
+	hashes := []uint64{maphash.String(x.seed, x.key(n.text)), bagHash(ids)}
+	if x.rules != nil {
+		hashes = append(hashes, maphash.String(x.seed, Spelling(n.text))) // finds confirmed spellings
+	}
+	for _, hash := range hashes {
 		if x.exact[hash] = change(x.exact[hash]); len(x.exact[hash]) == 0 {
 			delete(x.exact, hash)
 		}
@@ -295,7 +299,6 @@ func (x *Index) search(q Query, spelling string) []scored {
 	} else {
 		hits = x.searchByRules(&q, s)
 	}
-	hits = slices.DeleteFunc(hits, func(h scored) bool { return h.Score < floor || slices.Contains(h.entry.rejected, spelling) })
 	for i := range hits {
 		h := &hits[i]
 		h.Entry = &h.entry.Entry
@@ -303,6 +306,7 @@ func (x *Index) search(q Query, spelling string) []scored {
 			h.Hit, h.exact = Hit{Entry: h.Entry, Score: 1, Reason: "a confirmed spelling", Confirmed: true}, true
 		}
 	}
+	hits = slices.DeleteFunc(hits, func(h scored) bool { return h.Score < floor || slices.Contains(h.entry.rejected, spelling) })
 	sortHits(hits)
 	x.decide(hits, newHints(q))
 	return hits
@@ -324,7 +328,7 @@ func (x *Index) searchByRules(q *Query, s *scratch) []scored {
 		}
 	}
 	var hits []scored
-	for _, e := range x.retrieve(x.tokens(text), []string{whole, key}, s) {
+	for _, e := range x.retrieve(x.tokens(text), []string{whole, key, Spelling(q.Text)}, s) {
 		best := scored{entry: e}
 		for _, id := range e.names {
 			n := &x.names[id]

@@ -36,7 +36,7 @@ var wordLists = []struct {
 		library bibliothek biblioteca bibliothèque; museum museo musée museu; ministry ministerium ministerio ministère; archive archiv; campus branch
 		press verlag; council; agency agentur; seminary; conservatory konservatorium conservatorio conservatoire; observatory observatorium; network netzwerk; alumni; union; park`},
 	{known | modifier, `technical technische techn tech technol technology technologie technologies technological tecnolog* técnica técnico technique technik ligong teknik teknologi techniczny
-		medical medizin medizinische medicine med medic medicina médecine médica médicas medyczny; education pädagogische pädagogik pedagog* educación educação educational educ
+		medical medizin medizinische medicine med medic medicina médecine médica médicas medyczny; education päd pädagogische pädagogik pedagog* educación educação educational educ
 		state staatliche staat estadual estatal estado negeri état; national nacional nationale nazionale natl nat nasional narodowy; federal bundes fédérale bund
 		international internacional internationale int; catholic katholische católica catholique cattolica katolik kath; protestant evangelische evangelical evangélica ev
 		free freie libre libera vrije; open fern abierta aberta; private privat privada; normal shifan; agricultural agriculture agric agr landwirtschaft agraria agrícola

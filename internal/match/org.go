@@ -1,6 +1,7 @@
 package match
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 )
@@ -9,6 +10,7 @@ import (
 type mention struct {
 	x         *Index
 	key       string
+	sameKey   []int32 // the names that may have that key
 	tokens    []token
 	weights   []float64
 	kin       [][]int32 // by token: the kinds of institution that it may translate
@@ -30,6 +32,7 @@ func (x *Index) searchOrganizations(text string, s *scratch) []scored {
 	m := &mention{x: x, key: Key(text), tokens: tokenize(text), rarest: x.rarest()}
 	m.tokens = m.tokens[:min(len(m.tokens), maxTokens)]
 	entries := x.retrieve(m.tokens, []string{m.key}, s)
+	m.sameKey = x.exact[maphash.String(x.seed, m.key)]
 	m.prepare()
 	m.german = m.german || strings.Contains(text, "niversität")
 	hits := make([]scored, len(entries))
@@ -185,11 +188,11 @@ func (c *candidate) abroad() bool {
 // score returns the best match of any name of e with any run of segments.
 func (c *candidate) score(e *entry) scored {
 	c.mark(e)
-	best := scored{entry: e}
+	best := scored{entry: e, Hit: Hit{Reason: "a few words are shared"}}
 	contains, complete, generic := false, span{}, false
 	for _, id := range e.names {
 		n := &c.x.names[id]
-		if len(n.text) <= 4*len(c.key)+32 && len(n.text) >= len(c.key) && c.startsAlike(n) && Key(n.text) == c.key {
+		if slices.Contains(c.sameKey, id) && Key(n.text) == c.key {
 			return c.exactly(n)
 		}
 		if n.acronym && len(n.terms) == 1 && n.text != e.Name && (len(c.tokens) != 1 || c.acronym[0]) || !c.align(n) {
@@ -240,15 +243,6 @@ func (c *candidate) accounted() float64 {
 		}
 	}
 	return found / total
-}
-
-// startsAlike is a quick test for whether a name may have the mention's key.
-func (c *candidate) startsAlike(n *name) bool {
-	if c.key == "" {
-		return false
-	}
-	first := n.text[0] | 0x20
-	return first < 'a' || first > 'z' || first == c.key[0]
 }
 
 func (c *candidate) exactly(n *name) scored {

@@ -18,7 +18,7 @@ type token struct {
 	segment   int    // the number of the part between commas, dashes and brackets
 	dotted    bool   // a dot follows it
 	after     string // the stop word that stands before it
-	joined    bool   // there is one
+	joined    bool   // after is set
 	bracketed bool
 
 	id      int32 // in the vocabulary, or -1
@@ -138,11 +138,12 @@ func expand(w written, raw string, count int) []string {
 		return []string{"hochschule"}
 	case w.text == "Th" && w.dotted:
 		return []string{"theology"}
+	case raw == "universitatsmedizin":
+		return []string{"university", "hospital"}
+	case strings.HasSuffix(raw, "uni") && conceptOf(raw[:len(raw)-3]) != "":
+		return []string{conceptOf(raw[:len(raw)-3]), "university"}
 	case shortForms[raw] != nil && (w.text == raw || isAcronym(w.text)):
 		return shortForms[raw]
-	}
-	if raw == "universitatsmedizin" {
-		return []string{"university", "hospital"}
 	}
 	parts := split(raw)
 	for i, part := range parts {
