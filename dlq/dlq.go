@@ -164,8 +164,12 @@ func (q *Queue) Discard(ctx context.Context, id, by, reason string) (Entry, erro
 // Correct sets the payload that replays of an open entry use. The original
 // stays in [Entry.Payload], and an earlier correction in the history.
 func (q *Queue) Correct(ctx context.Context, id, by string, payload json.RawMessage) (Entry, error) {
-	if !isJSON(payload) {
-		return Entry{}, invalid("a corrected payload must be JSON")
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(payload, new(json.RawMessage))); ok {
+		line := 1 + bytes.Count(payload[:min(int(syntax.Offset), len(payload))], []byte("\n"))
+		return Entry{}, invalid("a corrected payload must be JSON: line %d: %w", line, syntax)
+	}
+	if !utf8.Valid(payload) {
+		return Entry{}, invalid("a corrected payload must be UTF-8")
 	}
 	return q.edit(ctx, id, by, func(e *Entry) {
 		e.change(Open, by, "corrected the payload").Replaced = e.Corrected

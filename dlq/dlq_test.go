@@ -28,10 +28,13 @@ func id(i int) string { return dlq.ID("test", "orders", strconv.Itoa(i)) }
 
 // filled returns a queue with the keys 0 to n-1, added in reverse.
 func filled(t *testing.T, n int) *dlq.Queue {
-	q, err := dlq.New(memory.NewStore(), nil)
+	store := memory.NewStore()
+	q, err := dlq.New(store, nil)
 	require.NoError(t, err)
 	for i := n - 1; i >= 0; i-- {
-		add(t, q, letter(i, assay.KindServer))
+		_, writes, err := q.AddWrites(t.Context(), letter(i, assay.KindServer))
+		require.NoError(t, err)
+		require.NoError(t, store.Commit(t.Context(), writes...))
 	}
 	return q
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/adapter/sqlite"
+	"github.com/assay/assay/internal/testenv"
 	"github.com/assay/assay/job"
 )
 
@@ -22,7 +23,8 @@ func BenchmarkSQLite(b *testing.B) {
 	ctx, stop := context.WithCancel(b.Context())
 	defer stop()
 	var ran atomic.Int64
-	j, err := job.New(store, "noop", func(context.Context, int) (int, error) {
+	counted := &testenv.FaultyStore{Store: store}
+	j, err := job.New(counted, "noop", func(context.Context, int) (int, error) {
 		if ran.Add(1) == int64(b.N) {
 			stop()
 		}
@@ -42,6 +44,7 @@ func BenchmarkSQLite(b *testing.B) {
 	}
 	wg.Wait()
 
+	counted.Commits.Store(0)
 	b.ResetTimer()
 	require.NoError(b, j.Run(ctx))
 	b.StopTimer()
@@ -49,4 +52,5 @@ func BenchmarkSQLite(b *testing.B) {
 	require.NoError(b, err)
 	require.Equal(b, job.Counts{Done: b.N}, counts)
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "jobs/s")
+	b.ReportMetric(float64(counted.Commits.Load())/float64(b.N), "commits/job")
 }

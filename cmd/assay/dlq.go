@@ -168,7 +168,7 @@ func newDLQShowCommand() *cobra.Command {
 	onlyPayload := cmd.Flags().Bool("payload", false, "print only the payload that a replay would use")
 	return withLetters(cmd, func(q *dlq.Queue, _ assay.Store, args []string) error {
 		e, err := q.Get(cmd.Context(), args[0])
-		switch {
+		switch e = legibleLetter(e); {
 		case err != nil:
 			return err
 		case *onlyPayload:
@@ -176,6 +176,13 @@ func newDLQShowCommand() *cobra.Command {
 		}
 		return printJSON(cmd, e)
 	})
+}
+
+// legibleLetter undoes the escapes for HTML that encoding/json put in e's payloads.
+func legibleLetter(e dlq.Entry) dlq.Entry {
+	r := strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
+	e.Payload, e.Corrected = []byte(r.Replace(string(e.Payload))), []byte(r.Replace(string(e.Corrected)))
+	return e
 }
 
 // newDLQChangeCommand returns a command that changes the status of named entries.

@@ -37,9 +37,10 @@ func newDLQExportCommand() *cobra.Command {
 
 func exportLetterLines(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) (n int, _ error) {
 	enc := json.NewEncoder(cmd.OutOrStdout())
+	enc.SetEscapeHTML(false)
 	for e, err := range q.List(cmd.Context(), f) {
 		if err == nil {
-			err = enc.Encode(e)
+			err = enc.Encode(legibleLetter(e))
 		}
 		if err != nil {
 			return n, err
@@ -57,6 +58,7 @@ func exportLetterTable(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) (n int, _
 	}
 	for e, err := range q.List(cmd.Context(), f) {
 		if err == nil {
+			e = legibleLetter(e)
 			last := e.History[len(e.History)-1]
 			err = w.Write(e.ID, string(e.Status), e.Source, e.Name, e.Key, e.Reason, string(e.Kind), e.Stage, e.Message, strconv.Itoa(e.Attempts),
 				e.Received.Format(time.RFC3339), e.FirstFailed.Format(time.RFC3339), e.LastFailed.Format(time.RFC3339),

@@ -57,7 +57,7 @@ func newLetterHost(t *testing.T) *letterHost {
 	require.NoError(t, err)
 	stop := h.work()
 	for i := range 8 {
-		h.fail(strconv.Itoa(i), "Größe")
+		h.fail(strconv.Itoa(i), `Größe & \u0026`)
 	}
 	stop()
 	h.fixed.Store(true)
@@ -114,7 +114,7 @@ func TestDLQDecisionsOfAPerson(t *testing.T) {
 	assert.NotContains(t, list.stdout, "\x1b")
 
 	assert.Contains(t, h.dlq(1, "", "replay", bad, "--wait", "5m").stderr, "failed again")
-	h.dlq(1, "{", "replay", bad, "--payload", "-")
+	assert.Contains(t, h.dlq(1, "[1,\n2,]", "replay", bad, "--payload", "-").stderr, "line 2: invalid character ']'")
 	h.dlq(0, "\ufeff\"good\"\r\n", "replay", bad, "--payload", "-", "--by", "ada", "--wait", "5m")
 	var e dlq.Entry
 	require.NoError(t, json.Unmarshal([]byte(h.dlq(0, "", "show", bad).stdout), &e))
@@ -146,7 +146,7 @@ func TestDLQExportAndForeignSources(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(h.dlq(0, "", "export").stdout, "\ufeff"))).ReadAll()
 	require.NoError(t, err)
 	require.Len(t, rows, 10)
-	assert.Contains(t, rows[1], `"Größe"`)
+	assert.Contains(t, rows[1], `"Größe & \\u0026"`)
 	assert.Contains(t, rows[9], "'=1+1")
 	assert.Contains(t, rows[9], "'@SUM(A1)")
 	assert.Contains(t, h.dlq(0, "", "export", "--format", "jsonl").stdout, `"key":"=1+1"`)
