@@ -58,7 +58,11 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 		}
 		rd, calls, err := r.ask(ctx, r.extractRequest(p, pending, notes), pending, t.budget-used, !p.partial, read)
 		used, failure = used+calls, err
-		maps.Copy(got, rd.good)
+		for name, a := range rd.good {
+			if old := got[name].value; old == nil || !keeps(old, a.value, p) {
+				got[name] = a
+			}
+		}
 
 		var again []*slot
 		notes = slices.Clip(t.notes)
@@ -190,7 +194,7 @@ func (r *run) read(p *part, fields []*slot, text string) *reading {
 		rd.good[s.Name] = a
 		switch {
 		case a.value == nil && s.required && s.empty == nil && !p.partial && !r.opts.Partial:
-			rd.doubts[s.Name] = []string{s.path + ": it was null. Look again, and keep null only if the document does not state it."}
+			rd.doubts[s.Name] = []string{s.path + ": it was empty. Look again, and leave it empty only if the document does not state it."}
 		case a.value != nil:
 			mark(a.value, p)
 			if !r.opts.NoEvidence {

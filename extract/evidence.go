@@ -106,6 +106,28 @@ func (all citations) evidence(l leaf, p *part) Finding {
 	return best
 }
 
+// keeps reports whether a value stays although a second answer was given. It does
+// if it has more evidence, or if it was withdrawn though its words are in the
+// source: then a person should see it.
+func keeps(first, second *node, p *part) bool {
+	backed, inSource := 0, false
+	for l := range first.leaves("", traits{}) {
+		if l.finding.Reason == "" {
+			backed++
+		} else if second == nil && !inSource {
+			_, inSource = p.locate(scalarText(l.node))
+		}
+	}
+	if second != nil {
+		for l := range second.leaves("", traits{}) {
+			if l.finding.Reason == "" {
+				backed--
+			}
+		}
+	}
+	return backed > 0 || inSource
+}
+
 // supports reports whether a quote that is in the source bears out a value.
 func supports(quote string, t traits, value *node) bool {
 	switch v := value.value().(type) {

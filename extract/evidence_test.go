@@ -77,6 +77,24 @@ func TestNestedValuesHaveTheirOwnEvidenceAndSettings(t *testing.T) {
 	assert.Equal(t, extract.ReasonUnsupported, res.Fields["/team"].Reason)
 }
 
+func TestASecondAnswerNeverLosesWhatTheSourceHolds(t *testing.T) {
+	type team struct {
+		Names []string `json:"names"`
+	}
+	for _, c := range []struct {
+		first string
+		want  []string
+	}{
+		{cite(`{"names":["Ana Lind","Niemand"]}`, "/names/0", "Ana Lind", 1), []string{"Ana Lind", "Niemand"}},
+		{cite(`{"names":["Ana Lind"]}`), []string{"Ana Lind"}},
+		{cite(`{"names":["Niemand"]}`), []string{}},
+	} {
+		res := mustExtract[team](t, script(c.first, cite(`{"names":[]}`)), extract.Options{NoJudge: true}, doc)
+		assert.Equal(t, c.want, res.Value.Names)
+		assert.False(t, res.Fields["/names"].Accepted)
+	}
+}
+
 func TestEvidenceInMetadata(t *testing.T) {
 	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
 	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]

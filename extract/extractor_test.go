@@ -72,6 +72,8 @@ func TestSchemasOfEveryShape(t *testing.T) {
 		{`{"type":"integer"}`, `1250000`, "", true, []any{"/result", "1.250.000", 1}},
 		{`{"type":"object","additionalProperties":{"type":"string"}}`, `{"a/b":"Ana Lind"}`, "/a~1b", true, []any{"/result/a~1b", "Ana Lind", 1}},
 		{`{"properties":{"value":{"type":"string"}}}`, `{"value":"Ana Lind"}`, "/value", false, []any{"/value", "Ana Lind", 1}},
+		{`{"$id":"https://s.example/a","properties":{"a":{"$ref":"https://s.example/a#/$defs/s"},"b":true},"$defs":{"s":{"type":"string"}}}`,
+			`{"a":"Ana Lind","b":null}`, "/a", false, []any{"/a", "Ana Lind", 1}},
 		{fmt.Sprintf(person, "#"), `{"name":"Ana Lind","boss":{"name":"Bo Kern"}}`, "/boss/name", false, ana},
 		{`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/p","definitions":{"p":` + fmt.Sprintf(person, "#/definitions/p") + `}}`,
 			`{"name":"Ana Lind","boss":{"name":"Bo Kern"}}`, "/boss/name", false, ana},

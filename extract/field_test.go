@@ -75,6 +75,7 @@ func TestAFaultInAFieldFileHasItsLine(t *testing.T) {
 		{"entity: project", "group: again", `line 9: the key "group" stands twice`},
 		{"fields:\n  - &", "feilds:\n  - &", `line 1: unexpected key "feilds"`},
 		{"Ohne Untertitel", "Ohne: Untertitel", "line 7"},
+		{"  - &base", "\t- &base", "not tabs"},
 		{"group: basics", "fields: [*base]", "an alias refers to itself"},
 	} {
 		_, err := extract.ParseFields([]byte(strings.Replace(fieldsFile, c[0], c[1], 1)))

@@ -207,5 +207,9 @@ func lineAt(n *yaml.Node, at []any) int {
 }
 
 func yamlError(err error) error {
-	return invalidf("%s", strings.TrimPrefix(err.Error(), "yaml: "))
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(message, "cannot start any token") {
+		message += ": indent with spaces, not tabs, and put text that begins with @, % or ` in quotes"
+	}
+	return invalidf("%s", message)
 }

@@ -191,8 +191,8 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 	for _, c := range done {
 		if rejected != nil {
 			c.revert("fails a check: " + cause(rejected).Error())
-		} else if f := &c.finding; f.Reason == ReasonUnsupported && len(f.Conflicts) == 0 && !r.dependencyFailed(c.slot) {
-			f.Reason, f.Detail = "", "" // The quote does state the cleaned value.
+		} else if f := &c.finding; f.Reason == ReasonUnsupported && !c.part.partial && !r.dependencyFailed(c.slot) {
+			f.Reason, f.Detail = "", "" // The quote does state the cleaned value, and no other doubt can lie behind this one.
 		}
 	}
 }

@@ -2,11 +2,9 @@ package extract
 
 import (
 	"cmp"
-	"encoding/json"
+	"math/big"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 )
 
 // mergeAnswers joins what two parts say about a field. A field that failed in
@@ -139,19 +137,18 @@ func (l *likeness) add(a, b *node) {
 	}
 }
 
-// sameScalar reports whether two scalars differ in no more than case, spacing or a number's spelling.
-func sameScalar(a, b *node) bool {
-	if string(a.raw) == string(b.raw) {
-		return true
-	}
-	if a.raw[0] == '"' && b.raw[0] == '"' {
-		squeeze := func(n *node) string {
-			return strings.Join(strings.FieldsFunc(string(n.raw), unicode.IsSpace), "")
+func sameScalar(a, b *node) bool { return a.fold() == b.fold() }
+
+// fold returns a scalar without case and spacing, or a number's exact value.
+// Uniting lists compares every pair of items, so it is worked out once.
+func (n *node) fold() string {
+	if n.folded == "" {
+		n.folded = string(n.raw)
+		if n.raw[0] == '"' {
+			n.folded = `"` + strings.ToLower(strings.Join(strings.Fields(n.text()), ""))
+		} else if x, ok := new(big.Rat).SetString(n.folded); ok {
+			n.folded = x.RatString()
 		}
-		return strings.EqualFold(squeeze(a), squeeze(b))
 	}
-	const exactDigits = 15 // Longer numbers may differ and still be the same float64.
-	x, errX := json.Number(a.raw).Float64()
-	y, errY := strconv.ParseFloat(string(b.raw), 64)
-	return errX == nil && errY == nil && x == y && max(len(a.raw), len(b.raw)) <= exactDigits
+	return n.folded
 }

@@ -56,6 +56,8 @@ const (
 
 var (
 	localRef = regexp.MustCompile(`"\$ref":"#(/[^"]*)?"`)
+	// addressRef is a reference that is resolved against the schema's $id.
+	addressRef = regexp.MustCompile(`"\$ref"\s*:\s*"[^#]`)
 	// wholeKeywords give an object members that its "properties" do not list.
 	wholeKeywords = []string{"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas"}
 )
@@ -125,6 +127,9 @@ func (p *plan) takeApart() *node {
 		if defs := root.get(key); defs != nil {
 			p.shared.set(key, defs)
 		}
+	}
+	if id := root.get("$id"); id != nil && addressRef.Match(p.given) {
+		p.shared.set("$id", id)
 	}
 	root = root.without("$defs", "definitions", "$id")
 	if moved {

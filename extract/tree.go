@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // node is a JSON value that keeps the order of its keys. In an extracted value,
@@ -18,7 +19,8 @@ type node struct {
 	raw   json.RawMessage // a scalar
 
 	finding Finding
-	part    *part // where the value was read
+	part    *part  // where the value was read
+	folded  string // see fold
 }
 
 const null = "null"
@@ -152,7 +154,11 @@ func (n *node) absent() bool {
 	case n.delim != 0:
 		return !slices.ContainsFunc(n.kids, func(kid *node) bool { return !kid.absent() })
 	}
-	return string(n.raw) == null || (n.raw[0] == '"' && strings.TrimSpace(n.text()) == "")
+	if n.raw[0] != '"' {
+		return string(n.raw) == null
+	}
+	plainStart := n.raw[1] > '"' && n.raw[1] < utf8.RuneSelf && n.raw[1] != '\\'
+	return !plainStart && strings.TrimSpace(n.text()) == ""
 }
 
 func (n *node) json() json.RawMessage {

@@ -114,7 +114,11 @@ func threeWays(model assay.Provider, fields extract.Fields, opts extract.Options
 	shared := &sameReplies{Provider: model}
 	var ways []eval.Contestant
 	for i, o := range []extract.Options{plain, evidence, opts} {
-		extractor, err := extract.NewFields(shared, fields, &o)
+		asked := slices.Clone(fields)
+		for j := range asked {
+			asked[j].Required = o.NoEvidence // Plain strings, as the other ways ask for: offered null, a small model gives nothing else.
+		}
+		extractor, err := extract.NewFields(shared, asked, &o)
 		if err != nil {
 			return nil, err
 		}

@@ -36,6 +36,14 @@ func TestReadNamesEveryFaultyLine(t *testing.T) {
 	assert.ErrorContains(t, err, "line 2")
 }
 
+func TestLabelsInOtherSpellings(t *testing.T) {
+	for _, c := range [][3]string{{"date", "1. März 2024", "2024-03-01"}, {"number", "-1.234,5", "-1234.5"}, {"date", "03/01/2024"}, {"number", "1.250"}, {"boolean", "vielleicht"}} {
+		label, ok := spelled(c[0], c[1])
+		assert.Equal(t, c[2] != "", ok, c[1])
+		assert.True(t, !ok || label == c[2], label)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(`[{"text":"x","labels":{"price":1e3,"team":[null,{"name":["a"]}]}}]`)
 	f.Fuzz(func(t *testing.T, text string) {

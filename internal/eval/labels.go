@@ -16,6 +16,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/spelling"
 	"github.com/assay/assay/validate"
 )
 
@@ -143,13 +144,38 @@ func addLabels(columns map[string][]string, parent string, fields extract.Fields
 				return fmt.Errorf("the label %q does not have the shape of its field", parent+name)
 			}
 			if !isObject {
-				columns[parent+name] = append(columns[parent+name], fmt.Sprint(v))
+				label, ok := spelled(fields[i].Type, v)
+				if !ok {
+					return fmt.Errorf("the label %q is %q, which is not a %s with one reading: write it as 2024-03-01, 1234.5 or true", parent+name, label, fields[i].Type)
+				}
+				columns[parent+name] = append(columns[parent+name], label)
 			} else if err := addLabels(columns, parent+name+".", fields[i].Fields, members); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// spelled returns a label as a value of the type is written, if it has one reading.
+func spelled(fieldType string, v any) (string, bool) {
+	text := strings.TrimSpace(fmt.Sprint(v))
+	switch _, isNumber := v.(json.Number); {
+	case fieldType == "date":
+		if date, ok := spelling.OneDate(text); ok {
+			return date, true
+		}
+		return text, false
+	case fieldType == "boolean":
+		return text, strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+	case (fieldType == "number" || fieldType == "integer") && !isNumber:
+		digits := strings.TrimPrefix(text, "-")
+		if readings := spelling.Number(digits); len(readings) == 1 {
+			return strings.TrimSuffix(text, digits) + readings[0], true
+		}
+		return text, false
+	}
+	return text, true
 }
 
 // column is a field that holds single values.

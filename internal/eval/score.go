@@ -164,16 +164,9 @@ func (r *Row) add(c column, labels []string, findings []extract.Finding) {
 
 // key returns what is left of a value without case, spaces and punctuation, or a number's exact value.
 func (c column) key(value string) string {
-	if c.numeric && !strings.ContainsAny(value, "eE/") {
-		if n, ok := new(big.Rat).SetString(strings.TrimSpace(value)); ok {
-			return n.RatString()
-		}
-	}
 	if c.numeric {
-		if x, err := strconv.ParseFloat(value, 64); err == nil {
-			if n, ok := new(big.Rat).SetString(strconv.FormatFloat(x, 'f', -1, 64)); ok {
-				return n.RatString()
-			}
+		if n, ok := new(big.Rat).SetString(value); ok {
+			return n.RatString()
 		}
 		return value
 	}
