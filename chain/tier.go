@@ -196,7 +196,7 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, n int, end
 	if event != nil {
 		event.Latency, event.Response = latency, reply
 		event.Origin.Model = cmp.Or(inner.Model, own.Model)
-		if !nested {
+		if req != nil && !nested { // Any other stage reports the calls that it makes.
 			event.Usage = usage
 		}
 		if err == nil {
