@@ -53,13 +53,15 @@ type Options struct {
 	Poll time.Duration
 
 	// Lease is how long the runs of a dead worker wait for another. Zero means 15 s.
-	// Like the next two fields, it concerns the local driver only.
+	// Like the next three fields, it concerns the local driver only.
 	Lease time.Duration
 	// MaxCrashes fails the running nodes of a run once that many workers in a row
 	// have died on it without progress. Zero means 5.
 	MaxCrashes int
 	// Queue, if set, tells workers of new runs and signals before their next poll.
 	Queue assay.Queue
+	// Only, if set, says which runs this process works on. It must be quick.
+	Only func(tenant, run string) bool
 
 	// Driver is set by the constructor of an adapter. Nil means the local driver.
 	Driver Driver
@@ -150,7 +152,7 @@ func (e *Engine) attach() (driver.Driver, error) {
 	o := &e.opts
 	if o.Driver == nil {
 		return local.New(e.store, host{e}, local.Options{
-			Queue: o.Queue, Poll: o.Poll, Lease: cmp.Or(o.Lease, 15*time.Second), MaxCrashes: cmp.Or(o.MaxCrashes, 5),
+			Queue: o.Queue, Only: o.Only, Poll: o.Poll, Lease: cmp.Or(o.Lease, 15*time.Second), MaxCrashes: cmp.Or(o.MaxCrashes, 5),
 		}), nil
 	}
 	attached, err := o.Driver.Attach(host{e})

@@ -11,11 +11,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
 
+	"github.com/assay/assay/internal/textenc"
 	"github.com/assay/assay/internal/workflow/template"
 )
 
@@ -27,29 +26,17 @@ func ToJSON(data []byte, maxBytes int) (json.RawMessage, error) {
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("the file is over the limit of %d bytes", maxBytes)
 	}
-	data, err := toUTF8(data)
+	text, err := textenc.Decode(data)
 	if err != nil {
 		return nil, err
 	}
-	root, err := parse(data)
+	root, err := parse([]byte(text))
 	if err != nil {
 		return nil, err
 	}
 	w := writer{budget: maxBytes}
 	err = w.value(root, 0)
 	return w.out, err
-}
-
-func toUTF8(data []byte) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
-	}
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8: save the file in that encoding", i+1)
-		}
-	}
-	return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), nil
 }
 
 // looksLikeJSON matches the start of a JSON object, which YAML would read more

@@ -30,9 +30,10 @@ const (
 	maxHeld = 1000
 )
 
-// Options configures the driver. Only Queue may be zero.
+// Options configures the driver. Queue and Only may be nil.
 type Options struct {
 	Queue       assay.Queue
+	Only        func(tenant, run string) bool
 	Lease, Poll time.Duration
 	// MaxCrashes is how often in a row a run's worker may die without progress.
 	MaxCrashes int
@@ -108,6 +109,9 @@ func (d *Driver) enqueue(ctx context.Context, run driver.Run) {
 // wake has this process look at a run, and reports whether it will. fresh is the
 // head of a run that has just been started.
 func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
+	if !d.takes(run) {
+		return false
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if r := d.runners[run.ID]; r != nil {
@@ -131,6 +135,13 @@ func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
 		}
 	})
 	return true
+}
+
+func (d *Driver) takes(run driver.Run) bool {
+	taken, _ := assay.Stage[driver.Run, bool](func(_ context.Context, run driver.Run) (bool, error) {
+		return d.opts.Only == nil || d.opts.Only(run.Tenant, run.ID), nil
+	}).Run(context.Background(), run)
+	return taken
 }
 
 // leave forgets a runner, unless its bell rang as it was ending and it may go again.

@@ -1,0 +1,221 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/flow"
+)
+
+func init() {
+	register(newFlowCommand)
+	replayers["flow"] = func(store assay.Store) (dlq.Handler, error) {
+		engine, err := flow.New(store, nil)
+		if err != nil {
+			return nil, err
+		}
+		return engine.Reopen, nil
+	}
+}
+
+func newFlowCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "flow", Short: "Validate, publish, run and inspect workflows"}
+	cmd.AddCommand(newFlowValidateCommand(), newFlowPublishCommand(), newFlowActivateCommand(), newFlowSecretCommand(),
+		newFlowRunCommand(), newFlowWorkCommand(), newFlowSignalCommand(), newFlowCancelCommand(), newFlowRetryCommand(),
+		newFlowShowCommand(), newFlowListCommand())
+	return cmd
+}
+
+// flowCall is one call of a flow command: its shared flags, and what they open.
+type flowCall struct {
+	cmd        *cobra.Command
+	openStore  func() (assay.Store, func() error, error)
+	tenantName string
+	hostTypes  []string
+	models     []string
+	opts       flow.Options
+
+	engine *flow.Engine
+	tenant *flow.Tenant
+}
+
+// newFlowCall gives cmd the shared flags, --db as dbFlag or existingDBFlag does.
+func newFlowCall(cmd *cobra.Command, db func(*cobra.Command) func() (assay.Store, func() error, error)) *flowCall {
+	c := &flowCall{cmd: cmd, openStore: db(cmd)}
+	cmd.Flags().StringVar(&c.tenantName, "tenant", "default", "the tenant that owns the workflows and runs")
+	return c
+}
+
+// do makes work the command's work, with the engine open, and returns the command.
+func (c *flowCall) do(work func(ctx context.Context, args []string) error) *cobra.Command {
+	c.cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		store, closeStore, err := c.openStore()
+		if err != nil {
+			return err
+		}
+		if err = c.open(store); err == nil {
+			err = work(cmd.Context(), args)
+		}
+		return errors.Join(err, closeStore())
+	}
+	return c.cmd
+}
+
+func (c *flowCall) open(store assay.Store) (err error) {
+	if c.opts.Model, err = c.model(); err != nil {
+		return err
+	}
+	for _, name := range c.hostTypes {
+		t := flow.Stage(name, func(context.Context, any) (any, error) { return nil, errors.ErrUnsupported })
+		if name, ok := strings.CutSuffix(name, "=session"); ok {
+			t = flow.SessionType[any](name, nil)
+		} else {
+			t.Settings = nil
+		}
+		c.opts.Types = append(c.opts.Types, t)
+	}
+	if c.engine, err = flow.New(store, &c.opts); err == nil {
+		c.tenant = c.engine.Tenant(c.tenantName)
+	}
+	return err
+}
+
+func (c *flowCall) hostTypeFlag() {
+	c.cmd.Flags().StringSliceVar(&c.hostTypes, "host-type", nil, "accept your program's node type `NAME`, or NAME=session, without its schemas")
+}
+
+// optionalDB is existingDBFlag for commands that also serve a file alone. Without
+// --db and its default file, it gives an empty store.
+func optionalDB(cmd *cobra.Command) func() (assay.Store, func() error, error) {
+	open := existingDBFlag(cmd)
+	return func() (assay.Store, func() error, error) {
+		if withoutDB(cmd) {
+			return memory.NewStore(), func() error { return nil }, nil
+		}
+		return open()
+	}
+}
+
+func withoutDB(cmd *cobra.Command) bool {
+	db := cmd.Flag("db")
+	return !db.Changed && !isFile(db.Value.String())
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// maxFlowFile is above every limit of package flow, which says what is too large.
+const maxFlowFile = 32 << 20
+
+func readFlowFile(cmd *cobra.Command, args []string) ([]byte, error) {
+	file, err := openInput(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFlowFile+1))
+	if len(data) > maxFlowFile {
+		return nil, fmt.Errorf("the file is over %d MiB", maxFlowFile>>20)
+	}
+	return data, err
+}
+
+func readBlueprint(cmd *cobra.Command, args []string) (*flow.Blueprint, error) {
+	data, err := readFlowFile(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	bp, err := flow.Parse(data)
+	return bp, blueprintError(err)
+}
+
+// blueprintError leaves out the kind, which adds nothing to a list of problems.
+func blueprintError(err error) error {
+	if problems, ok := errors.AsType[flow.Problems](err); ok {
+		return problems
+	}
+	return err
+}
+
+func newFlowValidateCommand() *cobra.Command {
+	c := newFlowCall(&cobra.Command{Use: "validate [FILE]", Short: "Check a blueprint in JSON or YAML", Args: cobra.MaximumNArgs(1)}, optionalDB)
+	c.hostTypeFlag()
+	asJSON := c.cmd.Flags().Bool("json", false, "print the problems as a JSON list")
+	return c.do(func(ctx context.Context, args []string) error {
+		bp, err := readBlueprint(c.cmd, args)
+		if err == nil {
+			err = c.tenant.Validate(ctx, bp)
+		}
+		problems, ok := errors.AsType[flow.Problems](err)
+		if err != nil && !ok {
+			return err
+		}
+		problems = slices.DeleteFunc(problems, func(p flow.Problem) bool {
+			unchecked := withoutDB(c.cmd) && p.Field == "settings/name" && strings.HasPrefix(p.Message, "there is no ")
+			if unchecked {
+				notef(c.cmd, "Not checked without --db: the sub-workflow of node %s.", p.Node)
+			}
+			return unchecked
+		})
+		if err = nil; *asJSON {
+			err = printJSON(c.cmd, append(flow.Problems{}, problems...))
+		} else if len(problems) == 0 {
+			_, err = fmt.Fprintf(c.cmd.OutOrStdout(), "%s is valid: %d nodes, %d edges\n", bp.Name, len(bp.Nodes), len(bp.Edges))
+		}
+		if len(problems) > 0 {
+			return problems
+		}
+		return err
+	})
+}
+
+func newFlowPublishCommand() *cobra.Command {
+	c := newFlowCall(&cobra.Command{Use: "publish [FILE]", Short: "Store a blueprint as the current version of its workflow", Args: cobra.MaximumNArgs(1)}, dbFlag)
+	c.hostTypeFlag()
+	return c.do(func(ctx context.Context, args []string) error {
+		bp, err := readBlueprint(c.cmd, args)
+		if err != nil {
+			return err
+		}
+		v, err := c.tenant.Publish(ctx, bp)
+		if err != nil {
+			return blueprintError(err)
+		}
+		return printJSON(c.cmd, v)
+	})
+}
+
+func newFlowActivateCommand() *cobra.Command {
+	c := newFlowCall(&cobra.Command{Use: "activate WORKFLOW VERSION", Short: "Make a version the current one, to roll back", Args: cobra.ExactArgs(2)}, existingDBFlag)
+	return c.do(func(ctx context.Context, args []string) error {
+		version, err := strconv.Atoi(args[1])
+		if err != nil || version < 1 {
+			return usagef("a version is a number from 1")
+		}
+		return c.tenant.Activate(ctx, args[0], version)
+	})
+}
+
+func newFlowSecretCommand() *cobra.Command {
+	c := newFlowCall(&cobra.Command{Use: "secret WORKFLOW NAME", Short: "Set a secret variable from standard input; empty input removes it", Args: cobra.ExactArgs(2)}, dbFlag)
+	return c.do(func(ctx context.Context, args []string) error {
+		value, err := readFlowFile(c.cmd, nil)
+		if err != nil {
+			return err
+		}
+		return c.tenant.SetSecret(ctx, args[0], args[1], strings.TrimRight(string(value), "\r\n"))
+	})
+}

@@ -1,0 +1,294 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/flow"
+)
+
+func init() {
+	drills["flow"] = drill{"kill workers during a throttled loop with open sessions, and account for every item and signal", runFlow}
+}
+
+// flowDrill is one run, in which a long loop and the sessions go side by side.
+type flowDrill struct {
+	flowSpec
+	items, sessions, kills, window int
+	rate                           float64
+	pace, patience                 time.Duration
+
+	tenant  *flow.Tenant
+	run     string
+	workers flowWorkers
+	killed  int
+	// sent counts the messages of each session.
+	sent                        []int
+	repeats, tools, wrongAnswer atomic.Int64
+}
+
+func runFlow(ctx context.Context, args []string, out io.Writer) error {
+	d := &flowDrill{workers: flowWorkers{}}
+	flags := flag.NewFlagSet("flow", flag.ContinueOnError)
+	flags.StringVar(&d.DB, "db", "", "a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
+	flags.IntVar(&d.items, "items", 10_000, "items of the loop, with three nodes each")
+	flags.IntVar(&d.sessions, "sessions", 200, "sessions that stay open beside the loop, at most 1,000")
+	flags.IntVar(&d.kills, "kills", 2, "workers to kill")
+	flags.IntVar(&d.window, "window", 50, "the loop's window")
+	flags.Float64Var(&d.rate, "rate", 250, "the loop's items a second")
+	flags.DurationVar(&d.pace, "pace", 2*time.Second, "the time between two signals of a session")
+	flags.DurationVar(&d.Lease, "lease", 5*time.Second, "the workers' lease")
+	flags.DurationVar(&d.patience, "patience", 2*time.Minute, "how long the drill may make no progress")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.rate <= 0 || d.pace <= 0 {
+		return errors.New("flow takes only flags, at least 100 items and one session, and a rate and pace above zero")
+	}
+	dir, err := os.MkdirTemp("", "assay-flow")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if d.Log, d.Tenant = filepath.Join(dir, "executions"), "drill-"+assay.NewVersion()[:8]; d.DB == "" {
+		d.DB = filepath.Join(dir, "flow.db")
+	}
+	engine, closeAll, err := d.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer closeAll()
+	defer d.workers.killAll()
+	if err := errors.Join(d.workers.start(d.flowSpec), d.workers.start(d.flowSpec)); err != nil {
+		return err
+	}
+	d.tenant = engine.Tenant(d.Tenant)
+	run, err := d.drive(ctx)
+	if err != nil {
+		return err
+	}
+	v := &verdict{out: out}
+	v.printf("       %d items of 3 nodes, %d open sessions, 2 worker processes, %.1f s", d.items, d.sessions, run.Ended.Sub(run.Started).Seconds())
+	v.check(run.Status == flow.Succeeded, "the run has %s", run.Status)
+	v.check(d.killed == d.kills, "%d workers killed in the middle of the loop", d.killed)
+	if err := errors.Join(d.checkItems(ctx, v), d.checkSignals(ctx, v)); err != nil {
+		return err
+	}
+	return v.err()
+}
+
+func (d *flowDrill) blueprint() (*flow.Blueprint, error) {
+	b := flow.Build("drill")
+	fork := b.Node("fork", "parallel")
+	items := fork.Then(b.Node("items", "loop").Input("${input.items}").Settings(map[string]any{"window": d.window, "rate": d.rate}))
+	items.On("each", b.Node("a", "work").Input("item ${item}")).Then(b.Node("b", "work")).Then(b.Node("c", "work"))
+	calls := fork.Then(b.Node("calls", "loop").Input("${input.calls}").Settings(map[string]any{"window": d.sessions}))
+	talk := calls.On("each", b.Node("talk", "session").Settings(map[string]any{"tools": []any{map[string]any{"name": "add"}}}))
+	talk.On("tool:add", b.Node("add", "set").Input("${item + args.n}"))
+	return b.Blueprint()
+}
+
+// drive starts the run, disturbs it, and returns it once it has ended.
+func (d *flowDrill) drive(ctx context.Context) (run flow.Run, err error) {
+	bp, err := d.blueprint()
+	if err == nil {
+		_, err = d.tenant.Publish(ctx, bp)
+	}
+	numbers := make([]int, max(d.items, d.sessions))
+	for i := range numbers {
+		numbers[i] = i
+	}
+	if err == nil {
+		run, err = d.tenant.Start(ctx, bp.Name, map[string]any{"items": numbers[:d.items], "calls": numbers[:d.sessions]}, nil)
+	}
+	if err != nil {
+		return run, err
+	}
+	d.run, d.sent = run.ID, make([]int, d.sessions)
+	g, gctx := errgroup.WithContext(ctx)
+	hangUp := make(chan struct{})
+	for i := range d.sessions {
+		g.Go(func() error { return d.talk(gctx, i, hangUp) })
+	}
+	g.Go(func() error {
+		defer close(hangUp)
+		return d.disturb(gctx)
+	})
+	if err := g.Wait(); err != nil {
+		return run, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, d.patience)
+	defer cancel()
+	return d.tenant.Wait(ctx, d.run)
+}
+
+// disturb follows the loop to its end, and at even intervals kills the worker that
+// ran its latest node.
+func (d *flowDrill) disturb(ctx context.Context) error {
+	for done, moved := 0, time.Now(); done < d.items; time.Sleep(50 * time.Millisecond) {
+		loop, err := d.tenant.Step(ctx, d.run, "items")
+		if err != nil && assay.KindOf(err) != assay.KindNotFound {
+			return err
+		}
+		if loop.Blocks.Succeeded > done {
+			done, moved = loop.Blocks.Succeeded, time.Now()
+		} else if time.Since(moved) > d.patience {
+			run, _ := d.tenant.Run(ctx, d.run)
+			return fmt.Errorf("the loop is stuck after %d items; the run is %s, at the node %q", done, run.Status, run.FailedNode)
+		}
+		if d.killed == d.kills || done < d.items*(d.killed+1)/(d.kills+1) || done > d.items-d.window {
+			continue
+		}
+		log, err := d.executions()
+		if err != nil {
+			return err
+		}
+		if pid := log[len(log)-1].PID; d.workers[pid] != nil {
+			d.workers.kill(pid)
+			d.killed++
+			if err := d.workers.start(d.flowSpec); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// talk is one session. It sends numbered messages, some of them twice, and now
+// and then calls a tool.
+func (d *flowDrill) talk(ctx context.Context, i int, hangUp <-chan struct{}) error {
+	node := fmt.Sprintf("calls/%d/talk", i)
+	for pause := d.pace * time.Duration(i) / time.Duration(d.sessions); ; pause = d.pace {
+		select {
+		case <-time.After(pause):
+		case <-hangUp:
+			return d.tenant.Signal(ctx, d.run, flow.Signal{Name: flow.SignalComplete, Node: node})
+		}
+		n := d.sent[i]
+		s := flow.Signal{ID: fmt.Sprint(i, "-", n), Name: flow.SignalMessage, Node: node, Data: fmt.Appendf(nil, `{"text":"%d"}`, n)}
+		err := d.tenant.Signal(ctx, d.run, s)
+		if d.sent[i]++; err == nil && (i+n)%5 == 0 {
+			d.repeats.Add(1)
+			err = d.tenant.Signal(ctx, d.run, s)
+		}
+		if err == nil && (i+n)%8 == 0 {
+			err = d.callTool(ctx, node, i, n)
+		}
+		if err != nil {
+			return fmt.Errorf("session %d: %w", i, err)
+		}
+	}
+}
+
+func (d *flowDrill) callTool(ctx context.Context, node string, i, n int) error {
+	ctx, cancel := context.WithTimeout(ctx, d.patience)
+	defer cancel()
+	result, err := d.tenant.CallTool(ctx, d.run, node, assay.ToolCall{Name: "add", Arguments: fmt.Sprintf(`{"n":%d}`, n)})
+	if d.tools.Add(1); result.Text != strconv.Itoa(i+n) {
+		d.wrongAnswer.Add(1)
+	}
+	return err
+}
+
+func (d *flowDrill) executions() ([]flowExecution, error) {
+	data, err := os.ReadFile(d.Log)
+	var log []flowExecution
+	for line := range bytes.Lines(data) {
+		var e flowExecution
+		if json.Unmarshal(line, &e) == nil { // A kill may have cut the line.
+			log = append(log, e)
+		}
+	}
+	return log, err
+}
+
+// checkItems compares the run's records with what the workers logged.
+func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
+	log, err := d.executions()
+	if err != nil {
+		return err
+	}
+	byToken, begun := map[string]flowExecution{}, map[string]bool{}
+	var firstSeen, admitted []time.Time
+	reruns := 0
+	for _, e := range log {
+		if e.Recorded {
+			reruns++
+		}
+		if !begun[e.Node] && strings.HasSuffix(e.Node, "/a") {
+			firstSeen = append(firstSeen, e.At)
+		}
+		byToken[strconv.Quote(e.Token)], begun[e.Node] = e, true
+	}
+	whole := 0
+	for item, err := range d.tenant.Steps(ctx, d.run, flow.StepFilter{Parent: "items"}) {
+		if err != nil {
+			return err
+		}
+		c := byToken[string(item.Output)] // Its input leads back through b and a to the item.
+		b := byToken[strconv.Quote(c.Got)]
+		a := byToken[strconv.Quote(b.Got)]
+		if item.Status == flow.Succeeded && c.Node == item.ID+"/c" && b.Node == item.ID+"/b" && a.Got == fmt.Sprint("item ", len(admitted)) {
+			whole++
+		}
+		admitted = append(admitted, item.Started)
+	}
+	v.check(whole == d.items && len(admitted) == d.items, "%d of %d items went through their three nodes", whole, d.items)
+	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)", reruns, len(log)-len(begun)-reruns)
+	// The bucket holds a tenth of a second, and a turn that is slow to stamp its items may add another.
+	most := int(d.rate + 2*max(1, d.rate/10))
+	v.check(busiestSecond(admitted) <= most, "%d items started in the busiest second, at a rate of %g and bursts up to %d", busiestSecond(admitted), d.rate, most)
+	v.check(busiestSecond(firstSeen) <= most+d.window, "%d reached a worker in its busiest second, with a window of %d", busiestSecond(firstSeen), d.window)
+	return nil
+}
+
+func busiestSecond(times []time.Time) (most int) {
+	slices.SortFunc(times, time.Time.Compare)
+	first := 0
+	for i, at := range times {
+		for at.Sub(times[first]) >= time.Second {
+			first++
+		}
+		most = max(most, i-first+1)
+	}
+	return most
+}
+
+// checkSignals compares each session's transcript with what it sent.
+func (d *flowDrill) checkSignals(ctx context.Context, v *verdict) error {
+	var total, lost, stray int
+	for i, sent := range d.sent {
+		transcript, err := d.tenant.Messages(ctx, d.run, fmt.Sprintf("calls/%d/talk", i))
+		if err != nil {
+			return err
+		}
+		next := 0
+		for _, m := range transcript {
+			if m.Text == strconv.Itoa(next) {
+				next++
+			} else if m.Text != "" {
+				stray++
+			}
+		}
+		total, lost = total+sent, lost+sent-next
+	}
+	v.check(lost == 0 && total > 0, "%d of %d signals lost", lost, total)
+	v.check(stray == 0, "%d doubled or out of order, although %d were sent twice", stray, d.repeats.Load())
+	v.check(d.wrongAnswer.Load() == 0, "%d of %d tool calls answered wrongly", d.wrongAnswer.Load(), d.tools.Load())
+	return nil
+}

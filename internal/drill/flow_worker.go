@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/dsn"
+)
+
+func init() { drills["flow-worker"] = drill{"", runFlowWorker} }
+
+// flowSpec is what the drill and its workers must agree on.
+type flowSpec struct {
+	DB, Log, Tenant string
+	Lease           time.Duration
+}
+
+// flowExecution is one line of the log that workers write outside the Store.
+type flowExecution struct {
+	Node string    `json:"node"`
+	PID  int       `json:"pid"`
+	At   time.Time `json:"at"`
+	// Token is the node's output, new for each execution. Got is its input.
+	Token string `json:"token"`
+	Got   string `json:"got"`
+	// Recorded says that the node had succeeded before this execution.
+	Recorded bool `json:"recorded,omitempty"`
+}
+
+// open returns an engine whose node type "work" logs each of its executions.
+func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(), err error) {
+	log, err := os.OpenFile(s.Log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	store, closeStore, err := dsn.OpenStore(ctx, s.DB)
+	if err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
+	closeAll = func() { _, _ = closeStore(), log.Close() }
+	work := flow.Stage("work", func(ctx context.Context, in string) (string, error) {
+		call := flow.CallOf(ctx)
+		e := flowExecution{Node: call.Node, PID: os.Getpid(), At: time.Now(), Token: assay.NewVersion()[:10], Got: in}
+		step, err := engine.Tenant(call.Tenant).Step(ctx, call.Run, call.Node)
+		if err != nil && assay.KindOf(err) != assay.KindNotFound {
+			return "", err
+		}
+		e.Recorded = step.Status == flow.Succeeded
+		return e.Token, json.NewEncoder(log).Encode(e)
+	})
+	if engine, err = flow.New(store, &flow.Options{Types: []flow.NodeType{work}, Lease: s.Lease}); err != nil {
+		closeAll()
+		return nil, nil, err
+	}
+	return engine, closeAll, nil
+}
+
+// runFlowWorker works until it is killed or its standard input is closed.
+func runFlowWorker(ctx context.Context, args []string, _ io.Writer) error {
+	var spec flowSpec
+	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &spec) != nil {
+		return errors.New("only the flow drill starts this")
+	}
+	engine, closeAll, err := spec.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer closeAll()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	return engine.Run(assay.WithObserver(ctx, assay.ObserverFunc(func(_ context.Context, e assay.Event) {
+		if e.Type == assay.EventWarning {
+			fmt.Fprintf(os.Stderr, "worker %d: %s: %v\n", os.Getpid(), e.Message, e.Err)
+		}
+	})))
+}
+
+// flowWorkers are the drill's worker processes, by id.
+type flowWorkers map[int]*exec.Cmd
+
+func (w flowWorkers) start(spec flowSpec) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	arg, _ := json.Marshal(spec)
+	cmd := exec.Command(self, "flow-worker", string(arg))
+	cmd.Stderr = os.Stderr
+	if _, err = cmd.StdinPipe(); err == nil { // It closes when the drill dies.
+		err = cmd.Start()
+	}
+	if err == nil {
+		w[cmd.Process.Pid] = cmd
+	}
+	return err
+}
+
+func (w flowWorkers) kill(pid int) {
+	_ = w[pid].Process.Kill()
+	_ = w[pid].Wait()
+	delete(w, pid)
+}
+
+func (w flowWorkers) killAll() {
+	for pid := range w {
+		w.kill(pid)
+	}
+}
