@@ -75,9 +75,9 @@ func (c *candidate) trusts(f *fit, n *name, located bool) bool {
 	case c.german && !c.germanic() && c.inCity && f.proper+f.others == 0 && !strings.Contains(n.text, "ä") && c.hasNamesake():
 		return false
 	case f.common+f.proper+f.others == 0 && c.tokens[f.to-1].after == "in" && !strings.Contains(n.text, " in "):
-		return false // "Hochschule in München" describes, and does not name.
+		return false // "Hochschule in X" describes, and does not name.
 	case !f.ordered && f.proper < 2 && (f.places == 0 || f.common == 0) && !c.inCity && !c.germanic() && c.sameLanguage(n):
-		return false // Miami University is not the University of Miami.
+		return false // "X University" is often not the "University of X".
 	}
 	return true
 }

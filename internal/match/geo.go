@@ -71,7 +71,7 @@ func sameCountry(a, b string) bool {
 }
 
 // exonyms lists the names of a place in several languages, the one that stands for all first.
-const exonyms = `münchen munich münchner muenchen monacensis; köln cologne koeln; hannover hanover hannoversche; nürnberg nuremberg; braunschweig brunswick
+const exonyms = `münchen munich münchner; köln cologne; hannover hanover hannoversche; nürnberg nuremberg; braunschweig brunswick
 konstanz constance; wien vienna; zürich zurigo; genf geneva genève; basel basle bâle; bern berne; luzern lucerne; prag prague praha praze; warschau warsaw warszawa warszawski warszawska
 krakau cracow kraków krakowie; breslau wrocław; danzig gdańsk; moskau moscow moskva; kiew kyiv kiev; rom rome roma; mailand milan milano; turin torino; florenz florence firenze
 neapel naples napoli; venedig venice venezia; genua genoa genova; padua padova; lissabon lisbon lisboa; sevilla seville; athen athens; brüssel brussels bruxelles brussel

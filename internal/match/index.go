@@ -268,8 +268,8 @@ func (x *Index) Search(q Query, limit int) []Hit {
 
 func linked(hits []scored) bool { return len(hits) > 0 && hits[0].Score > sure && !hits[0].Hold }
 
-// searchInCity reads an acronym together with the city of its context, so that
-// "FU" on a page from Berlin is "FU Berlin". If that links nothing, hits stand.
+// searchInCity reads an acronym together with the city of its context, as if
+// the mention named both. If that links nothing, hits stand.
 func (x *Index) searchInCity(q Query, spelling string, hits []scored) []scored {
 	context, city := newHints(q), q.City
 	supported := func(h scored) bool {

@@ -183,11 +183,20 @@ func (c *candidate) surroundings(f *fit, from, to int) (int, int) {
 	return from, to
 }
 
+// touches reports whether the current name matches any token of a segment.
+func (c *candidate) touches(n *name, at int) bool {
+	seg := c.segments[at]
+	return slices.ContainsFunc(c.sims[seg.from*len(n.terms):seg.to*len(n.terms)], func(sim float32) bool { return sim > 0 })
+}
+
 // judge scores the current name against the segments from first to last.
 func (c *candidate) judge(n *name, first, last int) (scored, bool) {
 	from, to := c.segments[first].from, c.segments[last].to
-	f := c.measure(n, from, to)
 	whole := first == 0 && last == len(c.segments)-1
+	if !whole && (!c.touches(n, first) || !c.touches(n, last)) {
+		return scored{}, false
+	}
+	f := c.measure(n, from, to)
 	if f.found == 0 || !whole && (f.from >= c.segments[first].to || f.to <= c.segments[last].from) {
 		return scored{}, false
 	}

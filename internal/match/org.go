@@ -257,7 +257,7 @@ func (c *candidate) exactly(n *name) scored {
 }
 
 // sharedAcronym reports whether another entry goes by the mention's one word
-// and its own city, as in "HTW Dresden", or by the words that it stands for.
+// and its own city, or by the words that it stands for.
 func (c *candidate) sharedAcronym() bool {
 	for _, word := range []string{stem(c.key), initialsMark + c.key} {
 		id := c.x.vocab.find(word)

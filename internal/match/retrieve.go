@@ -11,7 +11,7 @@ import (
 const (
 	maxTerms       = 64   // words of a name that count
 	maxTokens      = 128  // words of a mention that count
-	maxVisits      = 2000 // names that a search looks at, those of the rarest words first
+	maxVisits      = 1500 // names that a search looks at, those of the rarest words first
 	maxScored      = 32   // entries that are scored in full
 	maxShortTokens = 8    // in a longer mention, initials are not looked for
 	maxSimilar     = 6    // words of the vocabulary that stand in for one word

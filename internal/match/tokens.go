@@ -72,7 +72,7 @@ func scan(text string) []written {
 	return out
 }
 
-// splitCamel parts words that ran together, as in "FilmU" and "FHDiakonie".
+// splitCamel parts words that ran together, as in "FilmU" and "FHPolizei".
 func splitCamel(w written) []written {
 	r := []rune(w.text)
 	lowers := func(from, to int) bool {
