@@ -31,7 +31,7 @@ func newDLQCommand() *cobra.Command {
 // withLetters gives cmd the flag --db, and runs it on the dead letters there.
 func withLetters(cmd *cobra.Command, work func(q *dlq.Queue, store assay.Store, args []string) error) *cobra.Command {
 	open := existingDBFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		store, closeStore, err := open()
 		if err != nil {
 			return err
