@@ -70,7 +70,11 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 			if err := rd.bad[s.Name]; err != nil {
 				again, notes = append(again, s), append(notes, cause(err).Error())
 			} else if doubts := rd.doubts[s.Name]; len(doubts) > 0 && !doubted[s.Name] {
-				again, notes, doubted[s.Name] = append(again, s), append(notes, doubts...), true
+				if doubted[s.Name] = true; s.echoedBy(rd.good[s.Name].value) {
+					again = append(again, s.undescribed())
+				} else {
+					again, notes = append(again, s), append(notes, doubts...)
+				}
 			}
 		}
 		if problems := rd.problems(pending); used >= t.budget && failure == nil && problems != nil {

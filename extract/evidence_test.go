@@ -95,6 +95,13 @@ func TestASecondAnswerNeverLosesWhatTheSourceHolds(t *testing.T) {
 	}
 }
 
+func TestAnEchoedDescriptionIsLeftOutOfTheSecondQuestion(t *testing.T) {
+	model := script(cite(`{"name":"The official name"}`), cite(`{"name":"Lernraum KI"}`, "/name", "Lernraum KI", 1))
+	res := mustExtract[project](t, model, extract.Options{NoJudge: true, Fields: extract.Fields{{Name: "name", Extract: "The official name."}}}, doc)
+	assert.NotContains(t, lastText(model.Requests()[1]), "official")
+	assert.True(t, res.Fields["/name"].Accepted)
+}
+
 func TestEvidenceInMetadata(t *testing.T) {
 	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
 	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]

@@ -101,6 +101,24 @@ func describe(f *Field, description, parent string, depth int) []string {
 	return all
 }
 
+// echoedBy reports whether a value only repeats what the model was told about the field.
+func (s *slot) echoedBy(value *node) bool {
+	if items := value.list(); len(items) > 0 {
+		value = items[0]
+	}
+	said := strings.ToLower(strings.Trim(value.text(), ". "))
+	return said != "" && slices.ContainsFunc([]string{s.description, s.Extract}, func(told string) bool {
+		return 2*len(said) > len(told) && strings.Contains(strings.ToLower(told), said)
+	})
+}
+
+// undescribed returns the field with its name alone, which leaves a small model nothing to repeat.
+func (s *slot) undescribed() *slot {
+	bare := *s
+	bare.description, bare.Field = "", &Field{Name: s.Name, DependsOn: s.DependsOn}
+	return &bare
+}
+
 func quoted(examples []string) string {
 	list := stringArray(examples...).json()
 	return string(list[1 : len(list)-1])

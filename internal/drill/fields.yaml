@@ -1,9 +1,9 @@
+# The prompts are a few words each: a small model repeats a longer one as its answer.
 fields:
   - name: organisation
-    extract: The name of the company or organisation whose page this is.
+    extract: name
   - name: phone
-    extract: Its telephone number.
   - name: street
-    extract: Its house number and street name, without city or postcode.
+    extract: with number
   - name: city
-    extract: The name of its city, without state or postcode.
+    extract: without state
