@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/assay/assay"
@@ -104,10 +105,8 @@ func cause(err error) error {
 
 // tooLong reports whether some tier failed because the input did not fit it.
 func tooLong(e *assay.Error) bool {
-	for _, c := range e.Causes {
-		if tooLong(c) {
-			return true
-		}
+	if slices.ContainsFunc(e.Causes, tooLong) {
+		return true
 	}
 	return e.Kind == assay.KindContextLength
 }

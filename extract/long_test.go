@@ -78,23 +78,24 @@ func TestLongDocumentsAreMerged(t *testing.T) {
 		City   *string  `json:"city"`
 		Topics []string `json:"topics"`
 	}
-	text := "lead=Ana Lind\n\ncity=Bonn\n\n"
+	var text strings.Builder
+	text.WriteString("lead=Ana Lind\n\ncity=Bonn\n\n")
 	var topics []string
 	for i := range 300 {
 		topics = append(topics, fmt.Sprint("Thema ", i))
-		text += "topics=" + topics[i] + "\n\n"
+		text.WriteString("topics=" + topics[i] + "\n\n")
 	}
-	text += "lead=Bo Kern\n\ncity=BONN\n\nname=Lernraum\n"
+	text.WriteString("lead=Bo Kern\n\ncity=BONN\n\nname=Lernraum\n")
 	for name, c := range map[string]struct{ limit, window int }{"window": {0, 400}, "context_length": {1500, 0}} {
 		model := &reader{limit: c.limit, lists: []string{"topics"}}
-		res := mustExtract[site](t, model, extract.Options{Window: c.window}, &assay.Document{Text: text})
+		res := mustExtract[site](t, model, extract.Options{Window: c.window}, &assay.Document{Text: text.String()})
 		assert.Equal(t, site{"Lernraum", new("Ana Lind"), new("Bonn"), topics}, res.Value, name)
 		assert.Equal(t, []string{"/lead"}, res.Review(), name)
 		lead := res.Fields["/lead"]
 		require.Len(t, lead.Conflicts, 1)
 		assert.Equal(t, extract.ReasonConflict, lead.Reason)
 		for want, f := range map[string]extract.Finding{"lead=Ana Lind": lead, "lead=Bo Kern": lead.Conflicts[0], "topics=Thema 299": res.Fields["/topics/299"]} {
-			assert.Equal(t, want, text[f.Start:f.End], name)
+			assert.Equal(t, want, text.String()[f.Start:f.End], name)
 		}
 	}
 }
