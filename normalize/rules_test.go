@@ -31,6 +31,8 @@ const sample = `{"id":"tub","name":"Technische Universität Berlin","variants":[
 {"id":"htwd","name":"Hochschule für Technik und Wirtschaft Dresden","city":"Dresden","country":"DE"}
 {"id":"imm","name":"Institut für Immunologie","city":"Kiel","country":"DE"}
 {"id":"kitk","name":"KIT Klinikum","city":"Karlsruhe","country":"DE"}
+{"id":"turku","name":"University of Turku","city":"Turku","country":"FI"}
+{"id":"unifi","name":"Universities Finland","city":"Turku","country":"FI"}
 {"id":"miami","name":"Miami University","city":"Oxford","country":"US"}
 {"id":"iowa","name":"Iowa State University","city":"Ames","country":"US"}
 {"id":"ffm","type":"place","name":"Frankfurt am Main","country":"DE"}
@@ -95,6 +97,8 @@ func TestRulesOfEachType(t *testing.T) {
 			"thk":    {"TH Köln", "Cologne University of Applied Sciences"},
 			"weimar": {"Universität Weimar"},
 			"kit":    {"KIT Karlsruhe", "des Karlsruher Instituts für Technologie", "Karlsruhe Institute of Technology (KIT)"},
+			"turku":  {"University of Turku, Turku, Finland", "University of Turku, Finland"},
+			"unifi":  {"Universities Finland, Turku"},
 			"dus":    {"HSD Düsseldorf"},
 			"iowa":   {"Department of Sociology Iowa State University Ames USA"},
 			"": {"Technische Universität Bremen", "Universität Berlin", "Universität Köln", "Universität Freiberg", "HSD", "HU", "HTW", "Berlin", "Universität", "Technische Universität",

@@ -244,6 +244,9 @@ func (c *candidate) judge(n *name, first, last int) (scored, bool) {
 	if s.Score > sure && last > first && (!f.ordered && !c.wholeSegments(first, last) || s.partial && len(c.segments) > last-first+1) {
 		s.doubt(0.7, "the words of the name are scattered")
 	}
+	if end := c.segments[last]; last > first && located && end.country == end.from && f.proper+f.others == 0 {
+		s.doubt(0.7, "the name is pieced together from a kind of institution and the country of the address")
+	}
 	if s.Score >= 0.7 && s.complete.to == 0 && c.inCity && f.proper+f.others > 0 && f.kinds != 0 && first == last {
 		s.complete = span{f.from, f.to} // as good as complete
 	}
