@@ -1,0 +1,192 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/groupcommit"
+	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/workflow/driver"
+)
+
+// Options configures an engine on Temporal. The zero value works.
+type Options struct {
+	// Flow holds what [flow.New] takes. Lease, which must be at least a second, and
+	// MaxCrashes apply to each node. Queue, Only and Driver are not used.
+	Flow flow.Options
+	// TaskQueue, of up to 200 bytes, names the deployment. All its workers must
+	// share one Store. Empty means "assay".
+	TaskQueue string
+	// MaxHistory is the number of events, from 100 to 20,000, after which a run
+	// continues as new. Zero means 4,000. A run keeps the value that it began with.
+	MaxHistory int
+}
+
+// maxActivities is far above the number of workers. Activities thus wait in the
+// engine's pool, which is fair to tenants, and not in the task queue, which is not.
+const maxActivities = 20_000
+
+// New returns an engine whose runs are workflows on the cluster and namespace of
+// c, with their values and records in store. It does no I/O, and never closes c.
+//
+// The engine's Run fails with [assay.KindUnavailable] if it cannot reach the
+// namespace at first, or the namespace is removed. It outlasts other outages.
+func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error) {
+	o := *cmp.Or(opts, &Options{})
+	o.TaskQueue, o.MaxHistory = cmp.Or(o.TaskQueue, "assay"), cmp.Or(o.MaxHistory, 4000)
+	f := &o.Flow
+	f.Lease, f.MaxCrashes, f.Poll = cmp.Or(f.Lease, 15*time.Second), cmp.Or(f.MaxCrashes, 5), cmp.Or(f.Poll, 200*time.Millisecond)
+	switch {
+	case store == nil || c == nil:
+		return nil, assay.Errorf(assay.KindInvalidInput, "temporal needs a store and a client")
+	case len(o.TaskQueue) > 200 || assay.Query{Kind: o.TaskQueue}.Check() != nil:
+		return nil, assay.Errorf(assay.KindInvalidInput, "TaskQueue must be up to 200 bytes of UTF-8")
+	case o.MaxHistory < 100 || o.MaxHistory > 20_000:
+		return nil, assay.Errorf(assay.KindInvalidInput, "MaxHistory must be from 100 to 20,000")
+	case f.Lease < time.Second:
+		return nil, assay.Errorf(assay.KindInvalidInput, "Lease must be at least a second on Temporal")
+	}
+	store = groupcommit.Wrap(store)
+	f.Driver = driver.Attacher(func(host driver.Host) (driver.Driver, error) {
+		d := &cluster{store: store, client: c, host: host, opts: o}
+		d.mail = driver.Mailbox(d.Name())
+		return d, nil
+	})
+	return flow.New(store, f)
+}
+
+// head is the record of a run that is not over, by its id.
+type head struct {
+	// Workflow is its id in Temporal. It has a random part, since a start key may
+	// be used again once its run is deleted.
+	Workflow string `json:"workflow"`
+}
+
+var heads = record.Table[head]{Kind: "temporal.head", Format: 1}
+
+// cluster implements [driver.Driver].
+type cluster struct {
+	store  assay.Store
+	client client.Client
+	host   driver.Host
+	mail   record.Table[driver.Mail]
+	opts   Options
+	shift  atomic.Pointer[shift] // nil outside Work
+}
+
+func (d *cluster) Name() string { return "temporal." + d.opts.TaskQueue }
+
+func (d *cluster) Kinds() []string { return []string{receipts.Kind, parts.Kind, d.mail.Kind} }
+
+func (d *cluster) Start(ctx context.Context, run driver.Run, writes []assay.Write) error {
+	h, err := heads.Put(run.ID, &head{Workflow: run.ID + "-" + assay.NewVersion()[:8]}, assay.IfAbsent)
+	if err != nil {
+		return err
+	}
+	// The key sorts before all other mail, whatever the clocks of its senders say.
+	first, err := d.mail.Put(run.ID+" 0", &driver.Mail{Run: run}, assay.IfAny)
+	if err == nil {
+		err = record.Commit(ctx, d.store, append(writes, h, first)...)
+	}
+	if err == nil {
+		d.Ring(ctx, run)
+	}
+	return err
+}
+
+func (d *cluster) Ring(_ context.Context, run driver.Run) {
+	if s := d.shift.Load(); s != nil {
+		s.dispatch(run)
+	}
+}
+
+// shift is one call of Work. Its methods are the activities and the delivery of mail.
+type shift struct {
+	*cluster
+	ctx     context.Context
+	sending chan struct{} // holds a token for each delivery under way
+
+	mu       sync.Mutex
+	tasks    sync.WaitGroup
+	couriers map[string]bool // by run: whether more mail may have come
+}
+
+func (d *cluster) Work(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := &shift{cluster: d, ctx: ctx, sending: make(chan struct{}, maxSending), couriers: map[string]bool{}}
+	if !d.shift.CompareAndSwap(nil, s) {
+		return assay.Errorf(assay.KindInvalidInput, "this engine is running already")
+	}
+	defer d.shift.Store(nil)
+	fatal := make(chan error, 1)
+	w := worker.New(d.client, d.opts.TaskQueue, worker.Options{
+		BackgroundActivityContext:          context.WithoutCancel(ctx),
+		MaxConcurrentActivityExecutionSize: maxActivities,
+		MaxConcurrentActivityTaskPollers:   8,
+		MaxHeartbeatThrottleInterval:       s.pulse(),
+		DeadlockDetectionTimeout:           time.Minute, // The workflow never blocks, but its machine may be busy.
+		WorkerStopTimeout:                  2 * time.Second,
+		OnFatalError:                       func(err error) { fatal <- err },
+	})
+	w.RegisterWorkflowWithOptions(orchestrate, workflow.RegisterOptions{Name: workflowType})
+	w.RegisterActivityWithOptions(s.step, activity.RegisterOptions{Name: stepActivity})
+	w.RegisterActivityWithOptions(s.due, activity.RegisterOptions{Name: dueActivity})
+	w.RegisterActivityWithOptions(s.save, activity.RegisterOptions{Name: saveActivity})
+	w.RegisterActivityWithOptions(s.load, activity.RegisterOptions{Name: loadActivity})
+	err := w.Start()
+	for err == nil && ctx.Err() == nil {
+		s.poll()
+		select {
+		case err = <-fatal:
+		case <-time.After(d.opts.Flow.Poll):
+		case <-ctx.Done():
+		}
+	}
+	s.mu.Lock()
+	stop()
+	s.mu.Unlock()
+	w.Stop()
+	s.tasks.Wait()
+	if err != nil {
+		return assay.Errorf(assay.KindUnavailable, "working on Temporal's task queue %s: %w", d.opts.TaskQueue, err)
+	}
+	return nil
+}
+
+// enter counts a task that Work must wait for, unless Work is ending.
+func (s *shift) enter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.tasks.Add(1)
+	return true
+}
+
+func (s *shift) warn(run, doing string, err error) {
+	if err != nil && s.ctx.Err() == nil && !errors.Is(err, context.Canceled) {
+		assay.Emit(assay.WithRun(s.ctx, run), assay.Event{Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err})
+	}
+}
+
+// sleep waits, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
