@@ -35,7 +35,7 @@ func (t *turn) act() error {
 	}
 	received := mark{len(t.writes), len(t.saved), t.rec.Blocks}
 	var failure error
-	switch expired := t.expired() && (c.Signal == nil || c.Signal.Sent.After(t.rec.Deadline)); {
+	switch expired := t.expired() && c.Signal == nil; {
 	case t.step.Refuse != "":
 		failure = &assay.Error{Kind: assay.KindUnknown, Exhausted: true, Err: errors.New(t.step.Refuse)}
 	case uncaught != nil:
@@ -85,11 +85,13 @@ func (t *turn) begin() (err error) {
 	if r.ID == "" {
 		r.Step = Step{ID: t.step.Node, Type: t.node.Type, From: t.step.From, Started: now}
 	}
-	if !r.Trying {
+	if r.Trying {
+		t.note = nil // The record already shows the attempt.
+	} else {
 		r.Trying, r.Attempts, r.Tries, r.Ended, r.Deadline = true, r.Attempts+1, r.Tries+1, time.Time{}, time.Time{}
-		if t.node.Timeout > 0 {
-			r.Deadline = now.Add(time.Duration(t.node.Timeout))
-		}
+	}
+	if t.node.Timeout > 0 && r.Deadline.IsZero() {
+		r.Deadline = now.Add(time.Duration(t.node.Timeout))
 	}
 	r.Signals, r.Until = nil, time.Time{}
 	return nil
@@ -109,18 +111,21 @@ func (t *turn) receive(c *Call) (uncaught *assay.Error, err error) {
 		if t.full(loaded) {
 			break
 		}
-		t.outcome.Consumed++
 		if n.Signal != nil {
 			row, err := signals.Get(t.ctx, t.x.store, key(t.x.run.ID, n.Signal.ID))
 			if err != nil {
 				return nil, err
+			} else if t.expired() && row.Value.Sent.After(t.rec.Deadline) {
+				break // It is too late for this attempt, and stays for whoever waits next.
 			}
+			t.outcome.Consumed++
 			if s := &row.Value; s.TakenBy == "" { // Otherwise a driver has delivered it twice.
 				s.TakenBy, c.Signal = t.step.Node, &s.Signal
 				t.add(signals.Put(row.Key, s, row.Version))
 			}
 			continue
 		}
+		t.outcome.Consumed++
 		ended, caught, err := t.endBlock(n)
 		if err != nil {
 			return nil, err
@@ -169,7 +174,7 @@ func (t *turn) call(c *Call) (Result, error) {
 	var m meter
 	ctx, cancel := context.WithDeadline(assay.WithObserver(context.WithValue(traced, callKey{}, c), &m), deadline)
 	defer cancel()
-	if t.step.Turn == 0 && t.note != nil {
+	if t.note != nil {
 		defer t.noteLater()()
 	}
 	result, err := assay.Stage[*Call, Result](t.node.kind.Actor).Run(ctx, c)
@@ -200,7 +205,7 @@ func (t *turn) noteLater() (stop func()) {
 	r, done := t.rec, make(chan struct{})
 	timer := time.AfterFunc(noteAfter, func() {
 		defer close(done)
-		r.Status = Running
+		r.Status, r.Deadline = Running, time.Time{} // After a crash, the attempt has its whole time again.
 		if w, err := steps.Put(stepKey(t.x.run.ID, r.ID), &r, assay.IfAny); err == nil {
 			t.note([]assay.Write{w})
 		}

@@ -110,7 +110,9 @@ func (c *compiler) checkInput(n *planNode, placed bool) {
 	before := len(c.Problems)
 	if n.kind.input != nil {
 		c.addError(n.ID, "input", n.kind.input.Validate(n.Input), func(path string) bool {
-			return slices.ContainsFunc(n.input.Exprs, func(e *template.Expr) bool { return e.Path == path })
+			computed := slices.ContainsFunc(n.input.Exprs, func(e *template.Expr) bool { return e.Path == path })
+			unknown, _ := unknownField(n.kind.inputTree, strings.Split(path, "/")[1:])
+			return computed && unknown == ""
 		})
 	}
 	if n.kind.checkInput != nil && len(n.input.Exprs) == 0 && len(c.Problems) == before {
@@ -169,13 +171,25 @@ func (c *compiler) checkNodeRef(n *planNode, field, id string, members []string,
 	if other.kind == nil || len(members) > 0 && members[0] == OnError && other.connected(OnError) {
 		return
 	}
-	schema, _ := other.kind.output.(map[string]any)
-	for _, member := range members {
+	if unknown, known := unknownField(other.kind.outputTree, members); unknown != "" {
+		c.addf(n.ID, field, "the output of %s has no field %.80q; there are %s", id, unknown, strings.Join(known, ", "))
+	}
+}
+
+// unknownField returns the first field along a path that a decoded schema rules
+// out, if any, and the fields that it has there.
+func unknownField(tree any, path []string) (field string, known []string) {
+	schema, _ := tree.(map[string]any)
+	for _, member := range path {
 		properties, _ := schema["properties"].(map[string]any)
 		if _, ok := properties[member]; !ok && schema["additionalProperties"] == false {
-			c.addf(n.ID, field, "the output of %s has no field %.80q; there are %s", id, member, strings.Join(sortedKeys(properties), ", "))
-			return
+			return member, sortedKeys(properties)
 		}
-		schema, _ = properties[member].(map[string]any)
+		next, ok := properties[member].(map[string]any)
+		if !ok {
+			next, _ = schema["items"].(map[string]any)
+		}
+		schema = next
 	}
+	return "", nil
 }

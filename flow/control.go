@@ -83,7 +83,7 @@ func (t *Tenant) checkAddress(ctx context.Context, r *runRecord, node string) er
 		return nil
 	}
 	row, err := steps.Find(ctx, t.e.store, stepKey(r.ID, node))
-	if status := row.Value.Status; status == Succeeded || status == Canceled {
+	if status := row.Value.Status; status == Succeeded || status == Canceled || row.Value.Branch == OnError {
 		return assay.Errorf(assay.KindConflict, "the node %s has ended", node)
 	} else if err != nil || row.Version != "" {
 		return err
@@ -92,8 +92,13 @@ func (t *Tenant) checkAddress(ctx context.Context, r *runRecord, node string) er
 	if err != nil {
 		return err
 	}
-	first, _, _ := strings.Cut(node, "/")
-	if n := p.nodes[first]; n == nil || n.block.owner != nil || strings.Count(node, "/")%2 == 1 {
+	path := strings.Split(node, "/")
+	n := p.nodes[path[0]]
+	top := n != nil && n.block.owner == nil
+	for i := 2; i < len(path) && n != nil && n.Type == "loop"; i += 2 { // Other blocks may hold any nodes.
+		n = p.nodes[path[i]]
+	}
+	if !top || n == nil || len(path)%2 == 0 {
 		return assay.Errorf(assay.KindNotFound, "the run has no node %.80q; one in a loop has an id such as each/7/call", node)
 	}
 	return nil

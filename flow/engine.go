@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/assay/assay"
@@ -44,7 +43,7 @@ type Options struct {
 	// CallTimeout bounds one call of an actor whose node has no timeout. Zero means 10 minutes.
 	CallTimeout time.Duration
 	// MaxValueBytes limits each input, output, state and signal, as JSON. Zero
-	// means 8 MiB, and the most is 20 MiB.
+	// means 16 MiB, and the most is 20 MiB.
 	MaxValueBytes int
 	// MaxLiveNodes limits the running and waiting nodes of a run. Zero means 20,000.
 	MaxLiveNodes int
@@ -89,16 +88,15 @@ type Limits struct {
 // number of engines may share a Store. All operations are on a [Tenant], and work
 // without [Engine.Run] as long as some process calls that.
 type Engine struct {
-	store     assay.Store
-	opts      Options
-	types     map[string]*nodeType
-	driver    driver.Driver
-	letters   *dlq.Queue
-	pool      pool
-	compiling singleflight.Group
+	store   assay.Store
+	opts    Options
+	types   map[string]*nodeType
+	driver  driver.Driver
+	letters *dlq.Queue
+	pool    pool
 
 	mu       sync.Mutex
-	plans    map[string]*plan
+	plans    map[string]func() (*plan, error)
 	limiters map[string]*rate.Limiter
 	watchers map[[2]string][]chan struct{} // by run and node
 }
@@ -117,7 +115,7 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 		return nil, invalidf("MaxValueBytes cannot be over %d", maxValueBytes)
 	}
 	o.CallTimeout, o.Poll = cmp.Or(o.CallTimeout, 10*time.Minute), cmp.Or(o.Poll, 200*time.Millisecond)
-	o.MaxValueBytes, o.MaxLiveNodes = cmp.Or(o.MaxValueBytes, 8<<20), cmp.Or(o.MaxLiveNodes, 20_000)
+	o.MaxValueBytes, o.MaxLiveNodes = cmp.Or(o.MaxValueBytes, 16<<20), cmp.Or(o.MaxLiveNodes, 20_000)
 	var err error
 	if o.HTTPClient == nil {
 		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate}.Client()
@@ -129,7 +127,7 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	}
 	e := &Engine{
 		store: groupcommit.Wrap(store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)}, types: map[string]*nodeType{},
-		plans: map[string]*plan{}, limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
+		plans: map[string]func() (*plan, error){}, limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
 	}
 	if e.letters, err = dlq.New(e.store, nil); err != nil {
 		return nil, err
@@ -200,40 +198,52 @@ func (e *Engine) Ports(n Node) (Ports, error) {
 
 const maxCachedPlans = 512
 
-// plan returns the compiled blueprint that is stored under a key.
+// plan returns the blueprint under a key, if this process can run it.
 func (e *Engine) plan(ctx context.Context, key string) (*plan, error) {
+	p, err := e.outline(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.err
+}
+
+// outline is like plan, but also serves a process that lacks the node types, as
+// one that only starts and signals runs may.
+func (e *Engine) outline(ctx context.Context, key string) (*plan, error) {
 	e.mu.Lock()
-	p := e.plans[key]
+	compile := e.plans[key]
 	e.mu.Unlock()
-	if p != nil {
-		return p, nil
+	if compile != nil {
+		return compile()
 	}
 	row, err := blueprints.Get(ctx, e.store, key)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err, _ := e.compiling.Do(key, func() (any, error) {
-		p, problems := e.compile(&row.Value)
-		if len(problems) == 0 {
-			e.cachePlan(key, p)
-		}
-		return p, problems.err()
-	})
-	return compiled.(*plan), err
-}
-
-func (e *Engine) cachePlan(key string, p *plan) {
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	if len(e.plans) >= maxCachedPlans {
 		clear(e.plans)
 	}
-	e.plans[key] = p
+	if compile = e.plans[key]; compile == nil {
+		compile = sync.OnceValues(func() (*plan, error) {
+			p, problems := e.compile(&row.Value)
+			if p == nil || p.start == nil {
+				return nil, problems.err()
+			}
+			p.err = problems.err()
+			return p, nil
+		})
+		e.plans[key] = compile
+	}
+	e.mu.Unlock()
+	return compile()
 }
 
 // watch calls check until it is done or fails: whenever this process has recorded
-// a step of the node ("" for the run's end), and at each poll.
-func (e *Engine) watch(ctx context.Context, run, node string, check func() (done bool, err error)) error {
+// a step of the node ("" for the run's end), and at each poll while another
+// process may have.
+func (t *Tenant) watch(ctx context.Context, run, node string, check func() (done bool, err error)) error {
+	e := t.e
 	id, bell := [2]string{run, node}, make(chan struct{}, 1)
 	e.mu.Lock()
 	e.watchers[id] = append(e.watchers[id], bell)
@@ -247,13 +257,19 @@ func (e *Engine) watch(ctx context.Context, run, node string, check func() (done
 	}()
 	poll := time.NewTicker(e.opts.Poll)
 	defer poll.Stop()
-	for {
-		if done, err := check(); done || err != nil {
-			return err
+	own, _ := e.driver.(*local.Driver)
+	elsewhere := func() bool { return own == nil || !own.Holds(t.name, run) }
+	for due := node != "" || elsewhere(); ; {
+		if due {
+			if done, err := check(); done || err != nil {
+				return err
+			}
 		}
 		select {
 		case <-bell:
+			due = true
 		case <-poll.C:
+			due = elsewhere()
 		case <-ctx.Done():
 			return assay.Wrap(ctx.Err())
 		}

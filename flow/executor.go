@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 	"github.com/assay/assay/internal/workflow/template"
@@ -20,7 +21,7 @@ type executor struct {
 	run driver.Run
 
 	mu     sync.Mutex
-	header *runRecord
+	header *record.Row[runRecord]
 	// recent and older cache the records that were used last. They are not changed.
 	recent, older map[string]*stepRecord
 }
@@ -80,22 +81,34 @@ func (x *executor) record(ctx context.Context, id string) (stepRecord, error) {
 	return row.Value, err
 }
 
-// runRecord returns the run's record as it was when it was first needed.
-func (x *executor) runRecord(ctx context.Context) (*runRecord, error) {
+// Prime implements [driver.Primer].
+func (x *executor) Prime(writes []assay.Write) {
+	for _, w := range writes {
+		if w.Record.Kind != runs.Kind {
+			continue
+		}
+		if row, err := runs.Decode(w.Record); err == nil {
+			x.header = &row
+		}
+	}
+}
+
+// runRow returns a copy of the run's record. Others change it only while the run
+// has failed; a Finish step that missed that has a conflict and runs again.
+func (x *executor) runRow(ctx context.Context) (record.Row[runRecord], error) {
 	x.mu.Lock()
-	r := x.header
+	known := x.header
 	x.mu.Unlock()
-	if r != nil {
-		return r, nil
+	if known != nil {
+		return *known, nil
 	}
 	row, err := runs.Get(ctx, x.store, x.run.ID)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.header = new(row)
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.header = &row.Value
-	return x.header, nil
+	return row, err
 }
 
 // turn is the execution of one step.
@@ -244,7 +257,7 @@ func (r *stepRecord) close() {
 // finishRun records the end of the run, frees its slot, and buries it or settles
 // its dead letter, all in one commit.
 func (t *turn) finishRun() error {
-	row, err := runs.Get(t.ctx, t.x.store, t.x.run.ID)
+	row, err := t.x.runRow(t.ctx)
 	if err != nil {
 		return err
 	}

@@ -113,14 +113,15 @@ func loop(_ context.Context, c *Call, set loopSettings) (Result, error) {
 }
 
 func (s *loopState) begin(c *Call) error {
-	var raw json.RawMessage
+	raw, err := c.t.input() // Checking it against the schema would decode every item.
+	if err != nil {
+		return err
+	}
 	var items []json.RawMessage
-	if err := c.Input(&raw); err != nil {
-		return err
-	} else if string(raw) == "null" {
+	if string(raw) == "null" {
 		return invalidf("the input is null, and no list; add ?? [] to its expression if that means none")
-	} else if err := decode("the input", raw, &items); err != nil {
-		return err
+	} else if json.Unmarshal(raw, &items) != nil {
+		return invalidf("the input is no list")
 	}
 	*s = loopState{Total: len(items), Chunk: max(minChunk, (len(items)+maxChunks-1)/maxChunks), Tokens: 1, At: time.Now()}
 	for first := 0; first < len(items); first += s.Chunk {

@@ -116,7 +116,7 @@ func configure[Settings any](f func(Settings) (Ports, error)) func(json.RawMessa
 type nodeType struct {
 	NodeType
 	input, looseInput, settings *validate.Schema
-	output                      any // the decoded schema
+	inputTree, outputTree       any // the schemas, decoded
 }
 
 func register(t NodeType) (*nodeType, error) {
@@ -136,15 +136,18 @@ func register(t NodeType) (*nodeType, error) {
 		}
 		return s
 	}
-	n.input, n.settings = compile(t.Input), compile(t.Settings)
-	if n.input != nil {
-		tree, _ := template.Decode(t.Input) // It has just compiled.
-		loosen(tree)
-		loose, _ := template.Encode(tree)
-		n.looseInput = compile(loose)
+	loosened := func(open bool) *validate.Schema {
+		tree, _ := template.Decode(t.Input) // It has compiled as it is.
+		loosen(tree, open)
+		data, _ := template.Encode(tree)
+		return compile(data)
+	}
+	if n.settings = compile(t.Settings); compile(t.Input) != nil {
+		n.input, n.looseInput = loosened(false), loosened(true)
 	}
 	if err == nil {
-		n.output, err = template.Decode(t.Output)
+		n.inputTree, _ = template.Decode(t.Input)
+		n.outputTree, err = template.Decode(t.Output)
 	}
 	if err != nil {
 		return nil, invalidf("a schema of the node type %s: %w", t.Name, err)
@@ -152,14 +155,14 @@ func register(t NodeType) (*nodeType, error) {
 	return n, nil
 }
 
-// loosen lets a schema accept what Go decodes without loss: extra fields, a
-// missing pointer, and null for an empty list or map.
-func loosen(schema any) {
+// loosen lets a schema accept what Go decodes without guessing: a missing pointer
+// and, if open, extra fields and null for an empty list or map.
+func loosen(schema any, open bool) {
 	s, ok := schema.(map[string]any)
 	if !ok {
 		return
 	}
-	if s["additionalProperties"] == false {
+	if open && s["additionalProperties"] == false {
 		delete(s, "additionalProperties")
 	}
 	properties, _ := s["properties"].(map[string]any)
@@ -173,14 +176,14 @@ func loosen(schema any) {
 		})
 		s["required"] = required
 	}
-	if s["type"] == "array" || s["type"] == "object" && len(required) == 0 {
+	if open && (s["type"] == "array" || s["type"] == "object" && len(required) == 0) {
 		s["type"] = []any{s["type"], "null"}
 	}
 	definitions, _ := s["$defs"].(map[string]any)
 	alternatives, _ := s["anyOf"].([]any)
 	for _, inner := range slices.Concat(alternatives, slices.Collect(maps.Values(properties)),
 		slices.Collect(maps.Values(definitions)), []any{s["items"], s["additionalProperties"]}) {
-		loosen(inner)
+		loosen(inner, open)
 	}
 }
 

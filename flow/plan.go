@@ -27,12 +27,14 @@ var (
 	isID   = regexp.MustCompile(`^[\pL_][\pL0-9_]{0,63}$`).MatchString
 )
 
-// plan is a valid blueprint, compiled. It never changes.
+// plan is a blueprint, compiled. It never changes.
 type plan struct {
 	name      string
 	start     *planNode
 	nodes     map[string]*planNode
 	variables map[string]Variable
+	// err is why this process cannot run a stored blueprint.
+	err error
 }
 
 type planNode struct {

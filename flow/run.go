@@ -72,10 +72,13 @@ type StartOptions struct {
 // encodes as JSON. Over one of the tenant's [Limits], the error has [assay.KindRateLimit].
 func (t *Tenant) Start(ctx context.Context, workflow string, input any, opts *StartOptions) (Run, error) {
 	o := cmp.Or(opts, &StartOptions{})
-	v, err := t.Version(ctx, workflow, o.Version)
+	w, err := t.Workflow(ctx, workflow)
 	if err != nil {
 		return Run{}, err
+	} else if o.Version < 0 || o.Version > w.Latest {
+		return Run{}, assay.Errorf(assay.KindNotFound, noSuchVersion, o.Version, workflow)
 	}
+	v := Version{Workflow: workflow, Number: cmp.Or(o.Version, w.Current)}
 	return t.start(ctx, v, nil, input, o)
 }
 
@@ -183,16 +186,6 @@ func (t *Tenant) newRun(ctx context.Context, v Version, draft *Blueprint, input 
 	return r, b, nil
 }
 
-// outline returns a plan's start and variables, also where this process lacks its
-// node types: starting a run takes none.
-func (e *Engine) outline(ctx context.Context, key string) (*plan, error) {
-	p, err := e.plan(ctx, key)
-	if p != nil && p.start != nil {
-		return p, nil
-	}
-	return nil, err
-}
-
 // canonical returns JSON without regard to spaces and the order of keys.
 func canonical(data json.RawMessage) string {
 	v, _ := template.Decode(data)
@@ -268,7 +261,7 @@ func (t *Tenant) Run(ctx context.Context, id string) (Run, error) {
 // [Run.Status] and [Run.Err].
 func (t *Tenant) Wait(ctx context.Context, id string) (Run, error) {
 	var row record.Row[runRecord]
-	if err := t.e.watch(ctx, id, "", func() (done bool, err error) {
+	if err := t.watch(ctx, id, "", func() (done bool, err error) {
 		row, err = t.row(ctx, id)
 		return row.Value.Status != Running, err
 	}); err != nil {

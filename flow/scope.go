@@ -79,11 +79,11 @@ func (t *turn) blockInput(s *scope) (json.RawMessage, error) {
 	if s.id != "" {
 		return t.read(s.input)
 	}
-	r, err := t.x.runRecord(t.ctx)
+	row, err := t.x.runRow(t.ctx)
 	if t.reading(err) != nil {
 		return nil, err
 	}
-	return t.read(value{r.Input, r.InputRef})
+	return t.read(value{row.Value.Input, row.Value.InputRef})
 }
 
 func (t *turn) previous(asObject bool) (json.RawMessage, error) {
@@ -127,12 +127,12 @@ func (t *turn) variable(name string) (json.RawMessage, error) {
 	top, v := t.scope.top(), t.scope.plan.variables[name]
 	workflow := top.workflow
 	if top.id == "" {
-		r, err := t.x.runRecord(t.ctx)
+		row, err := t.x.runRow(t.ctx)
 		if t.reading(err) != nil {
 			return nil, err
 		}
-		if workflow = r.Workflow; r.Variables[name] != nil {
-			return r.Variables[name], nil
+		if workflow = row.Value.Workflow; row.Value.Variables[name] != nil {
+			return row.Value.Variables[name], nil
 		}
 	}
 	if !v.Secret {
@@ -157,6 +157,10 @@ func (t *turn) input() (data json.RawMessage, err error) {
 		t.given, err = t.previous(t.node.Type == "join")
 		t.shown = t.given
 		return t.given, err
+	}
+	if data, err := t.selected(); data != nil || err != nil {
+		t.given, t.shown = data, data
+		return data, err
 	}
 	env, err := t.environment()
 	if err != nil {
@@ -183,6 +187,26 @@ func (t *turn) input() (data json.RawMessage, err error) {
 	}
 	if t.given, t.shown = data, data; len(t.secrets) > 0 {
 		t.shown, err = t.node.input.Eval(func(e *template.Expr) (any, error) { return results[e], nil })
+	}
+	return data, err
+}
+
+// selected serves an input such as ${input.items}, which only selects a value,
+// without decoding that. It returns nil for any other.
+func (t *turn) selected() (json.RawMessage, error) {
+	e := t.node.input.Selection()
+	if e == nil || t.readsSecret(e) {
+		return nil, nil
+	}
+	name, member, path := e.Refs[0][0], "", e.Refs[0][1:]
+	if name == "nodes" || name == "vars" {
+		member, path = path[0], path[1:]
+	}
+	data, err := t.lookup(name, member)
+	for _, field := range path {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(data, &object) // What is no object is left to the expression.
+		data = object[field]
 	}
 	return data, err
 }

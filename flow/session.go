@@ -218,7 +218,7 @@ func (t *Tenant) Session(ctx context.Context, run, node string) (Session, error)
 	if err != nil {
 		return Session{}, err
 	}
-	reader := &turn{x: &executor{Engine: t.e, run: row.Value.Driver, header: &row.Value}, ctx: ctx, step: machine.Step{Node: node}}
+	reader := &turn{x: &executor{Engine: t.e, run: row.Value.Driver, header: &row}, ctx: ctx, step: machine.Step{Node: node}}
 	if err := reader.locate(); err != nil {
 		return Session{}, err
 	}
@@ -271,7 +271,7 @@ func (t *Tenant) CallTool(ctx context.Context, run, node string, call assay.Tool
 	if err := t.Signal(ctx, run, Signal{ID: id, Name: SignalToolCall, Node: node, Data: data}); err != nil {
 		return result, err
 	}
-	err = t.e.watch(ctx, run, node, func() (bool, error) {
+	err = t.watch(ctx, run, node, func() (bool, error) {
 		// The end is read first: a result is never stored after it.
 		r, err := t.row(ctx, run)
 		if err != nil {

@@ -172,8 +172,10 @@ func (t *Tenant) Version(ctx context.Context, workflow string, number int) (Vers
 		}
 		number = w.Current
 	}
-	return find(ctx, t.e.store, versions, t.versionKey(workflow, number), "there is no version %d of the workflow %.80q", number, workflow)
+	return find(ctx, t.e.store, versions, t.versionKey(workflow, number), noSuchVersion, number, workflow)
 }
+
+const noSuchVersion = "there is no version %d of the workflow %.80q"
 
 // Versions yields the versions of a workflow, newest first, and stops after an error.
 func (t *Tenant) Versions(ctx context.Context, workflow string) iter.Seq2[Version, error] {

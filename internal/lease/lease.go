@@ -54,17 +54,22 @@ func Claim(ctx context.Context, s assay.Store, ttl time.Duration, writes ...assa
 	}
 	leases := make([]*Lease, 0, len(writes))
 	for _, w := range writes {
-		if w.Op != assay.OpPut {
-			continue
+		if w.Op == assay.OpPut {
+			leases = append(leases, Hold(ctx, s, ttl, w.Record))
 		}
-		l := &Lease{store: s, ttl: ttl, rec: w.Record, mu: make(turn, 1)}
-		l.ctx, l.cancel = context.WithCancelCause(ctx)
-		l.mu.Lock()
-		l.timer = time.AfterFunc(l.untilBeat(), l.beat)
-		l.mu.Unlock()
-		leases = append(leases, l)
 	}
 	return leases, nil
+}
+
+// Hold returns the lease on a record that the caller has just committed with the
+// lease's end as its time.
+func Hold(ctx context.Context, s assay.Store, ttl time.Duration, rec assay.Record) *Lease {
+	l := &Lease{store: s, ttl: ttl, rec: rec, mu: make(turn, 1)}
+	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.timer = time.AfterFunc(l.untilBeat(), l.beat)
+	return l
 }
 
 var locks = record.Table[struct{}]{Kind: "lease.lock", Format: 1}

@@ -112,6 +112,12 @@ type Executor interface {
 	Execute(ctx context.Context, step machine.Step, note func([]assay.Write)) (Result, error)
 }
 
+// Primer is an [Executor] that can be given the committed writes of its run's
+// start, before its first step, which saves it reading them back.
+type Primer interface {
+	Prime(writes []assay.Write)
+}
+
 // The share of one commit that a [Result] may use. The rest is the driver's.
 const (
 	MaxWrites = assay.MaxWrites - 50

@@ -64,6 +64,8 @@ type Driver struct {
 	working bool
 	runners map[string]*runner
 	held    map[string]int // by tenant
+	// foreign holds the plans whose node types this process lacks.
+	foreign sync.Map
 	wg      sync.WaitGroup
 }
 
@@ -78,18 +80,40 @@ func (d *Driver) Name() string { return name }
 // Kinds implements [driver.Driver]. A run that is over leaves nothing behind.
 func (d *Driver) Kinds() []string { return nil }
 
-// Start implements [driver.Driver].
+// Start implements [driver.Driver]. A process that can work on the run takes its
+// lease in the same commit.
 func (d *Driver) Start(ctx context.Context, run driver.Run, writes []assay.Write) error {
 	h := head{Run: run, State: machine.New(run.Start).Snapshot(), Due: time.Now()}
+	d.mu.Lock()
+	room := d.hasRoom(run)
+	d.mu.Unlock()
+	if room && d.takes(run) && d.host.Runnable(ctx, run) == nil {
+		h.Held, h.Due = true, h.Due.Add(d.opts.Lease)
+	}
 	w, err := heads.Put(run.ID, &h, assay.IfAbsent)
 	if err == nil {
 		err = record.Commit(ctx, d.store, append(writes, w)...)
 	}
-	if err == nil && !d.wake(run, &record.Row[head]{Key: run.ID, Value: h, Time: h.Due, Version: w.Record.Version}) {
-		d.enqueue(ctx, run)
+	if err != nil || h.Held && d.wake(run, &started{h, w.Record, writes}) {
+		return err
 	}
-	return err
+	if h.Held {
+		h.Held, h.Due = false, time.Now()
+		_, _ = heads.Save(ctx, d.store, run.ID, &h, w.Record.Version) // Failing that, the lease lapses.
+	}
+	d.enqueue(ctx, run)
+	return nil
 }
+
+// started is a run that this process has just begun under its own lease.
+type started struct {
+	head   head
+	record assay.Record
+	writes []assay.Write
+}
+
+// hasRoom reports whether this process takes another run of a tenant. The caller holds d.mu.
+func (d *Driver) hasRoom(run driver.Run) bool { return d.ctx != nil && d.held[run.Tenant] < maxHeld }
 
 // Ring implements [driver.Driver].
 func (d *Driver) Ring(ctx context.Context, run driver.Run) {
@@ -106,9 +130,8 @@ func (d *Driver) enqueue(ctx context.Context, run driver.Run) {
 	}
 }
 
-// wake has this process look at a run, and reports whether it will. fresh is the
-// head of a run that has just been started.
-func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
+// wake has this process look at a run, and reports whether it will.
+func (d *Driver) wake(run driver.Run, fresh *started) bool {
 	if !d.takes(run) {
 		return false
 	}
@@ -119,12 +142,13 @@ func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
 		case r.bell <- struct{}{}:
 		default:
 		}
-		return true
+		return fresh == nil
 	}
-	if d.ctx == nil || d.held[run.Tenant] >= maxHeld {
+	if !d.hasRoom(run) {
 		return false
 	}
 	ctx, r := d.ctx, &runner{d: d, run: run, bell: make(chan struct{}, 1)}
+	r.holds.Store(fresh != nil)
 	d.runners[run.ID] = r
 	d.held[run.Tenant]++
 	d.wg.Go(func() {
@@ -137,7 +161,19 @@ func (d *Driver) wake(run driver.Run, fresh *record.Row[head]) bool {
 	return true
 }
 
+// Holds reports whether this process has the lease of a tenant's run, and so will
+// itself report whatever is committed for it.
+func (d *Driver) Holds(tenant, run string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.runners[run]
+	return r != nil && r.run.Tenant == tenant && r.holds.Load()
+}
+
 func (d *Driver) takes(run driver.Run) bool {
+	if _, foreign := d.foreign.Load(run.Plan); foreign {
+		return false
+	}
 	taken, _ := assay.Stage[driver.Run, bool](func(_ context.Context, run driver.Run) (bool, error) {
 		return d.opts.Only == nil || d.opts.Only(run.Tenant, run.ID), nil
 	}).Run(context.Background(), run)

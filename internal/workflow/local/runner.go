@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )
@@ -30,48 +30,64 @@ type runner struct {
 	d    *Driver
 	run  driver.Run
 	bell chan struct{}
+	// holds is true while it has the lease.
+	holds atomic.Bool
 }
 
 // work takes the run, if it is to be had, and works on it until it is idle or ctx ends.
-func (r *runner) work(ctx context.Context, fresh *record.Row[head]) error {
-	d, row := r.d, fresh
-	if row == nil {
-		found, err := heads.Find(ctx, d.store, r.run.ID)
-		if err != nil {
-			return err
+func (r *runner) work(ctx context.Context, fresh *started) (err error) {
+	d := r.d
+	t := &tenure{runner: r, executor: d.host.Open(r.run), cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1)}
+	if fresh != nil {
+		t.lease, t.journal.head = lease.Hold(ctx, d.store, d.opts.Lease, fresh.record), fresh.head
+		if x, ok := t.executor.(driver.Primer); ok {
+			x.Prime(fresh.writes)
 		}
-		row = &found
+	} else if err = t.claim(ctx); t.lease == nil {
+		return err
 	}
+	defer t.lease.Stop()
+	r.holds.Store(true)
+	defer r.holds.Store(false)
+	if err = t.drive(); err != nil && !t.lease.Lost() {
+		_ = t.release(time.Now().Add(d.opts.Lease/10), nil) // Failing that, the lease lapses.
+	}
+	return err
+}
+
+// claim sets t.lease, unless the run is over or another process has it.
+func (t *tenure) claim(ctx context.Context) error {
+	d := t.d
+	row, err := heads.Find(ctx, d.store, t.run.ID)
 	h := row.Value
 	switch {
+	case err != nil:
+		return err
 	case row.Version == "":
-		return r.dropMail(ctx)
+		return t.dropMail(ctx)
 	case h.Held && row.Time.After(time.Now()):
 		return nil
 	case h.Held:
 		h.Crashes++
 	}
-	if err := d.host.Runnable(ctx, r.run); err != nil {
+	if err := d.host.Runnable(ctx, t.run); assay.KindOf(err) == assay.KindInvalidInput {
+		d.foreign.Store(t.run.Plan, true)
+		return fmt.Errorf("the runs of this version are left to other processes: %w", err)
+	} else if err != nil {
 		return err
 	}
 	h.Held = true
-	w, err := heads.Put(r.run.ID, &h, row.Version)
+	w, err := heads.Put(t.run.ID, &h, row.Version)
 	if err != nil {
 		return err
 	}
 	leases, err := lease.Claim(ctx, d.store, d.opts.Lease, w)
-	if assay.KindOf(err) == assay.KindConflict {
-		return nil
-	} else if err != nil {
+	if err == nil {
+		t.lease, t.journal.head, t.hasMail = leases[0], h, true
+	} else if assay.KindOf(err) != assay.KindConflict {
 		return err
 	}
-	t := &tenure{runner: r, lease: leases[0], journal: journal{head: h}, executor: d.host.Open(r.run),
-		cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1), hasMail: fresh == nil}
-	defer t.lease.Stop()
-	if err = t.drive(); err != nil && !t.lease.Lost() {
-		_ = t.release(time.Now().Add(d.opts.Lease/10), nil) // Failing that, the lease lapses.
-	}
-	return err
+	return nil
 }
 
 // dropMail deletes what was sent to a run as it ended.
@@ -295,6 +311,7 @@ func (t *tenure) commit(b *batch, due time.Time, leave bool) error {
 		t.journal = before
 		return err
 	}
+	t.holds.Store(!leave) // Whoever begins to wait after the bell must look for themselves.
 	for _, e := range b.events {
 		if e.Outcome != nil {
 			t.d.host.Committed(t.run, e.Outcome)

@@ -22,6 +22,8 @@ type Expr struct {
 	Refs    [][]string
 	source  string
 	program *vm.Program
+	// selects is true if the expression is its one reference and nothing more.
+	selects bool
 }
 
 func compileExpr(path, source string) (e *Expr, err error) {
@@ -44,6 +46,7 @@ func compileExpr(path, source string) (e *Expr, err error) {
 	r := refs{at: map[ast.Node]int{}}
 	ast.Walk(&tree.Node, &r)
 	e.Refs = slices.DeleteFunc(r.paths, func(path []string) bool { return slices.Contains(r.declared, path[0]) })
+	_, e.selects = r.at[tree.Node]
 	return e, nil
 }
 

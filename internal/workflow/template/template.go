@@ -92,6 +92,15 @@ func (t *Template) split(s, path string) (text, error) {
 	return parts, nil
 }
 
+// Selection returns the expression of a template that only selects a value by
+// name, such as "${input.items}", or else nil.
+func (t *Template) Selection() *Expr {
+	if parts, _ := t.root.(text); len(parts) == 1 && len(t.Exprs) == 1 && t.Exprs[0].selects {
+		return t.Exprs[0]
+	}
+	return nil
+}
+
 // Eval returns the JSON, with the value of each expression as run gives it.
 func (t *Template) Eval(run func(*Expr) (any, error)) (json.RawMessage, error) {
 	v, err := eval(t.root, run)
