@@ -1,0 +1,250 @@
+// Package listing reads an exported CSV or JSON Lines file as one side of a
+// reconciliation.
+package listing
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/reconcile"
+)
+
+// KeyNames and TimeNames are the usual names of those columns, likeliest first.
+var (
+	KeyNames = strings.Fields(`key idempotency_key order_id order_number order_no order_nr order_ref order bestellnummer bestellnr
+		bestell_id bestellung auftragsnummer auftragsnr auftrags_id auftrag schlüssel schluessel message_id event_id transaction_id
+		transaktions_id payment_id external_id source_id reference referenz referenznummer ref vorgangsnummer vorgang
+		invoice_id invoice_number invoice_no rechnungsnummer rechnungsnr belegnummer belegnr id uuid nummer nr`)
+	TimeNames = strings.Fields(`time timestamp zeitstempel zeitpunkt datetime ordered_at order_date bestelldatum bestellt_am
+		auftragsdatum created_at created erstellt_am erstellt angelegt_am received_at eingang booked_at gebucht_am gebucht buchungsdatum
+		invoice_date rechnungsdatum belegdatum date datum zeit at ts`)
+)
+
+// maxLine limits a line of JSON.
+const maxLine = 16 << 20
+
+// File is an export that is read up to its first record.
+type File struct {
+	Name string
+	// Header has the columns: for JSON, the first record's, nested ones as "order.id".
+	Header []string
+	// Notes tells what was left out.
+	Notes []string
+	rows  iter.Seq2[table.Row, error]
+}
+
+// Open starts to read a file. Its header is the first row with one of keyNames.
+func Open(name string, r io.Reader, keyNames ...string) (*File, error) {
+	text, err := table.Text(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	buffered := bufio.NewReader(text)
+	head, _ := buffered.Peek(1024) // A failure comes again with the next read.
+	f := &File{Name: name}
+	switch head = bytes.TrimSpace(head); {
+	case len(head) == 0:
+		err = errors.New("the file is empty: even an export without records needs its header row")
+	case head[0] == '{':
+		err = f.openLines(buffered)
+	case head[0] == '[' && bytes.HasPrefix(bytes.TrimSpace(head[1:]), []byte("{")):
+		err = errors.New("this is a JSON array: save it with one object a line, as jq -c '.[]' does")
+	default:
+		var t *table.Table
+		if t, err = table.Read(buffered, keyNames...); err == nil {
+			f.Header, f.rows = t.Header, t.Rows()
+		} else if errors.Is(err, table.ErrNoHeader) && len(keyNames) > 1 {
+			err = errors.New("no column looks like a key: name it with --key")
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+func (f *File) openLines(r io.Reader) error {
+	lines, line := bufio.NewScanner(r), 0
+	lines.Buffer(nil, maxLine)
+	next := func() (map[string]string, error) {
+		for lines.Scan() {
+			line++
+			text := bytes.Trim(lines.Bytes(), " \t\ufeff")
+			if len(text) == 0 {
+				continue
+			}
+			var object map[string]any
+			dec := json.NewDecoder(bytes.NewReader(text))
+			dec.UseNumber()
+			if dec.Decode(&object) != nil || object == nil || dec.InputOffset() != int64(len(text)) {
+				return nil, fmt.Errorf("line %d is not one whole JSON object: is the export cut off?", line)
+			}
+			cells := map[string]string{}
+			flatten(cells, "", object)
+			return cells, nil
+		}
+		if err := lines.Err(); err != nil {
+			return nil, fmt.Errorf("line %d: %w", line+1, err)
+		}
+		return nil, nil
+	}
+	cells, err := next()
+	f.Header = slices.Sorted(maps.Keys(cells))
+	f.rows = func(yield func(table.Row, error) bool) {
+		for ; cells != nil; cells, err = next() {
+			row := table.Row{Line: line, Cells: make([]string, len(f.Header))}
+			for i, name := range f.Header {
+				row.Cells[i] = cells[name]
+			}
+			if !yield(row, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(table.Row{}, err)
+		}
+	}
+	return err
+}
+
+func flatten(cells map[string]string, prefix string, object map[string]any) {
+	for name, value := range object {
+		switch value := value.(type) {
+		case map[string]any:
+			flatten(cells, prefix+name+".", value)
+		case nil:
+			cells[prefix+name] = ""
+		case string:
+			cells[prefix+name] = norm.NFC.String(strings.TrimSpace(value))
+		default:
+			text, _ := json.Marshal(value) // It was just decoded.
+			cells[prefix+name] = string(text)
+		}
+	}
+}
+
+// Column returns the index of the first of names that the file has, or -1.
+func (f *File) Column(names ...string) int {
+	for _, name := range names {
+		if i := slices.Index(f.Header, name); i >= 0 {
+			return i
+		}
+		if i := (&table.Table{Header: f.Header}).Column(name); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// Columns says where an item's parts are. Time and Hour are -1 if there is none.
+type Columns struct {
+	Key, Time int
+	// Hour has the time of day, in a file that keeps it apart from the date.
+	Hour    int
+	Content []int
+}
+
+var (
+	totals  = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|(gesamt|zwischen|end)?summe|gesamt(ergebnis)?):?$`)
+	rounded = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
+)
+
+// Lister lists the file's records, once. w is the window without its margins.
+func (f *File) Lister(c Columns, clock Clock, w reconcile.Window) reconcile.Lister {
+	return func(context.Context, reconcile.Window) iter.Seq2[reconcile.Item, error] {
+		return func(yield func(reconcile.Item, error) bool) {
+			for row, err := range f.rows {
+				var item reconcile.Item
+				if err == nil {
+					if isTotal(row, c.Key) {
+						f.Notes = append(f.Notes, fmt.Sprintf("%s: line %d is a total and was left out", f.Name, row.Line))
+						continue
+					}
+					if item, err = f.item(row, c, clock, w); err != nil {
+						err = fmt.Errorf("line %d: %w", row.Line, err)
+					}
+				}
+				if err != nil {
+					err = fmt.Errorf("%s: %w", f.Name, err)
+				}
+				if !yield(item, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isTotal(row table.Row, key int) bool {
+	first := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
+	return first >= 0 && (first == key || row.Cell(key) == "") && totals.MatchString(row.Cells[first])
+}
+
+func (f *File) item(row table.Row, c Columns, clock Clock, w reconcile.Window) (reconcile.Item, error) {
+	item := reconcile.Item{Key: row.Cell(c.Key)}
+	switch {
+	case item.Key == "":
+		return item, fmt.Errorf("the key %q is empty", f.Header[c.Key])
+	case rounded.MatchString(item.Key):
+		return item, fmt.Errorf("a spreadsheet has rounded the key to %s: export the column as text", item.Key)
+	}
+	for _, column := range c.Content {
+		item.Digest += canonical(row.Cell(column)) + "\x00"
+	}
+	if c.Time < 0 {
+		return item, nil
+	}
+	at, wholeDay, err := clock.Parse(strings.TrimSpace(row.Cell(c.Time) + " " + row.Cell(c.Hour)))
+	if err != nil {
+		return item, fmt.Errorf("column %q: %w", f.Header[c.Time], err)
+	}
+	if end := at.AddDate(0, 0, 1).Add(-time.Microsecond); wholeDay {
+		if w.Contains(at) != w.Contains(end) || w.From.After(at) && w.From.Before(end) {
+			return item, fmt.Errorf("%q has no time of day, but the window starts or ends within that day: give whole days", row.Cell(c.Time))
+		}
+		if at.Before(w.From) {
+			at = end // The day before the window touches its margin.
+		}
+	}
+	item.Time = at
+	return item, nil
+}
+
+// canonical gives one spelling to an amount or a date that has one reading.
+func canonical(cell string) string {
+	number, sign := cell, ""
+	for _, euro := range []string{"€", "EUR"} {
+		number = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(number, euro), euro))
+	}
+	for _, minus := range []string{"-", "−"} {
+		if rest, ok := strings.CutPrefix(number, minus); ok {
+			number, sign = rest, "-"
+		}
+	}
+	padded := len(number) > 1 && number[0] == '0' && spelling.Digits(number) // such as a postcode
+	if readings := spelling.Number(number); len(readings) == 1 && !padded {
+		if number = readings[0]; strings.Contains(number, ".") {
+			number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+		}
+		return sign + number
+	}
+	if date, ok := spelling.OneDate(cell); ok {
+		return date
+	}
+	return cell
+}

@@ -1,0 +1,27 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/assay/assay"
+)
+
+// Input returns the input of a queued or running key. For any other key the
+// error has [assay.KindNotFound]; a dead key's input is in its dead letter.
+func (j *Job[In, Out]) Input(ctx context.Context, key string) (in In, err error) {
+	if err := checkKey("a job's key", key); err != nil {
+		return in, err
+	}
+	row, err := states.Find(ctx, j.e.store, j.e.name+"/"+key)
+	if err != nil {
+		return in, err
+	}
+	if s := row.Value.State; s != Queued && s != Running {
+		return in, assay.Errorf(assay.KindNotFound, "the key is neither queued nor running")
+	}
+	if err := json.Unmarshal(row.Value.Input, &in); err != nil {
+		return in, invalid("the stored input does not fit the job's type: %w", err)
+	}
+	return in, nil
+}
