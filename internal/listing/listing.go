@@ -12,12 +12,14 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/assay/assay/internal/spelling"
 	"github.com/assay/assay/internal/table"
@@ -160,8 +162,9 @@ type Columns struct {
 }
 
 var (
-	totals  = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|(gesamt|zwischen|end)?summe|gesamt(ergebnis)?):?$`)
-	rounded = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
+	totals   = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|(gesamt|zwischen|end)?summe|gesamt(ergebnis)?):?$`)
+	exponent = regexp.MustCompile(`^\d(?:[.,]\d{1,30}[eE][-+]?|[eE][-+])\d\d?$`)
+	rounded  = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
 )
 
 // Lister lists the file's records, once. w is the window without its margins.
@@ -227,7 +230,7 @@ func (f *File) item(row table.Row, c Columns, clock Clock, w reconcile.Window) (
 
 // canonical gives one spelling to an amount or a date that has one reading.
 func canonical(cell string) string {
-	number, sign := cell, ""
+	number, sign := width.Fold.String(cell), ""
 	for _, euro := range []string{"€", "EUR"} {
 		number = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(number, euro), euro))
 	}
@@ -235,6 +238,11 @@ func canonical(cell string) string {
 		if rest, ok := strings.CutPrefix(number, minus); ok {
 			number, sign = rest, "-"
 		}
+	}
+	if n := new(big.Rat); exponent.MatchString(number) {
+		n.SetString(strings.Replace(number, ",", ".", 1))
+		digits, _ := n.FloatPrec()
+		return sign + n.FloatString(digits)
 	}
 	padded := len(number) > 1 && number[0] == '0' && spelling.Digits(number) // such as a postcode
 	if readings := spelling.Number(number); len(readings) == 1 && !padded {

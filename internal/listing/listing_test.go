@@ -41,6 +41,7 @@ func TestClock(t *testing.T) {
 func TestCanonical(t *testing.T) {
 	for cell, want := range map[string]string{
 		"1.234,50 €": "1234.5", "1234.50": "1234.5", "-10,00": "-10", "100": "100", "1.200": "1.200", "01067": "01067", "9.4.2031": "2031-04-09",
+		"1,2345E+03": "1234.5", "１２": "12",
 	} {
 		assert.Equal(t, want, canonical(cell))
 	}
