@@ -60,10 +60,11 @@ func NewClassifier(model assay.Provider, classes []Class, opts *Options) (*Class
 		names = append(names, c.Name)
 		fmt.Fprintf(&task, "- %s\n", strings.TrimSuffix(c.Name+": "+c.Description, ": "))
 	}
-	task.WriteString(`Give your "reason" in one sentence, the "class", and your "confidence" from 0 to 1.`)
+	// The class comes first: a small model that reasons first loses its way.
+	task.WriteString(`Give the "class", your "reason" in one sentence, and your "confidence" that the class is right (a probability, at most 1.0).`)
 	schema := objectSchema(object(
-		"reason", object("type", "string", "maxLength", 400),
 		"class", object("type", "string", "enum", stringArray(names...)),
+		"reason", object("type", "string", "maxLength", 400),
 		"confidence", shareSchema()))
 	ask, err := NewSchema(model, schema.json(), opts)
 	if err != nil {

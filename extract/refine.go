@@ -9,9 +9,9 @@ import (
 // Verdict is a verifier's judgement of a draft. A model can give it directly:
 // New[Verdict](model, nil).
 type Verdict struct {
-	Issues []string `json:"issues" jsonschema:"maxItems=5" jsonschema_description:"What must be changed; empty if nothing"`
-	Score  float64  `json:"score" jsonschema:"minimum=0,maximum=1" jsonschema_description:"Quality from 0 to 1"`
-	Passed bool     `json:"passed" jsonschema_description:"Whether it can be used as it is"`
+	Issues []string `json:"issues" jsonschema:"maxItems=5" jsonschema_description:"Faults, if any"`
+	Score  float64  `json:"score" jsonschema:"minimum=0,maximum=1" jsonschema_description:"Probability that it is good"`
+	Passed bool     `json:"passed" jsonschema_description:"Usable as it is"`
 }
 
 // Draft is one round's output of [Refine].
