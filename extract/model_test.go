@@ -1,18 +1,20 @@
 package extract_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/ollama"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/internal/testenv"
 )
 
@@ -22,7 +24,11 @@ func TestTheMainJobOnARealModel(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs a model")
 	}
-	local, err := modelspec.Parse(testenv.Model(t, "ollama")+"#context=2048", nil)
+	_, url, _ := strings.Cut(testenv.Model(t, "ollama"), "@")
+	local, err := ollama.New(testenv.ModelName, &ollama.Options{
+		BaseURL: url, ContextTokens: 2048,
+		Extra: map[string]any{"options": map[string]any{"num_thread": 1}}, // On a busy machine, threads wait for each other for minutes.
+	})
 	require.NoError(t, err)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write([]byte("<html><body><p>Our bakery is in the city of Hamburg.</p></body></html>"))
@@ -33,13 +39,17 @@ func TestTheMainJobOnARealModel(t *testing.T) {
 	}
 	models, err := chain.Providers([]chain.Model{{Name: "local", Provider: local}}, nil)
 	require.NoError(t, err)
-	bakeries, err := extract.New[bakery](models, &extract.Options{Temperature: new(0.0), Attempts: 2, MaxTokens: 300})
+	bakeries, err := extract.New[bakery](models, &extract.Options{Temperature: new(0.0), Attempts: 1, MaxTokens: 400})
 	require.NoError(t, err)
 	crawler, err := crawl.New(&crawl.Options{AllowPrivate: true, Delay: -1})
 	require.NoError(t, err)
 	defer crawler.CloseIdleConnections()
 
-	res, err := assay.Then(crawler.Crawl, bakeries.Extract)(t.Context(), site.URL)
+	// The page's address is in the prompt, and the port must not change the reply.
+	samePort := func(_ context.Context, doc *assay.Document) (*assay.Document, error) {
+		return &assay.Document{URL: doc.URL, Text: strings.ReplaceAll(doc.Text, site.URL, "https://bakery.example")}, nil
+	}
+	res, err := assay.Then(assay.Then(crawler.Crawl, samePort), bakeries.Extract)(t.Context(), site.URL)
 	require.NoError(t, err)
 	t.Log(toJSON(res))
 	assert.Equal(t, "local", res.Origin.Tier)

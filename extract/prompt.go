@@ -19,8 +19,9 @@ const systemPrompt = "You answer questions about a document, in JSON. Use only w
 const evidencePrompt = `Put the values into "value". Then list in "evidence" for each single value its "path" (such as %s), ` +
 	`a short "quote" copied from the document that contains it, and your "confidence" that the value is right (a probability, at most 1.0).`
 
-// maxQuoteChars keeps a model that obeys the schema from copying out the page.
-const maxQuoteChars = 300
+// maxQuoteChars asks a model not to copy out the page. It is a hint: only
+// MaxTokens stops one that loops.
+const maxQuoteChars = 200
 
 // request returns a call that shows the part and then sets a task.
 func (r *run) request(p *part, task string, schema *node, items int) *assay.Request {
