@@ -1,0 +1,73 @@
+package admin
+
+import (
+	"encoding/json"
+	"iter"
+	"net/http"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/dlq"
+)
+
+type replay struct {
+	IDs    []string `json:"ids,omitempty" doc:"Only these entries."`
+	Reason string   `json:"reason,omitempty" doc:"Only the entries of this reason."`
+}
+
+type discard struct {
+	Reason string `json:"reason" doc:"Why it is given up."`
+}
+
+func (s *server) deadLetterAPI() []operation {
+	return []operation{
+		op("GET /api/dead-letters", "listDeadLetters", "The open dead letters, oldest first; getStatus has them grouped by reason", s.deadLetters,
+			"reason: Only the entries of this reason.", afterParam, limitParam),
+		op("POST /api/dead-letters/replay", "replayDeadLetters", "Hand open dead letters back to the workers: all, or those named", func(r *http.Request, in replay) (dlq.Report, error) {
+			if in.IDs != nil && len(in.IDs) == 0 {
+				return dlq.Report{}, invalidf("ids is empty; leave it out to replay everything")
+			}
+			f := catalog.DeadLetterFilter()
+			f.IDs, f.Reason = in.IDs, in.Reason
+			return s.cat.Replay(r.Context(), user(r), f)
+		}),
+		op("POST /api/dead-letters/{id}/discard", "discardDeadLetter", "Give up an open dead letter", s.discard),
+	}
+}
+
+func (s *server) deadLetters(r *http.Request, _ none) (list[dlq.Entry], error) {
+	return paged(r, func(after string, limit int) iter.Seq2[dlq.Entry, error] {
+		f := catalog.DeadLetterFilter()
+		f.Status, f.Reason, f.After, f.Limit = dlq.Open, param(r, "reason"), after, limit
+		return s.cat.DeadLetters().List(r.Context(), f)
+	}, func(e dlq.Entry) string { return e.ID })
+}
+
+func (s *server) discard(r *http.Request, in discard) (dlq.Entry, error) {
+	// The Store may also hold the dead letters of workflows, which are not the editors'.
+	f := catalog.DeadLetterFilter()
+	f.IDs = []string{r.PathValue("id")}
+	own, err := collect(s.cat.DeadLetters().List(r.Context(), f))
+	if err != nil {
+		return dlq.Entry{}, err
+	}
+	if len(own) == 0 {
+		return dlq.Entry{}, assay.Errorf(assay.KindNotFound, "the catalog has no such dead letter")
+	}
+	return s.cat.DeadLetters().Discard(r.Context(), own[0].ID, user(r), in.Reason)
+}
+
+func (s *server) deadLettersPage(r *http.Request, d data) error {
+	page, err := s.deadLetters(r, none{})
+	type letter struct {
+		dlq.Entry
+		Of struct{ Source, URL string }
+	}
+	letters := make([]letter, len(page.Items))
+	for i, e := range page.Items {
+		letters[i].Entry = e
+		_ = json.Unmarshal(e.Input(), &letters[i].Of) // A payload of another form is shown by its key.
+	}
+	d["List"] = list[letter]{letters, page.Next}
+	return err
+}

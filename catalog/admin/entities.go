@@ -1,0 +1,135 @@
+package admin
+
+import (
+	"fmt"
+	"iter"
+	"net/http"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/normalize"
+)
+
+type newEntity struct {
+	ID       string            `json:"id,omitempty" doc:"The default is a random id."`
+	Type     normalize.Type    `json:"type,omitempty" doc:"The default is organization."`
+	Name     string            `json:"name"`
+	Variants []string          `json:"variants,omitempty"`
+	City     string            `json:"city,omitempty"`
+	Country  string            `json:"country,omitempty"`
+	Domains  []string          `json:"domains,omitempty"`
+	Parents  []string          `json:"parents,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+type merge struct {
+	Into    string `json:"into" doc:"The id of the entity that stays."`
+	Version string `json:"version" doc:"The version of the entity that goes, as it was read."`
+}
+
+func (s *server) entityAPI() []operation {
+	return []operation{
+		op("GET /api/entities", "listEntities", "The entity registry, by id", s.entities,
+			"q: Words of the id, the names or the city.", "type: An entity type.", afterParam, limitParam),
+		op("POST /api/entities", "addEntity", "Add an entity", s.addEntity),
+		op("POST /api/import/entities", "importEntities", "Read entities from CSV, JSON Lines, JSON or a ROR dump", s.importEntities,
+			"type: The type of the rows that name none."),
+		op("GET /api/entities/{id}", "getEntity", "An entity, or the one that it was merged into", func(r *http.Request, _ none) (normalize.Entity, error) {
+			return s.cat.Registry().Get(r.Context(), r.PathValue("id"))
+		}),
+		op("PUT /api/entities/{id}", "saveEntity", "Replace an entity; version is the one that was read", s.saveEntity),
+		op("POST /api/entities/{id}/merge", "mergeEntity", "Make an entity part of another", s.mergeEntity),
+		op("DELETE /api/entities/{id}", "deleteEntity", "Remove an entity", s.deleteEntity, "version: The version that was read. Required."),
+	}
+}
+
+func (s *server) entities(r *http.Request, _ none) (list[normalize.Entity], error) {
+	return paged(r, func(after string, limit int) iter.Seq2[normalize.Entity, error] {
+		return s.cat.Registry().List(r.Context(), normalize.Filter{Type: normalize.Type(param(r, "type")), Search: param(r, "q"), After: after, Limit: limit})
+	}, func(e normalize.Entity) string { return e.ID })
+}
+
+func (s *server) addEntity(r *http.Request, in newEntity) (normalize.Entity, error) {
+	e, err := s.cat.Registry().Add(r.Context(), normalize.Entity{
+		ID: in.ID, Type: in.Type, Name: in.Name, Variants: in.Variants, City: in.City, Country: in.Country,
+		Domains: in.Domains, Parents: in.Parents, Metadata: in.Metadata,
+	})
+	if err != nil {
+		return e, err
+	}
+	return e, s.log(r, "entity.add", e.ID, "")
+}
+
+func (s *server) importEntities(r *http.Request, _ upload) (normalize.ImportReport, error) {
+	report, err := s.cat.Registry().Import(r.Context(), r.Body, &normalize.ImportOptions{Type: normalize.Type(param(r, "type"))})
+	if changed := report.Added + report.Updated; changed > 0 { // An import that fails may have committed some rows.
+		if logErr := s.log(r, "entity.import", "entities", fmt.Sprint(changed)); err == nil {
+			err = logErr
+		}
+	}
+	return report, err
+}
+
+func (s *server) saveEntity(r *http.Request, e normalize.Entity) (normalize.Entity, error) {
+	if e.ID != r.PathValue("id") {
+		return e, invalidf("the id in the body differs from that in the path")
+	}
+	e, err := s.cat.Registry().Update(r.Context(), e)
+	if err != nil {
+		return e, err
+	}
+	return e, s.log(r, "entity.save", e.ID, "")
+}
+
+// checkEntity fails unless the path's entity still has the version that was read.
+func (s *server) checkEntity(r *http.Request, version string) error {
+	if version == "" {
+		return invalidf("version is required")
+	}
+	e, err := s.cat.Registry().Get(r.Context(), r.PathValue("id"))
+	if err == nil && (e.Version != version || e.ID != r.PathValue("id")) {
+		return assay.Errorf(assay.KindConflict, "somebody else has changed the entity")
+	}
+	return err
+}
+
+func (s *server) mergeEntity(r *http.Request, in merge) (normalize.Entity, error) {
+	if err := s.checkEntity(r, in.Version); err != nil {
+		return normalize.Entity{}, err
+	}
+	e, err := s.cat.Registry().Merge(r.Context(), r.PathValue("id"), in.Into)
+	if err != nil {
+		return e, err
+	}
+	return e, s.log(r, "entity.merge", e.ID, r.PathValue("id"))
+}
+
+func (s *server) deleteEntity(r *http.Request, _ none) (none, error) {
+	if err := s.checkEntity(r, param(r, "version")); err != nil {
+		return none{}, err
+	}
+	if err := s.cat.Registry().Delete(r.Context(), r.PathValue("id")); err != nil {
+		return none{}, err
+	}
+	return none{}, s.log(r, "entity.delete", r.PathValue("id"), "")
+}
+
+func (s *server) entitiesPage(r *http.Request, d data) (err error) {
+	d["Types"] = s.cat.Registry().Types()
+	d["List"], err = s.entities(r, none{})
+	return err
+}
+
+func (s *server) entityPage(r *http.Request, d data) error {
+	e, err := s.cat.Registry().Get(r.Context(), param(r, "id"))
+	if err != nil {
+		return err
+	}
+	d["Title"], d["Entity"] = e.Name, e
+	if words := param(r, "q"); words != "" {
+		if d["Found"], err = collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: e.Type, Search: words, Limit: 10})); err != nil {
+			return err
+		}
+	}
+	d["Changes"], err = s.cat.Changes(r.Context(), e.ID, 8)
+	return err
+}

@@ -1,0 +1,193 @@
+package admin
+
+import (
+	"cmp"
+	"html/template"
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/extract"
+)
+
+type newSource struct {
+	Category string `json:"category"`
+	URL      string `json:"url"`
+}
+
+type importResult struct {
+	catalog.ImportReport
+	Run string `json:"run,omitempty" doc:"The id of the run, if one was started."`
+}
+
+func sourceStatuses() []catalog.SourceStatus {
+	return []catalog.SourceStatus{catalog.SourceNew, catalog.SourceQueued, catalog.SourceRunning, catalog.SourceDone, catalog.SourceStale, catalog.SourceFailed}
+}
+
+func (s *server) sourceAPI() []operation {
+	return []operation{
+		op("GET /api/sources", "listSources", "Sources in the order they were added", s.sources,
+			"q: Words of the URL or title.", "category: A category's name.", "status: A source's status.",
+			"in_review: Whether to list only sources with a field in review.", afterParam, limitParam),
+		op("POST /api/sources", "addSource", "Add a site without running it", func(r *http.Request, in newSource) (catalog.Source, error) {
+			return s.cat.AddSource(r.Context(), user(r), in.Category, in.URL)
+		}),
+		op("POST /api/import/sources", "importSources", "Add a text or CSV list; bad rows are named and the others go on", s.importSources,
+			"category: The category's name. Required.", "run: Whether to start a run of the list's sources."),
+		op("GET /api/sources/{id}", "getProfile", "A source with all its fields", func(r *http.Request, _ none) (catalog.Profile, error) {
+			return s.cat.Profile(r.Context(), r.PathValue("id"))
+		}),
+		op("DELETE /api/sources/{id}", "deleteSource", "Erase a source with all its data", func(r *http.Request, _ none) (none, error) {
+			return none{}, s.cat.DeleteSource(r.Context(), user(r), r.PathValue("id"))
+		}),
+		op("GET /api/sources/{id}/document", "getDocument", "The crawled Markdown, which quotes point into", func(r *http.Request, _ none) (*assay.Document, error) {
+			return s.cat.Document(r.Context(), r.PathValue("id"))
+		}),
+	}
+}
+
+func (s *server) sources(r *http.Request, _ none) (list[catalog.Source], error) {
+	f := catalog.SourceFilter{Category: param(r, "category"), Status: catalog.SourceStatus(param(r, "status")), Search: param(r, "q")}
+	var err error
+	if f.InReview, err = flag(r, "in_review"); err != nil {
+		return list[catalog.Source]{}, err
+	}
+	if f.Status != "" && !slices.Contains(sourceStatuses(), f.Status) {
+		return list[catalog.Source]{}, invalidf("status must be one of %v", sourceStatuses())
+	}
+	return paged(r, func(after string, limit int) iter.Seq2[catalog.Source, error] {
+		f.After, f.Limit = after, limit
+		return s.cat.Sources(r.Context(), f)
+	}, func(source catalog.Source) string { return source.ID })
+}
+
+func (s *server) importSources(r *http.Request, _ upload) (importResult, error) {
+	run, err := flag(r, "run")
+	if err != nil {
+		return importResult{}, err
+	}
+	report, err := s.cat.ImportSources(r.Context(), user(r), param(r, "category"), r.Body)
+	if err != nil || !run || len(report.IDs) == 0 { // A run without sources would take them all.
+		return importResult{ImportReport: report}, err
+	}
+	started, err := s.cat.Start(r.Context(), user(r), &catalog.RunOptions{Sources: report.IDs})
+	return importResult{ImportReport: report, Run: started.ID}, err
+}
+
+func (s *server) sourcesPage(r *http.Request, d data) (err error) {
+	if d["List"], err = s.sources(r, none{}); err != nil {
+		return err
+	}
+	d["Statuses"] = sourceStatuses()
+	return s.addCategories(r, d)
+}
+
+// fieldView is a field of a source as the pages show it.
+type fieldView struct {
+	catalog.Extraction
+	Source     catalog.Source
+	Definition extract.Field
+}
+
+func (f fieldView) Label() string { return label(f.Definition) }
+
+// Format returns one of the field's values as text to read or edit.
+func (f fieldView) Format(value []byte) string { return catalog.FormatValue(f.Definition, value) }
+
+// Multiline reports whether Enter makes a new line in the field's editor.
+func (f fieldView) Multiline() bool { return f.Definition.List || f.Definition.Type == "list" }
+
+// Columns names the members of an object in the order of its text form.
+func (f fieldView) Columns() string {
+	var names []string
+	for _, member := range f.Definition.Fields {
+		names = append(names, label(member))
+	}
+	return strings.Join(names, " | ")
+}
+
+func label(f extract.Field) string { return cmp.Or(f.Label, f.Name) }
+
+func fieldIndex(fields extract.Fields, name string) int {
+	return slices.IndexFunc(fields, func(f extract.Field) bool { return f.Name == name })
+}
+
+// profile returns a source with its category and its fields.
+func (s *server) profile(r *http.Request, id string) (catalog.Source, catalog.Category, []fieldView, error) {
+	p, err := s.cat.Profile(r.Context(), id)
+	if err != nil {
+		return p.Source, catalog.Category{}, nil, err
+	}
+	category, err := s.cat.Category(r.Context(), p.Source.Category)
+	var fields []fieldView
+	for _, e := range p.Fields {
+		if i := fieldIndex(category.Fields, e.Field); i >= 0 {
+			fields = append(fields, fieldView{Extraction: e, Source: p.Source, Definition: category.Fields[i]})
+		}
+	}
+	return p.Source, category, fields, err
+}
+
+// field returns the field that the path names.
+func (s *server) field(r *http.Request) (fieldView, error) {
+	_, _, fields, err := s.profile(r, r.PathValue("id"))
+	if err != nil {
+		return fieldView{}, err
+	}
+	for _, f := range fields {
+		if f.Field == r.PathValue("field") {
+			return f, nil
+		}
+	}
+	return fieldView{}, assay.Errorf(assay.KindNotFound, "the source has no active field %q", r.PathValue("field"))
+}
+
+func (s *server) profilePage(r *http.Request, d data) error {
+	source, category, fields, err := s.profile(r, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	type section struct {
+		Title  string
+		Fields []fieldView
+	}
+	var sections []section
+	for _, g := range append(slices.Clone(category.Groups), catalog.Group{}) {
+		members := slices.DeleteFunc(slices.Clone(fields), func(f fieldView) bool {
+			declared := slices.ContainsFunc(category.Groups, func(g catalog.Group) bool { return g.Name == f.Definition.Group })
+			return f.Definition.Group != g.Name && (declared || g.Name != "")
+		})
+		if len(members) > 0 {
+			sections = append(sections, section{cmp.Or(g.Title, g.Name), members})
+		}
+	}
+	d["Title"], d["Source"], d["Category"], d["Sections"] = cmp.Or(source.Title, source.URL), source, category, sections
+	published, err := s.cat.PublishedProfile(r.Context(), source.ID)
+	if unlessAbsent(err) != nil {
+		return err
+	}
+	d["Published"] = template.HTML(published.HTML) // The catalog promises that it is safe to embed.
+	if d["Document"], err = s.cat.Document(r.Context(), source.ID); unlessAbsent(err) != nil {
+		return err
+	}
+	d["Changes"], err = s.cat.Changes(r.Context(), source.ID, 8)
+	return err
+}
+
+func (s *server) textPage(r *http.Request, d data) (err error) {
+	if d["Source"], err = s.cat.Source(r.Context(), r.PathValue("id")); err != nil {
+		return err
+	}
+	d["Document"], err = s.cat.Document(r.Context(), r.PathValue("id"))
+	return err
+}
+
+func unlessAbsent(err error) error {
+	if assay.KindOf(err) == assay.KindNotFound {
+		return nil
+	}
+	return err
+}

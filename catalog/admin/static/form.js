@@ -1,0 +1,74 @@
+// Turns a form into a request to the API.
+//
+// The body starts as the form's data-body. An input's name is a path into it, such
+// as "fields.3.label", or with a leading "?" a query parameter. data-type is
+// "lines", "number" or "json", and an empty input removes its member. A fieldset
+// with data-optional is dropped if its first input is empty. Inputs with data-raw
+// are the body themselves: a chosen file, or else the text.
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Input */
+
+/**
+ * @param {Input} input
+ * @returns {unknown} undefined if it is empty
+ */
+function valueOf(input) {
+  if (input instanceof HTMLInputElement && input.type === "checkbox") return input.checked || undefined;
+  if (input.value.trim() === "") return undefined;
+  switch (input.dataset.type) {
+    case "lines":
+      return input.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    case "number":
+      return Number(input.value);
+    case "json":
+      return JSON.parse(input.value);
+    default:
+      return input.value;
+  }
+}
+
+/**
+ * @param {Record<string, any>} body
+ * @param {string} path
+ * @param {unknown} value
+ */
+function set(body, path, value) {
+  const keys = path.split(".");
+  const last = keys.pop() ?? "";
+  const parent = keys.reduce((node, key, i) => (node[key] ??= /^\d+$/.test(keys[i + 1] ?? last) ? [] : {}), body);
+  parent[last] = value;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} route as in "POST api/runs"
+ * @returns {{method: string, path: string, body: unknown}}
+ */
+export function request(form, route) {
+  const [method, address] = route.split(" ");
+  const [path, given] = address.split("?");
+  const query = new URLSearchParams(given);
+  const body = JSON.parse(form.dataset.body ?? "{}");
+  for (const input of /** @type {NodeListOf<Input>} */ (form.querySelectorAll("[name]"))) {
+    // An item may itself hold line breaks, so a list that was not touched stays as it is.
+    if (input instanceof HTMLTextAreaElement && input.dataset.type === "lines" && input.value === input.defaultValue) continue;
+    const value = valueOf(input);
+    if (!input.name.startsWith("?")) set(body, input.name, value);
+    else if (value !== undefined) query.set(input.name.slice(1), String(value));
+  }
+  for (const fieldset of form.querySelectorAll("fieldset")) {
+    if (fieldset.dataset.optional && !fieldset.querySelector("input")?.value.trim()) set(body, fieldset.dataset.optional, undefined);
+  }
+  for (const [key, value] of Object.entries(body)) {
+    if (value === null) delete body[key];
+    else if (Array.isArray(value) && key !== "value") body[key] = value.filter((item) => item !== undefined);
+  }
+
+  const raw = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[data-raw]")]);
+  const upload = raw.find((input) => input.files?.length)?.files?.[0] ?? raw[0]?.value;
+  return {
+    method,
+    path: query.size ? `${path}?${query}` : path,
+    body: upload !== undefined ? new Blob([upload], { type: "application/octet-stream" }) : method === "DELETE" ? undefined : body,
+  };
+}
