@@ -10,8 +10,9 @@ import (
 	"github.com/assay/assay"
 )
 
-// noClass is what the model answers when no class fits.
-const noClass = "none of these"
+// noClass is what the model answers when no class fits. It stands only in the
+// schema: listed in the task too, it draws a small model's every answer.
+const noClass = "other"
 
 // Class is one answer that a [Classifier] can give.
 type Class struct {
@@ -42,6 +43,7 @@ func (c Classification) WithOrigin(outer assay.Origin) Classification {
 type Classifier struct {
 	ask  *Extractor[json.RawMessage]
 	task string
+	open bool // noClass was added to the host's classes.
 }
 
 // NewClassifier returns a classifier. Of the options, Instructions, Attempts,
@@ -53,15 +55,19 @@ func NewClassifier(model assay.Provider, classes []Class, opts *Options) (*Class
 	var names []string
 	var task strings.Builder
 	task.WriteString("Which class fits the document best?\n")
-	for _, c := range append(slices.Clip(classes), Class{noClass, "no class above fits"}) {
+	for _, c := range classes {
 		if c.Name == "" || slices.Contains(names, c.Name) {
 			return nil, invalidf("each class needs a name of its own, and %q is not one", c.Name)
 		}
 		names = append(names, c.Name)
 		fmt.Fprintf(&task, "- %s\n", strings.TrimSuffix(c.Name+": "+c.Description, ": "))
 	}
+	open := !slices.Contains(names, noClass) // The host may have such a class itself.
+	if open {
+		names = append(names, noClass)
+	}
 	// The class comes first: a small model that reasons first loses its way.
-	task.WriteString(`Give the "class", your "reason" in one sentence, and your "confidence" that the class is right (a probability, at most 1.0).`)
+	task.WriteString(`Give the "class", your "reason" in one sentence, and your "confidence" that the class is right.`)
 	schema := objectSchema(object(
 		"class", object("type", "string", "enum", stringArray(names...)),
 		"reason", object("type", "string", "maxLength", 400),
@@ -70,7 +76,7 @@ func NewClassifier(model assay.Provider, classes []Class, opts *Options) (*Class
 	if err != nil {
 		return nil, err
 	}
-	return &Classifier{ask, task.String()}, nil
+	return &Classifier{ask, task.String(), open}, nil
 }
 
 // Classify is an [assay.Stage].
@@ -83,7 +89,7 @@ func (c *Classifier) Classify(ctx context.Context, text string) (Classification,
 	if err := json.Unmarshal(res.Value, &out); err != nil {
 		return Classification{}, unusable(err)
 	}
-	if out.Class == noClass {
+	if c.open && out.Class == noClass {
 		out.Class = ""
 	}
 	return out, nil

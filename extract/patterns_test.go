@@ -30,7 +30,7 @@ func TestRouteByClassAndConfidence(t *testing.T) {
 	}{
 		"sure":                {[]assay.Provider{classified("question", 0.7)}, "question"},
 		"unsure":              {[]assay.Provider{classified("question", 0.69)}, "unsure"},
-		"no class":            {[]assay.Provider{classified("none of these", 0.9)}, "unknown"},
+		"no class":            {[]assay.Provider{classified("other", 0.9)}, "unknown"},
 		"no handler":          {[]assay.Provider{classified("spam", 0.9)}, "unknown"},
 		"an invented class":   {[]assay.Provider{classified("poem", 0.9), classified("question", 0.9)}, "question"},
 		"high stakes, sure":   {[]assay.Provider{classified("refund", 0.9)}, "refund"},
