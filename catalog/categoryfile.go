@@ -1,0 +1,192 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/textenc"
+)
+
+const (
+	maxCategoryBytes = 1 << 20
+	maxFields        = 250
+)
+
+var (
+	categoryName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+	promptID     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,127}$`)
+	languageTag  = regexp.MustCompile(`^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$`)
+	unknownKey   = regexp.MustCompile(`field (\S+) not found in type \S+`)
+)
+
+//go:embed categories/*.yaml
+var readyFiles embed.FS
+
+// ReadyCategories returns the categories that ship with the package:
+// "forschungsprojekt" (20 fields) and "leitlinie" in German, "initiative" and
+// "service" in English. Save one to use it.
+func ReadyCategories() []Category {
+	var all []Category
+	files, _ := readyFiles.ReadDir("categories") // The files are embedded, and a test reads each.
+	for _, file := range files {
+		data, _ := readyFiles.ReadFile("categories/" + file.Name())
+		if cat, err := ParseCategory(data); err == nil {
+			all = append(all, cat)
+		}
+	}
+	return all
+}
+
+// ParseCategory reads and checks a category in YAML or JSON, of at most 1 MiB. An
+// unknown key is an error that names its line.
+func ParseCategory(data []byte) (Category, error) {
+	if len(data) > maxCategoryBytes {
+		return Category{}, invalidf("a category file has at most %d bytes", maxCategoryBytes)
+	}
+	text, err := textenc.Decode(data)
+	if err != nil {
+		return Category{}, invalidf("%w", err)
+	}
+	if text = norm.NFC.String(text); json.Valid([]byte(text)) {
+		text = jsonAsYAML(text)
+	}
+	var file struct {
+		Category `yaml:",inline"`
+		// The JSON of a stored category has these too.
+		Revision, By, At any
+	}
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	dec.KnownFields(true)
+	if err := dec.Decode(&file); errors.Is(err, io.EOF) {
+		return Category{}, invalidf("the category file is empty")
+	} else if e, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return Category{}, invalidf("%s", unknownKey.ReplaceAllString(strings.Join(e.Errors, "\n"), `unknown key "$1"`))
+	} else if err != nil {
+		return Category{}, invalidf("%w", err)
+	}
+	var second any
+	if err := dec.Decode(&second); second != nil || (err != nil && !errors.Is(err, io.EOF)) {
+		return Category{}, invalidf("a second YAML document follows: a file holds one category")
+	}
+	return file.Category, file.Validate()
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\t`)
+
+// jsonAsYAML respells, line for line, the tabs and escapes that YAML lacks.
+func jsonAsYAML(text string) string {
+	return jsonString.ReplaceAllStringFunc(text, func(token string) string {
+		var s string
+		if json.Unmarshal([]byte(token), &s) != nil {
+			return " "
+		}
+		return string(encode(s))
+	})
+}
+
+// Export returns the category as the YAML that [ParseCategory] reads, with the
+// text of its prompts and without what changes from store to store.
+func (c Category) Export() ([]byte, error) {
+	c.Prompts = maps.Clone(c.Prompts)
+	maps.DeleteFunc(c.Prompts, func(field, id string) bool { return id == c.Name+"."+field })
+	var out bytes.Buffer
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	if err := errors.Join(enc.Encode(c), enc.Close()); err != nil {
+		return nil, invalidf("%w", err)
+	}
+	return out.Bytes(), nil
+}
+
+// Validate reports every fault of the category: in its fields, in the groups and
+// fields that it refers to, and in its template's variables.
+func (c Category) Validate() error {
+	var faults []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	check(categoryName.MatchString(c.Name), "the name %q must be 1 to 64 lower-case letters, digits, hyphens and underscores", c.Name)
+	check(c.Language == "" || languageTag.MatchString(c.Language), `the language %q must be a code such as "de"`, c.Language)
+	check(len(c.Fields) <= maxFields, "a category has at most %d fields", maxFields)
+	faults = append(faults, c.Fields.Validate())
+	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true}
+	for _, g := range c.Groups {
+		check(variableName.MatchString(g.Name), "the group name %q must be letters, digits, hyphens and underscores", g.Name)
+		check(!variables["group."+g.Name], "the group %q stands twice", g.Name)
+		check(slices.Contains([]Display{"", DisplayTable, DisplayList, DisplayText, DisplayTags}, g.Display),
+			"the group %q has the display %q: use table, list, text or tags", g.Name, g.Display)
+		variables["group."+g.Name] = true
+	}
+	for _, f := range c.Fields {
+		check(f.Name == "" || variableName.MatchString(f.Name), "the field name %q must be up to 60 letters, digits, hyphens and underscores", f.Name)
+		check(f.Group == "" || variables["group."+f.Group], "the field %q is in the group %q, which is not among the groups", f.Name, f.Group)
+		id := c.Prompts[f.Name]
+		check(id == "" || promptID.MatchString(id), "the prompt id %q must be up to 128 letters, digits, dots, hyphens and underscores", id)
+		variables[f.Name] = true
+	}
+	for _, name := range []string{c.TitleField, c.SummaryField} {
+		_, known := fieldNamed(c.Fields, name)
+		check(name == "" || known, "the title or summary field %q is not among the fields", name)
+	}
+	for _, m := range variable.FindAllStringSubmatch(c.Template, -1) {
+		check(m[1] == "" || variables[m[1]], `the template's variable %s is no field or group: write \%s for the text itself`, m[0], m[0])
+	}
+	if err := errors.Join(faults...); err != nil {
+		return invalidf("%w", err)
+	}
+	return nil
+}
+
+// Active returns the fields outside inactive groups, without their dependencies
+// on the others.
+func (c Category) Active() extract.Fields {
+	inactive := c.inactive()
+	var active extract.Fields
+	for _, f := range c.Fields {
+		if !slices.Contains(inactive, f.Name) {
+			f.DependsOn = slices.DeleteFunc(slices.Clone(f.DependsOn), func(name string) bool { return slices.Contains(inactive, name) })
+			active = append(active, f)
+		}
+	}
+	return active
+}
+
+func (c Category) inactive() (names []string) {
+	for _, f := range c.Fields {
+		if slices.ContainsFunc(c.Groups, func(g Group) bool { return g.Inactive && g.Name == f.Group }) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+func (c Category) titleField() string {
+	if c.TitleField == "" && len(c.Fields) > 0 {
+		return c.Fields[0].Name
+	}
+	return c.TitleField
+}
+
+func (c Category) promptOf(field string) string { return cmp.Or(c.Prompts[field], c.Name+"."+field) }
+
+func fieldNamed(fields extract.Fields, name string) (extract.Field, bool) {
+	if i := slices.IndexFunc(fields, func(f extract.Field) bool { return f.Name == name }); i >= 0 {
+		return fields[i], true
+	}
+	return extract.Field{}, false
+}

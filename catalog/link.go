@@ -1,0 +1,144 @@
+package catalog
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/extract"
+	"github.com/assay/assay/normalize"
+)
+
+// mentions returns the names in a decoded value, for the field and each member
+// that has an entity type.
+func mentions(f extract.Field, value any, site string) (all []normalize.Mention) {
+	switch v := value.(type) {
+	case string:
+		if f.Entity != "" {
+			all = append(all, normalize.Mention{Text: v, Type: normalize.Type(f.Entity), Domain: site})
+		}
+	case []any:
+		for _, item := range v {
+			all = append(all, mentions(f, item, site)...)
+		}
+	case map[string]any:
+		for _, member := range f.Fields {
+			all = append(all, mentions(member, v[member.Name], site)...)
+		}
+	}
+	return all
+}
+
+// links holds the registry's decisions on mentions.
+type links map[normalize.Mention]normalize.Result
+
+// link asks the registry about the names in the fields that no person has decided.
+// The registry keeps a model's answers, so asking again is free, and picks up what
+// it has learned since.
+func (c *Catalog) link(ctx context.Context, fields extract.Fields, have values, site string) (links, error) {
+	var open []normalize.Mention
+	for _, f := range fields {
+		s := have[f.Name]
+		for _, m := range mentions(f, decode(s.Value), site) {
+			if l := s.linkOf(m.Text); (l == nil || l.By == "") && !slices.Contains(open, m) {
+				open = append(open, m)
+			}
+		}
+	}
+	if len(open) == 0 {
+		return nil, nil
+	}
+	results, err := c.registry.LinkAll(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	found := links{}
+	for i, res := range results {
+		res.Usage = assay.Usage{}
+		found[open[i]] = res
+	}
+	return found, nil
+}
+
+func (e Extraction) linkOf(text string) *Link {
+	if i := slices.IndexFunc(e.Links, func(l Link) bool { return l.Text == text }); i >= 0 {
+		return &e.Links[i]
+	}
+	return nil
+}
+
+// relink gives each name in the value its link: a person's, or else the registry's.
+func (s *stored) relink(f extract.Field, found links, site string) {
+	var next Extraction
+	for _, m := range mentions(f, decode(s.Value), site) {
+		old := s.linkOf(m.Text)
+		switch res, ok := found[m]; {
+		case next.linkOf(m.Text) != nil:
+		case ok && (old == nil || old.By == ""):
+			res.Text = m.Text
+			next.Links = append(next.Links, Link{Result: res, Type: m.Type})
+		case old != nil:
+			next.Links = append(next.Links, *old)
+		}
+	}
+	s.Links = next.Links
+}
+
+// EntityReviews yields the names that need a person, source by source, and stops
+// after an error.
+func (c *Catalog) EntityReviews(ctx context.Context, f ReviewFilter) iter.Seq2[EntityReview, error] {
+	return listing(f.Limit, func(emit func(EntityReview) bool) error {
+		return c.walkReviews(ctx, f, true, func(r Review, l Link) bool { return emit(EntityReview{r, l}) })
+	})
+}
+
+// DecideLink links a name in a field, its [Link].Text, to an entity, or to none
+// for "". revision is the field's. The registry learns from it: the spelling
+// is confirmed for that entity, and an entity that it was linked to is rejected.
+// For none, so are the candidates.
+func (c *Catalog) DecideLink(ctx context.Context, by, source, field, revision, text, entity string) (Extraction, error) {
+	chosen := normalize.Result{Text: text, Decision: normalize.DecisionNone, Reason: "a person found no entity for it"}
+	if entity != "" {
+		e, err := c.registry.Get(ctx, entity)
+		if err != nil {
+			return Extraction{}, err
+		}
+		chosen = normalize.Result{Text: text, Decision: normalize.DecisionLink, ID: e.ID, Name: e.Name, Confidence: 1, Reason: "a person chose it"}
+	}
+	var was Link
+	decided, err := c.changeField(ctx, source, field, revision, func(b *batch, _ *entry, _ extract.Field, s *stored) error {
+		l := s.linkOf(text)
+		if l == nil {
+			return notFoundf("the field %q does not hold that name", field)
+		}
+		was, chosen.Candidates = *l, l.Candidates
+		l.Result, l.By = chosen, by
+		b.log(by, "field.link", source, field)
+		return nil
+	})
+	if err != nil {
+		return Extraction{}, err
+	}
+	return decided, c.teach(ctx, was, chosen.ID)
+}
+
+func (c *Catalog) teach(ctx context.Context, was Link, entity string) (err error) {
+	wrong := []string{was.ID}
+	if entity == "" {
+		for _, candidate := range was.Candidates {
+			wrong = append(wrong, candidate.ID)
+		}
+	}
+	for _, id := range wrong {
+		if id != "" && id != entity {
+			if _, err := c.registry.Reject(ctx, id, was.Text); ignoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	if entity != "" {
+		_, err = c.registry.Confirm(ctx, entity, was.Text)
+	}
+	return err
+}

@@ -1,0 +1,234 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/record"
+)
+
+// entry is a source as it is stored. It is small, and its labels carry every
+// count, so that lists and the dashboard read no profiles.
+type entry struct {
+	Source
+	// Reviews and LinkReviews name the field of each review.
+	Reviews     []string `json:"reviews,omitempty"`
+	LinkReviews []string `json:"link_reviews,omitempty"`
+	// PageTitle, Pages and Digest describe the stored document.
+	PageTitle string   `json:"page_title,omitempty"`
+	Pages     []string `json:"pages,omitempty"`
+	Digest    string   `json:"digest,omitempty"`
+
+	// Run is the latest run that queued the source. Task, ReadBy, ChangedBy and
+	// Dead are the job keys that last took it, read it, changed it and gave it up.
+	Run       string `json:"run,omitempty"`
+	Task      string `json:"task,omitempty"`
+	ReadBy    string `json:"read_by,omitempty"`
+	ChangedBy string `json:"changed_by,omitempty"`
+	Dead      string `json:"dead,omitempty"`
+
+	// RetryAt is when the first failed field is due.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	// Degraded counts the passes in a row that left degraded fields, and
+	// Extracted is the time of the latest pass.
+	Degraded  int       `json:"degraded,omitempty"`
+	Extracted time.Time `json:"extracted,omitzero"`
+}
+
+// stored is a field as it is stored.
+type stored struct {
+	Extraction
+	// Input stands for all that went into Finding: the pages and the prompts.
+	Input string `json:"input,omitempty"`
+	// Retries are the times of the tries after a failure, within the last day.
+	Retries []time.Time `json:"retries,omitempty"`
+	// SeenValue and SeenQuotes stand for the finding that a person decided on.
+	SeenValue  json.RawMessage `json:"seen_value,omitempty"`
+	SeenQuotes string          `json:"seen_quotes,omitempty"`
+}
+
+// values holds a source's fields by name.
+type values map[string]stored
+
+// outcome is how one source ended in one run.
+type outcome struct {
+	Run      string    `json:"run"`
+	Changed  bool      `json:"changed"`
+	InReview int       `json:"in_review"`
+	Failed   int       `json:"failed"`
+	At       time.Time `json:"at"`
+}
+
+// spending is the usage of one run on one day.
+type spending struct {
+	Run   string      `json:"run"`
+	Day   time.Time   `json:"day"`
+	Usage assay.Usage `json:"usage"`
+}
+
+// intent is a run whose jobs are not all submitted yet.
+type intent struct {
+	Options RunOptions `json:"options"`
+	At      time.Time  `json:"at"`
+}
+
+const (
+	tallyFormat   = "%d %d %d %d %d"
+	outcomeFormat = "%t %d %d"
+)
+
+var (
+	categories = record.Table[Category]{Kind: "catalog.category", Format: 1}
+	prompts    = record.Table[Prompt]{Kind: "catalog.prompt", Format: 1}
+	versions   = record.Table[Prompt]{Kind: "catalog.prompt_version", Format: 1}
+	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
+	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1}
+	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
+
+	sources = record.Table[entry]{Kind: "catalog.source", Format: 1, Index: func(e *entry) record.Index {
+		t := e.Fields
+		labels := map[string]string{
+			"category": e.Category,
+			"status":   string(e.Status),
+			"tally":    fmt.Sprintf(tallyFormat, t.Filled, t.Confident, t.InReview, t.Failed, t.EntityReviews),
+		}
+		for label, set := range map[string]bool{
+			"review": t.InReview > 0, "link_review": t.EntityReviews > 0, "redo": e.Degraded > 0 || !e.RetryAt.IsZero(),
+		} {
+			if set {
+				labels[label] = "true"
+			}
+		}
+		return record.Index{Labels: labels, Time: e.Added}
+	}}
+	runs = record.Table[Report]{Kind: "catalog.run", Format: 1, Index: func(r *Report) record.Index {
+		return record.Index{Labels: map[string]string{"open": strconv.FormatBool(r.Finished.IsZero())}, Time: r.Started}
+	}}
+	outcomes = record.Table[outcome]{Kind: "catalog.outcome", Format: 1, Index: func(o *outcome) record.Index {
+		labels := map[string]string{"run": o.Run, "tally": fmt.Sprintf(outcomeFormat, o.Changed, o.InReview, o.Failed)}
+		return record.Index{Labels: labels, Time: o.At, Expires: o.At.Add(30 * day)}
+	}}
+	spendings = record.Table[spending]{Kind: "catalog.spending", Format: 1, Index: func(s *spending) record.Index {
+		return record.Index{Labels: map[string]string{"run": s.Run}, Time: s.Day}
+	}}
+	changes = record.Table[Change]{Kind: "catalog.change", Format: 1, Index: func(c *Change) record.Index {
+		return record.Index{Labels: map[string]string{"subject": c.Subject}, Time: c.At}
+	}}
+)
+
+// batch collects the writes of one commit, and the first error in making them.
+type batch struct {
+	writes []assay.Write
+	err    error
+}
+
+func (b *batch) add(w assay.Write, err error) {
+	if b.err == nil {
+		b.writes, b.err = append(b.writes, w), err
+	}
+}
+
+// log adds a line of the change log, which needs to know who made the change.
+func (b *batch) log(by, action, subject, detail string) {
+	if err := checkBy(by); err != nil {
+		b.err = err
+	}
+	b.add(changes.Put(assay.NewVersion(), &Change{now(), by, action, subject, detail}, assay.IfAbsent))
+}
+
+// commit calls build and commits its writes, and starts over if another writer
+// came between.
+func (c *Catalog) commit(ctx context.Context, build func(*batch) error) error {
+	for try := 1; try <= 50; try++ {
+		var b batch
+		if err := build(&b); err != nil {
+			return err
+		}
+		if b.err != nil || len(b.writes) == 0 {
+			return b.err
+		}
+		if err := record.Commit(ctx, c.store, b.writes...); assay.KindOf(err) != assay.KindConflict {
+			return err
+		}
+		if err := pause(ctx, rand.N(time.Duration(try)*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	return assay.Errorf(assay.KindConflict, "others keep changing it: try again")
+}
+
+// changeEntry lets change edit a source, apart from its fields.
+func (c *Catalog) changeEntry(ctx context.Context, id string, change func(*entry) error) (e entry, err error) {
+	err = c.commit(ctx, func(b *batch) error {
+		row, err := c.entry(ctx, id)
+		if err == nil {
+			err = change(&row.Value)
+		}
+		e = row.Value
+		b.add(sources.Put(id, &e, row.Version))
+		return err
+	})
+	return e, err
+}
+
+// changeProfile lets change edit a source and its fields, and stores both with
+// new counts. The source's version guards its fields too.
+func (c *Catalog) changeProfile(ctx context.Context, id string, cat Category, change func(*batch, *entry, values) error) error {
+	return c.commit(ctx, func(b *batch) error {
+		row, err := c.entry(ctx, id)
+		if err != nil {
+			return err
+		}
+		fields, err := c.values(ctx, id)
+		if err == nil {
+			err = change(b, &row.Value, fields)
+		}
+		if err != nil {
+			return err
+		}
+		row.Value.recount(cat, fields)
+		b.add(sources.Put(id, &row.Value, row.Version))
+		b.add(profiles.Put(id, &fields, assay.IfAny))
+		return nil
+	})
+}
+
+func (c *Catalog) entry(ctx context.Context, id string) (record.Row[entry], error) {
+	return find(ctx, c.store, sources, "source", id)
+}
+
+func (c *Catalog) values(ctx context.Context, id string) (values, error) {
+	row, err := profiles.Find(ctx, c.store, id)
+	if row.Value == nil {
+		return values{}, err
+	}
+	return row.Value, err
+}
+
+// find reads a row whose key comes from a user, and says what is missing.
+func find[T any](ctx context.Context, s assay.Store, t record.Table[T], what, key string) (row record.Row[T], err error) {
+	if promptID.MatchString(key) { // Every key of the catalog has that form.
+		row, err = t.Find(ctx, s, key)
+	}
+	if err == nil && row.Version == "" {
+		err = notFoundf("there is no %s %.80q", what, key)
+	}
+	return row, err
+}
+
+// now returns the time as a Store keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return assay.Wrap(ctx.Err())
+	}
+}

@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/assay/assay"
+)
+
+// Status returns the figures of a dashboard. It counts labels and reads no
+// profile, so it is cheap enough to poll.
+func (c *Catalog) Status(ctx context.Context) (Status, error) {
+	s := Status{Sources: map[SourceStatus]int{}}
+	var errs [8]error
+	var statuses, tallies map[string]int
+	all, today := assay.Query{Kind: sources.Kind}, now().Truncate(day)
+	statuses, errs[0] = c.store.Count(ctx, all, "status")
+	s.Categories, errs[1] = c.store.Count(ctx, all, "category")
+	tallies, errs[2] = c.store.Count(ctx, all, "tally")
+	s.Queue, errs[3] = c.jobs.Counts(ctx, "")
+	s.DeadLetters, errs[4] = c.letters.Summary(ctx, DeadLetterFilter())
+	s.Today, errs[5] = c.spent(ctx, assay.Query{From: today})
+	s.Month, errs[6] = c.spent(ctx, assay.Query{From: today.Add(-29 * day)})
+	s.Runs, errs[7] = c.Reports(ctx, 5)
+	if err := errors.Join(errs[:]...); err != nil {
+		return Status{}, assay.Wrap(err)
+	}
+	for status, n := range statuses {
+		s.Sources[SourceStatus(status)], s.Total = n, s.Total+n
+	}
+	for tally, n := range tallies {
+		var t Tally
+		if _, err := fmt.Sscanf(tally, tallyFormat, &t.Filled, &t.Confident, &t.InReview, &t.Failed, &t.EntityReviews); err != nil {
+			return Status{}, invalidf("a source's label is damaged: %w", err)
+		}
+		sum := s.Fields
+		s.Fields = Tally{
+			sum.Filled + n*t.Filled, sum.Confident + n*t.Confident, sum.InReview + n*t.InReview,
+			sum.Failed + n*t.Failed, sum.EntityReviews + n*t.EntityReviews,
+		}
+	}
+	if s.Fields.Filled > 0 {
+		s.ConfidentShare = float64(s.Fields.Confident) / float64(s.Fields.Filled)
+	}
+	if c.models != nil {
+		s.Models = new(c.models.chain.Health())
+	}
+	return s, nil
+}
+
+// Log notes a change that was made past the catalog, such as to the registry. It
+// sets the time.
+func (c *Catalog) Log(ctx context.Context, change Change) error {
+	return c.commit(ctx, func(b *batch) error {
+		b.log(change.By, change.Action, change.Subject, change.Detail)
+		return nil
+	})
+}
+
+// Changes returns the latest changes of a subject, or of all for "", newest
+// first. A limit of 0 means all.
+func (c *Catalog) Changes(ctx context.Context, subject string, limit int) ([]Change, error) {
+	q := assay.Query{Descending: true, Limit: limit}
+	if subject != "" {
+		q.Labels = map[string]string{"subject": subject}
+	}
+	return collect(ctx, c.store, changes, q)
+}

@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/job"
+)
+
+// keepJobs is how long finished jobs stay in the Store.
+const keepJobs = 7 * day
+
+// Work processes runs until ctx ends, lets the sources under way finish within
+// the jobs' grace, and returns nil. It also resumes what a process left when it
+// died, tries failed fields again and redoes degraded ones. Trouble with the Store
+// goes to the observers of ctx as warnings.
+func (c *Catalog) Work(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var sweeper sync.WaitGroup
+	defer c.crawler.CloseIdleConnections()
+	defer sweeper.Wait()
+	defer stop()
+	sweeper.Go(func() {
+		for {
+			warn(ctx, errors.Join(c.resumeRuns(ctx), c.queueRedos(ctx)))
+			if pause(ctx, c.opts.Sweep) != nil {
+				return
+			}
+		}
+	})
+	return c.jobs.Run(ctx)
+}
+
+// resumeRuns submits what a dead process did not get to, closes the runs that
+// have ended, and then prunes their jobs.
+func (c *Catalog) resumeRuns(ctx context.Context) error {
+	open, err := collect(ctx, c.store, runs, assay.Query{Labels: map[string]string{"open": "true"}})
+	if err != nil {
+		return err
+	}
+	before := now().Add(-keepJobs)
+	for _, run := range open {
+		row, err := intents.Find(ctx, c.store, run.ID)
+		if err == nil && row.Version != "" {
+			err = c.submit(ctx, run.ID, row.Value)
+		}
+		if err == nil {
+			_, err = c.Report(ctx, run.ID)
+		}
+		if err != nil {
+			return err
+		}
+		if run.Started.Before(before) {
+			before = run.Started
+		}
+	}
+	_, err = c.jobs.Prune(ctx, before)
+	return err
+}
+
+// queueRedos queues the sources whose failed fields are due, and those with
+// degraded fields once a model is back. While no good answer shows that, one
+// source in each sweep finds out, so that the others do not pay a fallback again.
+func (c *Catalog) queueRedos(ctx context.Context) error {
+	if c.models == nil {
+		return nil
+	}
+	up, lastGood, probed := c.models.takesCalls(), time.Unix(0, c.models.lastGood.Load()), false
+	return c.walk(ctx, map[string]string{"redo": "true"}, "", func(row record.Row[entry]) (bool, error) {
+		e := row.Value
+		switch {
+		case e.Status == SourceQueued || e.Status == SourceRunning || e.Digest == "":
+			return true, nil
+		case !e.RetryAt.IsZero() && !e.RetryAt.After(now()):
+		case e.Degraded == 0 || !up || now().Sub(e.Extracted) < c.redoPause(e.Degraded) || (probed && !lastGood.After(e.Extracted)):
+			return true, nil
+		default:
+			probed = true
+		}
+		_, err := c.jobs.Submit(ctx, taskKey("redo-"+row.Version, e.ID), task{Source: e.ID, URL: e.URL}, &job.SubmitOptions{Priority: 4})
+		return true, err
+	})
+}
+
+// redoPause is the wait after the nth pass in a row that left degraded fields. It
+// doubles up to RetryAfter, and is a day for a source that only the fallback takes.
+func (c *Catalog) redoPause(n int) time.Duration {
+	if n > 30 {
+		return day
+	}
+	return min(c.opts.Sweep*time.Duration(1<<min(n-1, 12)-1), c.opts.RetryAfter)
+}
