@@ -85,7 +85,7 @@ func linked(start string, links ...string) *site {
 	var menu strings.Builder
 	for _, link := range links {
 		path, text, _ := strings.Cut(link, " ")
-		menu.WriteString(fmt.Sprintf("<a href=%q>%s</a>", path, text))
+		fmt.Fprintf(&menu, "<a href=%q>%s</a>", path, text)
 		routes[path] = "<p>Text von " + path
 	}
 	routes[start] = "<nav>" + menu.String() + "</nav><p>Die erste Seite"

@@ -46,6 +46,7 @@ func TestSupports(t *testing.T) {
 		yes, no values
 	}{
 		{"Leitung: Prof. Dr. **Anna Müller**", values{"anna mueller", "Prof. Anna Müller", "Müller, Anna", true, nil}, values{"Ann", "Anna Meier", "Dipl.-Ing. Anna Müller", ""}},
+		{"Name and Email: [intern] a@b.example", values{"a@b.example", "[intern]"}, values{"<EMAIL>", "[Name]", "{{email}}"}},
 		{"Müller, Anna (Leitung)", values{"Anna Müller"}, nil},
 		{"Jan Müller, Anna Roth", values{[]string{"Jan Müller", "Anna Roth"}}, values{"Anna Müller", []string{"Jan Müller", "Eva"}}},
 		{"Roth & Söhne e. V.", values{"Roth und Söhne e.V."}, values{"Roth GmbH"}},

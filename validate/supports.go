@@ -54,7 +54,13 @@ var (
 	urlStart  = regexp.MustCompile(`^(?:https?://(?:www\.)?|www\.)`)
 )
 
+// placeholder is a value such as <EMAIL> or [Name], whose word is often a label in the quote.
+var placeholder = regexp.MustCompile(`^(?:<[\pL _-]+>|\[[\pL _-]+\]|\{+[\pL _-]+\}+)$`)
+
 func supportsText(quote, value string) bool {
+	if placeholder.MatchString(value) {
+		return strings.Contains(quote, value)
+	}
 	if date, ok := spelling.OneDate(value); ok {
 		return hasDate(quote, date)
 	}
