@@ -110,7 +110,7 @@ func orchestrate(root workflow.Context, in input) error {
 
 // endlessly retries an activity without limit. A node's own failures are outcomes.
 func endlessly() *sdk.RetryPolicy {
-	return &sdk.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second}
+	return &sdk.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 2 * time.Second}
 }
 
 // canceled becomes ready when the workflow is canceled in Temporal.
