@@ -18,11 +18,15 @@ import (
 
 const (
 	// maxLetters is how much mail one Temporal signal carries.
-	maxLetters = 200
+	maxLetters = 500
 	// maxSending is how many runs a process sends mail to at a time.
 	maxSending = 16
-	// gather is the pause between two signals to a run, in which its mail collects.
-	gather = 25 * time.Millisecond
+	// Between two signals to a run, its mail collects for a time that grows while it
+	// keeps coming. Temporal fails a workflow task during which 100 events arrive, so
+	// a quicker stream could keep a new worker from ever replaying the history.
+	minGather, maxGather = 25 * time.Millisecond, 400 * time.Millisecond
+	// maxBackoff is the longest pause after a failed delivery.
+	maxBackoff = 5 * time.Second
 )
 
 // letter is mail as a workflow gets it, perhaps more than once. The zero event
@@ -71,15 +75,19 @@ func (s *shift) dispatch(run driver.Run) {
 }
 
 func (s *shift) courier(run driver.Run) {
-	for pause := gather; s.rung(run); sleep(s.ctx, pause) {
-		more, err := s.deliver(run)
+	for pause := time.Duration(0); s.rung(run); sleep(s.ctx, pause) {
+		sent, err := s.deliver(run)
 		s.warn(run.ID, "signalling Temporal", err)
-		if pause = min(4*pause, 5*time.Second); err == nil {
-			pause = gather
+		switch {
+		case err != nil:
+			pause = min(max(4*pause, minGather), maxBackoff)
+		case sent > 0:
+			pause = min(max(2*pause, minGather), maxGather)
+		default:
+			pause = 0
+			continue
 		}
-		if more || err != nil {
-			s.dispatch(run)
-		}
+		s.dispatch(run)
 	}
 }
 
@@ -108,27 +116,27 @@ func (s *shift) letters(ctx context.Context, run, after string) (letters []lette
 
 // deliver sends a run its first mail, and deletes that once Temporal has it. Each
 // courier sends from the front, so that those of several processes keep the order.
-func (s *shift) deliver(run driver.Run) (more bool, err error) {
+func (s *shift) deliver(run driver.Run) (sent int, err error) {
 	s.sending <- struct{}{}
 	defer func() { <-s.sending }()
 	ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
 	defer cancel()
 	letters, err := s.letters(ctx, run.ID, "")
 	if len(letters) == 0 {
-		return false, err
+		return 0, err
 	}
 	h, err := heads.Find(ctx, s.store, run.ID)
 	if err == nil && h.Version != "" { // Otherwise the mail was sent as the run ended.
 		err = s.signal(ctx, run, h.Value.Workflow, letters)
 	}
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	var writes []assay.Write
 	for _, l := range letters {
 		writes = append(writes, s.mail.Delete(run.ID+" "+l.Key, assay.IfAny))
 	}
-	return len(letters) == maxLetters, s.store.Commit(ctx, writes...)
+	return len(letters), s.store.Commit(ctx, writes...)
 }
 
 func (s *shift) signal(ctx context.Context, run driver.Run, id string, letters []letter) error {

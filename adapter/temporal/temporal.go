@@ -29,7 +29,7 @@ type Options struct {
 	// share one Store. Empty means "assay".
 	TaskQueue string
 	// MaxHistory is the number of events, from 100 to 20,000, after which a run
-	// continues as new. Zero means 4,000. A run keeps the value that it began with.
+	// continues as new. Zero means 2,000. A run keeps the value that it began with.
 	MaxHistory int
 }
 
@@ -44,7 +44,7 @@ const maxActivities = 20_000
 // namespace at first, or the namespace is removed. It outlasts other outages.
 func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error) {
 	o := *cmp.Or(opts, &Options{})
-	o.TaskQueue, o.MaxHistory = cmp.Or(o.TaskQueue, "assay"), cmp.Or(o.MaxHistory, 4000)
+	o.TaskQueue, o.MaxHistory = cmp.Or(o.TaskQueue, "assay"), cmp.Or(o.MaxHistory, 2000)
 	f := &o.Flow
 	f.Lease, f.MaxCrashes, f.Poll = cmp.Or(f.Lease, 15*time.Second), cmp.Or(f.MaxCrashes, 5), cmp.Or(f.Poll, 200*time.Millisecond)
 	switch {

@@ -2,9 +2,10 @@
 // over it at a set rate, holds a simulated call for each contact in which a tool
 // books an appointment, and then analyses the transcript. All contacts are invented.
 //
-//	go run ./examples/outreach [--db FILE] [--mermaid]
+//	go run ./examples/outreach [--db FILE] [--temporal ADDRESS] [--mermaid]
 //
 // With --db, interrupt it and start it again: the campaign goes on where it was.
+// With --temporal, the same blueprint and nodes run on that Temporal cluster.
 // ASSAY_MODELS names the models that analyse the calls; without it, keywords do.
 package main
 
@@ -39,14 +40,16 @@ var (
 )
 
 type config struct {
-	db      string
-	mermaid bool
-	getenv  func(string) string
+	db       string
+	temporal string
+	mermaid  bool
+	getenv   func(string) string
 }
 
 func main() {
 	c := config{getenv: os.Getenv}
 	flag.StringVar(&c.db, "db", "", "a SQLite path or PostgreSQL URL (default: in memory)")
+	flag.StringVar(&c.temporal, "temporal", "", "run on the Temporal cluster at this host:port")
 	flag.BoolVar(&c.mermaid, "mermaid", false, "also print the run as a Mermaid diagram")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -76,7 +79,7 @@ func run(ctx context.Context, c config, out io.Writer) error {
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	phones := &phones{ctx: ctx, calls: group}
-	engine, err := flow.New(store, &flow.Options{Model: model, Types: []flow.NodeType{
+	engine, closeEngine, err := newEngine(ctx, c.temporal, store, flow.Options{Model: model, Types: []flow.NodeType{
 		flow.Stage("load_contacts", loadContacts),
 		flow.Stage("calendar", book),
 		flow.SessionType("phone_call", phones.dial),
@@ -84,6 +87,7 @@ func run(ctx context.Context, c config, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	defer closeEngine()
 	phones.tenant = engine.Tenant("")
 	group.Go(func() error { return engine.Run(ctx) })
 	group.Go(func() error {

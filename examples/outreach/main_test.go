@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/internal/testenv"
 )
 
 const outcomes = `Ada Rehberg: booked
@@ -30,4 +32,10 @@ func TestCampaignGoesOnAfterAnInterrupt(t *testing.T) {
 	require.NoError(t, run(t.Context(), c, &out))
 	assert.Contains(t, out.String(), outcomes)
 	assert.Contains(t, out.String(), "flowchart TD")
+}
+
+func TestCampaignOnTemporal(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), config{temporal: testenv.Temporal(t), getenv: noEnv}, &out))
+	assert.Contains(t, out.String(), outcomes)
 }

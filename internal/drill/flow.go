@@ -54,8 +54,14 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&d.pace, "pace", 2*time.Second, "the time between two signals of a session")
 	flags.DurationVar(&d.Lease, "lease", 5*time.Second, "the workers' lease")
 	flags.DurationVar(&d.patience, "patience", 2*time.Minute, "how long the drill may make no progress")
+	flags.StringVar(&d.Temporal, "temporal", "", "run on the Temporal cluster at this host:port, with defaults that suit a development server")
 	if err := flags.Parse(args); err != nil {
 		return err
+	}
+	if d.Temporal != "" {
+		if err := scaleForTemporal(flags); err != nil {
+			return err
+		}
 	}
 	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.rate <= 0 || d.pace <= 0 {
 		return errors.New("flow takes only flags, at least 100 items and one session, and a rate and pace above zero")
@@ -86,7 +92,7 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	v.printf("       %d items of 3 nodes, %d open sessions, 2 worker processes, %.1f s", d.items, d.sessions, run.Ended.Sub(run.Started).Seconds())
 	v.check(run.Status == flow.Succeeded, "the run has %s", run.Status)
 	v.check(d.killed == d.kills, "%d workers killed in the middle of the loop", d.killed)
-	if err := errors.Join(d.checkItems(ctx, v), d.checkSignals(ctx, v)); err != nil {
+	if err := errors.Join(d.checkItems(ctx, v), d.checkSignals(ctx, v), d.checkHandovers(ctx, v)); err != nil {
 		return err
 	}
 	return v.err()

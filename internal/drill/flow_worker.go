@@ -21,6 +21,8 @@ func init() { drills["flow-worker"] = drill{"", runFlowWorker} }
 type flowSpec struct {
 	DB, Log, Tenant string
 	Lease           time.Duration
+	// Temporal is the address of a cluster, or empty for the local driver.
+	Temporal string
 }
 
 // flowExecution is one line of the log that workers write outside the Store.
@@ -45,7 +47,7 @@ func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(
 	if err != nil {
 		return nil, nil, errors.Join(err, log.Close())
 	}
-	closeAll = func() { _, _ = closeStore(), log.Close() }
+	closeFiles := func() { _, _ = closeStore(), log.Close() }
 	work := flow.Stage("work", func(ctx context.Context, in string) (string, error) {
 		call := flow.CallOf(ctx)
 		e := flowExecution{Node: call.Node, PID: os.Getpid(), At: time.Now(), Token: assay.NewVersion()[:10], Got: in}
@@ -56,11 +58,12 @@ func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(
 		e.Recorded = step.Status == flow.Succeeded
 		return e.Token, json.NewEncoder(log).Encode(e)
 	})
-	if engine, err = flow.New(store, &flow.Options{Types: []flow.NodeType{work}, Lease: s.Lease}); err != nil {
-		closeAll()
+	engine, closeEngine, err := s.newEngine(ctx, store, flow.Options{Types: []flow.NodeType{work}, Lease: s.Lease})
+	if err != nil {
+		closeFiles()
 		return nil, nil, err
 	}
-	return engine, closeAll, nil
+	return engine, func() { closeEngine(); closeFiles() }, nil
 }
 
 // runFlowWorker works until it is killed or its standard input is closed.
