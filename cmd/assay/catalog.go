@@ -1,0 +1,241 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/catalog/site"
+	"github.com/assay/assay/chain"
+	"github.com/assay/assay/internal/dsn"
+	"github.com/assay/assay/internal/modelspec"
+)
+
+// catalogFlags are the flags that run and serve share, and what they open.
+type catalogFlags struct {
+	opts                 catalog.Options
+	site                 site.Options
+	models, prices       []string
+	queue, registry, out string
+	by                   string
+	linkPicks            bool
+	openStore            func() (assay.Store, func() error, error)
+
+	store   assay.Store
+	catalog *catalog.Catalog
+}
+
+func (f *catalogFlags) register(cmd *cobra.Command) {
+	f.openStore = dbFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.models, "model", nil, "`SPEC` of a model; repeat it for a fallback chain (default ASSAY_MODELS, or else the fields' rules)")
+	flags.StringArrayVar(&f.prices, "price", nil, "`IN,OUT`: what a million input and output tokens cost; one for each model, in their order")
+	flags.StringVar(&f.queue, "queue", "", "postgres:// or redis:// `URL` of a queue that wakes other processes at once")
+	flags.IntVar(&f.opts.Jobs.Workers, "workers", 3, "sources at a time")
+	flags.IntVar(&f.opts.Calls, "calls", 5, "model calls at a time")
+	flags.IntVar(&f.opts.Extract.BatchSize, "batch", 25, "fields per call; small models do better with few")
+	flags.IntVar(&f.opts.Extract.Window, "window", 32_000, "tokens of a site above which it is split")
+	flags.IntVar(&f.opts.Crawl.Pages, "pages", 5, "most pages to read from a site")
+	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false, "permit sites at private, loopback or link-local addresses")
+	flags.BoolVar(&f.opts.Crawl.DecodeEmails, "decode-emails", false, "restore email addresses that a page disguises")
+	flags.StringVar(&f.registry, "registry", "", "`FILE` of entities to import first: CSV, JSON Lines or a ROR dump")
+	flags.BoolVar(&f.linkPicks, "link-picks", false, "link the entities that the model picks, instead of sending them to review")
+	flags.StringVar(&f.out, "out", "", "`DIR` of the published site, which is replaced whole")
+	flags.StringVar(&f.site.Title, "title", "", "title of the site")
+	flags.StringVar(&f.site.Language, "language", "", "language of the site: en or de")
+	flags.StringVar(&f.site.BaseURL, "base-url", "", "`URL` at which the site will stand, for its sitemap")
+	flags.StringVar(&f.by, "by", "", "your `NAME` in the log of changes (default your login)")
+}
+
+// prepare checks the flags and completes f.opts.
+func (f *catalogFlags) prepare() error {
+	if o := f.opts; min(o.Jobs.Workers, o.Calls, o.Extract.BatchSize, o.Extract.Window, o.Crawl.Pages) < 1 {
+		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
+	}
+	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
+		return usagef("--language is en or de")
+	}
+	if len(f.models) == 0 {
+		f.models = modelspec.Split(os.Getenv("ASSAY_MODELS"))
+	}
+	if len(f.prices) > 0 && len(f.prices) != len(f.models) {
+		return usagef("give one --price for each model, or none")
+	}
+	for i, spec := range f.models {
+		provider, err := modelspec.Parse(spec, os.Getenv)
+		if err != nil {
+			return usagef("%w", err)
+		}
+		model := chain.Model{Provider: provider}
+		if len(f.prices) > 0 {
+			if model.Price, err = parsePrice(f.prices[i]); err != nil {
+				return err
+			}
+		}
+		f.opts.Models = append(f.opts.Models, model)
+	}
+	f.opts.Link.ReviewPicks = !f.linkPicks
+	if f.by == "" {
+		f.by = "operator"
+		if u, err := user.Current(); err == nil {
+			f.by = u.Username
+		}
+	}
+	return nil
+}
+
+func parsePrice(text string) (*chain.Price, error) {
+	first, second, _ := strings.Cut(text, ",")
+	in, inErr := strconv.ParseFloat(first, 64)
+	out, outErr := strconv.ParseFloat(second, 64)
+	if inErr != nil || outErr != nil || in < 0 || out < 0 {
+		return nil, usagef("--price is two numbers, such as 0.25,2")
+	}
+	return &chain.Price{Input: in, Output: out}, nil
+}
+
+// withCatalog opens the store, the queue and the catalog for the time of work.
+func (f *catalogFlags) withCatalog(cmd *cobra.Command, work func(context.Context) error) (err error) {
+	var closeStore, closeQueue func() error
+	if f.store, closeStore, err = f.openStore(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, closeStore()) }()
+	if f.queue != "" {
+		if f.opts.Jobs.Queue, closeQueue, err = dsn.OpenQueue(cmd.Context(), f.queue); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, closeQueue()) }()
+	}
+	if f.catalog, err = catalog.New(f.store, &f.opts); err != nil {
+		return err
+	}
+	if len(f.opts.Models) == 0 {
+		notef(cmd, "No --model and no ASSAY_MODELS: the fields' rules fill what they can.")
+	}
+	if err := f.importRegistry(cmd); err != nil {
+		return err
+	}
+	return work(assay.WithObserver(cmd.Context(), assay.ObserverFunc(func(_ context.Context, e assay.Event) {
+		if e.Type == assay.EventWarning || e.Type == assay.EventAlert {
+			notef(cmd, "%s: %s", e.Type, e.Message)
+		}
+	})))
+}
+
+func (f *catalogFlags) importRegistry(cmd *cobra.Command) error {
+	if f.registry == "" {
+		return nil
+	}
+	file, err := os.Open(f.registry)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	report, err := f.catalog.Registry().Import(cmd.Context(), file, nil)
+	for _, p := range report.Problems {
+		notef(cmd, "%s: line %d: %s", f.registry, p.Line, p.Message)
+	}
+	return err
+}
+
+// publish builds the site in --out.
+func (f *catalogFlags) publish(ctx context.Context, cmd *cobra.Command) error {
+	report, err := site.Build(ctx, f.catalog, f.out, &f.site)
+	if err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		notef(cmd, "warning: %s", warning)
+	}
+	notef(cmd, "Profiles published in %s: %d", f.out, report.Profiles)
+	return nil
+}
+
+// findCategory returns the category in a file, or else the stored or ready one of
+// that name, and whether it is stored.
+func findCategory(ctx context.Context, c *catalog.Catalog, name string) (cat catalog.Category, stored bool, err error) {
+	if isFile(name) {
+		cat, err = readCategoryFile(name)
+		return cat, false, err
+	}
+	if cat, err = c.Category(ctx, name); assay.KindOf(err) != assay.KindNotFound {
+		return cat, true, err
+	}
+	if strings.ContainsAny(name, `./\`) {
+		return cat, false, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	known, err := c.Categories(ctx)
+	if err != nil {
+		return cat, false, err
+	}
+	var names []string
+	for _, cat := range append(known, catalog.ReadyCategories()...) {
+		if names = append(names, cat.Name); cat.Name == name {
+			return cat, false, nil
+		}
+	}
+	slices.Sort(names)
+	return cat, false, usagef("there is no category %q: name a file, or one of %s", name, strings.Join(slices.Compact(names), ", "))
+}
+
+func readCategoryFile(path string) (catalog.Category, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return catalog.Category{}, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, 2<<20)) // ParseCategory says what is too large.
+	if err != nil {
+		return catalog.Category{}, err
+	}
+	cat, err := catalog.ParseCategory(data)
+	if err != nil {
+		return cat, fmt.Errorf("%s: %w", path, err)
+	}
+	return cat, nil
+}
+
+func init() { register(newCategoryCommand) }
+
+func newCategoryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "category NAME|FILE",
+		Short:   "Print a stored or ready category as a file, or check a file",
+		Example: "  assay category forschungsprojekt > projekte.yaml",
+		Args:    cobra.ExactArgs(1),
+	}
+	open := optionalDB(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		store, closeStore, err := open()
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, closeStore()) }()
+		c, err := catalog.New(store, nil)
+		if err != nil {
+			return err
+		}
+		cat, _, err := findCategory(cmd.Context(), c, args[0])
+		if err != nil {
+			return err
+		}
+		data, err := cat.Export()
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(data)
+		}
+		return err
+	}
+	return cmd
+}

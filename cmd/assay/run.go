@@ -1,0 +1,221 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/chain"
+)
+
+func init() { register(newRunCommand) }
+
+// runCommand holds the flags of "assay run".
+type runCommand struct {
+	catalogFlags
+	cmd                 *cobra.Command
+	run                 catalog.RunOptions
+	dryRun, all, asJSON bool
+}
+
+func newRunCommand() *cobra.Command {
+	var c runCommand
+	c.cmd = &cobra.Command{
+		Use:   "run --category NAME|FILE [--db FILE] [--out DIR] [SOURCES]",
+		Short: "Turn a list of websites into profiles, and publish them",
+		Long: `Crawl the websites in SOURCES, extract a category's fields, and publish what needs
+no review in --out. SOURCES is text with one address on each line, or CSV. A bad
+row is named and the others go on. Running it again pays only for what changed,
+and first finishes a run that was interrupted. "assay serve" shows what is in review.
+
+The ready categories are forschungsprojekt, leitlinie, initiative and service. A
+category file replaces the stored category of its name.
+
+The exit status is 1 if no site could be read or no model can be used.`,
+		Example: "  assay run --category forschungsprojekt --db map.db --out site sources.csv",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case c.run.Category == "":
+				return usagef("--category is required")
+			case c.all && len(args) > 0:
+				return usagef("give SOURCES or --all, not both")
+			case c.run.Priority < 1 || c.run.Priority > 4:
+				return usagef("--priority is from 1 to 4")
+			}
+			if err := c.prepare(); err != nil {
+				return err
+			}
+			list, err := openInput(cmd, args)
+			if err != nil {
+				return err
+			}
+			defer list.Close()
+			if c.dryRun {
+				c.openStore = dryStore(cmd, c.openStore)
+			}
+			return c.withCatalog(cmd, func(ctx context.Context) error { return c.work(ctx, list) })
+		},
+	}
+	c.register(c.cmd)
+	flags := c.cmd.Flags()
+	flags.StringVar(&c.run.Category, "category", "", "`NAME` of a stored or ready category, or its file")
+	flags.BoolVar(&c.all, "all", false, "run every stored source of the category, without a list")
+	flags.BoolVar(&c.run.Force, "force", false, "extract every field again, changed or not")
+	flags.IntVar(&c.run.Priority, "priority", 2, "from 1 (first) to 4 (last)")
+	flags.BoolVar(&c.dryRun, "dry-run", false, "read the sites and estimate calls and tokens, changing nothing")
+	flags.BoolVar(&c.asJSON, "json", false, "print the report as JSON")
+	return c.cmd
+}
+
+func (c *runCommand) work(ctx context.Context, list io.Reader) error {
+	cat, stored, err := findCategory(ctx, c.catalog, c.run.Category)
+	if err == nil && !stored {
+		cat.Revision = assay.IfAny
+		_, err = c.catalog.SaveCategory(ctx, c.by, cat)
+	}
+	if c.run.Category = cat.Name; err != nil {
+		return err
+	}
+	if !c.all {
+		imported, err := c.catalog.ImportSources(ctx, c.by, cat.Name, list)
+		for _, p := range imported.Problems {
+			notef(c.cmd, "line %d: %s", p.Line, p.Message)
+		}
+		if c.run.Sources = imported.IDs; err != nil {
+			return err
+		}
+		notef(c.cmd, "Sources: %d new, %d known, %d repeated; rows left out: %d", imported.Added, imported.Known, imported.Repeated, len(imported.Problems))
+	}
+	if c.dryRun {
+		return c.estimate(ctx)
+	}
+	report, err := c.process(ctx)
+	if err == nil {
+		err = c.print(ctx, report)
+	}
+	if err == nil && c.out != "" {
+		err = c.publish(ctx, c.cmd)
+	}
+	if err == nil && report.Total > 0 && report.Failed == report.Total {
+		err = errors.New("no site could be read")
+	}
+	return errors.Join(err, c.hopeless())
+}
+
+func (c *runCommand) estimate(ctx context.Context) error {
+	e, err := c.catalog.Estimate(ctx, &c.run)
+	if err != nil {
+		return err
+	} else if c.asJSON {
+		return printJSON(c.cmd, e)
+	}
+	_, err = fmt.Fprintf(c.cmd.OutOrStdout(), "sources     %d\nunchanged   %d\nunreadable  %d\nfields      %d\n%s",
+		e.Sources, e.Unchanged, e.Unreadable, e.Fields, c.usageLines(e.Usage))
+	return err
+}
+
+// process works until the category's interrupted runs, and then a new one, have ended.
+func (c *runCommand) process(ctx context.Context) (report catalog.Report, err error) {
+	earlier, err := c.catalog.Reports(ctx, 20)
+	if err != nil {
+		return report, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	stopped := make(chan error, 1)
+	go func() { stopped <- c.catalog.Work(ctx) }()
+	defer func() {
+		if cause := context.Cause(ctx); err != nil && cause != nil {
+			err = fmt.Errorf("%w; the same command goes on from here", cause)
+		}
+		stop(nil)
+		err = errors.Join(err, <-stopped)
+	}()
+	for _, run := range slices.Backward(earlier) {
+		if run.Finished.IsZero() && run.Category == c.run.Category {
+			notef(c.cmd, "Finishing the run %s first.", run.ID)
+			if run, err = c.catalog.Wait(ctx, run.ID, c.progress(stop)); err != nil {
+				return report, err
+			}
+			notef(c.cmd, "That run changed %d of %d sources, with %d calls.", run.Changed, run.Total, run.Usage.Calls)
+		}
+	}
+	if report, err = c.catalog.Start(ctx, c.by, &c.run); err != nil {
+		return report, err
+	}
+	return c.catalog.Wait(ctx, report.ID, c.progress(stop))
+}
+
+// progress prints a line when there is news, and stops a run that cannot end.
+func (c *runCommand) progress(stop context.CancelCauseFunc) func(catalog.Report) {
+	var last string
+	var at time.Time
+	return func(r catalog.Report) {
+		line := fmt.Sprintf("%d/%d done, %d failed, %d fields in review, %d calls", r.Done, r.Total, r.Failed, r.InReview, r.Usage.Calls)
+		for _, tier := range c.tiers() {
+			if tier.State != chain.StateUp {
+				line += fmt.Sprintf("; waiting for %s (%s)", tier.Name, tier.LastError)
+			}
+		}
+		if line != last && time.Since(at) >= time.Second {
+			last, at = line, time.Now()
+			notef(c.cmd, "%s", line)
+		}
+		if err := c.hopeless(); err != nil {
+			stop(err)
+		}
+	}
+}
+
+func (c *runCommand) tiers() []chain.TierHealth {
+	if models := c.catalog.Models(); models != nil {
+		return models.Health().Tiers
+	}
+	return nil
+}
+
+// hopeless returns an error if every model is out for a reason that waiting does not mend.
+func (c *runCommand) hopeless() error {
+	var reasons []error
+	for _, tier := range c.tiers() {
+		if tier.State == chain.StateUp || !slices.Contains([]assay.Kind{assay.KindAuth, assay.KindQuota, assay.KindModelGone}, tier.LastError) {
+			return nil
+		}
+		reasons = append(reasons, fmt.Errorf("the model %s cannot be used: %s", tier.Name, tier.LastError))
+	}
+	return errors.Join(reasons...)
+}
+
+func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
+	for _, status := range []catalog.SourceStatus{catalog.SourceFailed, catalog.SourceStale} {
+		for s, err := range c.catalog.Sources(ctx, catalog.SourceFilter{Category: c.run.Category, Status: status}) {
+			if err != nil {
+				return err
+			}
+			if c.all || slices.Contains(c.run.Sources, s.ID) {
+				notef(c.cmd, "%s: %s: %v", status, s.URL, s.Err)
+			}
+		}
+	}
+	if c.asJSON {
+		return printJSON(c.cmd, r)
+	}
+	_, err := fmt.Fprintf(c.cmd.OutOrStdout(), "sources     %d\nchanged     %d\nunchanged   %d\nfailed      %d\nin review   %d fields (%d failed)\n%stime        %s\n",
+		r.Total, r.Changed, r.Unchanged, r.Failed, r.InReview, r.FailedFields, c.usageLines(r.Usage), r.Finished.Sub(r.Started).Round(100*time.Millisecond))
+	return err
+}
+
+func (c *runCommand) usageLines(u assay.Usage) string {
+	cost := fmt.Sprintf("%.4f", u.Cost)
+	if u.Calls > 0 && u.Cost == 0 && len(c.prices) == 0 {
+		cost = "unknown without --price"
+	}
+	return fmt.Sprintf("calls       %d\ntokens      %d in, %d out\ncost        %s\n", u.Calls, u.InputTokens, u.OutputTokens, cost)
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/internal/dsn"
+)
+
+// dryKinds are the records that an estimate compares the sites with.
+const dryKinds = "catalog.category catalog.prompt catalog.source catalog.profile"
+
+// dryStore makes open give a copy in memory, so that a dry run can import its
+// category and list and leave the database as it is.
+func dryStore(cmd *cobra.Command, open func() (assay.Store, func() error, error)) func() (assay.Store, func() error, error) {
+	return func() (assay.Store, func() error, error) {
+		scratch, done := memory.NewStore(), func() error { return nil }
+		if db := cmd.Flag("db").Value.String(); dsn.IsFile(db) && !isFile(db) {
+			return scratch, done, nil
+		}
+		store, closeStore, err := open()
+		if err != nil {
+			return nil, nil, err
+		}
+		return scratch, done, errors.Join(copyRecords(cmd.Context(), store, scratch), closeStore())
+	}
+}
+
+func copyRecords(ctx context.Context, from, to assay.Store) error {
+	for kind := range strings.FieldsSeq(dryKinds) {
+		for rec, err := range from.List(ctx, assay.Query{Kind: kind, ByKey: true}) {
+			if err == nil {
+				err = to.Commit(ctx, assay.Write{Record: rec})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/catalog/admin"
+	"github.com/assay/assay/internal/web"
+)
+
+func init() { register(newServeCommand) }
+
+// serveCommand holds the flags of "assay serve".
+type serveCommand struct {
+	catalogFlags
+	cmd        *cobra.Command
+	addr       string
+	categories []string
+	// workers run beside the server until it stops.
+	workers []func(context.Context) error
+}
+
+func newServeCommand() *cobra.Command {
+	var c serveCommand
+	c.cmd = &cobra.Command{
+		Use:   "serve [--db FILE] [--out DIR] [--addr HOST:PORT]",
+		Short: "Serve the catalog's admin, public API and site, and work on its runs",
+		Long: `Serve the admin at /admin/, the read-only public API at /api/ and the site in
+--out at /, and work on queued runs. It prints a link with a token that signs you
+in for as long as it runs; programs send that token as "Authorization: Bearer".`,
+		Example: "  assay serve --db map.db --out site",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := c.prepare(); err != nil {
+				return err
+			}
+			return c.withCatalog(cmd, c.serve)
+		},
+	}
+	c.register(c.cmd)
+	c.cmd.Flags().StringVar(&c.addr, "addr", "127.0.0.1:8321", "`HOST:PORT` to listen on; port 0 takes a free one")
+	c.cmd.Flags().StringArrayVar(&c.categories, "category", nil, "`NAME` of a ready category, or a file, to import first (default the ready ones, in an empty catalog)")
+	return c.cmd
+}
+
+func (c *serveCommand) serve(ctx context.Context) error {
+	if err := c.importCategories(ctx); err != nil {
+		return err
+	}
+	login := web.NewLogin(c.by, "")
+	handler, err := c.handler(login)
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.addr)
+	if err != nil {
+		return fmt.Errorf("%w; name another with --addr", err)
+	}
+	if addr, ok := listener.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() {
+		notef(c.cmd, "warning: other machines can reach %s, and the token travels unencrypted", addr)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	server := &http.Server{
+		Handler: login.Wrap(handler), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // It ends the event streams.
+	}
+	for _, work := range append(c.workers, c.catalog.Work) {
+		group.Go(func() error { return work(ctx) })
+	}
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	_, _ = fmt.Fprintln(c.cmd.OutOrStdout(), login.Link("http://"+listener.Addr().String()+"/admin/"))
+	notef(c.cmd, "Open that link to sign in. Press Ctrl-C to stop.")
+
+	<-ctx.Done()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close() // Only slow clients are left.
+	}
+	return group.Wait()
+}
+
+func (c *serveCommand) importCategories(ctx context.Context) error {
+	known, err := c.catalog.Categories(ctx)
+	if err != nil {
+		return err
+	}
+	if len(known)+len(c.categories) == 0 {
+		for _, cat := range catalog.ReadyCategories() {
+			c.categories = append(c.categories, cat.Name)
+		}
+	}
+	for _, name := range c.categories {
+		cat, stored, err := findCategory(ctx, c.catalog, name)
+		if err == nil && !stored {
+			cat.Revision = assay.IfAny
+			_, err = c.catalog.SaveCategory(ctx, c.by, cat)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
+	mux := http.NewServeMux()
+	opts := &admin.Options{Logger: slog.New(slog.NewTextHandler(c.cmd.ErrOrStderr(), nil))}
+	if c.out == "" {
+		mux.Handle("GET /{$}", http.RedirectHandler("/admin/", http.StatusFound))
+		notef(c.cmd, "Without --out there is no site to publish.")
+	} else {
+		opts.SiteURL, opts.Publish = "/", func(ctx context.Context) error { return c.publish(ctx, c.cmd) }
+		mux.Handle("/", http.FileServer(http.Dir(c.out)))
+	}
+	editors, err := admin.New(c.catalog, login.Authenticate, opts)
+	if err != nil {
+		return nil, err
+	}
+	public, err := admin.NewPublic(c.catalog, nil)
+	if err != nil {
+		return nil, err
+	}
+	mux.Handle("/admin/", editors)
+	mux.Handle("/api/", http.StripPrefix("/api", public))
+	return mux, nil
+}
