@@ -177,7 +177,13 @@ func (t *turn) call(c *Call) (Result, error) {
 	if t.note != nil {
 		defer t.noteLater()()
 	}
-	result, err := assay.Stage[*Call, Result](t.node.kind.Actor).Run(ctx, c)
+	result, err := assay.Stage[*Call, Result](func(ctx context.Context, c *Call) (Result, error) {
+		result, err := t.node.kind.Actor(ctx, c)
+		if err != nil {
+			err = t.describe(err) // Here, a nil pointer inside err is a panic of the actor's.
+		}
+		return result, err
+	}).Run(ctx, c)
 	if err != nil && t.ctx.Err() == nil && ctx.Err() != nil {
 		if kind := assay.KindOf(err); kind == assay.KindUnknown || kind == assay.KindCanceled || kind == assay.KindTimeout {
 			err = t.timedOut()
@@ -189,7 +195,7 @@ func (t *turn) call(c *Call) (Result, error) {
 	m.mu.Unlock()
 	if err != nil {
 		usage = cmp.Or(usage, assay.Wrap(err).Usage)
-		event.Err = t.describe(err)
+		event.Err = t.describe(err) // The text of a panic is not masked yet.
 	}
 	if _, err := json.Marshal(usage); err == nil { // A cost may be NaN.
 		t.outcome.Usage, t.rec.Usage = usage, t.rec.Usage.Add(usage)

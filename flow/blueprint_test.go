@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,7 @@ var faults = map[string]string{
 	loop + `, input: "${nodes.b}"}], edges: [` + body + `, {from: a, to: c}]`:                           `node c, input: the node b has not ended`,
 	loop + `}], edges: [` + body + `, {from: a, to: c}, {from: b, to: c}]`:                              `node c, edges: lies both outside any block and in the block "each" of a`,
 	`nodes: [{id: a, type: loop, settings: {window: 5000}}, {id: b, type: set}], edges: [` + body + `]`: `node a, settings/window: `,
+	`nodes: [{id: a, type: agent, settings: {max_turns: 5.0}}]`:                                         `node a, settings/max_turns: `,
 	`variables: [{name: k, secret: true, value: x}], nodes: [{id: a, type: set}]`:                       `variables/0/value: the secret k cannot have its value`,
 	`variables: [{name: k, secret: true}], nodes: [{id: a, type: set, input: "${upper(vars.k)}"}]`:      `node a, input: a set node would reveal the secret k`,
 }
@@ -132,9 +134,10 @@ func TestBuilderJSONAndYAMLAgree(t *testing.T) {
 }
 
 func TestParseRefusesWhatHasTwoReadings(t *testing.T) {
-	bomb := "a: &a [x,x,x,x,x,x,x,x,x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a: &a [x,x,x,x,x,x,x,x,x]\n")
 	for c := 'b'; c < 'l'; c++ {
-		bomb += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+",", 9) + "]\n"
+		bomb.WriteString(string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+",", 9) + "]\n")
 	}
 	for text, want := range map[string]string{
 		"":                                    "empty",
@@ -142,11 +145,23 @@ func TestParseRefusesWhatHasTwoReadings(t *testing.T) {
 		"{\"name\": \"a\",\n\"name\": \"b\"}": `line 2: the key "name" stands twice`,
 		"{\"name\": \"a\",\n// note\n}":       "line 2 is not valid JSON",
 		"nodes: [{input: ${a}}]":              "quote an expression",
+		"nodes:\n\t- id: a":                   "not tabs",
 		"a: &a {<<: *a}":                      "nested",
-		bomb:                                  "too large",
+		bomb.String():                         "too large",
 	} {
 		_, err := flow.Parse([]byte(text))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestTheDocumentedBlueprintIsValid(t *testing.T) {
+	page, err := os.ReadFile("../docs/blueprints.md")
+	require.NoError(t, err)
+	_, rest, _ := strings.Cut(string(page), "```yaml\n")
+	example, _, _ := strings.Cut(rest, "```")
+	publish(t, checker(t).Tenant(""), example)
+	for _, nodeType := range checker(t).Types() {
+		assert.True(t, nodeType.Name == "person" || strings.Contains(string(page), "\n| `"+nodeType.Name+"` |"), nodeType.Name)
 	}
 }
 

@@ -221,7 +221,7 @@ func (t *Tenant) Delete(ctx context.Context, id string) error {
 		}
 	}
 	var writes []assay.Write
-	own := []string{steps.Kind, failures.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind}
+	own := []string{steps.Kind, failures.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind, driver.Mailbox(row.Value.Driver.Driver).Kind}
 	for _, kind := range slices.Concat(own, t.e.driver.Kinds()) {
 		for rec, err := range t.e.store.List(ctx, assay.Query{Kind: kind, Prefix: key(id, "")}) {
 			if err == nil && len(writes) == assay.MaxWrites-1 {

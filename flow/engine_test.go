@@ -55,8 +55,8 @@ func TestTenantsSeeOnlyTheirOwn(t *testing.T) {
 	for i, err := range errs {
 		assert.Equal(t, assay.KindNotFound, assay.KindOf(err), "call %d: %v", i, err)
 	}
-	for range other.Runs(ctx, flow.RunFilter{}) {
-		t.Error("another tenant's run is listed")
+	for run, err := range other.Runs(ctx, flow.RunFilter{}) {
+		t.Errorf("another tenant's list has %v, %v", run, err)
 	}
 	for tenant, want := range map[*flow.Tenant][]string{own: {"key"}, other: nil} {
 		names, err := tenant.Secrets(ctx, "w")
@@ -180,12 +180,24 @@ func TestExpressions(t *testing.T) {
 	}
 }
 
+type panicky struct{}
+
+func (panicky) MarshalJSON() ([]byte, error) { panic("no") }
+
+func TestANilPointerAsErrorFailsOnlyItsNode(t *testing.T) {
+	tenant := newTenant(t, &flow.Options{Types: []flow.NodeType{
+		flow.Stage("odd", func(context.Context, any) (any, error) { return nil, (*assay.Error)(nil) }),
+	}})
+	assert.ErrorContains(t, once(t, tenant, `{name: w, nodes: [{id: a, type: odd}]}`, nil).Err, "panic")
+}
+
 func TestAFaultyActorFailsOnlyItsNode(t *testing.T) {
 	block := flow.Block{Name: "x", Port: "do"}
 	results := map[string]flow.Result{
 		"waits for nothing":   {Wait: &flow.Wait{}},
 		"took the branch":     {Branch: "sideways"},
 		"cannot be written":   {Output: math.NaN()},
+		"panic":               {Output: panicky{}},
 		"over the limit":      {Output: strings.Repeat("x", 5000)},
 		"already has a block": {Add: []flow.Block{block}},
 		"may add 250 blocks":  {Add: make([]flow.Block, 251)},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -199,5 +200,6 @@ func (s *loopState) finish(c *Call, set loopSettings) (Result, error) {
 			}
 		}
 	}
+	slices.SortFunc(out.Failures, func(a, b loopItem) int { return a.Index - b.Index })
 	return Result{Output: out}, nil
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/schema"
@@ -40,6 +42,8 @@ type NodeType struct {
 	needsInput, noSecrets bool
 	// checkInput, if set, judges an input that holds no expression.
 	checkInput func(json.RawMessage) error
+	// checkSettings, if set, refuses settings that pass their schema and yet do not decode.
+	checkSettings func(json.RawMessage) error
 	// builtIn actors never use a block's name twice.
 	builtIn bool
 }
@@ -91,6 +95,13 @@ func typed[Settings, In any](name, description string, act func(context.Context,
 	}
 	t.Settings, settingsErr = schema.For(reflect.TypeFor[Settings]())
 	t.err = cmp.Or(inputErr, settingsErr)
+	t.checkSettings = func(data json.RawMessage) error {
+		err := json.Unmarshal(data, new(Settings))
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return Problems{{Field: strings.ReplaceAll(mismatch.Field, ".", "/"), Message: mismatch.Value + " is no " + mismatch.Type.String()}}
+		}
+		return err
+	}
 	t.Actor = func(ctx context.Context, c *Call) (Result, error) {
 		var settings Settings
 		if err := c.Settings(&settings); err != nil {

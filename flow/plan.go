@@ -218,9 +218,15 @@ func (ps *Problems) configure(kind *nodeType, n Node) *Ports {
 	} else if kind.settings != nil {
 		err = kind.settings.Validate(settings)
 	}
-	if err == nil && kind.Configure != nil {
-		ports, err = assay.Stage[json.RawMessage, Ports](func(_ context.Context, s json.RawMessage) (Ports, error) {
-			return kind.Configure(s)
+	if err == nil {
+		_, err = assay.Stage[json.RawMessage, none](func(_ context.Context, s json.RawMessage) (_ none, err error) {
+			if kind.checkSettings != nil {
+				err = kind.checkSettings(s)
+			}
+			if err == nil && kind.Configure != nil {
+				ports, err = kind.Configure(s)
+			}
+			return none{}, err
 		}).Run(context.Background(), settings)
 	}
 	if err != nil {

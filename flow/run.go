@@ -195,7 +195,10 @@ func canonical(data json.RawMessage) string {
 
 // encode writes a value that is to be stored.
 func (e *Engine) encode(what string, v any) (json.RawMessage, error) {
-	data, err := template.Encode(v)
+	// The value may have a MarshalJSON of the host's.
+	data, err := assay.Stage[any, json.RawMessage](func(_ context.Context, v any) (json.RawMessage, error) {
+		return template.Encode(v)
+	}).Run(context.Background(), v)
 	switch {
 	case err != nil:
 		return nil, invalidf("%s: %w", what, err)

@@ -127,18 +127,19 @@ func campaign(ctx context.Context, phones *phones, mermaid bool, out io.Writer) 
 	if err := json.Unmarshal(run.Output, &summary); err != nil {
 		return err
 	}
-	report := fmt.Sprintf("%s\n%d calls, %d failed, %d tokens, run %s\n", strings.Join(summary.Results, "\n"), summary.Total, summary.Failed, run.Usage.Tokens(), run.ID)
+	var report strings.Builder
+	fmt.Fprintf(&report, "%s\n%d calls, %d failed, %d tokens, run %s\n", strings.Join(summary.Results, "\n"), summary.Total, summary.Failed, run.Usage.Tokens(), run.ID)
 	for _, failure := range summary.Failures {
-		report += failure.Error.Error() + "\n"
+		report.WriteString(failure.Error.Error() + "\n")
 	}
 	if mermaid {
 		diagram, err := tenant.Mermaid(ctx, run.ID)
 		if err != nil {
 			return err
 		}
-		report += "\n" + diagram
+		report.WriteString("\n" + diagram)
 	}
-	_, err = io.WriteString(out, report)
+	_, err = io.WriteString(out, report.String())
 	return err
 }
 

@@ -109,7 +109,7 @@ edges: [{from: a, to: b}]`, nil)
 		a := w.step(run, "a")
 		w.Equal(`["Bearer [secret]","[secret]"]`, string(a.Input))
 		w.Equal(a.Input, a.Output)
-		for _, kind := range strings.Fields("flow.run flow.step flow.value flow.blueprint dlq.entry") {
+		for kind := range strings.FieldsSeq("flow.run flow.step flow.value flow.blueprint dlq.entry") {
 			for _, rec := range all(w, w.store.List(w.ctx, assay.Query{Kind: kind})) {
 				w.NotContains(string(rec.Value), "s3cr", kind)
 			}

@@ -61,10 +61,8 @@ func parse(data []byte) (*yaml.Node, error) {
 			return nil, errors.New("the file is empty")
 		case errors.Is(err, io.EOF):
 			return root, nil
-		case err != nil && bytes.Contains(data, []byte("${")):
-			return nil, fmt.Errorf(`%w (quote an expression that stands inside {…} or […], or holds ": ")`, err)
 		case err != nil:
-			return nil, err
+			return nil, fmt.Errorf("%w%s", err, hint(data))
 		case len(doc.Content) == 0 || doc.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("line %d begins a second document", doc.Line)
@@ -72,6 +70,21 @@ func parse(data []byte) (*yaml.Node, error) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+// hint names the likeliest cause of a YAML error.
+func hint(data []byte) string {
+	for _, known := range [][2]string{
+		{"```", "remove the Markdown fence"},
+		{"\n\t", "indent with spaces, not tabs"},
+		{":\u00a0", "a no-break space follows a key"},
+		{"${", `quote an expression that stands inside {…} or […], or holds ": "`},
+	} {
+		if bytes.Contains(data, []byte(known[0])) {
+			return " (" + known[1] + ")"
+		}
+	}
+	return ""
 }
 
 // jsonReader turns valid JSON into the tree that YAML gives.
