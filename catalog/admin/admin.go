@@ -27,7 +27,7 @@ type Options struct {
 	SiteURL string
 	// Language, "en" or "de", is for browsers that ask for neither. Empty means "en".
 	Language string
-	// Refresh is how often the live status is read for each open page. Zero means 1 s.
+	// Refresh is how often the live status is read while a page is open. Zero means 1 s.
 	Refresh time.Duration
 	// MaxBodyBytes limits a request, uploads included. Zero means 32 MiB.
 	MaxBodyBytes int64
@@ -43,6 +43,7 @@ type server struct {
 	cat        *catalog.Catalog
 	opts       Options
 	views      map[string]*view // By language.
+	live       liveCache
 	publishing sync.Mutex
 }
 

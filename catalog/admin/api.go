@@ -28,7 +28,7 @@ func (s *server) runAPI() []operation {
 			return s.cat.Status(r.Context())
 		}),
 		{
-			route: "GET /api/events", id: "followStatus", summary: `Server-sent events named "status", each with the answer of getStatus`,
+			route: "GET /api/events", id: "followStatus", summary: `Server-sent events named "status", each with the answer of getStatus and the member latest_changes`,
 			media: "text/event-stream", handle: s.events,
 		},
 		op("GET /api/changes", "listChanges", "Who changed what, newest first", s.changes,
@@ -45,13 +45,6 @@ func (s *server) runAPI() []operation {
 		}),
 		op("POST /api/publish", "publish", "Build the public site", s.publish),
 	}
-}
-
-func (s *server) events(w http.ResponseWriter, r *http.Request) error {
-	return web.Stream(w, r, "status", s.opts.Refresh, func(ctx context.Context) (any, bool, error) {
-		status, err := s.cat.Status(ctx)
-		return status, false, err
-	})
 }
 
 func (s *server) changes(r *http.Request, _ none) (list[catalog.Change], error) {

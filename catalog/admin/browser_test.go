@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -135,11 +136,24 @@ func TestBrowserEditing(t *testing.T) {
 		_, err := f.cat.Decide(t.Context(), id, name, f.field("/lernraum", name).Revision, catalog.Decision{Action: catalog.Reject, By: "bo"})
 		require.NoError(t, err)
 	}
+	e.Wait("#field-ziel .state", "Rejected") // Live, while the open editor stays.
 	e.use("#field-leitung button")
 	e.Wait("#field-leitung [role=alert]", "Somebody else has changed this")
 	assert.Equal(t, "Ada B.", e.Eval(`document.querySelector("#field-leitung textarea").value`))
 	assert.Equal(t, "bo", f.field("/lernraum", "leitung").Decision.By)
 	e.Shot("profile")
+	e.use("#edit-hochschule")
+	e.use("#field-hochschule .danger")
+	e.Wait("#field-hochschule .state", "Rejected")
+
+	t.Log("taking back a key that was pressed by mistake")
+	e.Open(e.root + "review")
+	e.Press("r")
+	e.Wait(".toast", "Rejected: Laufzeit")
+	e.Press("z")
+	e.Wait("#case", "Rejected")
+	e.Press("e" + "bis 2027" + browser.Enter)
+	e.Wait("#field-laufzeit", "bis 2027")
 
 	t.Log("an uploaded list with a bad row, and deleting a source")
 	file := filepath.Join(t.TempDir(), "liste.csv")
@@ -179,6 +193,9 @@ func TestBrowserEditing(t *testing.T) {
 	e.Eval("window.unsaved = true")
 	e.use("#save") // With the empty row, which is no group.
 	e.Until("!window.unsaved")
+	e.Open(e.root + "categories/projekt/fields/hochschule")
+	e.use("#save")
+	e.Wait("#new-field", "")
 	e.Open(e.root + "categories/projekt?tab=file")
 	e.use("#save")
 	e.Wait(".toast", "Saved")
@@ -207,14 +224,18 @@ func TestBrowserEditing(t *testing.T) {
 	e.Wait("h1", "Neue Universität")
 	e.Shot("entity")
 
-	t.Log("dead letters, and the other pages in German")
+	t.Log("dead letters, and the other pages in German and in the dark")
 	e.Open(e.root + "dead-letters")
 	e.use("#replay")
 	e.Wait(".toast", "Handed back")
 	e.Wait(".letter", "Tries: 2")
 	e.Shot("dead-letters")
+	_, err = chromedp.Call(e.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}},
+	})
+	require.NoError(t, err)
+	e.Open(e.root + "?lang=de")
 	for name, page := range map[string]string{"dashboard": "", "review": "review", "entities": "entities", "prompts": "prompts?q=projekt", "activity": "activity", "text": "sources/" + id + "/text"} {
-		e.Open(e.root + "?lang=de")
 		e.Open(e.root + page)
 		e.Wait("nav", "Quellen")
 		e.Shot("de-" + name)

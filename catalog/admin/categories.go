@@ -206,6 +206,7 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 	}
 	if f.Type == "list" {
 		f.Type, f.List = "", true
+		category.Fields[i] = f
 	}
 	if f.Type == "" && len(f.Fields) > 0 {
 		f.Type = "object"

@@ -100,6 +100,9 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 		return err
 	}
 	d["InQueue"] = true
+	if err := s.addLastDecision(r, d); err != nil {
+		return err
+	}
 	if err := s.addCategories(r, d); err != nil || len(queue) == 0 {
 		return err
 	}
@@ -113,6 +116,18 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 	}
 	d["Next"], d["Later"] = "review"+behind(r, queue[0].Cursor), later
 	return s.addEvidence(r, d, fieldView{Extraction: queue[0].Extraction, Source: queue[0].Source, Definition: queue[0].Field})
+}
+
+// addLastDecision gives the way back from a key that was pressed by mistake.
+func (s *server) addLastDecision(r *http.Request, d data) error {
+	changes, err := s.cat.Changes(r.Context(), "", pageSize)
+	for _, c := range changes {
+		if c.By == user(r) && slices.Contains([]string{"field.accept", "field.edit", "field.reject"}, c.Action) {
+			d["Last"] = c
+			break
+		}
+	}
+	return err
 }
 
 // fieldPage is the review page for one field, whatever its state.

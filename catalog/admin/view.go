@@ -54,7 +54,7 @@ func newView(lang string) (*view, error) {
 	funcs := template.FuncMap{
 		"t": v.text, "term": v.term, "badge": v.badge, "ago": v.ago, "took": v.took, "number": v.number, "percent": v.percent,
 		"money": func(x float64) string { return v.numbers.Sprintf("%.2f", x) },
-		"label": label, "segment": url.PathEscape, "withParam": withParam, "changeLink": changeLink, "dict": dict,
+		"label": label, "segment": url.PathEscape, "withParam": withParam, "changeLink": changeLink, "changeNote": changeNote, "dict": dict,
 		"join": strings.Join, "array": func(items ...any) []any { return items }, "add": func(a, b int) int { return a + b },
 		"lines": func(items []string) string { return strings.Join(items, "\n") },
 		"name":  func(s catalog.Source) string { return cmp.Or(s.Title, s.URL) },
@@ -199,6 +199,14 @@ func changeLink(c catalog.Change) string {
 		return "entity?id=" + url.QueryEscape(c.Subject)
 	}
 	return ""
+}
+
+// changeNote returns a change's detail, and its subject if that is a name.
+func changeNote(c catalog.Change) string {
+	if strings.HasPrefix(c.Action, "category.") || strings.HasPrefix(c.Action, "prompt.") {
+		return strings.TrimSpace(c.Subject + " " + c.Detail)
+	}
+	return c.Detail
 }
 
 // dict makes a map of names and values, for a template's arguments or a request's body.

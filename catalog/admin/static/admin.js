@@ -58,6 +58,8 @@ async function submit(form, button) {
     output?.replaceChildren(...(options.result ? results[options.result](answer) : []));
     if (options.then === "live") {
       if (options.done) toast(options.done);
+      // A file that stayed chosen would be sent again in place of typed text.
+      for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
       const editor = form.closest("details.editor");
       editor?.removeAttribute("open");
       editor?.querySelector("summary")?.focus();

@@ -5,6 +5,9 @@
 // "lines", "number" or "json", and an empty input removes its member. A fieldset
 // with data-optional is dropped if its first input is empty. Inputs with data-raw
 // are the body themselves: a chosen file, or else the text.
+//
+// A form with data-patch sends what the user did not touch exactly as it was, since
+// even another spelling of a field's definition may make a run extract it again.
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Input */
 
@@ -25,6 +28,13 @@ function valueOf(input) {
     default:
       return input.value;
   }
+}
+
+/** @param {Input} input */
+function touched(input) {
+  if (input instanceof HTMLSelectElement) return input.selectedIndex !== Math.max(0, [...input.options].findIndex((option) => option.defaultSelected));
+  if (input instanceof HTMLInputElement && input.type === "checkbox") return input.checked !== input.defaultChecked;
+  return input.value !== input.defaultValue;
 }
 
 /**
@@ -50,8 +60,7 @@ export function request(form, route) {
   const query = new URLSearchParams(given);
   const body = JSON.parse(form.dataset.body ?? "{}");
   for (const input of /** @type {NodeListOf<Input>} */ (form.querySelectorAll("[name]"))) {
-    // An item may itself hold line breaks, so a list that was not touched stays as it is.
-    if (input instanceof HTMLTextAreaElement && input.dataset.type === "lines" && input.value === input.defaultValue) continue;
+    if ("patch" in form.dataset && !input.name.startsWith("?") && !touched(input)) continue;
     const value = valueOf(input);
     if (!input.name.startsWith("?")) set(body, input.name, value);
     else if (value !== undefined) query.set(input.name.slice(1), String(value));

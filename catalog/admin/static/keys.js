@@ -33,8 +33,8 @@ document.addEventListener("keydown", (event) => {
     target.form?.requestSubmit();
     return;
   }
-  // A key that is held down must not decide one case after the other.
-  if (command || event.altKey || event.repeat || editor || target.matches("input, textarea, select")) return;
+  // A key that is held down must not decide one case after the other, nor any key drop an open edit.
+  if (command || event.altKey || event.repeat || document.querySelector(".editor[open]") || target.matches("input, textarea, select")) return;
   const element = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`);
   if (!(element instanceof HTMLElement)) return;
   event.preventDefault();
