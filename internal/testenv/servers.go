@@ -41,7 +41,9 @@ func Postgres(t testing.TB) string {
 	port := strconv.Itoa(FreePort(t))
 	start(t, command("postgres", "-D", dir, "-c", "listen_addresses=127.0.0.1", "-p", port, "-k", ""))
 	t.Cleanup(func() { _ = command("pg_ctl", "-D", dir, "-m", "immediate", "stop").Run() })
-	await(t, "PostgreSQL", func() bool { return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "postgres").Run() == nil })
+	await(t, "PostgreSQL", func() bool {
+		return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "postgres").Run() == nil
+	})
 	return fmt.Sprintf("postgres://postgres@127.0.0.1:%s/postgres?sslmode=disable", port)
 }
 
