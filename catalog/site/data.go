@@ -110,7 +110,7 @@ func (b *builder) writeIndex(w io.Writer) error {
 		for _, f := range c.Fields {
 			if texts = append(texts, f.Texts...); f.Type == "boolean" || c.In.hasChoices(f.Name) {
 				for _, text := range f.Texts {
-					choose(chosen, facet{ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category}, text, text)
+					choose(chosen, facet{ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category}, text, b.choiceName(text))
 				}
 			}
 		}

@@ -10,7 +10,7 @@ import (
 // german translates the site's own words.
 var german = map[string]string{
 	"Catalog": "Katalog", "Search": "Suche", "Index": "Register", "Downloads": "Downloads", "Skip to the content": "Zum Inhalt",
-	"Category": "Kategorie", "Categories": "Kategorien", "Filters": "Filter", "All": "Alle", "Reset": "Zurücksetzen",
+	"Category": "Kategorie", "Categories": "Kategorien", "Filters": "Filter", "All": "Alle", "Reset": "Zurücksetzen", "yes": "ja", "no": "nein",
 	"Organization": "Organisation", "Place": "Ort", "Person": "Person", "Technology": "Technologie",
 	"1 profile": "1 Profil", "%d profiles": "%d Profile", "All profiles": "Alle Profile", "Show more": "Mehr anzeigen",
 	"Sources": "Quellen", "Last checked": "Zuletzt geprüft", "Last changed": "Zuletzt geändert", "Last updated": "Stand",
@@ -45,6 +45,16 @@ func (b *builder) typeName(e *entity) string {
 	name := []rune(string(e.kind()))
 	name[0] = unicode.ToUpper(name[0])
 	return b.word(string(name))
+}
+
+func (b *builder) choiceName(value string) string {
+	switch value {
+	case "true":
+		return b.word("yes")
+	case "false":
+		return b.word("no")
+	}
+	return value
 }
 
 func (b *builder) date(t time.Time) string {
