@@ -106,7 +106,7 @@ func (c *Catalog) connectModels() error {
 	if err != nil {
 		return err
 	}
-	c.models = &models{metered: metered{tiers, slots}, chain: tiers}
+	c.models = &models{metered: metered{patient{tiers}, slots}, chain: tiers}
 	if o.Link.Provider == nil {
 		o.Link.Provider = c.models
 	}

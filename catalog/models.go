@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -72,6 +73,33 @@ func asksToWait(e *assay.Error) bool {
 	return !slices.ContainsFunc(e.Causes, func(cause *assay.Error) bool { return !asksToWait(cause) })
 }
 
+// patient is a chain whose call is unavailable, and not failed, if it leaves every
+// tier shut. Otherwise the probes of an outage would fail one source after another.
+type patient struct{ *chain.ProviderChain }
+
+func (p patient) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	resp, err := p.ProviderChain.Generate(ctx, req)
+	if err == nil || ctx.Err() != nil {
+		return resp, err
+	}
+	e, tiers := assay.Wrap(err), p.Health().Tiers
+	if asksToWait(e) || slices.ContainsFunc(tiers, ready) {
+		return nil, err
+	}
+	wait := &assay.Error{Kind: assay.KindUnavailable, Err: errors.New(err.Error()), Usage: e.Usage}
+	for _, t := range tiers {
+		if t.RetryAfter > 0 && (wait.RetryAfter == 0 || t.RetryAfter < wait.RetryAfter) {
+			wait.RetryAfter = t.RetryAfter
+		}
+	}
+	return nil, wait
+}
+
+// ready reports whether a tier would be asked now.
+func ready(t chain.TierHealth) bool {
+	return t.State == chain.StateUp || t.State == chain.StateHalfOpen || (t.State == chain.StateOpen && t.RetryAfter <= 0)
+}
+
 // models is the catalog's chain.
 type models struct {
 	metered
@@ -90,7 +118,5 @@ func (m *models) Generate(ctx context.Context, req *assay.Request) (*assay.Respo
 
 // takesCalls reports whether a tier that is not degraded would be asked now.
 func (m *models) takesCalls() bool {
-	return m != nil && slices.ContainsFunc(m.chain.Health().Tiers, func(t chain.TierHealth) bool {
-		return !t.Degraded && (t.State == chain.StateUp || t.State == chain.StateHalfOpen || (t.State == chain.StateOpen && t.RetryAfter <= 0))
-	})
+	return m != nil && slices.ContainsFunc(m.chain.Health().Tiers, func(t chain.TierHealth) bool { return !t.Degraded && ready(t) })
 }
