@@ -75,13 +75,26 @@ func ParseCategory(data []byte) (Category, error) {
 	} else if e, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return Category{}, invalidf("%s", unknownKey.ReplaceAllString(strings.Join(e.Errors, "\n"), `unknown key "$1"`))
 	} else if err != nil {
-		return Category{}, invalidf("%w", err)
+		return Category{}, invalidf("%w%s", err, pasteHint(text, err))
 	}
 	var second any
 	if err := dec.Decode(&second); second != nil || (err != nil && !errors.Is(err, io.EOF)) {
 		return Category{}, invalidf("a second YAML document follows: a file holds one category")
 	}
 	return file.Category, file.Validate()
+}
+
+var pasteFault = regexp.MustCompile("(?m)^ *(?:(```)|(\t)|[\\w -]*:?(\u00a0))")
+
+// pasteHint names what pasting has left in a file that is no YAML.
+func pasteHint(text string, err error) string {
+	at := pasteFault.FindStringSubmatchIndex(text)
+	for i, cause := range []string{"a Markdown fence: delete it", "a tab: indent with spaces", "a no-break space: type a plain one"} {
+		if at != nil && at[2*i+2] >= 0 && strings.HasPrefix(err.Error(), "yaml:") {
+			return fmt.Sprintf("; line %d has %s", 1+strings.Count(text[:at[0]], "\n"), cause)
+		}
+	}
+	return ""
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\t`)
@@ -124,7 +137,7 @@ func (c Category) Validate() error {
 	check(c.Language == "" || languageTag.MatchString(c.Language), `the language %q must be a code such as "de"`, c.Language)
 	check(len(c.Fields) <= maxFields, "a category has at most %d fields", maxFields)
 	faults = append(faults, c.Fields.Validate())
-	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true}
+	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true, "group.": true}
 	for _, g := range c.Groups {
 		check(variableName.MatchString(g.Name), "the group name %q must be letters, digits, hyphens and underscores", g.Name)
 		check(!variables["group."+g.Name], "the group %q stands twice", g.Name)

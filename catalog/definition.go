@@ -23,9 +23,9 @@ type Category struct {
 	// SummaryField names the field that describes a profile in lists.
 	SummaryField string `json:"summary_field,omitempty" yaml:"summary_field,omitempty"`
 	// Template is Markdown with variables: {name} for a field, {group.team} for a
-	// group, and {profile.title}, {profile.url} and {profile.date}. A line whose
-	// variables are all empty is left out, and so is a heading with nothing below
-	// it. Empty means every group under its title.
+	// group, {group.} for the fields without one, and {profile.title},
+	// {profile.url} and {profile.date}. A line whose variables are all empty is left
+	// out, and so is a heading with nothing below it. Empty means every group under its title.
 	Template string  `json:"template,omitempty" yaml:"template,omitempty"`
 	Groups   []Group `json:"groups,omitempty" yaml:"groups,omitempty"`
 	// Fields hold the text of their prompts' current versions.

@@ -94,7 +94,8 @@ func (s stored) update(fresh Extraction, input string, opts *Options) stored {
 	next.Links, next.Decision = s.Links, s.Decision
 	switch {
 	case s.Decision != nil && fresh.State == StateFailed:
-		next.Extraction = s.Extraction
+		s.Input = "" // The next run looks again for evidence against the decision.
+		return s
 	case s.Decision != nil:
 		next.settle()
 		found, quotes := fresh.Finding.Value, fresh.quotes()

@@ -78,7 +78,8 @@ type intent struct {
 }
 
 const (
-	tallyFormat   = "%d %d %d %d %d"
+	// tallyFormat repeats the category and status, so that one count serves the dashboard.
+	tallyFormat   = "%s %s %d %d %d %d %d"
 	outcomeFormat = "%t %d %d"
 )
 
@@ -95,7 +96,7 @@ var (
 		labels := map[string]string{
 			"category": e.Category,
 			"status":   string(e.Status),
-			"tally":    fmt.Sprintf(tallyFormat, t.Filled, t.Confident, t.InReview, t.Failed, t.EntityReviews),
+			"tally":    fmt.Sprintf(tallyFormat, e.Category, e.Status, t.Filled, t.Confident, t.InReview, t.Failed, t.EntityReviews),
 		}
 		for label, set := range map[string]bool{
 			"review": t.InReview > 0, "link_review": t.EntityReviews > 0, "redo": e.Degraded > 0 || !e.RetryAt.IsZero(),

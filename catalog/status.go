@@ -11,29 +11,29 @@ import (
 // Status returns the figures of a dashboard. It counts labels and reads no
 // profile, so it is cheap enough to poll.
 func (c *Catalog) Status(ctx context.Context) (Status, error) {
-	s := Status{Sources: map[SourceStatus]int{}}
-	var errs [8]error
-	var statuses, tallies map[string]int
-	all, today := assay.Query{Kind: sources.Kind}, now().Truncate(day)
-	statuses, errs[0] = c.store.Count(ctx, all, "status")
-	s.Categories, errs[1] = c.store.Count(ctx, all, "category")
-	tallies, errs[2] = c.store.Count(ctx, all, "tally")
-	s.Queue, errs[3] = c.jobs.Counts(ctx, "")
-	s.DeadLetters, errs[4] = c.letters.Summary(ctx, DeadLetterFilter())
-	s.Today, errs[5] = c.spent(ctx, assay.Query{From: today})
-	s.Month, errs[6] = c.spent(ctx, assay.Query{From: today.Add(-29 * day)})
-	s.Runs, errs[7] = c.Reports(ctx, 5)
+	s := Status{Sources: map[SourceStatus]int{}, Categories: map[string]int{}}
+	var errs [6]error
+	var tallies map[string]int
+	today := now().Truncate(day)
+	tallies, errs[0] = c.store.Count(ctx, assay.Query{Kind: sources.Kind}, "tally")
+	s.Queue, errs[1] = c.jobs.Counts(ctx, "")
+	s.DeadLetters, errs[2] = c.letters.Summary(ctx, DeadLetterFilter())
+	s.Today, errs[3] = c.spent(ctx, assay.Query{From: today})
+	s.Month, errs[4] = c.spent(ctx, assay.Query{From: today.Add(-29 * day)})
+	s.Runs, errs[5] = c.Reports(ctx, 5)
 	if err := errors.Join(errs[:]...); err != nil {
 		return Status{}, assay.Wrap(err)
 	}
-	for status, n := range statuses {
-		s.Sources[SourceStatus(status)], s.Total = n, s.Total+n
-	}
 	for tally, n := range tallies {
+		var category string
+		var status SourceStatus
 		var t Tally
-		if _, err := fmt.Sscanf(tally, tallyFormat, &t.Filled, &t.Confident, &t.InReview, &t.Failed, &t.EntityReviews); err != nil {
+		if _, err := fmt.Sscanf(tally, tallyFormat, &category, &status, &t.Filled, &t.Confident, &t.InReview, &t.Failed, &t.EntityReviews); err != nil {
 			return Status{}, invalidf("a source's label is damaged: %w", err)
 		}
+		s.Total += n
+		s.Sources[status] += n
+		s.Categories[category] += n
 		sum := s.Fields
 		s.Fields = Tally{
 			sum.Filled + n*t.Filled, sum.Confident + n*t.Confident, sum.InReview + n*t.InReview,

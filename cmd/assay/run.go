@@ -98,10 +98,10 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 		return c.estimate(ctx)
 	}
 	report, err := c.process(ctx)
-	if err == nil {
-		err = c.print(ctx, report)
+	if err != nil {
+		return err
 	}
-	if err == nil && c.out != "" {
+	if err = c.print(ctx, report); err == nil && c.out != "" {
 		err = c.publish(ctx, c.cmd)
 	}
 	if err == nil && report.Total > 0 && report.Failed == report.Total {

@@ -252,7 +252,7 @@ func (b *catalogBench) timeAdmin(ctx context.Context, v *verdict) error {
 			return err
 		}
 	}
-	for _, path := range []string{"/", "/sources", "/sources?search=nowhere", "/sources/" + id, "/review", "/entities", "/prompts", "/categories", "/dead-letters"} {
+	for _, path := range []string{"/", "/sources", "/sources?q=nowhere", "/sources/" + id, "/review", "/entity-review", "/activity", "/entities", "/prompts", "/categories", "/dead-letters"} {
 		var times [5]time.Duration
 		status := 0
 		for i := range times {
