@@ -52,12 +52,12 @@ type Options struct {
 	Poll time.Duration
 
 	// Lease is how long the runs of a dead worker wait for another. Zero means 15 s.
-	// Like the next three fields, it concerns the local driver only.
 	Lease time.Duration
 	// MaxCrashes fails the running nodes of a run once that many workers in a row
 	// have died on it without progress. Zero means 5.
 	MaxCrashes int
 	// Queue, if set, tells workers of new runs and signals before their next poll.
+	// Like Only, it concerns the local driver alone.
 	Queue assay.Queue
 	// Only, if set, says which runs this process works on. It must be quick.
 	Only func(tenant, run string) bool

@@ -41,8 +41,9 @@
 //   - add [Post] of the zero event to the writes of Start, so that a crash cannot
 //     leave a run unbegun; deliver mail at least once and in key order, and then
 //     delete it. The machine and the executor drop repeats;
-//   - continue as new by taking no more steps, waiting until Running is zero,
-//     applying the signals received, and passing on Snapshot;
+//   - continue as new by applying the signals received and passing on Snapshot.
+//     Steps that were handed out come out again, so either let them end first or
+//     keep a step from running twice at once;
 //   - keep a Halted run's state, for Event.Resume and Event.Cancel.
 //
 // The conformance package checks a driver through the public API.
