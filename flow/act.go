@@ -100,7 +100,7 @@ func (t *turn) begin() (err error) {
 func (t *turn) expired() bool { return !t.rec.Deadline.IsZero() && !time.Now().Before(t.rec.Deadline) }
 
 func (t *turn) timedOut() error {
-	return assay.Errorf(assay.KindTimeout, "the node took longer than %s", cmp.Or(time.Duration(t.node.Timeout), t.x.opts.CallTimeout))
+	return assay.Errorf(assay.KindTimeout, "the node took longer than %s", cmp.Or(time.Duration(t.node.Timeout), t.x.opts.Timeout))
 }
 
 // receive puts the step's notices into c. It returns the failure of a block that
@@ -167,7 +167,7 @@ func (t *turn) call(c *Call) (Result, error) {
 	start := time.Now()
 	deadline := t.rec.Deadline
 	if !deadline.After(start) {
-		deadline = start.Add(t.x.opts.CallTimeout)
+		deadline = start.Add(t.x.opts.Timeout)
 	}
 	event := assay.Event{Type: assay.EventStage, Stage: t.scope.plan.name + "/" + t.node.ID, Start: start}
 	traced := assay.Begin(t.ctx, event)

@@ -105,13 +105,13 @@ type Call struct {
 
 type callKey struct{}
 
-// CallOf returns the turn that ctx belongs to. Outside a node it returns a Call
-// with empty fields, whose methods must not be used.
-func CallOf(ctx context.Context) *Call {
+// Current returns the turn that ctx belongs to, if any. Outside a node the Call
+// has empty fields, and its methods must not be used.
+func Current(ctx context.Context) (*Call, bool) {
 	if c, ok := ctx.Value(callKey{}).(*Call); ok {
-		return c
+		return c, true
 	}
-	return &Call{}
+	return &Call{}, false
 }
 
 // Input evaluates the node's input, checks it against its schema and decodes it into v.

@@ -39,7 +39,7 @@ type Node struct {
 	Settings json.RawMessage `json:"settings,omitempty"`
 	Retry    Retry           `json:"retry,omitzero"`
 	// Timeout bounds one attempt, its waits included. Without it a node may wait
-	// for ever, and [Options.CallTimeout] bounds each call of its actor.
+	// for ever, and [Options.Timeout] bounds each call of its actor.
 	Timeout Duration `json:"timeout,omitempty"`
 }
 

@@ -172,15 +172,15 @@ func (t *Tenant) reopen(ctx context.Context, row *record.Row[runRecord], b *batc
 	return &machine.Event{Resume: r.Replays}, nil
 }
 
-// letterSource is the source of a failed run's dead letter. Its name is the
+// Source is the [dlq.Entry.Source] of failed runs. An entry's name is the
 // workflow, its key the run's id and its payload the run's input.
-const letterSource = "flow"
+const Source = "flow"
 
-// Reopen is the [dlq.Handler] for entries whose source is "flow". It does what
+// Reopen is the [dlq.Handler] for entries of [Source]. It does what
 // [Tenant.Retry] does, under any driver and without the run's node types. A
 // corrected payload becomes the input of the nodes that are still to run.
 func (e *Engine) Reopen(ctx context.Context, entry dlq.Entry) ([]assay.Write, error) {
-	if entry.Source != letterSource {
+	if entry.Source != Source {
 		return nil, invalidf("the entry is from %s, and no workflow's", entry.Source)
 	}
 	row, err := findRow(ctx, e.store, runs, entry.Key, "the entry's run is gone")

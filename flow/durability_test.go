@@ -41,7 +41,8 @@ func TestACrashAtAnyCommitRepeatsNoRecordedNode(t *testing.T) {
 			store := memory.NewStore()
 			var tenant *flow.Tenant
 			opts := &flow.Options{Types: []flow.NodeType{flow.Stage("work", func(ctx context.Context, n int) (int, error) {
-				step, _ := tenant.Step(ctx, flow.CallOf(ctx).Run, flow.CallOf(ctx).Node)
+				call, _ := flow.Current(ctx)
+				step, _ := tenant.Step(ctx, call.Run, call.Node)
 				assert.NotEqual(t, flow.Succeeded, step.Status, step.ID)
 				time.Sleep(time.Duration(n%23) * time.Millisecond)
 				return n + 1, nil

@@ -40,11 +40,14 @@ type Options struct {
 	// Workers is how many nodes this process runs at a time; waiting ones do not
 	// count. A quarter of them is closed to a tenant that has the rest. Zero means 256.
 	Workers int
-	// CallTimeout bounds one call of an actor whose node has no timeout. Zero means 10 minutes.
-	CallTimeout time.Duration
-	// MaxValueBytes limits each input, output, state and signal, as JSON. Zero
+	// Timeout bounds one call of an actor whose node has no timeout. Zero means 10 minutes.
+	Timeout time.Duration
+	// Grace is how long running nodes may go on after Run's context has ended.
+	// Zero means 30 s, and a negative value cancels them at once.
+	Grace time.Duration
+	// MaxBytes limits each input, output, state and signal, as JSON. Zero
 	// means 16 MiB, and the most is 20 MiB.
-	MaxValueBytes int
+	MaxBytes int
 	// MaxLiveNodes limits the running and waiting nodes of a run. Zero means 20,000.
 	MaxLiveNodes int
 	// Poll is how often the Store is asked for what other processes have done. Zero
@@ -61,15 +64,6 @@ type Options struct {
 	Queue assay.Queue
 	// Only, if set, says which runs this process works on. It must be quick.
 	Only func(tenant, run string) bool
-
-	// Driver is set by the constructor of an adapter. Nil means the local driver.
-	Driver Driver
-}
-
-// Driver keeps runs durable by other means than the local journal. Only the
-// adapters of this module implement it: what Attach takes and returns is private.
-type Driver interface {
-	Attach(host any) (any, error)
 }
 
 // Limits throttles the starts of a tenant. A zero field sets no limit. A refusal
@@ -101,7 +95,7 @@ type Engine struct {
 	watchers map[[2]string][]chan struct{} // by run and node
 }
 
-const maxValueBytes = 20 << 20
+const maxMaxBytes = 20 << 20
 
 // New returns an engine that keeps everything in store.
 func New(store assay.Store, opts *Options) (*Engine, error) {
@@ -109,13 +103,18 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	switch {
 	case store == nil:
 		return nil, invalidf("flow needs a store")
-	case min(o.Workers, o.MaxValueBytes, o.MaxLiveNodes, o.MaxCrashes) < 0 || min(o.CallTimeout, o.Poll, o.Lease) < 0:
+	case min(o.Workers, o.MaxBytes, o.MaxLiveNodes, o.MaxCrashes) < 0 || min(o.Timeout, o.Poll, o.Lease) < 0:
 		return nil, invalidf("the options of flow cannot be negative")
-	case o.MaxValueBytes > maxValueBytes:
-		return nil, invalidf("MaxValueBytes cannot be over %d", maxValueBytes)
+	case o.MaxBytes > maxMaxBytes:
+		return nil, invalidf("MaxBytes cannot be over %d", maxMaxBytes)
 	}
-	o.CallTimeout, o.Poll = cmp.Or(o.CallTimeout, 10*time.Minute), cmp.Or(o.Poll, 200*time.Millisecond)
-	o.MaxValueBytes, o.MaxLiveNodes = cmp.Or(o.MaxValueBytes, 16<<20), cmp.Or(o.MaxLiveNodes, 20_000)
+	o.Timeout, o.Poll = cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.Poll, 200*time.Millisecond)
+	o.MaxBytes, o.MaxLiveNodes = cmp.Or(o.MaxBytes, 16<<20), cmp.Or(o.MaxLiveNodes, 20_000)
+	o.Lease, o.MaxCrashes, o.Grace = cmp.Or(o.Lease, 15*time.Second), cmp.Or(o.MaxCrashes, 5), cmp.Or(o.Grace, 30*time.Second)
+	seat, ok := store.(driver.Seat)
+	if !ok {
+		seat = driver.Seat{Store: store, New: local.New}
+	}
 	var err error
 	if o.HTTPClient == nil {
 		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate}.Client()
@@ -126,7 +125,7 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 		}
 	}
 	e := &Engine{
-		store: groupcommit.Wrap(store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)}, types: map[string]*nodeType{},
+		store: groupcommit.Wrap(seat.Store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)}, types: map[string]*nodeType{},
 		plans: map[string]func() (*plan, error){}, limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
 	}
 	if e.letters, err = dlq.New(e.store, nil); err != nil {
@@ -140,34 +139,18 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 			return nil, err
 		}
 	}
-	if e.driver, err = e.attach(); err != nil {
-		return nil, err
-	}
+	e.driver = seat.New(e.store, host{e}, driver.Options{
+		Queue: o.Queue, Only: o.Only, Lease: o.Lease, Poll: o.Poll, Grace: o.Grace, MaxCrashes: o.MaxCrashes,
+	})
 	return e, nil
 }
 
-func (e *Engine) attach() (driver.Driver, error) {
-	o := &e.opts
-	if o.Driver == nil {
-		return local.New(e.store, host{e}, local.Options{
-			Queue: o.Queue, Only: o.Only, Poll: o.Poll, Lease: cmp.Or(o.Lease, 15*time.Second), MaxCrashes: cmp.Or(o.MaxCrashes, 5),
-		}), nil
-	}
-	attached, err := o.Driver.Attach(host{e})
-	if err != nil {
-		return nil, assay.Wrap(err)
-	}
-	d, ok := attached.(driver.Driver)
-	if !ok {
-		return nil, invalidf("Options.Driver is no driver of this module")
-	}
-	return d, nil
-}
-
-// Run works on the runs of all tenants until ctx ends. It then cancels the nodes
-// under way, records those that finish all the same, leaves the runs to the next
-// worker and returns nil. Nodes run under ctx, and so report to its observers, as
-// do failures of the Store, which Run outlasts.
+// Run works on the runs of all tenants until ctx ends. It then starts no more nodes,
+// gives those under way [Options.Grace] to finish, cancels the rest without using
+// an attempt, leaves the runs to the next worker and returns nil.
+//
+// A Store that is down does not end it: it emits a warning to the observers of ctx
+// and tries again. A node's context has ctx's values.
 func (e *Engine) Run(ctx context.Context) error {
 	if groupcommit.InTransaction(e.store) {
 		return invalidf("an engine inside a transaction can start runs, but not work on them")

@@ -22,7 +22,7 @@ func TestBadOptionsAreErrors(t *testing.T) {
 	idle := func(context.Context, *flow.Call) (flow.Result, error) { return flow.Result{}, nil }
 	for _, opts := range []flow.Options{
 		{Workers: -1},
-		{MaxValueBytes: 1 << 30},
+		{MaxBytes: 1 << 30},
 		{Types: []flow.NodeType{{Name: "loop", Actor: idle}}},
 		{Types: []flow.NodeType{{Name: "a b", Actor: idle}}},
 		{Types: []flow.NodeType{{Name: "a", Actor: idle, Input: json.RawMessage(`{"type": 7}`)}}},
@@ -41,12 +41,12 @@ func TestTenantsSeeOnlyTheirOwn(t *testing.T) {
 	require.NoError(t, own.SetSecret(ctx, "w", "key", "value"))
 	errOf := func(_ any, err error) error { return err }
 	errs := []error{
-		errOf(other.Run(ctx, id)), errOf(other.Wait(ctx, id)), errOf(other.RunBlueprint(ctx, id)), errOf(other.Mermaid(ctx, id)),
+		errOf(other.Get(ctx, id)), errOf(other.Wait(ctx, id)), errOf(other.RunBlueprint(ctx, id)), errOf(other.Mermaid(ctx, id)),
 		errOf(other.Step(ctx, id, "a")), errOf(other.Messages(ctx, id, "a")), errOf(other.Session(ctx, id, "a")),
 		errOf(other.CallTool(ctx, id, "a", assay.ToolCall{Name: "x"})), other.Signal(ctx, id, flow.Signal{Name: "x"}),
 		other.Cancel(ctx, id), other.Retry(ctx, id), other.Delete(ctx, id), other.Activate(ctx, "w", 1),
 		errOf(other.Start(ctx, "w", nil, nil)), errOf(other.Blueprint(ctx, "w", 1)),
-		errOf(own.Run(ctx, "\x00")), errOf(own.Run(ctx, "")), errOf(own.Start(ctx, "w", nil, &flow.StartOptions{Version: 2})),
+		errOf(own.Get(ctx, "\x00")), errOf(own.Get(ctx, "")), errOf(own.Start(ctx, "w", nil, &flow.StartOptions{Version: 2})),
 		own.Signal(ctx, id, flow.Signal{Name: "x", Node: "typo"}),
 	}
 	for _, err := range other.Steps(ctx, id, flow.StepFilter{}) {
@@ -207,7 +207,7 @@ func TestAFaultyActorFailsOnlyItsNode(t *testing.T) {
 		"needs a node":        {Add: []flow.Block{{Name: "x", Blueprint: &flow.Blueprint{}}}},
 		"outside the years":   {Wait: &flow.Wait{Until: time.Now().AddDate(9000, 0, 0)}},
 	}
-	tenant := newTenant(t, &flow.Options{MaxValueBytes: 4000, Types: []flow.NodeType{{Name: "odd", Ports: flow.Ports{Blocks: []string{"do"}},
+	tenant := newTenant(t, &flow.Options{MaxBytes: 4000, Types: []flow.NodeType{{Name: "odd", Ports: flow.Ports{Blocks: []string{"do"}},
 		Actor: func(_ context.Context, c *flow.Call) (flow.Result, error) {
 			var name string
 			err := c.Input(&name)

@@ -74,7 +74,8 @@ func ExampleSessionType() {
 	defer stop()
 	ringing := make(chan string, 1)
 	phone := flow.SessionType("phone", func(ctx context.Context, _ string) error {
-		ringing <- flow.CallOf(ctx).Node
+		call, _ := flow.Current(ctx)
+		ringing <- call.Node
 		return nil
 	})
 	engine := must(flow.New(memory.NewStore(), &flow.Options{Types: []flow.NodeType{phone}}))

@@ -212,7 +212,7 @@ func (t *turn) endBlock(n machine.Notice) (ended Ended, caught bool, err error) 
 }
 
 // full reports whether the turn should leave its further notices to the next.
-func (t *turn) full(loaded int) bool { return loaded > t.x.opts.MaxValueBytes/4 }
+func (t *turn) full(loaded int) bool { return loaded > t.x.opts.MaxBytes/4 }
 
 // abort records that a node or block was given up.
 func (t *turn) abort() (err error) {
@@ -279,7 +279,7 @@ func (t *turn) finishRun() error {
 	if r.Status == Failed {
 		letter, err = t.bury(r)
 	} else if r.DeadLetter != "" {
-		letter, err = t.x.letters.ResolveWrites(t.ctx, r.DeadLetter, letterSource, "the run ended as "+string(r.Status))
+		letter, err = t.x.letters.ResolveWrites(t.ctx, r.DeadLetter, Source, "the run ended as "+string(r.Status))
 	}
 	if err != nil {
 		return err
@@ -307,7 +307,7 @@ func (t *turn) bury(r *runRecord) (writes []assay.Write, err error) {
 		return nil, err
 	}
 	r.DeadLetter, writes, err = t.x.letters.AddWrites(t.ctx, dlq.Letter{
-		Source: letterSource, Name: r.Workflow, Key: r.ID, Payload: input, Err: r.Err, Attempts: r.Err.Attempts, Received: r.Started,
+		Source: Source, Name: r.Workflow, Key: r.ID, Payload: input, Err: r.Err, Attempts: r.Err.Attempts, Received: r.Started,
 	})
 	return writes, err
 }

@@ -50,7 +50,7 @@ func TestHTTPNode(t *testing.T) {
 			echo(w, r)
 		}
 	})
-	tenant := newTenant(t, &flow.Options{AllowPrivate: true, MaxValueBytes: 10_000})
+	tenant := newTenant(t, &flow.Options{AllowPrivate: true, MaxBytes: 10_000})
 	publish(t, tenant, `{name: w, nodes: [{id: a, type: http, settings: {accept: [404]}}, {id: b, type: set, input: "${prev.body}"}], edges: [{from: a, to: b}]}`)
 	call := func(path, more string) flow.Run {
 		return finish(t, tenant, "w", json.RawMessage(`{"url": "`+url+path+`", "headers": {"X-Key": "k"}`+more+`}`))

@@ -59,7 +59,7 @@ type Ports struct {
 }
 
 // Stage makes a typed stage a node type, with schemas from In and Out. The stage
-// finds its idempotency key with [CallOf].
+// finds its idempotency key with [Current].
 func Stage[In, Out any](name string, stage assay.Stage[In, Out]) NodeType {
 	t := StageWith(name, func(ctx context.Context, _ struct{}, in In) (Out, error) { return stage(ctx, in) })
 	if stage == nil {

@@ -202,8 +202,8 @@ func (e *Engine) encode(what string, v any) (json.RawMessage, error) {
 	switch {
 	case err != nil:
 		return nil, invalidf("%s: %w", what, err)
-	case len(data) > e.opts.MaxValueBytes:
-		return nil, invalidf("%s has %d bytes, over the limit of %d", what, len(data), e.opts.MaxValueBytes)
+	case len(data) > e.opts.MaxBytes:
+		return nil, invalidf("%s has %d bytes, over the limit of %d", what, len(data), e.opts.MaxBytes)
 	case !utf8.Valid(data):
 		return nil, invalidf("%s is not UTF-8", what)
 	case len(data) > 2*maxDepth && depth(data) > maxDepth:
@@ -251,8 +251,8 @@ func (t *Tenant) whole(ctx context.Context, r *runRecord) (run Run, err error) {
 	return run, err
 }
 
-// Run returns a run.
-func (t *Tenant) Run(ctx context.Context, id string) (Run, error) {
+// Get returns a run, or an error of [assay.KindNotFound].
+func (t *Tenant) Get(ctx context.Context, id string) (Run, error) {
 	row, err := t.row(ctx, id)
 	if err != nil {
 		return Run{}, err

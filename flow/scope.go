@@ -182,7 +182,7 @@ func (t *turn) input() (data json.RawMessage, err error) {
 	})
 	if err != nil {
 		return nil, invalidf("the input: %w", err)
-	} else if len(data) > t.x.opts.MaxValueBytes || depth(data) > maxDepth {
+	} else if len(data) > t.x.opts.MaxBytes || depth(data) > maxDepth {
 		return t.x.encode("the input", data)
 	}
 	if t.given, t.shown = data, data; len(t.secrets) > 0 {

@@ -72,7 +72,7 @@ type sessionState struct {
 // SessionType returns a node type that hands over to a long-lived outside session,
 // such as a phone call, and waits for its signals without holding a goroutine.
 //
-// open begins the session and returns without waiting for it. [CallOf] gives it
+// open begins the session and returns without waiting for it. [Current] gives it
 // the ids to address signals to, and the idempotency key: after a crash it may be
 // called again. The built-in type "session" has no open, for sessions that an
 // earlier node asks for.

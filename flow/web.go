@@ -74,11 +74,11 @@ func httpType(o *Options) NodeType {
 			return httpOutput{}, &assay.Error{Kind: assay.StatusKind(resp.StatusCode), Status: resp.StatusCode,
 				RetryAfter: retryAfter(resp.Header), Err: fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
 		}
-		body, err := io.ReadAll(io.LimitReader(resp.Body, int64(o.MaxValueBytes)+1))
+		body, err := io.ReadAll(io.LimitReader(resp.Body, int64(o.MaxBytes)+1))
 		if err != nil {
 			return httpOutput{}, transportError(req, err)
-		} else if len(body) > o.MaxValueBytes {
-			return httpOutput{}, assay.Errorf(assay.KindInvalidResponse, "the response is over the limit of %d bytes", o.MaxValueBytes)
+		} else if len(body) > o.MaxBytes {
+			return httpOutput{}, assay.Errorf(assay.KindInvalidResponse, "the response is over the limit of %d bytes", o.MaxBytes)
 		}
 		return readResponse(resp, body)
 	})
@@ -117,7 +117,9 @@ func (in httpInput) request(ctx context.Context) (*http.Request, error) {
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
 	}
-	req.Header.Set("Idempotency-Key", (&url.URL{Path: CallOf(ctx).Key}).EscapedPath())
+	if c, ok := Current(ctx); ok {
+		req.Header.Set("Idempotency-Key", (&url.URL{Path: c.Key}).EscapedPath())
+	}
 	for name, v := range in.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(template.Text(v)) {
 			return nil, invalidf("the header %.80q has a name or value that HTTP forbids", name)

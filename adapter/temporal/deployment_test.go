@@ -51,7 +51,7 @@ func deploy(t *testing.T, c client.Client) *deployment {
 			return "", ctx.Err()
 		}
 	})
-	d.opts = Options{TaskQueue: assay.NewVersion(), MaxHistory: 100, Flow: flow.Options{Poll: 20 * time.Millisecond, Types: []flow.NodeType{slow}}}
+	d.opts = Options{TaskQueue: assay.NewVersion(), MaxHistory: 100, Flow: flow.Options{Poll: 20 * time.Millisecond, Grace: -1, Types: []flow.NodeType{slow}}}
 	engine, err := New(d.store, c, &d.opts)
 	d.NoError(err)
 	d.tenant = engine.Tenant("")

@@ -166,10 +166,10 @@ func (s *shift) signal(ctx context.Context, run driver.Run, id string, letters [
 // begin starts a workflow, unless it is open or has completed, and signals it.
 func (s *shift) begin(ctx context.Context, run driver.Run, id string, letters []letter) error {
 	_, err := s.client.SignalWithStartWorkflow(ctx, id, mailSignal, letters, client.StartWorkflowOptions{
-		TaskQueue:             s.opts.TaskQueue,
+		TaskQueue:             s.queue,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
-		WorkflowTaskTimeout:   min(max(s.opts.Flow.Lease, 10*time.Second), 2*time.Minute),
-	}, workflowType, input{Run: run, Lease: s.opts.Flow.Lease, MaxHistory: s.opts.MaxHistory})
+		WorkflowTaskTimeout:   min(max(s.opts.Lease, 10*time.Second), 2*time.Minute),
+	}, workflowType, input{Run: run, Lease: s.opts.Lease, MaxHistory: s.maxHistory})
 	if _, completed := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); completed {
 		return nil
 	}

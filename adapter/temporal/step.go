@@ -39,7 +39,7 @@ func errStopping() error {
 }
 
 // pulse is how often a running node sends a heartbeat, which tells it of a cancellation.
-func (s *shift) pulse() time.Duration { return min(s.opts.Flow.Lease/4, time.Second) }
+func (s *shift) pulse() time.Duration { return min(s.opts.Lease/4, time.Second) }
 
 // step is the activity that runs one step. It fails only if nothing was decided.
 func (s *shift) step(ctx context.Context, run driver.Run, step machine.Step) (*machine.Outcome, error) {
@@ -52,12 +52,16 @@ func (s *shift) step(ctx context.Context, run driver.Run, step machine.Step) (*m
 	defer context.AfterFunc(s.ctx, stop)()
 	beat := time.NewTicker(activity.GetInfo(ctx).HeartbeatTimeout / 4)
 	defer beat.Stop()
+	ended := make(chan struct{})
+	defer close(ended)
 	s.tasks.Go(func() {
 		for {
 			select {
 			case <-beat.C:
 				activity.RecordHeartbeat(ctx)
-			case <-waiting.Done():
+			case <-ctx.Done():
+				return
+			case <-ended:
 				return
 			}
 		}
@@ -67,7 +71,7 @@ func (s *shift) step(ctx context.Context, run driver.Run, step machine.Step) (*m
 	// new workflow execution does not cancel it.
 	acting, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	defer interrupt()
-	defer context.AfterFunc(s.ctx, interrupt)()
+	defer context.AfterFunc(s.acting, interrupt)()
 	defer context.AfterFunc(ctx, func() {
 		if sdk.IsCanceledError(context.Cause(ctx)) {
 			interrupt()
@@ -89,7 +93,7 @@ func (s *shift) step(ctx context.Context, run driver.Run, step machine.Step) (*m
 			s.warn(run.ID, "a step", err)
 			return nil, err
 		}
-		sleep(waiting, s.opts.Flow.Poll)
+		sleep(waiting, s.opts.Poll)
 	}
 }
 
@@ -107,7 +111,7 @@ func (s *shift) attempt(waiting, acting context.Context, key string, run driver.
 	if r.Held && !live {
 		r.Crashes++
 	}
-	if r.Crashes >= s.opts.Flow.MaxCrashes {
+	if r.Crashes >= s.opts.MaxCrashes {
 		step.Refuse = fmt.Sprintf("its worker died %d times in a row", r.Crashes)
 	}
 	if err := s.host.Runnable(waiting, run); err != nil {
@@ -122,7 +126,7 @@ func (s *shift) attempt(waiting, acting context.Context, key string, run driver.
 	if err != nil {
 		return nil, err
 	}
-	leases, err := lease.Claim(acting, s.store, s.opts.Flow.Lease, claim)
+	leases, err := lease.Claim(acting, s.store, s.opts.Lease, claim)
 	if err != nil {
 		return nil, err
 	}

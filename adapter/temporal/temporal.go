@@ -15,7 +15,6 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/groupcommit"
 	"github.com/assay/assay/internal/record"
 	"github.com/assay/assay/internal/workflow/driver"
 )
@@ -23,7 +22,7 @@ import (
 // Options configures an engine on Temporal. The zero value works.
 type Options struct {
 	// Flow holds what [flow.New] takes. Lease, which must be at least a second, and
-	// MaxCrashes apply to each node. Queue, Only and Driver are not used.
+	// MaxCrashes apply to each node. Queue and Only are not used.
 	Flow flow.Options
 	// TaskQueue, of up to 200 bytes, names the deployment. All its workers must
 	// share one Store. Empty means "assay".
@@ -45,8 +44,6 @@ const maxActivities = 20_000
 func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error) {
 	o := *cmp.Or(opts, &Options{})
 	o.TaskQueue, o.MaxHistory = cmp.Or(o.TaskQueue, "assay"), cmp.Or(o.MaxHistory, 2000)
-	f := &o.Flow
-	f.Lease, f.MaxCrashes, f.Poll = cmp.Or(f.Lease, 15*time.Second), cmp.Or(f.MaxCrashes, 5), cmp.Or(f.Poll, 200*time.Millisecond)
 	switch {
 	case store == nil || c == nil:
 		return nil, assay.Errorf(assay.KindInvalidInput, "temporal needs a store and a client")
@@ -54,16 +51,14 @@ func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error
 		return nil, assay.Errorf(assay.KindInvalidInput, "TaskQueue must be up to 200 bytes of UTF-8")
 	case o.MaxHistory < 100 || o.MaxHistory > 20_000:
 		return nil, assay.Errorf(assay.KindInvalidInput, "MaxHistory must be from 100 to 20,000")
-	case f.Lease < time.Second:
+	case o.Flow.Lease != 0 && o.Flow.Lease < time.Second:
 		return nil, assay.Errorf(assay.KindInvalidInput, "Lease must be at least a second on Temporal")
 	}
-	store = groupcommit.Wrap(store)
-	f.Driver = driver.Attacher(func(host driver.Host) (driver.Driver, error) {
-		d := &cluster{store: store, client: c, host: host, opts: o}
+	return flow.New(driver.Seat{Store: store, New: func(store assay.Store, host driver.Host, shared driver.Options) driver.Driver {
+		d := &cluster{store: store, client: c, host: host, opts: shared, queue: o.TaskQueue, maxHistory: o.MaxHistory}
 		d.mail = driver.Mailbox(d.Name())
-		return d, nil
-	})
-	return flow.New(store, f)
+		return d
+	}}, &o.Flow)
 }
 
 // head is the record of a run that is not over, by its id.
@@ -77,15 +72,17 @@ var heads = record.Table[head]{Kind: "temporal.head", Format: 1}
 
 // cluster implements [driver.Driver].
 type cluster struct {
-	store  assay.Store
-	client client.Client
-	host   driver.Host
-	mail   record.Table[driver.Mail]
-	opts   Options
-	shift  atomic.Pointer[shift] // nil outside Work
+	store      assay.Store
+	client     client.Client
+	host       driver.Host
+	mail       record.Table[driver.Mail]
+	opts       driver.Options
+	queue      string
+	maxHistory int
+	shift      atomic.Pointer[shift] // nil outside Work
 }
 
-func (d *cluster) Name() string { return "temporal." + d.opts.TaskQueue }
+func (d *cluster) Name() string { return "temporal." + d.queue }
 
 func (d *cluster) Kinds() []string { return []string{receipts.Kind, parts.Kind, d.mail.Kind} }
 
@@ -115,7 +112,8 @@ func (d *cluster) Ring(_ context.Context, run driver.Run) {
 type shift struct {
 	*cluster
 	ctx     context.Context
-	sending chan struct{} // holds a token for each delivery under way
+	acting  context.Context // ends after ctx, when the grace period does
+	sending chan struct{}   // holds a token for each delivery under way
 
 	mu       sync.Mutex
 	tasks    sync.WaitGroup
@@ -125,19 +123,21 @@ type shift struct {
 func (d *cluster) Work(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &shift{cluster: d, ctx: ctx, sending: make(chan struct{}, maxSending), couriers: map[string]bool{}}
+	acting, abort := driver.Outlast(ctx, d.opts.Grace)
+	defer abort()
+	s := &shift{cluster: d, ctx: ctx, acting: acting, sending: make(chan struct{}, maxSending), couriers: map[string]bool{}}
 	if !d.shift.CompareAndSwap(nil, s) {
 		return assay.Errorf(assay.KindInvalidInput, "this engine is running already")
 	}
 	defer d.shift.Store(nil)
 	fatal := make(chan error, 1)
-	w := worker.New(d.client, d.opts.TaskQueue, worker.Options{
+	w := worker.New(d.client, d.queue, worker.Options{
 		BackgroundActivityContext:          context.WithoutCancel(ctx),
 		MaxConcurrentActivityExecutionSize: maxActivities,
 		MaxConcurrentActivityTaskPollers:   8,
 		MaxHeartbeatThrottleInterval:       s.pulse(),
 		DeadlockDetectionTimeout:           time.Minute, // The workflow never blocks, but its machine may be busy.
-		WorkerStopTimeout:                  2 * time.Second,
+		WorkerStopTimeout:                  max(d.opts.Grace, 0) + 2*time.Second,
 		OnFatalError:                       func(err error) { fatal <- err },
 	})
 	w.RegisterWorkflowWithOptions(orchestrate, workflow.RegisterOptions{Name: workflowType})
@@ -150,7 +150,7 @@ func (d *cluster) Work(ctx context.Context) error {
 		s.poll()
 		select {
 		case err = <-fatal:
-		case <-time.After(d.opts.Flow.Poll):
+		case <-time.After(d.opts.Poll):
 		case <-ctx.Done():
 		}
 	}
@@ -160,7 +160,7 @@ func (d *cluster) Work(ctx context.Context) error {
 	w.Stop()
 	s.tasks.Wait()
 	if err != nil {
-		return assay.Errorf(assay.KindUnavailable, "working on Temporal's task queue %s: %w", d.opts.TaskQueue, err)
+		return assay.Errorf(assay.KindUnavailable, "working on Temporal's task queue %s: %w", d.queue, err)
 	}
 	return nil
 }

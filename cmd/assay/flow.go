@@ -20,7 +20,7 @@ import (
 
 func init() {
 	register(newFlowCommand)
-	replayers["flow"] = func(store assay.Store) (dlq.Handler, error) {
+	replayers[flow.Source] = func(store assay.Store) (dlq.Handler, error) {
 		engine, err := flow.New(store, nil)
 		if err != nil {
 			return nil, err

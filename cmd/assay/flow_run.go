@@ -47,6 +47,7 @@ func (c *flowCall) model() (assay.Provider, error) {
 func (c *flowCall) onlyRun() *string {
 	id := new(string)
 	c.opts.Only = func(_, run string) bool { return run == *id }
+	c.opts.Grace = -1 // Ctrl-C and --timeout end the command at once.
 	return id
 }
 
@@ -240,6 +241,7 @@ func newFlowWorkCommand() *cobra.Command {
 	f.cmd.PreRun = func(cmd *cobra.Command, args []string) {
 		if len(args) == 0 {
 			f.opts.Only = func(tenant, _ string) bool { return !cmd.Flag("tenant").Changed || tenant == f.tenantName }
+			f.opts.Grace = 0
 		}
 	}
 	return f.do(func(ctx context.Context, args []string) error {
@@ -251,7 +253,7 @@ func newFlowWorkCommand() *cobra.Command {
 			ctx, cancel = context.WithTimeout(ctx, f.timeout)
 			defer cancel()
 		}
-		notef(f.cmd, "Working. Stop with Ctrl-C.")
+		notef(f.cmd, "Working. Stop with Ctrl-C; running nodes then get 30 s to finish.")
 		return f.engine.Run(f.reporting(ctx))
 	})
 }

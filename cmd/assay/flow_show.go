@@ -47,7 +47,7 @@ func (s *flowShow) show(ctx context.Context, args []string) error {
 	if len(args) == 2 {
 		return s.node(ctx, args[0], args[1])
 	}
-	run, err := s.tenant.Run(ctx, args[0])
+	run, err := s.tenant.Get(ctx, args[0])
 	if assay.KindOf(err) != assay.KindNotFound {
 		if err != nil {
 			return err

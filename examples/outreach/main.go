@@ -169,8 +169,8 @@ type appointment struct {
 	Day  string `json:"day"`
 }
 
-// book stands for a calendar service. A real one would get flow.CallOf(ctx).Key,
-// so that a repeat after a crash books nothing twice.
+// book stands for a calendar service. A real one would get the Key of
+// flow.Current, so that a repeat after a crash books nothing twice.
 func book(_ context.Context, a appointment) (string, error) { return a.Day + ", 10:30 Uhr", nil }
 
 // analyst returns the models of ASSAY_MODELS, or else keywords in a model's place.

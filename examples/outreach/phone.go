@@ -22,7 +22,8 @@ type phones struct {
 
 // dial begins a call and returns at once. The node then waits for the call's signals.
 func (p *phones) dial(ctx context.Context, _ contact) error {
-	p.connect(flow.CallOf(ctx).Run, flow.CallOf(ctx).Node)
+	turn, _ := flow.Current(ctx)
+	p.connect(turn.Run, turn.Node)
 	return nil
 }
 

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -13,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,7 +35,8 @@ type flowDrill struct {
 	tenant  *flow.Tenant
 	run     string
 	workers flowWorkers
-	killed  int
+	// cut holds the executions that were under way when their workers were killed.
+	cut []flowExecution
 	// sent counts the messages of each session.
 	sent                        []int
 	repeats, tools, wrongAnswer atomic.Int64
@@ -63,8 +63,8 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 			return err
 		}
 	}
-	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.rate <= 0 || d.pace <= 0 {
-		return errors.New("flow takes only flags, at least 100 items and one session, and a rate and pace above zero")
+	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.kills > 10 || d.rate <= 0 || d.pace <= 0 {
+		return errors.New("flow takes only flags, at least 100 items and one session, at most 10 kills, and a rate and pace above zero")
 	}
 	dir, err := os.MkdirTemp("", "assay-flow")
 	if err != nil {
@@ -73,6 +73,9 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	defer os.RemoveAll(dir)
 	if d.Log, d.Tenant = filepath.Join(dir, "executions"), "drill-"+assay.NewVersion()[:8]; d.DB == "" {
 		d.DB = filepath.Join(dir, "flow.db")
+	}
+	for kill := range d.kills {
+		d.Traps = append(d.Traps, d.items*(kill+1)/(d.kills+1))
 	}
 	engine, closeAll, err := d.open(ctx)
 	if err != nil {
@@ -91,7 +94,6 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	v := &verdict{out: out}
 	v.printf("       %d items of 3 nodes, %d open sessions, 2 worker processes, %.1f s", d.items, d.sessions, run.Ended.Sub(run.Started).Seconds())
 	v.check(run.Status == flow.Succeeded, "the run has %s", run.Status)
-	v.check(d.killed == d.kills, "%d workers killed in the middle of the loop", d.killed)
 	if err := errors.Join(d.checkItems(ctx, v), d.checkSignals(ctx, v), d.checkHandovers(ctx, v)); err != nil {
 		return err
 	}
@@ -131,48 +133,67 @@ func (d *flowDrill) drive(ctx context.Context) (run flow.Run, err error) {
 	for i := range d.sessions {
 		g.Go(func() error { return d.talk(gctx, i, hangUp) })
 	}
-	g.Go(func() error {
-		defer close(hangUp)
-		return d.disturb(gctx)
-	})
+	g.Go(func() error { return d.disturb(gctx, sync.OnceFunc(func() { close(hangUp) })) })
 	if err := g.Wait(); err != nil {
 		return run, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, d.patience)
-	defer cancel()
-	return d.tenant.Wait(ctx, d.run)
+	return d.tenant.Get(ctx, d.run)
 }
 
-// disturb follows the loop to its end, and at even intervals kills the worker that
-// ran its latest node.
-func (d *flowDrill) disturb(ctx context.Context) error {
-	for done, moved := 0, time.Now(); done < d.items; time.Sleep(50 * time.Millisecond) {
-		loop, err := d.tenant.Step(ctx, d.run, "items")
-		if err != nil && assay.KindOf(err) != assay.KindNotFound {
-			return err
-		}
-		if loop.Blocks.Succeeded > done {
-			done, moved = loop.Blocks.Succeeded, time.Now()
-		} else if time.Since(moved) > d.patience {
-			run, _ := d.tenant.Run(ctx, d.run)
-			return fmt.Errorf("the loop is stuck after %d items; the run is %s, at the node %q", done, run.Status, run.FailedNode)
-		}
-		if d.killed == d.kills || done < d.items*(d.killed+1)/(d.kills+1) || done > d.items-d.window {
-			continue
-		}
-		log, err := d.executions()
+// disturb follows the run to its end. It kills each worker that has reached a trap,
+// and hangs up once the loop is through. A cluster that is short of processor time
+// may take minutes over one tool call, so the run is stuck only if it stands still.
+func (d *flowDrill) disturb(ctx context.Context, hangUp func()) error {
+	type progress struct{ items, calls, messages, tools int }
+	for last, moved := (progress{}), time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		run, err := d.tenant.Get(ctx, d.run)
 		if err != nil {
 			return err
+		} else if run.Status == flow.Succeeded {
+			hangUp()
+			return nil
 		}
-		if pid := log[len(log)-1].PID; d.workers[pid] != nil {
-			d.workers.kill(pid)
-			d.killed++
-			if err := d.workers.start(d.flowSpec); err != nil {
-				return err
-			}
+		loop, loopErr := d.step(ctx, "items")
+		calls, callsErr := d.step(ctx, "calls")
+		talk, talkErr := d.step(ctx, "calls/0/talk")
+		if err := errors.Join(loopErr, callsErr, talkErr, d.spring()); err != nil {
+			return err
+		}
+		now := progress{loop.Blocks.Succeeded, calls.Blocks.Succeeded, talk.Messages, int(d.tools.Load())}
+		if now.items == d.items {
+			hangUp()
+		}
+		if now.items > last.items || now.items == d.items && now != last { // Talk alone does not hide a stuck loop.
+			moved = time.Now()
+		}
+		last = now
+		if run.Status != flow.Running || time.Since(moved) > d.patience {
+			return fmt.Errorf("the run is %s and stuck at %+v (failed node: %q)", run.Status, now, run.FailedNode)
 		}
 	}
-	return nil
+}
+
+// step returns a step, which is empty until it has a record.
+func (d *flowDrill) step(ctx context.Context, id string) (flow.Step, error) {
+	step, err := d.tenant.Step(ctx, d.run, id)
+	if assay.KindOf(err) == assay.KindNotFound {
+		err = nil
+	}
+	return step, err
+}
+
+// spring replaces the worker that is caught in the next trap, if one is.
+func (d *flowDrill) spring() error {
+	if len(d.cut) == d.kills {
+		return nil
+	}
+	caught, _ := readExecutions(d.trapFile(len(d.cut))) // There is no file until then.
+	if len(caught) == 0 {
+		return nil
+	}
+	d.workers.kill(caught[0].PID)
+	d.cut = append(d.cut, caught[0])
+	return d.workers.start(d.flowSpec)
 }
 
 // talk is one session. It sends numbered messages, some of them twice, and now
@@ -182,6 +203,8 @@ func (d *flowDrill) talk(ctx context.Context, i int, hangUp <-chan struct{}) err
 	for pause := d.pace * time.Duration(i) / time.Duration(d.sessions); ; pause = d.pace {
 		select {
 		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-hangUp:
 			return d.tenant.Signal(ctx, d.run, flow.Signal{Name: flow.SignalComplete, Node: node})
 		}
@@ -202,8 +225,6 @@ func (d *flowDrill) talk(ctx context.Context, i int, hangUp <-chan struct{}) err
 }
 
 func (d *flowDrill) callTool(ctx context.Context, node string, i, n int) error {
-	ctx, cancel := context.WithTimeout(ctx, d.patience)
-	defer cancel()
 	result, err := d.tenant.CallTool(ctx, d.run, node, assay.ToolCall{Name: "add", Arguments: fmt.Sprintf(`{"n":%d}`, n)})
 	if d.tools.Add(1); result.Text != strconv.Itoa(i+n) {
 		d.wrongAnswer.Add(1)
@@ -211,21 +232,9 @@ func (d *flowDrill) callTool(ctx context.Context, node string, i, n int) error {
 	return err
 }
 
-func (d *flowDrill) executions() ([]flowExecution, error) {
-	data, err := os.ReadFile(d.Log)
-	var log []flowExecution
-	for line := range bytes.Lines(data) {
-		var e flowExecution
-		if json.Unmarshal(line, &e) == nil { // A kill may have cut the line.
-			log = append(log, e)
-		}
-	}
-	return log, err
-}
-
 // checkItems compares the run's records with what the workers logged.
 func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
-	log, err := d.executions()
+	log, err := readExecutions(d.Log)
 	if err != nil {
 		return err
 	}
@@ -255,6 +264,17 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 		admitted = append(admitted, item.Started)
 	}
 	v.check(whole == d.items && len(admitted) == d.items, "%d of %d items went through their three nodes", whole, d.items)
+	resumed := 0
+	for _, cut := range d.cut {
+		step, err := d.tenant.Step(ctx, d.run, cut.Node)
+		if err != nil {
+			return err
+		}
+		if again := byToken[string(step.Output)]; again.PID != cut.PID && again.Key == cut.Key && again.Got == cut.Got {
+			resumed++
+		}
+	}
+	v.check(len(d.cut) == d.kills && resumed == d.kills, "%d workers killed inside a node, and %d such nodes done by another under the same key", len(d.cut), resumed)
 	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)", reruns, len(log)-len(begun)-reruns)
 	// The bucket holds a tenth of a second, and a turn that is slow to stamp its items may add another.
 	most := int(d.rate + 2*max(1, d.rate/10))

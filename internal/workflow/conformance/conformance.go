@@ -35,7 +35,7 @@ func Run(t *testing.T, setup func(*testing.T) Constructor) {
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()
 				w := &world{T: t, Assertions: require.New(t), ctx: ctx, store: memory.NewStore(), construct: setup(t), calls: map[string]int{}}
-				w.opts = flow.Options{Poll: 20 * time.Millisecond, Types: w.types()}
+				w.opts = flow.Options{Poll: 20 * time.Millisecond, Grace: -1, Types: w.types()}
 				run(w)
 			})
 		}
@@ -52,7 +52,8 @@ type world struct {
 	opts      flow.Options
 	engine    *flow.Engine
 	tenant    *flow.Tenant
-	stop      func()
+	// shutDown ends the worker's context, and stop also waits for the worker.
+	shutDown, stop func()
 
 	mu     sync.Mutex
 	calls  map[string]int // by idempotency key
@@ -80,7 +81,7 @@ func (w *world) types() []flow.NodeType {
 			if w.count(ctx) <= failures {
 				return 0, assay.Errorf(assay.KindOverloaded, "busy")
 			}
-			return flow.CallOf(ctx).Attempt, nil
+			return current(ctx).Attempt, nil
 		}),
 		flow.Stage("hang", func(ctx context.Context, _ any) (any, error) {
 			w.count(ctx)
@@ -90,11 +91,16 @@ func (w *world) types() []flow.NodeType {
 	}
 }
 
+func current(ctx context.Context) *flow.Call {
+	c, _ := flow.Current(ctx)
+	return c
+}
+
 func (w *world) count(ctx context.Context) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.calls[flow.CallOf(ctx).Key]++
-	return w.calls[flow.CallOf(ctx).Key]
+	w.calls[current(ctx).Key]++
+	return w.calls[current(ctx).Key]
 }
 
 // called says how often a node of a run was called.
@@ -122,7 +128,7 @@ func (w *world) boot() {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- engine.Run(ctx) }()
-	w.engine, w.tenant = engine, engine.Tenant("acme")
+	w.engine, w.tenant, w.shutDown = engine, engine.Tenant("acme"), cancel
 	w.stop = sync.OnceFunc(func() {
 		cancel()
 		w.NoError(<-done)

@@ -140,7 +140,7 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 		w.wait(id, flow.Canceled)
 		w.Equal(dlq.Resolved, w.letter(letter).Status)
 		w.NoError(w.tenant.Delete(w.ctx, id))
-		_, err := w.tenant.Run(w.ctx, id)
+		_, err := w.tenant.Get(w.ctx, id)
 		w.kind(assay.KindNotFound, err)
 	},
 
@@ -150,13 +150,33 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 				<-ctx.Done()
 				return 0, ctx.Err()
 			}
-			return flow.CallOf(ctx).Attempt, nil
+			return current(ctx).Attempt, nil
 		}))
 		run := w.start(`{name: deploy, nodes: [{id: a, type: echo}, {id: b, type: second}], edges: [{from: a, to: b}]}`, nil)
 		w.until("b has begun", func() bool { return w.called(run, "b") == 1 })
 		w.boot()
 		w.output(run, `1`) // A shutdown spends no attempt.
 		w.Equal([]int{1, 2}, []int{w.called(run, "a"), w.called(run, "b")})
+	},
+
+	"a shutdown lets a running node finish, and starts none": func(w *world) {
+		finish := make(chan struct{})
+		w.opts.Grace = patience
+		w.add(flow.Stage("slow", func(ctx context.Context, _ any) (string, error) {
+			w.count(ctx)
+			<-finish
+			return "whole", ctx.Err()
+		}))
+		run := w.start(`{name: deploy, nodes: [{id: a, type: slow}, {id: b, type: echo}], edges: [{from: a, to: b}]}`, nil)
+		w.until("a has begun", func() bool { return w.called(run, "a") == 1 })
+		w.shutDown()
+		time.AfterFunc(300*time.Millisecond, func() { close(finish) })
+		w.stop()
+		w.Equal(flow.Succeeded, w.step(run, "a").Status)
+		w.Zero(w.called(run, "b"))
+		w.boot()
+		w.output(run, `"whole"`)
+		w.Equal(1, w.called(run, "a"))
 	},
 
 	"a retry obeys the wait that the error asks for": func(w *world) {

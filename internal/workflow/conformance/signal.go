@@ -35,7 +35,7 @@ edges:
 func (w *world) phone() <-chan string {
 	opened := make(chan string, 10)
 	w.add(flow.SessionType("phone", func(ctx context.Context, _ string) error {
-		opened <- flow.CallOf(ctx).Node
+		opened <- current(ctx).Node
 		return nil
 	}))
 	return opened

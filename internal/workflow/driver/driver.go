@@ -16,13 +16,6 @@
 //
 // Steps, outcomes and events hold ids and never values, which stay in the Store.
 //
-// # Attaching
-//
-// flow.Options.Driver has the one method Attach(host any) (any, error), so that
-// this package stays out of exported signatures. flow.New calls it with a [Host]
-// and expects a [Driver]; [Attacher] does the conversions. An adapter's
-// constructor copies the host's options, sets that field and calls flow.New.
-//
 // # A driver whose journal is not the Store
 //
 // The local driver commits a step's writes together with its journal. Under
@@ -51,6 +44,7 @@ package driver
 
 import (
 	"context"
+	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/workflow/machine"
@@ -79,7 +73,8 @@ type Driver interface {
 	// Ring says that a run has new [Mail]. It is only a doorbell: Work must also
 	// poll the [Mailbox], which any process may write to.
 	Ring(ctx context.Context, run Run)
-	// Work executes steps until ctx ends, then waits for them and returns nil.
+	// Work begins steps until ctx ends, then waits for them and returns nil. It
+	// cancels those that outlast the grace period.
 	Work(ctx context.Context) error
 	// Kinds names the kinds of record in which the driver leaves keys that begin
 	// with a run's id and a space. They are deleted with the run.
@@ -132,14 +127,36 @@ type Result struct {
 	Writes []assay.Write
 }
 
-// Attacher makes a function a flow.Driver.
-type Attacher func(Host) (Driver, error)
+// Seat is a Store that names the driver for its engine. An adapter's constructor
+// passes one to flow.New, which keeps this package out of exported signatures.
+type Seat struct {
+	assay.Store
+	// New gets the Store with group commit.
+	New func(assay.Store, Host, Options) Driver
+}
 
-// Attach calls a.
-func (a Attacher) Attach(host any) (any, error) {
-	h, ok := host.(Host)
-	if !ok {
-		return nil, assay.Errorf(assay.KindInvalidInput, "only flow.New attaches a driver")
+// Options are those fields of flow.Options that concern a driver, with their
+// defaults filled in. Queue and Only may be nil.
+type Options struct {
+	Queue              assay.Queue
+	Only               func(tenant, run string) bool
+	Lease, Poll, Grace time.Duration
+	MaxCrashes         int
+}
+
+// Outlast returns the context for nodes that have begun. It has the values of ctx,
+// and ends grace after that.
+func Outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	acting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-acting.Done():
+		}
+	})
+	return acting, func() {
+		stop()
+		cancel()
 	}
-	return a(h)
 }

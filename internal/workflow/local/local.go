@@ -30,15 +30,6 @@ const (
 	maxHeld = 1000
 )
 
-// Options configures the driver. Queue and Only may be nil.
-type Options struct {
-	Queue       assay.Queue
-	Only        func(tenant, run string) bool
-	Lease, Poll time.Duration
-	// MaxCrashes is how often in a row a run's worker may die without progress.
-	MaxCrashes int
-}
-
 // head is the record of an unfinished run.
 type head struct {
 	Run  driver.Run `json:"run"`
@@ -57,10 +48,11 @@ type Driver struct {
 	store assay.Store
 	host  driver.Host
 	mail  record.Table[driver.Mail]
-	opts  Options
+	opts  driver.Options
 
 	mu      sync.Mutex
 	ctx     context.Context // of Work; nil outside it
+	acting  context.Context // ends after ctx, when the grace period does
 	working bool
 	runners map[string]*runner
 	held    map[string]int // by tenant
@@ -70,7 +62,7 @@ type Driver struct {
 }
 
 // New returns the driver. The store should merge commits; see [groupcommit.Wrap].
-func New(store assay.Store, host driver.Host, opts Options) *Driver {
+func New(store assay.Store, host driver.Host, opts driver.Options) driver.Driver {
 	return &Driver{store: store, host: host, mail: driver.Mailbox(name), opts: opts, runners: map[string]*runner{}, held: map[string]int{}}
 }
 
@@ -147,7 +139,7 @@ func (d *Driver) wake(run driver.Run, fresh *started) bool {
 	if !d.hasRoom(run) {
 		return false
 	}
-	ctx, r := d.ctx, &runner{d: d, run: run, bell: make(chan struct{}, 1)}
+	ctx, r := d.ctx, &runner{d: d, run: run, acting: d.acting, bell: make(chan struct{}, 1)}
 	r.holds.Store(fresh != nil)
 	d.runners[run.ID] = r
 	d.held[run.Tenant]++
@@ -205,7 +197,9 @@ func (d *Driver) Work(ctx context.Context) error {
 		d.mu.Unlock()
 		return assay.Errorf(assay.KindInvalidInput, "this engine is running already")
 	}
-	d.ctx, d.working = ctx, true
+	acting, cancel := driver.Outlast(ctx, d.opts.Grace)
+	defer cancel()
+	d.ctx, d.acting, d.working = ctx, acting, true
 	d.mu.Unlock()
 	if d.opts.Queue != nil {
 		d.wg.Go(func() { warn(ctx, "reading the queue", d.opts.Queue.Consume(ctx, queueName, 4, d.consume)) })

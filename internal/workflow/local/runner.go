@@ -30,6 +30,8 @@ type runner struct {
 	d    *Driver
 	run  driver.Run
 	bell chan struct{}
+	// acting is the context of its lease, and so of its steps.
+	acting context.Context
 	// holds is true while it has the lease.
 	holds atomic.Bool
 }
@@ -39,7 +41,7 @@ func (r *runner) work(ctx context.Context, fresh *started) (err error) {
 	d := r.d
 	t := &tenure{runner: r, executor: d.host.Open(r.run), cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1)}
 	if fresh != nil {
-		t.lease, t.journal.head = lease.Hold(ctx, d.store, d.opts.Lease, fresh.record), fresh.head
+		t.lease, t.journal.head = lease.Hold(r.acting, d.store, d.opts.Lease, fresh.record), fresh.head
 		if x, ok := t.executor.(driver.Primer); ok {
 			x.Prime(fresh.writes)
 		}
@@ -49,7 +51,7 @@ func (r *runner) work(ctx context.Context, fresh *started) (err error) {
 	defer t.lease.Stop()
 	r.holds.Store(true)
 	defer r.holds.Store(false)
-	if err = t.drive(); err != nil && !t.lease.Lost() {
+	if err = t.drive(ctx); err != nil && !t.lease.Lost() {
 		_ = t.release(time.Now().Add(d.opts.Lease/10), nil) // Failing that, the lease lapses.
 	}
 	return err
@@ -81,7 +83,7 @@ func (t *tenure) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	leases, err := lease.Claim(ctx, d.store, d.opts.Lease, w)
+	leases, err := lease.Claim(t.acting, d.store, d.opts.Lease, w)
 	if err == nil {
 		t.lease, t.journal.head, t.hasMail = leases[0], h, true
 	} else if assay.KindOf(err) != assay.KindConflict {
@@ -135,10 +137,14 @@ type batch struct {
 	writes []assay.Write
 }
 
-func (t *tenure) drive() (err error) {
-	ctx, cancel := context.WithCancel(t.lease.Context())
+// drive begins steps until work or the lease ends, and records those under way.
+func (t *tenure) drive(work context.Context) (err error) {
+	acting, abort := context.WithCancel(t.lease.Context())
 	defer t.steps.Wait()
+	defer abort()
+	ctx, cancel := context.WithCancel(work)
 	defer cancel()
+	context.AfterFunc(acting, cancel)
 	if t.m, err = t.journal.load(ctx, t.d.store); err != nil {
 		return err
 	}
@@ -172,7 +178,7 @@ func (t *tenure) drive() (err error) {
 			}
 		}
 		for _, step := range steps {
-			t.launch(ctx, step)
+			t.launch(ctx, acting, step)
 		}
 		if !more {
 			t.await(ctx, due)
@@ -330,15 +336,17 @@ func (t *tenure) release(due time.Time, writes []assay.Write) error {
 	return t.lease.Release(append([]assay.Write{w}, writes...)...)
 }
 
-func (t *tenure) launch(ctx context.Context, step machine.Step) {
+// launch runs a step under acting. The end of taking cancels it only before it has begun.
+func (t *tenure) launch(taking, acting context.Context, step machine.Step) {
 	if crashes := t.journal.head.Crashes; crashes >= t.d.opts.MaxCrashes {
 		step.Refuse = fmt.Sprintf("its worker died %d times in a row", crashes)
 	}
-	ctx, t.cancels[step.Node] = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(acting)
+	t.cancels[step.Node] = cancel
 	t.steps.Go(func() {
 		r := report{node: step.Node}
 		for pause := 50 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
-			result, err := t.execute(ctx, step)
+			result, err := t.execute(ctx, step, context.AfterFunc(taking, cancel))
 			if err == nil {
 				r.outcome, r.writes = &result.Outcome, result.Writes
 				break
@@ -351,12 +359,14 @@ func (t *tenure) launch(ctx context.Context, step machine.Step) {
 	})
 }
 
-func (t *tenure) execute(ctx context.Context, step machine.Step) (driver.Result, error) {
+func (t *tenure) execute(ctx context.Context, step machine.Step, begin func() bool) (driver.Result, error) {
 	release, err := t.d.host.Admit(ctx, t.run.Tenant)
-	if err != nil {
-		return driver.Result{}, err
+	if err == nil {
+		defer release()
 	}
-	defer release()
+	if !begin() || err != nil {
+		return driver.Result{}, context.Canceled
+	}
 	return t.executor.Execute(ctx, step, func(writes []assay.Write) { t.report(report{writes: writes, note: true}) })
 }
 
