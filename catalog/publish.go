@@ -14,7 +14,7 @@ import (
 // sources were added, and stops after an error.
 func (c *Catalog) Published(ctx context.Context, f PublishedFilter) iter.Seq2[Published, error] {
 	return listing(f.Limit, func(emit func(Published) bool) error {
-		publish := c.publisher(ctx)
+		publish := c.publisher(ctx, c.categoryCache(ctx))
 		return c.walk(ctx, map[string]string{"category": f.Category}, f.After, func(row record.Row[entry]) (bool, error) {
 			p, err := publish(row.Value)
 			return err == nil && (len(p.Fields) == 0 || emit(p)), err
@@ -27,7 +27,7 @@ func (c *Catalog) Published(ctx context.Context, f PublishedFilter) iter.Seq2[Pu
 func (c *Catalog) PublishedProfile(ctx context.Context, id string) (p Published, err error) {
 	row, err := c.entry(ctx, id)
 	if err == nil {
-		p, err = c.publisher(ctx)(row.Value)
+		p, err = c.publisher(ctx, c.categoryCache(ctx))(row.Value)
 	}
 	if ignoreNotFound(err) == nil && len(p.Fields) == 0 {
 		return Published{}, notFoundf("there is no published profile %.80q", id)
@@ -35,10 +35,23 @@ func (c *Catalog) PublishedProfile(ctx context.Context, id string) (p Published,
 	return p, err
 }
 
+// Preview returns a source's profile as a draft of its category would publish the
+// stored values. It calls no model and stores nothing.
+func (c *Catalog) Preview(ctx context.Context, source string, draft Category) (Published, error) {
+	row, err := c.entry(ctx, source)
+	if err = cmp.Or(err, draft.Validate()); err != nil {
+		return Published{}, err
+	}
+	if draft.Name != row.Value.Category {
+		return Published{}, invalidf("the source is not in the category %q", draft.Name)
+	}
+	return c.publisher(ctx, func(string) (Category, error) { return draft, nil })(row.Value)
+}
+
 // publisher returns the function that makes a source's public view. It reads each
-// category and entity once.
-func (c *Catalog) publisher(ctx context.Context) func(entry) (Published, error) {
-	category, entities := c.categoryCache(ctx), map[string]normalize.Entity{}
+// entity once.
+func (c *Catalog) publisher(ctx context.Context, category func(name string) (Category, error)) func(entry) (Published, error) {
+	entities := map[string]normalize.Entity{}
 	return func(e entry) (Published, error) {
 		cat, err := category(e.Category)
 		if err != nil {

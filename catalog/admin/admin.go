@@ -53,10 +53,9 @@ type server struct {
 //
 // authenticate is called for every request but those for stylesheets and scripts,
 // and names the user, who is recorded with each change. An error or an empty user
-// gives status 401, and an [assay.Temporary] error 503. The function has the same
-// form as the workflow console's, but a catalog has no tenants: whoever it admits
-// may see and change everything.
-func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user, tenant string, err error), opts *Options) (http.Handler, error) {
+// gives status 401, and an [assay.Temporary] error 503. Whoever it admits may see
+// and change everything.
+func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user string, err error), opts *Options) (http.Handler, error) {
 	s := &server{cat: cat, views: map[string]*view{}}
 	if opts != nil {
 		s.opts = *opts
@@ -66,6 +65,8 @@ func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user, tenant 
 	switch {
 	case cat == nil:
 		return nil, invalidf("a catalog is required")
+	case authenticate == nil:
+		return nil, invalidf("an authentication function is required")
 	case s.opts.Language != english && s.opts.Language != german:
 		return nil, invalidf(`the language is %q; use "en" or "de"`, s.opts.Language)
 	case s.opts.Refresh < 0:
@@ -75,7 +76,11 @@ func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user, tenant 
 	if err != nil {
 		return nil, err
 	}
-	app, err := web.New(authenticate, web.Options{
+	identify := func(r *http.Request) (user, tenant string, err error) {
+		user, err = authenticate(r)
+		return user, "", err
+	}
+	app, err := web.New(identify, web.Options{
 		Static: static, MaxBody: cmp.Or(s.opts.MaxBodyBytes, 32<<20), TrustedOrigins: s.opts.TrustedOrigins,
 		Logger: s.opts.Logger, ErrorPage: s.errorPage,
 	})

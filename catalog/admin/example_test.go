@@ -19,12 +19,12 @@ func Example() {
 	}
 	sessions := map[string]string{"invented-session-id": "ada"} // The host's own.
 
-	authenticate := func(r *http.Request) (user, tenant string, err error) {
+	authenticate := func(r *http.Request) (user string, err error) {
 		cookie, err := r.Cookie("session")
 		if err != nil || sessions[cookie.Value] == "" {
-			return "", "", errors.New("not signed in")
+			return "", errors.New("not signed in")
 		}
-		return sessions[cookie.Value], "", nil
+		return sessions[cookie.Value], nil
 	}
 	editors, err := admin.New(cat, authenticate, nil)
 	if err != nil {

@@ -178,7 +178,7 @@ func (f *fixture) field(path, name string) catalog.Extraction {
 }
 
 // byHeader trusts the header User, as a host behind its own proxy might.
-func byHeader(r *http.Request) (string, string, error) { return r.Header.Get("User"), "", nil }
+func byHeader(r *http.Request) (string, error) { return r.Header.Get("User"), nil }
 
 func (f *fixture) admin() http.Handler {
 	h, err := admin.New(f.cat, byHeader, &admin.Options{

@@ -128,7 +128,7 @@ func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
 		opts.SiteURL, opts.Publish = "/", func(ctx context.Context) error { return c.publish(ctx, c.cmd) }
 		mux.Handle("/", http.FileServer(http.Dir(c.out)))
 	}
-	editors, err := admin.New(c.catalog, login.Authenticate, opts)
+	editors, err := admin.New(c.catalog, login.User, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -141,7 +141,7 @@ func serve(ctx context.Context, c *catalog.Catalog, addr, dir string, out io.Wri
 		return err
 	}
 	login := web.NewLogin("editor", "") // A host passes its own authentication instead.
-	editors, err := admin.New(c, login.Authenticate, &admin.Options{Publish: publish, SiteURL: "/"})
+	editors, err := admin.New(c, login.User, &admin.Options{Publish: publish, SiteURL: "/"})
 	if err != nil {
 		return err
 	}

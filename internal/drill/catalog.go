@@ -242,7 +242,7 @@ func catalogScaled(ctx context.Context, v *verdict, small int) error {
 
 // timeAdmin takes the median of five requests for each page.
 func (b *catalogBench) timeAdmin(ctx context.Context, v *verdict) error {
-	handler, err := admin.New(b.Catalog, func(*http.Request) (string, string, error) { return "drill", "", nil }, nil)
+	handler, err := admin.New(b.Catalog, func(*http.Request) (string, error) { return "drill", nil }, nil)
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,12 @@ func (l *Login) Authenticate(r *http.Request) (user, tenant string, err error) {
 	return l.user, l.tenant, nil
 }
 
+// User is [Login.Authenticate] for an interface without tenants.
+func (l *Login) User(r *http.Request) (string, error) {
+	user, _, err := l.Authenticate(r)
+	return user, err
+}
+
 func (l *Login) matches(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(token), []byte(l.token)) == 1
 }
