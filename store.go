@@ -29,7 +29,7 @@ type Store interface {
 	// counts are left out.
 	Count(ctx context.Context, q Query, byLabel string) (map[string]int, error)
 	// Commit makes all writes or none. It fails with [KindConflict] if a
-	// condition does not hold, and with [KindInvalidInput] if [CheckWrites] does.
+	// condition does not hold, and with [KindInvalidInput] if [ValidateWrites] does.
 	// After any other error the outcome is unknown: read a record back and
 	// compare its version.
 	Commit(ctx context.Context, writes ...Write) error
@@ -86,10 +86,10 @@ const (
 	MaxKeyBytes    = 512      // bytes of a kind, key, version, label name or label value
 )
 
-// CheckWrites returns an error of [KindInvalidInput] unless writes may be one
+// ValidateWrites returns an error of [KindInvalidInput] unless writes may be one
 // commit: within the limits, each record at most once, names in UTF-8 without
 // NUL, and every put with a version and a JSON value. Stores call it first.
-func CheckWrites(writes []Write) error {
+func ValidateWrites(writes []Write) error {
 	if len(writes) > MaxWrites {
 		return Errorf(KindInvalidInput, "a commit of %d writes is over the limit of %d", len(writes), MaxWrites)
 	}
@@ -177,9 +177,9 @@ type Query struct {
 // KeyOrder reports whether q orders by key and not by time.
 func (q Query) KeyOrder() bool { return q.ByKey || q.Prefix != "" }
 
-// Check returns an error of [KindInvalidInput] unless q is well formed. Stores
+// Validate returns an error of [KindInvalidInput] unless q is well formed. Stores
 // call it first.
-func (q Query) Check() error {
+func (q Query) Validate() error {
 	switch {
 	case q.Kind == "":
 		return Errorf(KindInvalidInput, "a query needs a kind")

@@ -45,7 +45,7 @@ func (s *myStore) Get(_ context.Context, kind, key string) (assay.Record, error)
 }
 
 func (s *myStore) Commit(_ context.Context, writes ...assay.Write) error {
-	if err := assay.CheckWrites(writes); err != nil {
+	if err := assay.ValidateWrites(writes); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -98,7 +98,7 @@ func (s *myStore) find(q assay.Query) (found []assay.Record) {
 
 func (s *myStore) List(_ context.Context, q assay.Query) iter.Seq2[assay.Record, error] {
 	return func(yield func(assay.Record, error) bool) {
-		if err := q.Check(); err != nil {
+		if err := q.Validate(); err != nil {
 			yield(assay.Record{}, err)
 			return
 		}
@@ -115,7 +115,7 @@ func (s *myStore) Count(_ context.Context, q assay.Query, byLabel string) (map[s
 	for _, r := range s.find(q) {
 		counts[r.Labels[byLabel]]++
 	}
-	return counts, q.Check()
+	return counts, q.Validate()
 }
 
 // myQueue ignores priorities and delays, which are only hints.

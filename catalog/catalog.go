@@ -88,7 +88,7 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 func (c *Catalog) connectModels() error {
 	o := &c.opts
 	slots := make(chan struct{}, cmp.Or(o.Calls, 5))
-	for _, own := range []*assay.Provider{&o.Extract.Judge, &o.Link.Provider} {
+	for _, own := range []*assay.Provider{&o.Extract.Judge, &o.Link.Model} {
 		if *own != nil {
 			*own = &metered{*own, slots}
 		}
@@ -99,7 +99,7 @@ func (c *Catalog) connectModels() error {
 	o.Models = slices.Clone(o.Models)
 	for i := range o.Models {
 		if policy := &o.Models[i].Policy; policy.Retry == nil {
-			policy.Retry = &retry.Policy{Base: 2 * time.Second}
+			policy.Retry = &retry.Policy{Delay: 2 * time.Second}
 		}
 	}
 	tiers, err := chain.Providers(o.Models, &o.Chain)
@@ -107,8 +107,8 @@ func (c *Catalog) connectModels() error {
 		return err
 	}
 	c.models = &models{metered: metered{patient{tiers}, slots}, chain: tiers}
-	if o.Link.Provider == nil {
-		o.Link.Provider = c.models
+	if o.Link.Model == nil {
+		o.Link.Model = c.models
 	}
 	return nil
 }

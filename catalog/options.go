@@ -26,7 +26,7 @@ type Options struct {
 	// Extract configures extraction. Partial is always on, and a category's
 	// instructions follow these.
 	Extract extract.Options
-	// Link configures the entity registry. Its Provider defaults to the chain.
+	// Link configures the entity registry. Its Model defaults to the chain.
 	Link normalize.Options
 	// Jobs has the Queue, leases and the retries of a site that cannot be read.
 	// Zero Workers means 3, and a zero Timeout 2 hours.

@@ -103,16 +103,16 @@ type Spending struct {
 	Resets time.Time `json:"resets,omitzero"`
 }
 
-// Period returns the spending of the current period.
-func (b *Budget) Period() Spending {
+// PeriodSpending returns the spending of the current period.
+func (b *Budget) PeriodSpending() Spending {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.advance(time.Now())
 	return Spending{b.period.spent, b.period.held, b.opts.PerPeriod, b.periodEnd}
 }
 
-// Run returns the spending of a run.
-func (b *Budget) Run(id string) Spending {
+// RunSpending returns the spending of a run.
+func (b *Budget) RunSpending(id string) Spending {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s := Spending{Limit: b.opts.PerRun}

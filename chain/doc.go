@@ -22,7 +22,7 @@
 //		{Name: "models", Run: askModels},
 //		chain.Cache[Shipment, Class]("cache", store, nil),
 //		{Name: "rules", Run: byKeywords},
-//		chain.Manual[Shipment, Class]("manual", letters, nil),
+//		chain.Manual[Shipment, Class]("manual", store, nil),
 //	}, nil)
 //	…
 //	class, origin, err := classify.Do(ctx, shipment)

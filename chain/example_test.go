@@ -63,7 +63,7 @@ func ExampleNew() {
 		{Name: "model", Model: "small", Run: askModel},
 		chain.Cache[string, string]("cache", store, nil),
 		{Name: "rules", Run: byKeywords},
-		chain.Manual[string, string]("manual", letters, nil),
+		chain.Manual[string, string]("manual", store, nil),
 	}, nil)
 	if err != nil {
 		log.Fatal(err)
@@ -101,7 +101,7 @@ func ExampleNewBudget() {
 	ctx := assay.WithRun(context.Background(), "order-4711")
 
 	_, err = models.Generate(ctx, &assay.Request{Messages: []assay.Message{{Text: strings.Repeat("Palette ", 5000)}}})
-	fmt.Println(assay.KindOf(err), budget.Run("order-4711").Spent.Tokens)
+	fmt.Println(assay.KindOf(err), budget.RunSpending("order-4711").Spent.Tokens)
 	// Output: budget 0
 }
 

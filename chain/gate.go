@@ -56,7 +56,7 @@ func (g *gate) configure(p Policy) error {
 	case p.TokensPerMinute > 0 && g.provider == nil:
 		return invalid("TokensPerMinute needs to see the requests: set it on a tier of chain.Providers")
 	}
-	if err := p.Retry.Check(); err != nil {
+	if err := p.Retry.Validate(); err != nil {
 		return err
 	}
 	var info assay.ProviderInfo

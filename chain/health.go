@@ -89,7 +89,7 @@ func (c *Control) Health() Health {
 		h.Forced = forced.name
 	}
 	if c.opts.Budget != nil {
-		h.Budget = new(c.opts.Budget.Period())
+		h.Budget = new(c.opts.Budget.PeriodSpending())
 	}
 	now := time.Now()
 	for i, g := range c.gates {

@@ -63,7 +63,7 @@ func TestManual(t *testing.T) {
 	parking := func(t *testing.T, store assay.Store, p assay.Provider, opts *chain.ManualOptions[int]) (*chain.Chain[int, int], *dlq.Queue) {
 		letters, err := dlq.New(store, nil)
 		require.NoError(t, err)
-		return newChain(t, nil, asking(p), chain.Manual[int, int]("manual", letters, opts)), letters
+		return newChain(t, nil, asking(p), chain.Manual[int, int]("manual", store, opts)), letters
 	}
 	bubble(t, "it parks after the deadline", func(t *testing.T) {
 		c, letters := parking(t, memory.NewStore(), &vendor{delay: forever}, nil)

@@ -134,18 +134,18 @@ func TestBudget(t *testing.T) {
 		require.NoError(t, err)
 		ctx := assay.WithRun(t.Context(), "one")
 		assert.Equal(t, map[string]int{"a": 11, "budget": 89}, together(100, func() string { return who(ctx, c) }))
-		assert.InDelta(t, 9990, budget.Run("one").Spent.Tokens, 10)
-		assert.Zero(t, budget.Run("one").Reserved)
+		assert.InDelta(t, 9990, budget.RunSpending("one").Spent.Tokens, 10)
+		assert.Zero(t, budget.RunSpending("one").Reserved)
 		assert.Len(t, events.messages(assay.EventWarning), 1)
 		assert.Equal(t, "a", who(assay.WithRun(t.Context(), "two"), c))
 		time.Sleep(25 * time.Hour)
-		assert.Zero(t, budget.Run("one").Spent)
+		assert.Zero(t, budget.RunSpending("one").Spent)
 	})
 	bubble(t, "callers wait for what others only hold", func(t *testing.T) {
 		budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 10_000}})
 		c := models(t, &chain.Options{Budget: budget}, chain.Policy{}, &vendor{delay: time.Second, usage: assay.Usage{InputTokens: 10}})
 		assert.Equal(t, map[string]int{"a": 20}, together(20, func() string { return who(t.Context(), c) }))
-		assert.Equal(t, 200, budget.Period().Spent.Tokens)
+		assert.Equal(t, 200, budget.PeriodSpending().Spent.Tokens)
 	})
 	bubble(t, "failed attempts count, and a paid fallback stops", func(t *testing.T) {
 		budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Cost: 1}, Period: time.Hour})
@@ -171,7 +171,7 @@ func TestBudget(t *testing.T) {
 		budget := newBudget(t, chain.BudgetOptions{})
 		_, err := models(t, &chain.Options{Budget: budget}, noRetry, &vendor{delay: forever}).Generate(t.Context(), request(strings.Repeat("abc", 1000)))
 		require.Error(t, err)
-		assert.InDelta(t, 1000, budget.Period().Spent.Tokens, 50)
+		assert.InDelta(t, 1000, budget.PeriodSpending().Spent.Tokens, 50)
 	})
 	bubble(t, "nested chains charge and report a call once", func(t *testing.T) {
 		var events recorder
@@ -182,7 +182,7 @@ func TestBudget(t *testing.T) {
 			sum = sum.Add(e.Usage)
 		}
 		assert.Equal(t, assay.Usage{Calls: 1, InputTokens: 10}, sum)
-		assert.Equal(t, 10, opts.Budget.Period().Spent.Tokens)
+		assert.Equal(t, 10, opts.Budget.PeriodSpending().Spent.Tokens)
 	})
 	t.Run("money needs prices", func(t *testing.T) {
 		_, err := chain.Providers([]chain.Model{{Provider: greedy}}, &chain.Options{Budget: newBudget(t, chain.BudgetOptions{PerRun: chain.Amount{Cost: 1}})})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/breaker"
+	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/retry"
 )
 
@@ -28,7 +29,8 @@ type Tier[In, Out any] struct {
 	bind func(t *Tier[In, Out], chain string) error
 	// remember is told the answers of the tiers before this one.
 	remember func(ctx context.Context, in In, out Out, origin assay.Origin) error
-	// park stands in for Run in a manual tier.
+	// park stands in for Run in a manual tier, and writes to letters.
+	letters  *dlq.Queue
 	park     func(ctx context.Context, in In, reason *assay.Error) error
 	provider *provider
 }

@@ -95,7 +95,7 @@ func TestHostConverter(t *testing.T) {
 
 func TestBadOptionsAndAddresses(t *testing.T) {
 	for _, opts := range []crawl.Options{
-		{Pages: -1}, {UserAgent: "a\nb"}, {Topics: []crawl.Topic{{Type: "x", Weight: 1, Keywords: []string{"-"}}}},
+		{MaxPages: -1}, {UserAgent: "a\nb"}, {Topics: []crawl.Topic{{Type: "x", Weight: 1, Keywords: []string{"-"}}}},
 		{Converters: map[string]crawl.Converter{"application/pdf": nil}},
 	} {
 		_, err := crawl.New(&opts)

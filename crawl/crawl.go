@@ -78,7 +78,7 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 	pages := []*page{first}
 	var warnings []assay.Warning
 	// Failures and duplicates do not count as pages, but they are bounded too.
-	for misses := 0; len(pages) < c.opts.Pages && misses < 2*c.opts.Pages && ctx.Err() == nil; {
+	for misses := 0; len(pages) < c.opts.MaxPages && misses < 2*c.opts.MaxPages && ctx.Err() == nil; {
 		next := links.next()
 		if next == nil {
 			break

@@ -28,7 +28,7 @@ func TestChoiceOfPages(t *testing.T) {
 		"one of each type first": {
 			start: "/",
 			links: []string{"/team Team", "/team/ada Ada", "/staff Staff", "/people People", "/contact Contact", "/research Research"},
-			opts:  crawl.Options{Pages: 4},
+			opts:  crawl.Options{MaxPages: 4},
 			want:  []string{"/ home", "/team team", "/contact contact", "/research research"},
 		},
 		"unscored pages fill up, unwanted ones never": {
@@ -59,19 +59,19 @@ func TestChoiceOfPages(t *testing.T) {
 		"files beside the first page": {
 			start: "/moor/seite.html",
 			links: []string{"/team Team", "/moor/kontakt.html Kontakt"},
-			opts:  crawl.Options{Pages: 2},
+			opts:  crawl.Options{MaxPages: 2},
 			want:  []string{"/moor/seite.html home", "/moor/kontakt.html contact"},
 		},
 		"starting at a subpage": {
 			start: "/de/team/",
 			links: []string{"/en/contact Contact", "/de/kontakt Kontakt"},
-			opts:  crawl.Options{Pages: 2},
+			opts:  crawl.Options{MaxPages: 2},
 			want:  []string{"/de/team/ team", "/de/kontakt contact"},
 		},
 		"the host's topics": {
 			start: "/",
 			links: []string{"/team Team", "/1 Équipe"},
-			opts:  crawl.Options{Pages: 2, Topics: []crawl.Topic{{Type: "équipe", Weight: 1, Keywords: []string{"ÉQUIPE"}}}},
+			opts:  crawl.Options{MaxPages: 2, Topics: []crawl.Topic{{Type: "équipe", Weight: 1, Keywords: []string{"ÉQUIPE"}}}},
 			want:  []string{"/ home", "/1 équipe"},
 		},
 	} {
@@ -99,7 +99,7 @@ func TestFailedSubpagesAreReportedAndReplaced(t *testing.T) {
 	s.routes["/kontakt"] = redirect("https://other.example/")
 	s.routes["/about"] = typed("application/pdf", "%PDF-1.4")
 	s.routes["/robots.txt"] = "User-agent: *\nDisallow: /pub"
-	doc, err := crawlSite(t, s, "/", crawl.Options{Pages: 3})
+	doc, err := crawlSite(t, s, "/", crawl.Options{MaxPages: 3})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"/ home", "/impressum imprint"}, pagesOf(doc))
 	require.Len(t, doc.Warnings, 4)

@@ -28,8 +28,8 @@ var (
 
 // Options adjust a [Crawler]. The zero value works.
 type Options struct {
-	// Pages is the most pages in a document, the first included. Zero means 5.
-	Pages int
+	// MaxPages is the most pages in a document, the first included. Zero means 5.
+	MaxPages int
 	// Topics choose the subpages and give them their types. Nil means [DefaultTopics].
 	Topics []Topic
 
@@ -91,12 +91,12 @@ type Fetcher func(*http.Request) (*http.Response, error)
 // withDefaults checks o and fills in its zero fields.
 func (o Options) withDefaults() (Options, error) {
 	switch {
-	case o.Pages < 0 || o.MaxBytes < 0 || o.Timeout < 0 || o.TotalTimeout < 0:
+	case o.MaxPages < 0 || o.MaxBytes < 0 || o.Timeout < 0 || o.TotalTimeout < 0:
 		return o, invalidf("crawl: Pages, MaxBytes, Timeout and TotalTimeout cannot be negative")
 	case !httpguts.ValidHeaderFieldValue(o.UserAgent):
 		return o, invalidf("crawl: UserAgent is not a valid header value")
 	}
-	o.Pages = cmp.Or(o.Pages, 5)
+	o.MaxPages = cmp.Or(o.MaxPages, 5)
 	o.UserAgent = cmp.Or(o.UserAgent, "assay (+https://github.com/assay/assay)")
 	o.Delay = max(cmp.Or(o.Delay, 500*time.Millisecond), 0)
 	o.Timeout = cmp.Or(o.Timeout, 20*time.Second)

@@ -15,7 +15,7 @@ import (
 	"github.com/assay/assay/internal/record"
 )
 
-// Options configures a [Queue]. The zero value works.
+// Options configure a [Queue]. The zero value works.
 type Options struct {
 	// Lease is how long a replay whose process died keeps other replays waiting.
 	// Zero means 15 s.

@@ -38,7 +38,7 @@ func (f Filter) query() (assay.Query, error) {
 	labels := map[string]string{"status": string(f.Status), "source": f.Source, "name": f.Name, "reason": f.Reason, "kind": string(f.Kind)}
 	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
 	q := assay.Query{Kind: entries.Kind, Labels: labels, From: f.From, Before: f.Before, Limit: f.Limit}
-	return q, q.Check()
+	return q, q.Validate()
 }
 
 // List yields the entries that match f in the order they were received, and

@@ -25,7 +25,7 @@ import (
 // After an error the entry stays open, with the error in its history.
 type Handler func(ctx context.Context, e Entry) ([]assay.Write, error)
 
-// ReplayOptions configures [Queue.Replay].
+// ReplayOptions configure [Queue.Replay].
 type ReplayOptions struct {
 	// Filter selects among the open entries.
 	Filter Filter

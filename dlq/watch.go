@@ -10,7 +10,7 @@ import (
 	"github.com/assay/assay/internal/alert"
 )
 
-// WatchOptions configures [Queue.Watch]. A negative threshold turns its alert off.
+// WatchOptions configure [Queue.Watch]. A negative threshold turns its alert off.
 type WatchOptions struct {
 	// Filter selects among the open entries.
 	Filter Filter

@@ -11,10 +11,10 @@ import (
 
 // AgentOptions bound an [Agent]. The zero value works.
 type AgentOptions struct {
-	// Turns caps the model's replies in one conversation. Zero means 8.
-	Turns int
-	// Calls caps the tool calls in one conversation. Zero means 32.
-	Calls int
+	// MaxTurns caps the model's replies in one conversation. Zero means 8.
+	MaxTurns int
+	// MaxCalls caps the tool calls in one conversation. Zero means 32.
+	MaxCalls int
 	// Timeout bounds each tool call. Zero means 1 minute.
 	Timeout time.Duration
 }
@@ -41,10 +41,10 @@ type Conversation struct {
 // NewAgent returns an agent with the given tools.
 func NewAgent(model assay.Provider, tools []*Tool, opts *AgentOptions) (*Agent, error) {
 	o := *cmp.Or(opts, &AgentOptions{})
-	if model == nil || o.Turns < 0 || o.Calls < 0 || o.Timeout < 0 {
+	if model == nil || o.MaxTurns < 0 || o.MaxCalls < 0 || o.Timeout < 0 {
 		return nil, invalidf("an agent needs a model, and limits that are not negative")
 	}
-	a := &Agent{model: model, tools: map[string]*Tool{}, opts: AgentOptions{cmp.Or(o.Turns, 8), cmp.Or(o.Calls, 32), cmp.Or(o.Timeout, time.Minute)}}
+	a := &Agent{model: model, tools: map[string]*Tool{}, opts: AgentOptions{cmp.Or(o.MaxTurns, 8), cmp.Or(o.MaxCalls, 32), cmp.Or(o.Timeout, time.Minute)}}
 	for i, t := range tools {
 		if t == nil || a.tools[t.spec.Name] != nil {
 			return nil, invalidf("tool %d is nil or has the name of an earlier one", i+1)
@@ -89,8 +89,8 @@ func (a *Agent) converse(ctx context.Context, req assay.Request, c *Conversation
 			c.Text = resp.Text
 			return nil
 		}
-		if calls += len(resp.ToolCalls); turn == a.opts.Turns || calls > a.opts.Calls {
-			return assay.Errorf(assay.KindBudget, "the model has no answer within %d turns and %d tool calls", a.opts.Turns, a.opts.Calls)
+		if calls += len(resp.ToolCalls); turn == a.opts.MaxTurns || calls > a.opts.MaxCalls {
+			return assay.Errorf(assay.KindBudget, "the model has no answer within %d turns and %d tool calls", a.opts.MaxTurns, a.opts.MaxCalls)
 		}
 		c.Messages = append(c.Messages, assay.Message{Role: assay.RoleUser})
 		results := &c.Messages[len(c.Messages)-1].ToolResults

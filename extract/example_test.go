@@ -124,7 +124,7 @@ func ExampleParseFields() {
 
 func ExampleSplit() {
 	words := func(text string) int { return len(strings.Fields(text)) }
-	chunks, err := extract.Split("One two three.\n\nFour five six.\n\nSeven eight.", &extract.SplitOptions{Tokens: 5, Overlap: 1, Count: words})
+	chunks, err := extract.Split("One two three.\n\nFour five six.\n\nSeven eight.", &extract.SplitOptions{Tokens: 5, Overlap: 1, CountTokens: words})
 	if err != nil {
 		log.Fatal(err)
 	}

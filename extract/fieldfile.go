@@ -51,7 +51,7 @@ func ParseFields(data []byte) (Fields, error) {
 		list = list.Content[1]
 	}
 	var fs Fields
-	if err := fs.UnmarshalYAML(list); err != nil {
+	if err := fs.read(list); err != nil {
 		return nil, err
 	}
 	return fs, nil
@@ -76,7 +76,23 @@ func jsonAsYAML(text string) string {
 }
 
 // UnmarshalYAML reads and checks a list of fields. The YAML package calls it.
-func (fs *Fields) UnmarshalYAML(list *yaml.Node) error {
+func (fs *Fields) UnmarshalYAML(unmarshal func(any) error) error {
+	var list keptNode
+	if err := unmarshal(&list); err != nil {
+		return err
+	}
+	return fs.read(list.Node)
+}
+
+// keptNode takes a node as it is, so that no type of the YAML package is part of the API.
+type keptNode struct{ *yaml.Node }
+
+func (k *keptNode) UnmarshalYAML(n *yaml.Node) error {
+	k.Node = n
+	return nil
+}
+
+func (fs *Fields) read(list *yaml.Node) error {
 	r := fieldReader{budget: maxYAMLNodes}
 	var read Fields
 	r.read(list, reflect.ValueOf(&read).Elem(), "fields")

@@ -16,7 +16,7 @@ import (
 )
 
 func checkChunks(t require.TestingT, text string, tokens, overlap int) []extract.Chunk {
-	chunks, err := extract.Split(text, &extract.SplitOptions{Tokens: tokens, Overlap: overlap, Count: utf8.RuneCountInString})
+	chunks, err := extract.Split(text, &extract.SplitOptions{Tokens: tokens, Overlap: overlap, CountTokens: utf8.RuneCountInString})
 	require.NoError(t, err)
 	start, end := -1, 0
 	for _, c := range chunks {
@@ -67,7 +67,7 @@ func TestSplitDefaults(t *testing.T) {
 	for _, c := range checkChunks(t, strings.Repeat("u\u0308", 50), 7, 3) {
 		assert.True(t, strings.HasPrefix(c.Text, "u"), "a letter keeps its accent")
 	}
-	_, err = extract.Split("x", &extract.SplitOptions{Count: func(string) int { panic("boom") }})
+	_, err = extract.Split("x", &extract.SplitOptions{CountTokens: func(string) int { panic("boom") }})
 	assert.ErrorContains(t, err, "boom")
 }
 
@@ -118,7 +118,7 @@ func TestMergingObjects(t *testing.T) {
 	}
 	words := func(text string) int { return len(strings.Fields(text)) }
 	opts := unasked
-	opts.Concurrency, opts.Window, opts.Split = 1, 7, extract.SplitOptions{Overlap: 2, Count: words}
+	opts.Concurrency, opts.Window, opts.Split = 1, 7, extract.SplitOptions{Overlap: 2, CountTokens: words}
 	res := mustExtract[invoice](t, script(
 		cite(`{"lines":[{"item":"Tee","price":3},{"item":"Brot","price":null}],"top":{"item":"Tee","price":null},"payer":"Niemand"}`,
 			"/lines/0", "Tee 3", 1, "/lines/1", "Brot", 1, "/top", "Tee", 1),

@@ -15,8 +15,8 @@ type MapReduceOptions struct {
 	Concurrency int
 	// Tokens caps the parts of one reducing call, measured as JSON. Zero means 8,000.
 	Tokens int
-	// Count returns the tokens of a text. Nil estimates as [Split] does.
-	Count func(text string) int
+	// CountTokens returns the tokens of a text. Nil estimates as [Split] does.
+	CountTokens func(text string) int
 }
 
 // MapReduce returns a stage that runs mapper on every input, such as chunks or
@@ -28,7 +28,7 @@ type MapReduceOptions struct {
 // If any input fails, the stage fails: a summary never silently lacks a part.
 func MapReduce[In, Out any](mapper assay.Stage[In, Out], reduce assay.Stage[[]Out, Out], opts *MapReduceOptions) (assay.Stage[[]In, Out], error) {
 	opts = cmp.Or(opts, &MapReduceOptions{})
-	limit, err := SplitOptions{Tokens: cmp.Or(opts.Tokens, 8000), Count: opts.Count}.withDefaults()
+	limit, err := SplitOptions{Tokens: cmp.Or(opts.Tokens, 8000), CountTokens: opts.CountTokens}.withDefaults()
 	if err != nil || mapper == nil || reduce == nil || opts.Concurrency < 0 {
 		return nil, invalidf("map and reduce needs both stages, and limits that are not negative")
 	}
@@ -83,7 +83,7 @@ func (r reducer[T]) round(ctx context.Context, parts []T) ([]T, error) {
 		if err != nil {
 			return nil, invalidf("a part cannot be measured as JSON: %w", err)
 		}
-		size := r.limit.Count(string(text))
+		size := r.limit.CountTokens(string(text))
 		if used += size; used > r.limit.Tokens && len(groups[len(groups)-1]) > 1 {
 			groups, used = append(groups, nil), size
 		}

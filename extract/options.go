@@ -51,7 +51,7 @@ type Options struct {
 	// Window is how many tokens of a document go into one call. A longer
 	// document is split. Zero means 32,000.
 	Window int
-	// Split says how. Chunks are never larger than Window, and Split.Count also
+	// Split says how. Chunks are never larger than Window, and Split.CountTokens also
 	// measures the window and estimates.
 	Split SplitOptions
 	// MaxChars caps a document's characters. Zero means 1,000,000.

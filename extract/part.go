@@ -48,7 +48,7 @@ func newPart(doc *assay.Document, c Chunk, meta []assay.Meta) *part {
 // partsOf returns the document whole, or in chunks if it exceeds the window.
 func (p *plan) partsOf(doc *assay.Document) []*part {
 	whole := newPart(doc, Chunk{doc.Text, 0, len(doc.Text)}, shownMeta(doc))
-	if p.provider == nil || p.opts.Split.Count(doc.Text) <= p.opts.Window {
+	if p.provider == nil || p.opts.Split.CountTokens(doc.Text) <= p.opts.Window {
 		return []*part{whole}
 	}
 	return whole.cut(p.opts.Split)
@@ -86,7 +86,7 @@ func (p *part) cut(o SplitOptions) []*part {
 
 // smaller returns p in pieces of about half its size at most, or nil if it is too small.
 func (p *part) smaller(o SplitOptions) []*part {
-	size := o.Count(p.Text)
+	size := o.CountTokens(p.Text)
 	if size < 2*minChunkTokens {
 		return nil
 	}

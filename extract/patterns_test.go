@@ -98,7 +98,7 @@ func TestMapReduceInRounds(t *testing.T) {
 				return "", assay.Errorf(assay.KindContextLength, "too long")
 			}
 			return "(" + strings.Join(parts, "") + ")", nil
-		}, &extract.MapReduceOptions{Tokens: c.tokens, Count: func(string) int { return 1 }})
+		}, &extract.MapReduceOptions{Tokens: c.tokens, CountTokens: func(string) int { return 1 }})
 		require.NoError(t, err)
 		got, err := stage(t.Context(), strings.Split(c.inputs, ""))
 		assert.Equal(t, c.kind, assay.KindOf(err), c)
@@ -156,7 +156,7 @@ func TestAgentStops(t *testing.T) {
 		ran  []int
 	}{`{"id":1}`: {assay.KindBudget, []int{1, 1}}, `{"id":500}`: {assay.KindUnknown, []int{500}}, `{"id":1`: {assay.KindBudget, nil}} {
 		var ran []int
-		agent, err := extract.NewAgent(track(arguments), trackTool(t, &ran), &extract.AgentOptions{Turns: 3})
+		agent, err := extract.NewAgent(track(arguments), trackTool(t, &ran), &extract.AgentOptions{MaxTurns: 3})
 		require.NoError(t, err)
 		got, err := agent.Run(t.Context(), whereIsIt)
 		assert.Equal(t, want.kind, assay.KindOf(err), arguments)

@@ -251,9 +251,9 @@ func (r *run) estimate() assay.Usage {
 	const valueTokens, evidenceTokens, verdictTokens = 20, 45, 60 // for each field
 	var usage assay.Usage
 	add := func(req *assay.Request, output int) {
-		input := r.opts.Split.Count(req.System) + r.opts.Split.Count(string(req.Schema))
+		input := r.opts.Split.CountTokens(req.System) + r.opts.Split.CountTokens(string(req.Schema))
 		for _, m := range req.Messages {
-			input += r.opts.Split.Count(m.Text)
+			input += r.opts.Split.CountTokens(m.Text)
 		}
 		usage = usage.Add(assay.Usage{Calls: 1, InputTokens: input, OutputTokens: output})
 	}

@@ -21,15 +21,15 @@ type SplitOptions struct {
 	// Overlap is how many tokens a chunk may repeat of the one before. Zero
 	// means 200, or a tenth of Tokens if that is less. Negative means none.
 	Overlap int
-	// Count returns the tokens of a text. Nil estimates one for every 3.5 bytes.
-	Count func(text string) int
+	// CountTokens returns the tokens of a text. Nil estimates one for every 3.5 bytes.
+	CountTokens func(text string) int
 }
 
 func (o SplitOptions) withDefaults() (SplitOptions, error) {
 	o.Tokens = cmp.Or(o.Tokens, defaultChunkTokens)
 	o.Overlap = cmp.Or(o.Overlap, min(200, o.Tokens/10))
-	if o.Count == nil {
-		o.Count = func(text string) int { return (2*len(text) + 6) / 7 }
+	if o.CountTokens == nil {
+		o.CountTokens = func(text string) int { return (2*len(text) + 6) / 7 }
 	}
 	if o.Tokens < 0 || o.Overlap >= o.Tokens {
 		return o, invalidf("chunks of %d tokens cannot overlap by %d: the size must be positive and above the overlap", o.Tokens, o.Overlap)
@@ -81,7 +81,7 @@ func (o SplitOptions) next(text string, start, done int) (int, int) {
 		return start, limit
 	}
 	if limit > done {
-		if end := done + lastEnd(paragraphEnd, text[done:limit]); end > done && o.Count(text[start:end]) <= o.Tokens {
+		if end := done + lastEnd(paragraphEnd, text[done:limit]); end > done && o.CountTokens(text[start:end]) <= o.Tokens {
 			if end-start >= (limit-start)/4 || o.paragraphAt(text, end) > 0 {
 				return start, end // Otherwise a heading would stand alone before a paragraph that is cut anyway.
 			}
@@ -107,7 +107,7 @@ func (o SplitOptions) paragraphAt(text string, start int) int {
 	if loc == nil || loc[0] == 0 || start+loc[0] > limit {
 		return 0
 	}
-	if end := min(start+loc[1], limit); o.Count(text[start:end]) <= o.Tokens {
+	if end := min(start+loc[1], limit); o.CountTokens(text[start:end]) <= o.Tokens {
 		return end
 	}
 	return 0
@@ -122,12 +122,12 @@ func (o SplitOptions) force(text string, start, done, limit int) int {
 	for i, breaks := range innerBreaks {
 		end := done + lastEnd(breaks, text[done:limit])
 		wellFilled := i == len(innerBreaks)-1 || end-done >= (limit-done)/2
-		if end > done && wellFilled && o.Count(text[start:end]) <= o.Tokens {
+		if end > done && wellFilled && o.CountTokens(text[start:end]) <= o.Tokens {
 			return end
 		}
 	}
 	for end := limit; end > done; end = runeStart(text, end-1) {
-		if !joined(text, end) && o.Count(text[start:end]) <= o.Tokens {
+		if !joined(text, end) && o.CountTokens(text[start:end]) <= o.Tokens {
 			return end
 		}
 	}
@@ -136,7 +136,7 @@ func (o SplitOptions) force(text string, start, done, limit int) int {
 
 // reach returns how far a chunk that begins at start can go.
 func (o SplitOptions) reach(text string, start int) int {
-	over := func(n int) bool { return o.Count(text[start:max(start, runeStart(text, start+n))]) > o.Tokens }
+	over := func(n int) bool { return o.CountTokens(text[start:max(start, runeStart(text, start+n))]) > o.Tokens }
 	rest := len(text) - start
 	span := min(o.Tokens, rest)
 	for !over(span) {
@@ -154,13 +154,13 @@ func (o SplitOptions) tail(text string, from, end, tokens int) int {
 	if tokens <= 0 {
 		return end
 	}
-	start := from + sort.Search(end-from, func(n int) bool { return o.Count(text[runeStart(text, from+n):end]) <= tokens })
+	start := from + sort.Search(end-from, func(n int) bool { return o.CountTokens(text[runeStart(text, from+n):end]) <= tokens })
 	if start > 0 && !strings.ContainsRune(" \n", rune(text[start-1])) {
 		if i := strings.IndexAny(text[start:end], " \n"); i >= 0 && start+i+1 < end {
 			start += i + 1
 		}
 	}
-	for start < end && (runeStart(text, start) != start || joined(text, start) || o.Count(text[start:end]) > tokens) {
+	for start < end && (runeStart(text, start) != start || joined(text, start) || o.CountTokens(text[start:end]) > tokens) {
 		start++
 	}
 	return start

@@ -253,11 +253,11 @@ func (t *turn) fail(err error, start mark) {
 	retryable := !e.Exhausted && (e.Kind.Transient() || slices.Contains(policy.On, e.Kind))
 	if retryable && r.Tries < policy.Attempts {
 		backoff := retry.Policy{
-			Base:     cmp.Or(time.Duration(policy.Delay), time.Second),
+			Delay:    cmp.Or(time.Duration(policy.Delay), time.Second),
 			MaxDelay: cmp.Or(time.Duration(policy.MaxDelay), max(5*time.Minute, time.Duration(policy.Delay))),
 		}
 		t.rewind(start)
-		r.Status, r.Until = Waiting, time.Now().Add(max(backoff.Delay(r.Tries), e.RetryAfter)).UTC()
+		r.Status, r.Until = Waiting, time.Now().Add(max(backoff.Backoff(r.Tries), e.RetryAfter)).UTC()
 		t.outcome.Verdict, t.outcome.Consumed, t.outcome.Until = machine.Retry, 0, r.Until.UnixMicro()+1
 		return
 	}

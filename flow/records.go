@@ -135,5 +135,5 @@ func padded(n int) string { return sortable(strconv.Itoa(n)) }
 
 // usable reports whether text from a caller can be part of a key.
 func usable(text string, maxBytes int) bool {
-	return len(text) <= maxBytes && assay.Query{Kind: "-", Prefix: text}.Check() == nil
+	return len(text) <= maxBytes && assay.Query{Kind: "-", Prefix: text}.Validate() == nil
 }

@@ -15,7 +15,7 @@ import (
 // several processes.
 type Guard[In, Out any] struct{ e *engine }
 
-// GuardOptions configures a [Guard]. Each field is as in [Options].
+// GuardOptions configure a [Guard]. Each field is as in [Options].
 type GuardOptions struct {
 	Timeout, Lease time.Duration
 	MaxBytes       int

@@ -2,14 +2,14 @@ package job
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/retry"
 )
 
-// Options configures a [Job]. The zero value works.
+// Options configure a [Job]. The zero value works.
 type Options struct {
 	// Queue, if set, wakes the workers of other processes at once. Without it
 	// they find new work at their next poll.
@@ -20,10 +20,10 @@ type Options struct {
 	// Attempts is how often a key is tried while its failures are transient, the
 	// first try included. Zero means 4.
 	Attempts int
-	// Backoff is the pause after the first failure. It doubles each time up to
-	// MaxBackoff, varies by a fifth, and is at least what the server asked for.
+	// RetryDelay is the pause after the first failure. It doubles each time up to
+	// MaxRetryDelay, varies by a fifth, and is at least what the server asked for.
 	// Zero means 2 s and 5 minutes.
-	Backoff, MaxBackoff time.Duration
+	RetryDelay, MaxRetryDelay time.Duration
 	// Timeout ends the context of an attempt. Zero means 30 minutes.
 	Timeout time.Duration
 	// MaxWait is how long a key waits in a row for an open breaker or a spent
@@ -60,8 +60,8 @@ func resolve(opts *Options) (Options, error) {
 	switch {
 	case min(o.Workers, o.Attempts, o.MaxCrashes, o.MaxBytes) < 0:
 		return o, invalid("Workers, Attempts, MaxCrashes and MaxBytes cannot be negative")
-	case min(o.Backoff, o.MaxBackoff, o.Timeout, o.MaxWait, o.Lease, o.Poll) < 0:
-		return o, invalid("Backoff, MaxBackoff, Timeout, MaxWait, Lease and Poll cannot be negative")
+	case min(o.RetryDelay, o.MaxRetryDelay, o.Timeout, o.MaxWait, o.Lease, o.Poll) < 0:
+		return o, invalid("RetryDelay, MaxRetryDelay, Timeout, MaxWait, Lease and Poll cannot be negative")
 	case o.Lease != 0 && o.Lease < 10*time.Millisecond:
 		return o, invalid("a Lease of %s is too short to renew", o.Lease)
 	case o.MaxBytes > maxMaxBytes:
@@ -79,8 +79,8 @@ func resolve(opts *Options) (Options, error) {
 		}
 	}
 	o.Workers, o.Attempts, o.MaxCrashes = cmp.Or(o.Workers, 4), cmp.Or(o.Attempts, 4), cmp.Or(o.MaxCrashes, 5)
-	o.Backoff = cmp.Or(o.Backoff, 2*time.Second)
-	o.MaxBackoff = cmp.Or(o.MaxBackoff, max(o.Backoff, 5*time.Minute))
+	o.RetryDelay = cmp.Or(o.RetryDelay, 2*time.Second)
+	o.MaxRetryDelay = cmp.Or(o.MaxRetryDelay, max(o.RetryDelay, 5*time.Minute))
 	o.Timeout, o.MaxWait = cmp.Or(o.Timeout, 30*time.Minute), cmp.Or(o.MaxWait, 7*24*time.Hour)
 	o.Lease, o.Poll, o.Grace = cmp.Or(o.Lease, 30*time.Second), cmp.Or(o.Poll, time.Second), cmp.Or(o.Grace, 30*time.Second)
 	o.MaxBytes = cmp.Or(o.MaxBytes, 8<<20)
@@ -89,15 +89,10 @@ func resolve(opts *Options) (Options, error) {
 
 // backoff returns the pause after the nth failure or wait.
 func (o *Options) backoff(n int) time.Duration {
-	d := o.Backoff
-	for ; n > 1 && d < o.MaxBackoff && d < 1<<60; n-- {
-		d *= 2
-	}
-	d = min(d, o.MaxBackoff)
-	return d - d/5 + rand.N(d/5*2+1)
+	return (&retry.Policy{Delay: o.RetryDelay, MaxDelay: o.MaxRetryDelay, Jitter: 0.2}).Backoff(n)
 }
 
-// SubmitOptions configures one [Job.Submit]. It has no effect on a known key.
+// SubmitOptions configure one [Job.Submit]. It has no effect on a known key.
 type SubmitOptions struct {
 	// Priority is from 1 (first) to 4 (last), and strict: a steady stream of work
 	// holds up all below it. Zero means 2.

@@ -20,7 +20,7 @@ type ImportOptions struct {
 	// Type is that of the rows that name none.
 	Type Type
 	// MaxBytes bounds the file, and what a zip archive unpacks to. Zero means 1 GiB.
-	MaxBytes int64
+	MaxBytes int
 }
 
 // ImportReport says what became of the rows of a file.
@@ -66,7 +66,7 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 	if im.opts.MaxBytes < 0 {
 		return im.report, assay.Errorf(assay.KindInvalidInput, "the size limit of an import cannot be negative")
 	}
-	err := readRows(file, cmp.Or(im.opts.MaxBytes, 1<<30), func(line int, e Entity, err error) error {
+	err := readRows(file, int64(cmp.Or(im.opts.MaxBytes, 1<<30)), func(line int, e Entity, err error) error {
 		if err == nil {
 			err = im.add(e)
 		}

@@ -111,7 +111,7 @@ func (r *Registry) LinkAll(ctx context.Context, mentions []Mention) ([]Result, e
 			return nil, assay.Wrap(err)
 		}
 		results[i] = r.decide(m.Text, hits)
-		if r.opts.Provider != nil && results[i].Decision != DecisionLink && len(hits) > 0 {
+		if r.opts.Model != nil && results[i].Decision != DecisionLink && len(hits) > 0 {
 			open = append(open, &question{mention: m, hits: hits, result: &results[i]})
 		}
 	}

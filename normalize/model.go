@@ -63,7 +63,7 @@ func (r *Registry) consult(ctx context.Context, open []*question) error {
 	var ask []*question
 	first := map[string]*question{}
 	for _, q := range open {
-		q.describe(assay.Describe(r.opts.Provider).Model)
+		q.describe(assay.Describe(r.opts.Model).Model)
 		if earlier := first[q.key]; earlier != nil {
 			earlier.repeats = append(earlier.repeats, q)
 			continue
@@ -142,7 +142,7 @@ func (r *Registry) askBatch(ctx context.Context, batch []*question) *assay.Error
 	var writes []assay.Write
 	now := time.Now()
 	for i, q := range batch {
-		a := answer{Origin: origin, At: now, Expires: now.Add(r.opts.CacheTTL)}
+		a := answer{Origin: origin, At: now, Expires: now.Add(r.opts.CacheMaxAge)}
 		if n, err := strconv.Atoi(picks[mentionKey(i)]); err == nil {
 			a.ID = q.hits[n-1].Entry.ID // The schema has checked the range.
 		}
@@ -195,8 +195,8 @@ func (r *Registry) ask(ctx context.Context, batch []*question) (picks map[string
 		_, err := reply.Parse(resp.Text, schema)
 		return err
 	}
-	timeout := cmp.Or(r.opts.Timeout, assay.Describe(r.opts.Provider).Timeout, defaultTimeout)
-	generate := assay.Named(stageName, timeout, r.opts.Provider.Generate)
+	timeout := cmp.Or(r.opts.Timeout, assay.Describe(r.opts.Model).Timeout, defaultTimeout)
+	generate := assay.Named(stageName, timeout, r.opts.Model.Generate)
 	for try := 1; ; try++ {
 		resp, err := generate(ctx, req)
 		if err != nil {

@@ -32,7 +32,7 @@ func linkAll(t *testing.T, r *normalize.Registry, texts ...string) []normalize.R
 
 func TestTheModelSeesOpenMentionsInBatchesOnce(t *testing.T) {
 	model := assaytest.NewScript(assaytest.Reply("```json\n{\"m1\":\"1\",\"m2\":\"none\"}\n```"), assaytest.Reply(`{"m1":"2"}`))
-	opts := &normalize.Options{Provider: model, BatchSize: 2}
+	opts := &normalize.Options{Model: model, BatchSize: 2}
 	r, store := filled(t, opts)
 	texts := []string{"TU Berlin", weak, "Qqq", "Technische Universität Bremen", weak, "HSD"}
 	got := linkAll(t, r, texts...)
@@ -70,13 +70,13 @@ func TestAFailingModelLeavesTheMentionInReview(t *testing.T) {
 		assay.KindUnknown:         assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) { panic("broken") }),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			r, store := filled(t, &normalize.Options{Provider: failing})
+			r, store := filled(t, &normalize.Options{Model: failing})
 			res := link(t, r, weak)
 			assert.Equal(t, normalize.DecisionReview, res.Decision)
 			assert.Empty(t, res.ID)
 			require.NotNil(t, res.ModelErr)
 			assert.Equal(t, kind, res.ModelErr.Kind)
-			healed := open(t, store, &normalize.Options{Provider: assaytest.Reply(`{"m1":"1"}`)})
+			healed := open(t, store, &normalize.Options{Model: assaytest.Reply(`{"m1":"1"}`)})
 			assert.Equal(t, "weimar", link(t, healed, weak).ID, "failures are not cached")
 		})
 	}
@@ -84,7 +84,7 @@ func TestAFailingModelLeavesTheMentionInReview(t *testing.T) {
 
 func TestAnOutageIsWaitedForOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, _ := filled(t, &normalize.Options{Provider: assaytest.Hang(), BatchSize: 1})
+		r, _ := filled(t, &normalize.Options{Model: assaytest.Hang(), BatchSize: 1})
 		start := time.Now()
 		for _, res := range linkAll(t, r, weak, "HSD", "Universität Berlin") {
 			assert.NotNil(t, res.ModelErr)
@@ -97,7 +97,7 @@ func TestPicksThatOnlyGoToReview(t *testing.T) {
 	pick := assaytest.Reply(`{"m1":"1"}`)
 	fallback, err := chain.Providers([]chain.Model{{Name: "first", Provider: assaytest.Fail(assay.KindAuth)}, {Name: "second", Provider: pick}}, nil)
 	require.NoError(t, err)
-	for _, opts := range []normalize.Options{{Provider: fallback}, {Provider: pick, ReviewPicks: true}} {
+	for _, opts := range []normalize.Options{{Model: fallback}, {Model: pick, ReviewPicks: true}} {
 		r, _ := filled(t, &opts)
 		res := link(t, r, weak)
 		assert.Equal(t, normalize.DecisionReview, res.Decision)

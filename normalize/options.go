@@ -24,9 +24,9 @@ type Options struct {
 	// Types adds the host's entity types, or replaces the rules of a built-in one.
 	Types map[Type]Rules
 
-	// Provider, if set, is asked about each mention that is not linked and has
+	// Model, if set, is asked about each mention that is not linked and has
 	// candidates. Use a chain for retries and fallbacks.
-	Provider assay.Provider
+	Model assay.Provider
 	// ReviewPicks sends what the model picks to review instead of linking it.
 	// Set it for a model that you have not measured.
 	ReviewPicks bool
@@ -34,8 +34,8 @@ type Options struct {
 	BatchSize int
 	// Timeout bounds one call. Zero means what the provider says of itself, or else 30 s.
 	Timeout time.Duration
-	// CacheTTL is how long the model's answers are kept. Zero means 90 days.
-	CacheTTL time.Duration
+	// CacheMaxAge is how long the model's answers are kept. Zero means 90 days.
+	CacheMaxAge time.Duration
 }
 
 // Rules compare the names of a host's type. Both functions are optional, and
@@ -86,13 +86,13 @@ func New(store assay.Store, opts *Options) (*Registry, error) {
 	o.LinkAbove = cmp.Or(o.LinkAbove, 0.9)
 	o.ReviewFrom = cmp.Or(o.ReviewFrom, min(0.6, o.LinkAbove))
 	o.Candidates, o.MaxChars, o.BatchSize = cmp.Or(o.Candidates, 10), cmp.Or(o.MaxChars, 2000), cmp.Or(o.BatchSize, 10)
-	o.CacheTTL = cmp.Or(o.CacheTTL, 90*24*time.Hour)
+	o.CacheMaxAge = cmp.Or(o.CacheMaxAge, 90*24*time.Hour)
 	switch ordered := 0 < o.ReviewFrom && o.ReviewFrom <= o.LinkAbove && o.LinkAbove <= 1; {
 	case store == nil:
 		return nil, assay.Errorf(assay.KindInvalidInput, "a registry needs a store")
 	case !ordered:
 		return nil, assay.Errorf(assay.KindInvalidInput, "the thresholds must satisfy 0 < review (%v) <= link (%v) <= 1", o.ReviewFrom, o.LinkAbove)
-	case o.Candidates < 0 || o.MaxChars < 0 || o.BatchSize < 0 || o.Timeout < 0 || o.CacheTTL < 0:
+	case o.Candidates < 0 || o.MaxChars < 0 || o.BatchSize < 0 || o.Timeout < 0 || o.CacheMaxAge < 0:
 		return nil, assay.Errorf(assay.KindInvalidInput, "the limits of a registry cannot be negative")
 	}
 	r.rules = map[Type]*match.Rules{Organization: nil, Place: match.Places(), Person: match.Persons(), Technology: match.Technologies()}

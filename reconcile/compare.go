@@ -124,7 +124,7 @@ func (d *Diff) String() string {
 		c.Matched, c.Source, c.Missing, c.Duplicate, c.Unexpected, c.Differing)
 }
 
-// CompareOptions configures [Compare]. The zero value works.
+// CompareOptions configure [Compare]. The zero value works.
 type CompareOptions struct {
 	// Margin is how far apart an item's two times may be. Zero means 5 minutes,
 	// and a negative value means none.

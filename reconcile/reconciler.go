@@ -24,7 +24,7 @@ type Sides[In any] struct {
 	Fetch func(ctx context.Context, key string) (In, error)
 }
 
-// Options configures a [Reconciler]. The zero value works.
+// Options configure a [Reconciler]. The zero value works.
 type Options struct {
 	// Margin and MaxKeys are as in [CompareOptions].
 	Margin  time.Duration
@@ -35,8 +35,8 @@ type Options struct {
 	// already. The default is the latest whole window that has ended, counting
 	// from midnight UTC.
 	Start time.Time
-	// Retry is the pause after a scheduled check has failed. Zero means 1 minute.
-	Retry time.Duration
+	// RetryDelay is the pause after a scheduled check has failed. Zero means 1 minute.
+	RetryDelay time.Duration
 	// Lease is how long a schedule or recovery whose process died keeps others
 	// waiting. Zero means 30 s.
 	Lease time.Duration
@@ -117,15 +117,15 @@ func New[In, Out any](store assay.Store, j *job.Job[In, Out], sides Sides[In], o
 	switch {
 	case store == nil || j == nil || sides.Source == nil || sides.Target == nil:
 		return nil, invalid("a reconciler needs a store, a job, a source and a target")
-	case o.Every < 0 || o.Retry < 0 || o.Lease < 0 || o.MaxListed < 0:
-		return nil, invalid("Every, Retry, Lease and MaxListed cannot be negative")
+	case o.Every < 0 || o.RetryDelay < 0 || o.Lease < 0 || o.MaxListed < 0:
+		return nil, invalid("Every, RetryDelay, Lease and MaxListed cannot be negative")
 	}
 	limits, err := CompareOptions{o.Margin, o.MaxKeys}.withDefaults()
 	if err != nil {
 		return nil, err
 	}
 	o.Margin, o.MaxKeys, o.MaxListed = limits.Margin, limits.MaxKeys, cmp.Or(o.MaxListed, 10_000)
-	o.Every, o.Retry, o.Lease = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.Retry, time.Minute), cmp.Or(o.Lease, 30*time.Second)
+	o.Every, o.RetryDelay, o.Lease = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.RetryDelay, time.Minute), cmp.Or(o.Lease, 30*time.Second)
 	dead, err := dlq.New(store, nil)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func (r *Reconciler) Run(ctx context.Context) error {
 	for {
 		wait, err := r.advance(ctx)
 		if err != nil {
-			if wait = r.opts.Retry; ctx.Err() == nil {
+			if wait = r.opts.RetryDelay; ctx.Err() == nil {
 				assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: r.stage(), Err: err, Message: "the scheduled check failed and will be tried again"})
 			}
 		}

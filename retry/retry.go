@@ -17,15 +17,15 @@ import (
 type Policy struct {
 	// Attempts counts the first call too. Zero means 4.
 	Attempts int
-	// Base is the wait before the first retry. Zero means 1 s.
-	Base time.Duration
+	// Delay is the wait before the first retry. Zero means 1 s.
+	Delay time.Duration
 	// Factor multiplies the wait after each retry. Zero means 2.
 	Factor float64
 	// Jitter is the fraction by which a wait varies either way. Zero means 0.1,
 	// and a negative value none. A server's wait is only ever lengthened.
 	Jitter float64
 	// MaxDelay caps one wait. If the server asks for more, there is no retry.
-	// Zero means 1 minute, or Base if that is longer.
+	// Zero means 1 minute, or Delay if that is longer.
 	MaxDelay time.Duration
 	// MaxElapsed caps the total time: no retry starts later than this after the
 	// first call began. Zero means 5 minutes after the first call failed.
@@ -44,20 +44,20 @@ func (p *Policy) WithDefaults() Policy {
 		q = *p
 	}
 	q.Attempts = cmp.Or(q.Attempts, 4)
-	q.Base = cmp.Or(q.Base, time.Second)
+	q.Delay = cmp.Or(q.Delay, time.Second)
 	q.Factor = cmp.Or(q.Factor, 2)
 	q.Jitter = cmp.Or(q.Jitter, 0.1)
-	q.MaxDelay = cmp.Or(q.MaxDelay, max(time.Minute, q.Base))
+	q.MaxDelay = cmp.Or(q.MaxDelay, max(time.Minute, q.Delay))
 	q.MaxElapsed = cmp.Or(q.MaxElapsed, 5*time.Minute)
 	return q
 }
 
-// Check returns an error of [assay.KindInvalidInput] unless p makes sense.
-func (p *Policy) Check() error {
+// Validate returns an error of [assay.KindInvalidInput] unless p makes sense.
+func (p *Policy) Validate() error {
 	switch {
 	case p == nil:
 		return nil
-	case p.Attempts < 0 || p.Base < 0 || p.MaxDelay < 0 || p.MaxElapsed < 0:
+	case p.Attempts < 0 || p.Delay < 0 || p.MaxDelay < 0 || p.MaxElapsed < 0:
 		return assay.Errorf(assay.KindInvalidInput, "a retry policy's attempts and times cannot be negative")
 	case p.Factor != 0 && !(p.Factor >= 1):
 		return assay.Errorf(assay.KindInvalidInput, "a retry policy's factor must be at least 1")
@@ -67,11 +67,11 @@ func (p *Policy) Check() error {
 	return nil
 }
 
-// Delay returns the backoff after the given failed attempt, counted from 1,
+// Backoff returns the wait after the given failed attempt, counted from 1,
 // with fresh jitter.
-func (p *Policy) Delay(attempt int) time.Duration {
+func (p *Policy) Backoff(attempt int) time.Duration {
 	q := p.WithDefaults()
-	d := min(float64(q.Base)*math.Pow(q.Factor, float64(max(attempt, 1)-1)), float64(q.MaxDelay))
+	d := min(float64(q.Delay)*math.Pow(q.Factor, float64(max(attempt, 1)-1)), float64(q.MaxDelay))
 	d *= 1 + max(q.Jitter, 0)*(2*rand.Float64()-1)
 	if d >= float64(q.MaxDelay) {
 		return q.MaxDelay
@@ -94,7 +94,7 @@ func (p *Policy) Next(attempt int, start, deadline time.Time, err error) (time.D
 	}
 	// Callers that were told the same wait should not all come back together.
 	spread := time.Duration(float64(e.RetryAfter) * max(q.Jitter, 0) * rand.Float64())
-	wait := max(q.Delay(attempt), e.RetryAfter+min(spread, q.MaxDelay-e.RetryAfter))
+	wait := max(q.Backoff(attempt), e.RetryAfter+min(spread, q.MaxDelay-e.RetryAfter))
 	resume := time.Now().Add(wait)
 	if resume.Sub(start) > q.MaxElapsed || !deadline.IsZero() && !resume.Before(deadline) || !q.Budget.Spend() {
 		return 0, false
@@ -116,7 +116,7 @@ func Do[T any](ctx context.Context, p *Policy, fn func(context.Context) (T, erro
 		return zero, assay.Wrap(err)
 	}
 	if p != nil {
-		if err := p.Check(); err != nil {
+		if err := p.Validate(); err != nil {
 			return zero, err
 		}
 		if p.MaxElapsed > 0 {

@@ -20,7 +20,7 @@ import (
 
 func ExampleDo() {
 	calls := 0
-	rate, err := retry.Do(context.Background(), &retry.Policy{Base: time.Millisecond}, func(context.Context) (float64, error) {
+	rate, err := retry.Do(context.Background(), &retry.Policy{Delay: time.Millisecond}, func(context.Context) (float64, error) {
 		if calls++; calls < 3 {
 			return 0, assay.Errorf(assay.KindServer, "the connection broke")
 		}
@@ -101,7 +101,7 @@ func TestWaits(t *testing.T) {
 
 func TestDelayNeverOverflows(t *testing.T) {
 	for _, attempt := range []int{-1, 0, 64, 5000, math.MaxInt} {
-		assert.Positive(t, (&retry.Policy{MaxDelay: math.MaxInt64}).Delay(attempt))
+		assert.Positive(t, (&retry.Policy{MaxDelay: math.MaxInt64}).Backoff(attempt))
 	}
 }
 
@@ -158,7 +158,7 @@ func TestBudgetStopsAStorm(t *testing.T) {
 }
 
 func TestBadPoliciesAndPanics(t *testing.T) {
-	for _, p := range []retry.Policy{{Attempts: -1}, {Base: -1}, {Factor: 0.5}, {Jitter: 2}, {Factor: math.NaN()}} {
+	for _, p := range []retry.Policy{{Attempts: -1}, {Delay: -1}, {Factor: 0.5}, {Jitter: 2}, {Factor: math.NaN()}} {
 		calls, e := fail(t.Context(), &p, errCause)
 		assert.Empty(t, calls)
 		assert.Equal(t, assay.KindInvalidInput, e.Kind)

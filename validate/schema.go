@@ -57,15 +57,6 @@ func (s *Schema) Validate(data []byte) error {
 	return problems.invalid()
 }
 
-// ValidateValue is [Schema.Validate] for the JSON encoding of v.
-func (s *Schema) ValidateValue(v any) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return Problems{{Message: err.Error()}}.invalid()
-	}
-	return s.Validate(data)
-}
-
 // Problem is one failed check.
 type Problem struct {
 	// Path is a JSON pointer such as "/lines/0/price", and empty for the whole

@@ -65,11 +65,10 @@ func TestCompileRefuses(t *testing.T) {
 	assert.Error(t, new(validate.Schema).Validate([]byte(`1`)))
 }
 
-func TestValidateValue(t *testing.T) {
+func TestSchemaWithByteOrderMark(t *testing.T) {
 	s, err := validate.Compile([]byte("\ufeff{\"type\": \"array\", \"maxItems\": 1}"))
 	require.NoError(t, err)
 	assert.Equal(t, `{"type":"array","maxItems":1}`, string(s.JSON()))
-	assert.NoError(t, s.ValidateValue([]int{1}))
-	assert.Error(t, s.ValidateValue([]int{1, 2}))
-	assert.Error(t, s.ValidateValue(make(chan int)))
+	assert.NoError(t, s.Validate([]byte(`[1]`)))
+	assert.Error(t, s.Validate([]byte(`[1, 2]`)))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/assay/assay/internal/wire"
 )
 
-// Options configures a [Provider].
+// Options configure a [Provider].
 type Options struct {
 	// BaseURL is the address before "/v1/messages". Empty means
 	// https://api.anthropic.com.

@@ -10,7 +10,7 @@ import (
 	"github.com/assay/assay/internal/wire"
 )
 
-// Options configures a [Provider].
+// Options configure a [Provider].
 type Options struct {
 	// BaseURL is the address before "/models". Empty means
 	// https://generativelanguage.googleapis.com. "/v1beta" is added unless the

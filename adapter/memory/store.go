@@ -76,7 +76,7 @@ func (s *Store) Count(ctx context.Context, q assay.Query, byLabel string) (map[s
 
 // Commit implements [assay.Store].
 func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
-	if err := cmp.Or(ctx.Err(), assay.CheckWrites(writes)); err != nil {
+	if err := cmp.Or(ctx.Err(), assay.ValidateWrites(writes)); err != nil {
 		return assay.Wrap(err)
 	}
 	s.mu.Lock()
@@ -108,7 +108,7 @@ func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
 }
 
 func (s *Store) find(ctx context.Context, q assay.Query) ([]*assay.Record, error) {
-	if err := cmp.Or(ctx.Err(), q.Check()); err != nil {
+	if err := cmp.Or(ctx.Err(), q.Validate()); err != nil {
 		return nil, assay.Wrap(err)
 	}
 	q.From, q.Before = micros(q.From), micros(q.Before)

@@ -10,7 +10,7 @@ import (
 	"github.com/assay/assay/internal/wire"
 )
 
-// Options configures a [Provider].
+// Options configure a [Provider].
 type Options struct {
 	// BaseURL is the address before "/api/chat". Empty means
 	// http://127.0.0.1:11434.

@@ -21,7 +21,7 @@ const (
 	ServiceCompatible Service = "compatible" // llama.cpp, vLLM and any other
 )
 
-// Options configures a [Provider].
+// Options configure a [Provider].
 type Options struct {
 	// BaseURL is the address before "/chat/completions". Empty means
 	// https://api.openai.com/v1. A URL without a path gets "/v1", or Azure's

@@ -97,7 +97,7 @@ func (s *Store) Count(ctx context.Context, q assay.Query, byLabel string) (map[s
 
 // Commit implements [assay.Store].
 func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
-	if err := assay.CheckWrites(writes); err != nil {
+	if err := assay.ValidateWrites(writes); err != nil {
 		return err
 	}
 	if err := s.transact(ctx, func(tx pgx.Tx) error { return apply(ctx, tx, writes) }); err != nil {
@@ -130,7 +130,7 @@ type txStore struct {
 func (*txStore) InTransaction() bool { return true }
 
 func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
-	if err := assay.CheckWrites(writes); err != nil {
+	if err := assay.ValidateWrites(writes); err != nil {
 		return err
 	}
 	t.mu.Lock()

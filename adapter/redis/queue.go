@@ -54,8 +54,8 @@ for p = 1, 4 do
 end
 return {}`
 
-// Options configure a [Queue].
-type Options struct {
+// QueueOptions configure a [Queue].
+type QueueOptions struct {
 	// Prefix starts every key. Empty means "assay".
 	Prefix string
 	// Redeliver is how long a task may be with a handler before it counts as
@@ -66,12 +66,12 @@ type Options struct {
 // Queue is an [assay.Queue] in Redis.
 type Queue struct {
 	client redis.UniversalClient
-	opts   Options
+	opts   QueueOptions
 	take   *redis.Script
 }
 
 // NewQueue returns a Queue on client. It does not contact the server.
-func NewQueue(client redis.UniversalClient, opts *Options) (*Queue, error) {
+func NewQueue(client redis.UniversalClient, opts *QueueOptions) (*Queue, error) {
 	q := &Queue{client: client, take: redis.NewScript(takeScript)}
 	if opts != nil {
 		q.opts = *opts

@@ -62,7 +62,7 @@ func TestOnARealServer(t *testing.T) {
 	t.Run("TakesOverFromADeadConsumer", func(t *testing.T) {
 		require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "orphan"}))
 		require.NoError(t, client.XReadGroup(t.Context(), &goredis.XReadGroupArgs{Group: "assay", Consumer: "dead", Streams: []string{"assay:{q}:2", ">"}}).Err())
-		quick, err := redis.NewQueue(client, &redis.Options{Redeliver: 50 * time.Millisecond})
+		quick, err := redis.NewQueue(client, &redis.QueueOptions{Redeliver: 50 * time.Millisecond})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"orphan"}, take(t, quick, 1, func(assay.Task) {}))
 	})

@@ -40,7 +40,7 @@ func (w *writer) prepare(ctx context.Context) (err error) {
 }
 
 func (w *writer) Commit(ctx context.Context, writes ...assay.Write) error {
-	if err := cmp.Or(ctx.Err(), assay.CheckWrites(writes)); err != nil {
+	if err := cmp.Or(ctx.Err(), assay.ValidateWrites(writes)); err != nil {
 		return assay.Wrap(err)
 	}
 	err := w.transact(func(s *session) error { return s.apply(writes) })
@@ -78,7 +78,7 @@ type txStore struct {
 func (*txStore) InTransaction() bool { return true }
 
 func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
-	if err := cmp.Or(ctx.Err(), assay.CheckWrites(writes)); err != nil {
+	if err := cmp.Or(ctx.Err(), assay.ValidateWrites(writes)); err != nil {
 		return assay.Wrap(err)
 	}
 	t.mu.Lock()

@@ -47,7 +47,7 @@ func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error
 	switch {
 	case store == nil || c == nil:
 		return nil, assay.Errorf(assay.KindInvalidInput, "temporal needs a store and a client")
-	case len(o.TaskQueue) > 200 || assay.Query{Kind: o.TaskQueue}.Check() != nil:
+	case len(o.TaskQueue) > 200 || assay.Query{Kind: o.TaskQueue}.Validate() != nil:
 		return nil, assay.Errorf(assay.KindInvalidInput, "TaskQueue must be up to 200 bytes of UTF-8")
 	case o.MaxHistory < 100 || o.MaxHistory > 20_000:
 		return nil, assay.Errorf(assay.KindInvalidInput, "MaxHistory must be from 100 to 20,000")

@@ -46,7 +46,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.opts.Calls, "calls", 5, "model calls at a time")
 	flags.IntVar(&f.opts.Extract.BatchSize, "batch", 25, "fields per call; small models do better with few")
 	flags.IntVar(&f.opts.Extract.Window, "window", 32_000, "tokens of a site above which it is split")
-	flags.IntVar(&f.opts.Crawl.Pages, "pages", 5, "most pages to read from a site")
+	flags.IntVar(&f.opts.Crawl.MaxPages, "pages", 5, "most pages to read from a site")
 	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false, "permit sites at private, loopback or link-local addresses")
 	flags.BoolVar(&f.opts.Crawl.DecodeEmails, "decode-emails", false, "restore email addresses that a page disguises")
 	flags.StringVar(&f.registry, "registry", "", "`FILE` of entities to import first: CSV, JSON Lines or a ROR dump")
@@ -60,7 +60,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 
 // prepare checks the flags and completes f.opts.
 func (f *catalogFlags) prepare() error {
-	if o := f.opts; min(o.Jobs.Workers, o.Calls, o.Extract.BatchSize, o.Extract.Window, o.Crawl.Pages) < 1 {
+	if o := f.opts; min(o.Jobs.Workers, o.Calls, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
 		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
 	}
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {

@@ -32,7 +32,7 @@ Subpages that fail are named on standard error.`,
 		Example: "  assay crawl https://project.example --pages 3\n  assay crawl saved.html --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if opts.Pages < 1 || opts.MaxBytes < 1 || opts.TotalTimeout <= 0 {
+			if opts.MaxPages < 1 || opts.MaxBytes < 1 || opts.TotalTimeout <= 0 {
 				return usagef("--pages, --max-bytes and --timeout must be above 0")
 			}
 			if opts.Delay == 0 {
@@ -55,7 +55,7 @@ Subpages that fail are named on standard error.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&opts.Pages, "pages", 5, "most pages to read")
+	flags.IntVar(&opts.MaxPages, "pages", 5, "most pages to read")
 	flags.BoolVar(&opts.AllowPrivate, "allow-private", false, "permit private, loopback and link-local addresses")
 	flags.BoolVar(&opts.DecodeEmails, "decode-emails", false, "restore disguised e-mail addresses")
 	flags.BoolVar(&asJSON, "json", false, "print the document as JSON, with its pages, metadata and warnings")

@@ -141,7 +141,7 @@ come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 	flags.StringSliceVar(&c.derived, "derived", nil, "`FIELDS` of the schema that are concluded, not copied, such as summary or team.kind")
 	flags.BoolVar(&c.opts.Partial, "partial", false, "print what could be extracted even if some fields could not")
 	flags.BoolVar(&c.rules, "rules", false, "use the rules in --fields instead of a model")
-	flags.IntVar(&c.crawl.Pages, "pages", 5, "most pages to read from a URL")
+	flags.IntVar(&c.crawl.MaxPages, "pages", 5, "most pages to read from a URL")
 	flags.BoolVar(&c.crawl.AllowPrivate, "allow-private", false, "permit a URL at a private, loopback or link-local address")
 	return cmd
 }
@@ -152,7 +152,7 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 		return nil, usagef("--schema or --fields is required")
 	case c.rules && (c.schema != "" || len(c.models) > 0):
 		return nil, usagef("--rules goes with --fields, and not with --schema or --model")
-	case c.crawl.Pages < 1:
+	case c.crawl.MaxPages < 1:
 		return nil, usagef("--pages must be above 0")
 	}
 	if err := c.prepare(cmd); err != nil {

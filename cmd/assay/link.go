@@ -143,7 +143,7 @@ func (c *linkCommand) configure() (err error) {
 			return err
 		}
 	}
-	if c.opts.Provider, err = chain.Providers(models, nil); err == nil {
+	if c.opts.Model, err = chain.Providers(models, nil); err == nil {
 		c.full, err = normalize.New(store, &c.opts)
 	}
 	return err

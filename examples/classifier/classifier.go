@@ -58,7 +58,7 @@ func newClassifier(providers []assay.Provider, store assay.Store, observer assay
 	c.chain, err = chain.New([]chain.Tier[shipment, string]{
 		{Name: "models", Run: askModels},
 		{Name: "rules", Run: byKeywords},
-		chain.Manual[shipment, string]("manual", c.letters, &chain.ManualOptions[shipment]{
+		chain.Manual[shipment, string]("manual", store, &chain.ManualOptions[shipment]{
 			Key: func(s shipment) string { return s.OrderID },
 		}),
 	}, &chain.Options{Name: "classifier", Observer: observer})

@@ -110,7 +110,7 @@ func (c *classifier) classify(r *http.Request, deadline time.Duration) (any, err
 	defer cancel()
 
 	class, origin, err := c.chain.Do(ctx, s)
-	a := answer{OrderID: s.OrderID, Degraded: origin.Degraded, TokensSpent: c.budget.Run(s.OrderID).Spent.Tokens}
+	a := answer{OrderID: s.OrderID, Degraded: origin.Degraded, TokensSpent: c.budget.RunSpending(s.OrderID).Spent.Tokens}
 	switch kind := assay.KindOf(err); kind {
 	case "":
 		a.Status, a.Class, a.AnsweredBy, a.Model = "classified", class, origin.Tier, origin.Model
@@ -125,7 +125,7 @@ func (c *classifier) classify(r *http.Request, deadline time.Duration) (any, err
 // entry returns a shipment of the manual queue, in a store that may hold other letters too.
 func (c *classifier) entry(r *http.Request) (dlq.Entry, error) {
 	entry, err := c.letters.Get(r.Context(), r.PathValue("id"))
-	if err == nil && (entry.Source != "chain" || entry.Name != "classifier") {
+	if err == nil && (entry.Source != chain.Source || entry.Name != "classifier") {
 		err = assay.Errorf(assay.KindNotFound, "no such shipment")
 	}
 	return entry, err
@@ -140,7 +140,7 @@ func (c *classifier) decision(r *http.Request) (any, error) {
 	if err := json.Unmarshal(entry.Payload, &s); err != nil {
 		return nil, err
 	}
-	a := answer{OrderID: s.OrderID, Status: "waiting", Degraded: true, DecisionID: entry.ID, TokensSpent: c.budget.Run(s.OrderID).Spent.Tokens}
+	a := answer{OrderID: s.OrderID, Status: "waiting", Degraded: true, DecisionID: entry.ID, TokensSpent: c.budget.RunSpending(s.OrderID).Spent.Tokens}
 	if note := entry.History[len(entry.History)-1].Note; entry.Status == dlq.Resolved && slices.Contains(classes, note) {
 		a.Status, a.Class, a.AnsweredBy = "classified", note, "manual"
 	} else if entry.Status == dlq.Resolved || entry.Status == dlq.Discarded {
@@ -151,7 +151,7 @@ func (c *classifier) decision(r *http.Request) (any, error) {
 
 func (c *classifier) waiting(r *http.Request) (any, error) {
 	entries := []dlq.Entry{}
-	filter := dlq.Filter{Status: dlq.Open, Source: "chain", Name: "classifier", After: r.FormValue("after"), Limit: pageSize}
+	filter := dlq.Filter{Status: dlq.Open, Source: chain.Source, Name: "classifier", After: r.FormValue("after"), Limit: pageSize}
 	for entry, err := range c.letters.List(r.Context(), filter) {
 		if err != nil {
 			return nil, err

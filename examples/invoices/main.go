@@ -100,7 +100,7 @@ func newInvoices(store assay.Store, ledger *system) (*job.Job[Order, bool], erro
 			return true, err == nil, err
 		},
 	}
-	return job.New(store, "invoices", book.Run, &job.Options{Effects: []job.AnyEffect{book}, Backoff: 10 * time.Millisecond, Poll: 50 * time.Millisecond})
+	return job.New(store, "invoices", book.Run, &job.Options{Effects: []job.AnyEffect{book}, RetryDelay: 10 * time.Millisecond, Poll: 50 * time.Millisecond})
 }
 
 // trade plays six hours with an order every ten minutes, of which four go wrong.

@@ -92,7 +92,7 @@ func (s crashSpec) open(ctx context.Context) (j *job.Job[crashOrder, crashBookin
 	j, err = job.New(store, s.Name, func(ctx context.Context, order crashOrder) (crashBooking, error) {
 		return client.process(ctx, order, book)
 	}, &job.Options{
-		Queue: queue, Workers: 16, Lease: s.Lease, Poll: 200 * time.Millisecond, Backoff: 100 * time.Millisecond, Grace: time.Second,
+		Queue: queue, Workers: 16, Lease: s.Lease, Poll: 200 * time.Millisecond, RetryDelay: 100 * time.Millisecond, Grace: time.Second,
 		MaxCrashes: 20, // With several kills a second, five in a row can be mere bad luck.
 		Effects:    []job.AnyEffect{book},
 	})

@@ -18,7 +18,7 @@ func measureModel(ctx context.Context, v *verdict, store assay.Store, mentions [
 	if err != nil {
 		return err
 	}
-	registry, err := normalize.New(store, &normalize.Options{Provider: provider, BatchSize: batch})
+	registry, err := normalize.New(store, &normalize.Options{Model: provider, BatchSize: batch})
 	if err != nil {
 		return err
 	}

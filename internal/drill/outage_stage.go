@@ -32,6 +32,7 @@ type outageStage struct {
 	primary, secondary *assaytest.Server
 	// twin is like the secondary, but is called without a chain.
 	twin        assay.Provider
+	store       assay.Store
 	letters     *dlq.Queue
 	chain       *chain.Chain[string, string]
 	primaryOpen atomic.Bool
@@ -77,6 +78,7 @@ func stageOutage(ctx context.Context, cfg outageConfig) (report *outageReport, e
 	if s.twin, err = openai.New("secondary", &openai.Options{BaseURL: twin.URL, Client: client}); err != nil {
 		return nil, err
 	}
+	s.store = store
 	if s.letters, err = dlq.New(store, nil); err != nil {
 		return nil, err
 	}
@@ -99,7 +101,7 @@ func (s *outageStage) build(client *http.Client) error {
 	}
 	policy := func(onChange func(_, to breaker.State)) chain.Policy {
 		return chain.Policy{
-			Retry:   &retry.Policy{Base: s.cfg.phase / 60},
+			Retry:   &retry.Policy{Delay: s.cfg.phase / 60},
 			Breaker: &breaker.Options{Cooldown: s.cfg.phase / 5, OnChange: onChange},
 		}
 	}
@@ -112,7 +114,7 @@ func (s *outageStage) build(client *http.Client) error {
 	}
 	s.chain, err = chain.New([]chain.Tier[string, string]{
 		{Name: "models", Run: func(ctx context.Context, order string) (string, error) { return askForOrder(ctx, models, order) }},
-		chain.Manual[string, string]("manual", s.letters, nil),
+		chain.Manual[string, string]("manual", s.store, nil),
 	}, nil)
 	return err
 }

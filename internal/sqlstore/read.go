@@ -144,7 +144,7 @@ func (db Reader) records(ctx context.Context, kind, sql string, args []any) (fou
 // plan checks q and returns its label names with the rarest first. That one
 // drives the query, so a few waiting jobs are found among a million done ones.
 func (db Reader) plan(ctx context.Context, q assay.Query) ([]string, error) {
-	if err := q.Check(); err != nil {
+	if err := q.Validate(); err != nil {
 		return nil, err
 	}
 	names := slices.Sorted(maps.Keys(q.Labels))
