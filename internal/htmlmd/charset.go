@@ -33,12 +33,27 @@ func Decode(body []byte, contentType string) []byte {
 	}
 	enc := legacyEncoding(headerCharset.FindSubmatch([]byte(contentType)))
 	if enc == nil {
-		enc = legacyEncoding(metaCharset.FindSubmatch(body))
+		enc = legacyEncoding(declared(body))
 	}
 	if enc == nil {
 		enc = charmap.Windows1252
 	}
 	return decodeWith(enc, body)
+}
+
+// declared returns the match of the first declaration outside a comment, or nil.
+func declared(body []byte) [][]byte {
+	for range 8 {
+		m := metaCharset.FindSubmatchIndex(body)
+		if m == nil {
+			break
+		}
+		if before := body[:m[0]]; bytes.LastIndex(before, []byte("<!--")) <= bytes.LastIndex(before, []byte("-->")) {
+			return [][]byte{nil, body[m[2]:m[3]]}
+		}
+		_, body, _ = bytes.Cut(body[m[1]:], []byte("-->"))
+	}
+	return nil
 }
 
 // IsUTF16 reports whether body starts like text in UTF-16.
@@ -47,13 +62,15 @@ func IsUTF16(body []byte) bool { return utf16Of(body) != nil }
 func utf16Of(body []byte) encoding.Encoding {
 	switch {
 	case len(body) < 4:
-	case body[0] == 0xff && body[1] == 0xfe, body[0] == '<' && body[1] == 0 && body[2] != 0 && body[3] == 0:
+	case body[0] == 0xff && body[1] == 0xfe, opensPage(body[0]) && body[1] == 0 && body[2] != 0 && body[3] == 0:
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case body[0] == 0xfe && body[1] == 0xff, body[0] == 0 && body[1] == '<' && body[2] == 0 && body[3] != 0:
+	case body[0] == 0xfe && body[1] == 0xff, body[0] == 0 && opensPage(body[1]) && body[2] == 0 && body[3] != 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
 	return nil
 }
+
+func opensPage(c byte) bool { return c == '<' || isSpace(c) }
 
 // legacyEncoding returns the encoding that a match names, unless the bytes have
 // already ruled it out.

@@ -1,7 +1,9 @@
 package htmlmd
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/hex"
 	"net/url"
 	"regexp"
@@ -101,7 +103,7 @@ func (r *renderer) contactTarget(n *node, href string) string {
 	}
 	_, call, _ := strings.Cut(href, "UnCryptMailto(")
 	call, _ = url.PathUnescape(call)
-	return decodeTypo3(cmp.Or(n.attr("data-mailto-token"), strings.Trim(call, `'");`)))
+	return decodeTypo3(cmp.Or(n.attr("data-mailto-token"), strings.ReplaceAll(strings.Trim(call, `'");`), `\/`, "/")))
 }
 
 // showsContact reports whether a link's text already gives its target.
@@ -122,6 +124,13 @@ func (r *renderer) protectedEmail(n *node) bool {
 		return false
 	}
 	address := decodeCloudflare(n.attr("data-cfemail"))
+	if n.name == "joomla-hidden-mail" {
+		user, _ := base64.StdEncoding.DecodeString(n.attr("first")) // Damage leaves no address.
+		host, _ := base64.StdEncoding.DecodeString(n.attr("last"))
+		if len(user) > 0 && bytes.Contains(host, []byte(".")) {
+			address = clean(string(user) + "@" + string(host))
+		}
+	}
 	if style := n.attr("style"); strings.Contains(style, "bidi-override") && strings.Contains(style, "rtl") && n.size < maxLinkText {
 		letters := []rune(textOf(n, maxLinkText))
 		if slices.Reverse(letters); slices.Contains(letters, '@') {

@@ -63,13 +63,13 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{base: opts.URL, opened: map[string]bool{}, classes: map[string]trait{}}
+	s := &survey{base: opts.URL, opened: map[string]*node{}, classes: map[string]trait{}, hiding: map[string]trait{}}
 	s.visit(root, "")
 
 	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare}
 	r.w.buf = make([]byte, 0, root.size+root.size/4)
 	r.children(root)
-	text := norm.NFC.String(string(r.w.buf))
+	text := norm.NFC.String(unmangle(string(r.w.buf)))
 	if opts.DecodeEmails {
 		text = decodeSpelledEmails(text)
 	}
@@ -92,8 +92,10 @@ type survey struct {
 	refresh string
 	anchors []*node
 	meta    []assay.Meta
-	// opened holds the ids of the elements that some control opens.
-	opened map[string]bool
+	// opened holds the control that opens an element, by that element's id.
+	opened map[string]*node
+	// hiding holds the selectors, such as ".x", that the page's style sheets hide.
+	hiding map[string]trait
 	// classes holds the traits of each class attribute met so far.
 	classes             map[string]trait
 	scripts, emptyMount bool
@@ -104,6 +106,9 @@ func (s *survey) visit(n *node, item string) {
 	if n.name == "" {
 		n.size = visibleBytes(n.text)
 		return
+	}
+	if n.tag == atom.Template && n.has("shadowrootmode") {
+		n.tag = atom.Div
 	}
 	switch n.tag {
 	case atom.Template, atom.Svg:
@@ -119,7 +124,7 @@ func (s *survey) visit(n *node, item string) {
 			s.base = u
 		}
 	case atom.Style:
-		s.noteHidingClasses(n.text)
+		s.noteHidingRules(n.text)
 	case atom.Meta:
 		s.metaTag(n)
 	case atom.Script:
@@ -144,6 +149,7 @@ func (s *survey) visit(n *node, item string) {
 		n.links += c.links
 		n.holds |= c.holds
 	}
+	noteBanner(n)
 	switch {
 	case n.tag == atom.Select || n.tag == atom.Datalist:
 		n.size = 0
@@ -154,27 +160,34 @@ func (s *survey) visit(n *node, item string) {
 	}
 }
 
+var tableRoles = map[string]atom.Atom{
+	"table": atom.Table, "grid": atom.Table, "rowgroup": atom.Tbody, "row": atom.Tr,
+	"cell": atom.Td, "gridcell": atom.Td, "columnheader": atom.Th, "rowheader": atom.Th,
+}
+
 func (s *survey) attributes(n *node, item string) string {
 	microdata := false
 	for _, a := range n.attrs {
 		switch a.key {
 		case "aria-controls", "data-target", "data-bs-target":
 			for id := range strings.FieldsSeq(a.val) {
-				s.opened[strings.TrimPrefix(id, "#")] = true
+				s.opened[strings.TrimPrefix(id, "#")] = n
 			}
 		case "href":
 			if len(a.val) > 1 && a.val[0] == '#' {
-				s.opened[a.val[1:]] = true
+				s.opened[a.val[1:]] = n
 			}
 		case "onclick":
 			for i, quoted := range strings.Split(strings.ReplaceAll(a.val, `"`, "'"), "'") {
 				if i%2 == 1 {
-					s.opened[strings.TrimPrefix(quoted, "#")] = true
+					s.opened[strings.TrimPrefix(quoted, "#")] = n
 				}
 			}
 		case "role":
 			if a.val == "main" {
 				n.holds |= holdsMain
+			} else if tag := tableRoles[a.val]; tag != 0 && (n.tag == atom.Div || n.tag == atom.Span) {
+				n.tag = tag
 			}
 		case "itemscope", "itemprop":
 			microdata = true

@@ -1,7 +1,6 @@
 package htmlmd
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -12,21 +11,29 @@ const menuText = 80
 
 // trait is what the words of a class or id suggest. A trait alone never removes
 // text: page wrappers carry classes such as "has-menu" and "cookies-accepted".
-type trait uint16
+type trait uint32
 
 const (
-	traitMenu     trait = 1 << iota // navigation, if it is mostly links
-	traitConsent                    // a consent dialog, if it talks like one
-	traitComments                   // what visitors wrote
-	traitPanel                      // can be opened if it is hidden
-	traitDeck                       // shows its parts in turn
-	traitField                      // one value of a record
-	traitPeople                     // links here are content
-	traitMargin                     // header or footer
-	traitHidden                     // a utility class that hides
-	traitShown                      // a utility class that shows on some screens
-	traitDecoy                      // hidden by the page's own style sheet
-	traitIcon                       // its text selects a glyph
+	traitMenu       trait = 1 << iota // navigation, if it is mostly links
+	traitConsent                      // a consent dialog, if it talks like one
+	traitComments                     // what visitors wrote
+	traitPanel                        // can be opened if it is hidden
+	traitDeck                         // shows its parts in turn
+	traitField                        // one value of a record
+	traitPeople                       // links here are content
+	traitMargin                       // header or footer
+	traitHidden                       // a utility class that hides
+	traitShown                        // a utility class that shows on some screens
+	traitDecoy                        // hidden by the page's own style sheet
+	traitIcon                         // its text selects a glyph
+	traitNeverShown                   // and that sheet has no other rule for it
+	traitGone                         // hidden by its own attributes
+	traitTiny                         // has a font size of zero
+	traitBlock                        // is shown as a block
+	traitStruck                       // is struck through
+	traitLines                        // keeps its line breaks
+	traitFax                          // the icon of a fax machine
+	traitAt                           // the icon of an at sign
 )
 
 // wordTraits applies to the words in a name, and nameTraits to whole names.
@@ -41,14 +48,20 @@ var (
 			expandable spoiler faq slide slider carousel more readmore`,
 		traitDeck: `accordion akkordeon tabs panes slides slider slideshow carousel rotator cycle testimonials gallery`,
 		traitField: `name firstname lastname vorname nachname role rolle position job title titel funktion phone tel telefon
-			fax mail email room raum label value street strasse zip plz postal city ort locality region country org date`,
+			fax mail email room raum label value street strasse zip plz postal city ort locality region country org date
+			subtitle subline subheadline untertitel badge`,
 		traitPeople: `team staff people person persons personen member members mitarbeiter mitarbeitende partner partners
 			author authors contact kontakt`,
 		traitMargin: `header footer masthead`,
+		traitFax:    `fax`,
 	})
 	nameTraits = traitTable(map[trait]string{
 		traitComments: `comments comment-list commentlist comments-area comment-respond commentform comment-form disqus_thread`,
-		traitHidden:   `hidden d-none is-hidden`,
+		traitHidden:   `hidden hide d-none is-hidden`,
+		traitMenu:     `sr-only visually-hidden screen-reader-text`,
+		traitBlock:    `d-block block`,
+		traitStruck:   `line-through text-decoration-line-through`,
+		traitAt:       `at at-sign fa-at icon-at bi-at`,
 		traitIcon:     `material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded`,
 	})
 )
@@ -70,11 +83,20 @@ func (r *renderer) traits(n *node) (all trait) {
 			t, known := r.classes[a.val]
 			if !known {
 				t = traitsOf(a.val)
+				for name := range strings.FieldsSeq(a.val) {
+					t |= r.hiding["."+name]
+				}
 				r.classes[a.val] = t
 			}
 			all |= t
 		case "id":
-			all |= traitsOf(a.val) &^ traitHidden
+			all |= traitsOf(a.val)&^(traitHidden|traitBlock|traitAt) | r.hiding["#"+a.val]
+		case "style":
+			all |= styleTraits(a.val)
+		case "hidden":
+			if a.val != "until-found" {
+				all |= traitGone
+			}
 		case "aria-label":
 			all |= traitsOfWords(a.val) & traitConsent
 		case "itemprop":
@@ -87,7 +109,7 @@ func (r *renderer) traits(n *node) (all trait) {
 func traitsOf(names string) (t trait) {
 	for name := range strings.FieldsSeq(names) {
 		t |= nameTraits[name]
-		if name != "d-none" && strings.HasPrefix(name, "d-") || strings.Contains(name, ":") {
+		if name != "d-none" && strings.HasPrefix(name, "d-") || strings.Contains(name, ":") && containsAny(name, ":block", ":flex", ":inline", ":grid", ":table", ":contents") {
 			t |= traitShown
 		}
 		// Blogs name an article's subjects in classes such as "tag-cookies".
@@ -116,7 +138,7 @@ func traitsOfWords(name string) (t trait) {
 }
 
 // enter reports whether n is worth writing, and notes the place that it starts.
-func (r *renderer) enter(n *node) bool {
+func (r *renderer) enter(n *node, t trait) bool {
 	switch n.tag {
 	case atom.Html, atom.Body:
 		return true
@@ -126,13 +148,14 @@ func (r *renderer) enter(n *node) bool {
 	case atom.Noscript, atom.Noframes:
 		return n.size > 0 && (n.size > 600 || !containsAny(strings.ToLower(textOf(n, 600)), "javascript", "browser", "frames"))
 	case atom.Button:
-		if !n.has("aria-expanded") && !n.has("aria-controls") && n.holds == 0 && !holdsContact(n) {
+		heads := n.has("aria-expanded") || n.has("aria-controls") || r.w.joiner == " " || t&(traitDeck|traitPeople) != 0
+		if !heads && n.holds&^holdsAgree == 0 && !holdsContact(n) {
 			r.w.separate(gapSpace)
 			return false
 		}
 	}
-	t, role := r.traits(n), n.attr("role")
-	if isHidden(n, t) && !r.reachable(n, t) || isIcon(n, t) || r.isConsent(n, t, role) {
+	role := n.attr("role")
+	if r.isHidden(n, t) && !r.reachable(n, t) || isIcon(n, t) || r.isConsent(n, t, role) {
 		return false
 	}
 	if t&traitComments != 0 && !r.isWrapper(n) && isBlock(n.tag) {
@@ -141,7 +164,11 @@ func (r *renderer) enter(n *node) bool {
 	if t&traitDeck != 0 {
 		r.deck = n.depth
 	}
-	r.inMain = r.inMain || n.tag == atom.Main || n.tag == atom.Article || role == "main"
+	if n.tag == atom.Main || role == "main" {
+		r.mainSize = n.size
+	}
+	r.inMain = r.inMain || r.mainSize > 0 || n.tag == atom.Article
+	r.inPre = r.inPre || t&traitLines != 0
 	if !r.inMain && (n.tag == atom.Header || n.tag == atom.Footer || t&traitMargin != 0) && !r.isWrapper(n) {
 		r.inMargin = true
 	}
@@ -160,54 +187,22 @@ func (r *renderer) isWrapper(n *node) bool {
 	return n.size > 1000 && n.size > r.root.size/5*3 && (n.holds&holdsTitle != 0 || r.root.holds&(holdsMain|holdsTitle) == 0)
 }
 
-func isHidden(n *node, t trait) bool {
-	for _, a := range n.attrs {
-		if a.key == "hidden" && a.val != "until-found" || a.key == "style" && hiddenByStyle(a.val) {
-			return true
-		}
-	}
-	if !isBlock(n.tag) && n.links == 0 && (t&traitDecoy != 0 || zeroFont.MatchString(n.attr("style"))) {
-		return true // On blocks these are tricks of layout, or undone by scripts.
+func (r *renderer) isHidden(n *node, t trait) bool {
+	switch {
+	case t&traitGone != 0:
+		return true
+	case !isBlock(n.tag) && n.links == 0 && t&(traitDecoy|traitTiny) != 0:
+		return true
+	case t&traitNeverShown != 0 && !r.scripts, t&traitTiny != 0 && n.first == n.last && n.first != nil && n.first.name == "":
+		return true // On other blocks these are tricks of layout, or undone by scripts.
 	}
 	return t&(traitHidden|traitShown) == traitHidden || n.tag == atom.Dialog && !n.has("open")
-}
-
-var (
-	zeroFont  = regexp.MustCompile(`font-size: ?0(?:px|pt|em)? ?(?:;|!|$)`)
-	classRule = regexp.MustCompile(`(?:^|})\s*(?:span)?\.([\w-]+)\s*\{([^{}]*)`)
-)
-
-// noteHidingClasses reads the plain class rules of a style sheet, up to the first
-// that depends on the screen.
-func (s *survey) noteHidingClasses(css string) {
-	if css, _, _ = strings.Cut(css, "@media"); !strings.Contains(css, "none") {
-		return
-	}
-	for _, rule := range classRule.FindAllStringSubmatch(css, -1) {
-		if hiddenByStyle(rule[2]) {
-			s.classes[rule[1]] = traitsOf(rule[1]) | traitDecoy
-		}
-	}
-}
-
-func hiddenByStyle(style string) bool {
-	for declaration := range strings.SplitSeq(style, ";") {
-		name, value, _ := strings.Cut(declaration, ":")
-		value, _, _ = strings.Cut(value, "!")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if strings.EqualFold(name, "display") && strings.EqualFold(value, "none") ||
-			strings.EqualFold(name, "visibility") && strings.EqualFold(value, "hidden") ||
-			(name == "left" || name == "top") && strings.HasPrefix(value, "-999") {
-			return true
-		}
-	}
-	return false
 }
 
 // reachable reports whether a visitor gets to see n, although it starts hidden.
 func (r *renderer) reachable(n *node, t trait) bool {
 	id, role := n.attr("id"), n.attr("role")
-	return id != "" && r.opened[id] || role == "tabpanel" || role == "region" && n.has("aria-labelledby") ||
+	return id != "" && r.opened[id] != nil || role == "tabpanel" || role == "region" && n.has("aria-labelledby") ||
 		t&traitPanel != 0 || n.tag == atom.Dd || r.deck > 0 && n.depth <= r.deck+3 && isBlock(n.tag) ||
 		strings.HasPrefix(id, "S:") || // React streams content in hidden elements.
 		n.size == r.root.size || n.size > max(r.root.size/2, 200) && r.isWrapper(n) // Pages hide until they have loaded.
@@ -219,13 +214,34 @@ func isIcon(n *node, t trait) bool {
 
 func (r *renderer) isConsent(n *node, t trait, role string) bool {
 	dialog := role == "dialog" || role == "alertdialog" || n.tag == atom.Dialog
-	if n.size == 0 || n.tag == atom.A || !dialog && (t&traitConsent == 0 || n.holds&holdsTitle != 0 && (r.inMain || r.root.holds&holdsMain == 0) || r.isWrapper(n)) {
+	if n.size == 0 || n.tag == atom.A || !dialog && (t&traitConsent == 0 && !n.banner || n.holds&holdsTitle != 0 && (r.inMain || r.root.holds&holdsMain == 0) || r.isWrapper(n)) {
 		return false
 	}
 	text := strings.ToLower(textOf(n, 1500))
-	return n.holds&holdsMain == 0 && containsAny(text, "cookie", "tracking", "alle akzeptieren", "accept all") &&
-		(dialog || containsAny(text, "accept", "agree", "consent", "use", "privacy", "setting",
-			"akzept", "zustimm", "einverstanden", "einwillig", "verwend", "nutz", "setz", "einstellung", "datenschutz"))
+	asks := dialog || n.banner || containsAny(text, "accept", "agree", "akzept", "zustimm", "einverstanden")
+	// A privacy notice that asks nothing names who is responsible for the site.
+	return n.holds&holdsMain == 0 && containsAny(text, "cookie", "tracking", "akzeptieren", "zustimmen", "accept all") &&
+		(asks || !holdsContact(n) && containsAny(text, "consent", "use", "privacy", "setting", "einwillig", "verwend", "nutz", "setz", "einstellung", "datenschutz"))
+}
+
+// maxBanner is the most text of a consent banner that no class or role gives away.
+const maxBanner = 800
+
+// noteBanner finds such a banner: the innermost block that talks of cookies and
+// has a button to agree.
+func noteBanner(n *node) {
+	switch {
+	case n.tag == atom.Button && n.size <= 40:
+		if text := strings.ToLower(textOf(n, 60)); text == "ok" || containsAny(text, "accept", "agree", "allow", "got it", "akzept", "zustimm", "verstanden", "zulassen", "erlauben") {
+			n.holds |= holdsAgree
+		}
+	case n.holds&holdsAgree == 0 || !isBlock(n.tag):
+	case n.size > maxBanner:
+		n.holds &^= holdsAgree
+	case strings.Contains(strings.ToLower(textOf(n, 2*maxBanner)), "cookies"):
+		n.holds &^= holdsAgree
+		n.banner = !holdsContact(n)
+	}
 }
 
 func (r *renderer) isMenu(n *node, t trait, role string) bool {
@@ -235,11 +251,13 @@ func (r *renderer) isMenu(n *node, t trait, role string) bool {
 	other := n.size - n.linkSize
 	switch {
 	case n.tag == atom.Nav || role == "navigation" || role == "menu" || role == "menubar" || role == "search":
-		return other <= n.linkSize || other <= menuText && n.holds&holdsTitle == 0
+		return other <= n.linkSize || other <= menuText && n.holds&holdsTitle == 0 && n.size < r.root.size
 	case t&traitPeople != 0 || n.holds&holdsTitle != 0:
 		return false
 	case n.tag == atom.A:
 		return t&traitMenu != 0 && strings.HasPrefix(n.attr("href"), "#")
+	case r.mainSize > 0 && n.linkSize > r.mainSize/2 && n.linkSize > 15*n.links:
+		return false // The page is a list of titles, such as an archive of publications.
 	case t&traitMenu != 0:
 		return n.links > 0 && other <= n.linkSize/2 && n.tag != atom.Article
 	}

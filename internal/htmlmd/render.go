@@ -43,6 +43,8 @@ type place struct {
 	inMenu bool
 	// deck is the depth of the innermost slide show or set of tabs, or 0.
 	deck uint16
+	// mainSize is the size of the main element around the walk, or 0.
+	mainSize int32
 }
 
 func (r *renderer) children(n *node) {
@@ -56,11 +58,23 @@ func (r *renderer) node(n *node) {
 		r.text(n.text)
 		return
 	}
-	outer := r.place
-	if r.enter(n) {
-		r.element(n)
-	} else if isBlock(n.tag) && !isHidden(n, r.traits(n)) {
+	outer, t := r.place, r.traits(n)
+	switch {
+	case !r.enter(n, t):
+		if isBlock(n.tag) && !r.isHidden(n, t) {
+			r.w.separate(gapLine)
+		}
+	case n.size == 0 && n.first == nil && t&(traitFax|traitAt) != 0 && (n.tag == atom.I || n.tag == atom.Span):
+		r.icon(t)
+	case t&traitStruck != 0 && !isBlock(n.tag):
+		r.enclosed(n, "~~", "~~")
+	case t&traitBlock != 0 && !isBlock(n.tag):
 		r.w.separate(gapLine)
+		r.element(n)
+		r.w.separate(gapLine)
+	default:
+		r.tabLabel(n, t)
+		r.element(n)
 	}
 	r.place = outer
 }
@@ -81,7 +95,55 @@ func (r *renderer) text(s string) {
 	}
 }
 
+// endsValue reports whether the text so far ends in a number or in a word that is
+// longer than a unit.
+func (r *renderer) endsValue() bool {
+	tail := r.w.buf[max(len(r.w.buf)-3, 0):]
+	return unicode.IsDigit(r.w.lastRune()) || len(tail) == 3 && !bytes.ContainsAny(tail, " /0123456789")
+}
+
+// icon writes the two icons without which the text beside them would mislead.
+func (r *renderer) icon(t trait) {
+	if t&traitAt == 0 {
+		r.w.text(" ![Fax] ")
+	} else if r.w.gap == gapNone && len(r.w.buf) > 0 {
+		r.w.text("@")
+	}
+}
+
+// tabLabel writes the label of the tab that opens n, since the row of tabs is a menu.
+func (r *renderer) tabLabel(n *node, t trait) {
+	if n.size == 0 || t&traitPanel == 0 && n.attr("role") != "tabpanel" {
+		return
+	}
+	tab := r.opened[n.attr("id")]
+	if tab == nil || tab.size > maxAlt || tab.attr("role") != "tab" && !strings.Contains(n.attr("class"), "tab-pane") {
+		return
+	}
+	if label := textOf(tab, maxAlt); label != "" && !strings.HasPrefix(textOf(n, maxAlt), label) && !strings.HasSuffix(string(r.w.buf[max(len(r.w.buf)-len(label), 0):]), label) {
+		r.w.separate(gapBlock)
+		r.w.text(label)
+		r.w.separate(gapLine)
+	}
+}
+
+// counted returns the number that a script makes n count up to from 0, or "".
+func counted(n *node) string {
+	if n.size != 1 || n.first != n.last || strings.TrimSpace(n.first.text) != "0" {
+		return ""
+	}
+	for _, a := range n.attrs {
+		if strings.HasPrefix(a.key, "data-") && a.val != "" && strings.Trim(a.val, "0123456789.,") == "" {
+			return a.val
+		}
+	}
+	return ""
+}
+
 func (r *renderer) element(n *node) {
+	if number := counted(n); number != "" {
+		n.first.text = number
+	}
 	switch n.tag {
 	case atom.Br:
 		r.w.separate(gapLine)
@@ -116,13 +178,15 @@ func (r *renderer) element(n *node) {
 	case atom.Del, atom.S, atom.Strike:
 		r.enclosed(n, "~~", "~~")
 	case atom.Sup:
-		if r.w.gap == gapNone && unicode.IsDigit(r.w.lastRune()) && strings.Trim(textOf(n, 8), "0123456789-−") == "" {
-			r.enclosed(n, "^", "") // Ten cubed is not 103.
+		if r.w.gap == gapNone && r.endsValue() && strings.Trim(textOf(n, 16), "0123456789-−, ") == "" {
+			r.enclosed(n, "^", "") // Ten cubed is not 103, and a footnote is no part of a name.
 		} else {
 			r.children(n)
 		}
 	case atom.Sub, atom.Wbr:
 		r.children(n)
+	case atom.Mn:
+		r.block(n, gapSpace)
 	default:
 		if isBlock(n.tag) {
 			r.block(n, gapLine)
@@ -136,7 +200,7 @@ func (r *renderer) block(n *node, g gap) {
 	if r.inItem {
 		g = min(g, gapLine)
 	}
-	defined := n.tag == atom.P && r.w.gap == gapSpace && r.closed != nil && r.closed.tag == atom.Dt
+	defined := (n.tag == atom.P || n.tag == atom.Div) && r.w.gap == gapSpace && r.closed != nil && r.closed.tag == atom.Dt
 	if !defined {
 		r.w.separate(g)
 	}
@@ -181,14 +245,23 @@ func (r *renderer) apart(next string) bool {
 	}
 	turns := !unicode.IsUpper(last) && unicode.IsUpper(first) || unicode.IsLetter(last) && !unicode.IsLetter(first) || last == ':'
 	if r.closed == nil || r.begun == nil {
-		return turns && r.traits(cmp.Or(r.closed, r.begun))&traitField != 0
+		n := cmp.Or(r.closed, r.begun)
+		label := r.closed != nil && n.size > 3 && unicode.IsLetter(last) && (first == '0' || first == '+') ||
+			last == ':' && !unicode.IsDigit(rune(r.w.buf[max(len(r.w.buf)-2, 0)]))
+		return label || turns && (n.tag == atom.Small || r.traits(n)&traitField != 0)
+	}
+	if strings.Contains(r.closed.name, "-") && strings.Contains(r.begun.name, "-") {
+		return true // Custom elements are components.
 	}
 	if r.closed.tag == atom.A && r.begun.tag == atom.A {
 		return r.closed.attr("href") != r.begun.attr("href")
 	}
 	second, _ := utf8.DecodeRuneInString(next[utf8.RuneLen(first):])
 	numbers := unicode.IsDigit(last) && unicode.IsDigit(first)
-	turns = turns || unicode.IsUpper(first) && unicode.IsLower(second) || numbers && first == '0' && r.begun.size >= 7 ||
+	// Word processors cut text anywhere, but leave a style on each piece.
+	phrases := r.begun.size >= 4 && r.closed.size >= 5 && !r.begun.has("style") && !r.closed.has("style") &&
+		numbers && strings.ContainsFunc(next, unicode.IsUpper) && strings.ContainsFunc(textOf(r.closed, 40), unicode.IsLetter)
+	turns = turns || phrases || unicode.IsUpper(first) && unicode.IsLower(second) || numbers && first == '0' && r.begun.size >= 7 ||
 		last == '.' && r.begun.size >= 7 && r.closed.size > 3 && digitsOf(textOf(r.closed, 40)) == ""
 	user, _, isEmail := strings.Cut(next, "@")
 	fields := r.traits(r.closed)&r.traits(r.begun)&traitField != 0
@@ -230,6 +303,9 @@ func (r *renderer) list(n *node) {
 func (r *renderer) item(n *node) {
 	marker := "- "
 	if r.number > 0 {
+		if value, _ := strconv.Atoi(n.attr("value")); value > 0 {
+			r.number = value
+		}
 		marker = strconv.Itoa(r.number) + ". "
 		r.number++
 	} else if r.number == noMarkers {
@@ -278,11 +354,13 @@ func (r *renderer) term(n *node) {
 // image writes a short description: the logos of partners have no other text.
 func (r *renderer) image(n *node) {
 	alt := strings.TrimSpace(n.attr("alt"))
-	if alt == "@" || alt == "at" {
+	src := n.attr("src")
+	name, _, _ := strings.Cut(src[strings.LastIndexByte(src, '/')+1:], ".")
+	if sign := cmp.Or(strings.Trim(alt, "[]() "), name); sign == "@" || sign == "at" {
 		r.w.text("@")
 		return
 	}
-	if len(alt) < 3 || len(alt) > maxAlt || r.inMenu || isFileName(alt) {
+	if len(alt) < 3 && r.w.joiner != "; " || len(alt) > maxAlt || r.inMenu || isFileName(alt) {
 		return
 	}
 	if alt = clean(alt); alt == "" || bytes.Contains(r.w.buf[max(len(r.w.buf)-400, 0):], []byte(alt)) {
@@ -305,7 +383,7 @@ func (r *renderer) link(n *node) {
 		r.w.separate(gapLine)
 		return
 	}
-	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds == 0 && href != "" && href[0] != '#' {
+	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds&^holdsAgree == 0 && href != "" && href[0] != '#' {
 		if target := r.resolve(href); target != "" && r.spend(len(target)) {
 			r.enclosed(n, "[", "]("+strings.NewReplacer("(", "%28", ")", "%29").Replace(target)+")")
 			return

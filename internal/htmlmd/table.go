@@ -14,6 +14,8 @@ const (
 	maxColspan = 100
 	// layoutCell is the size from which a cell without headers is a column of the page.
 	layoutCell = 600
+	// recordCell is that size for a table whose cells hold headings or tables.
+	recordCell = 60
 )
 
 // grid is a table whose spans are written out.
@@ -21,6 +23,8 @@ type grid struct {
 	rows [][]string
 	// header is true if the first row has only header cells.
 	header bool
+	// own tells, by column, whether a cell with text starts there.
+	own []bool
 	// spans holds, by column, the cells that reach into the rows below.
 	spans []span
 }
@@ -48,7 +52,7 @@ func isLayout(table *node) bool {
 	if role := table.attr("role"); role == "presentation" || role == "none" {
 		return true
 	}
-	headers, large, nested := false, false, false
+	var headers, large, nested, long, parts bool
 	var inspect func(*node)
 	inspect = func(n *node) {
 		for c := n.first; c != nil; c = c.next {
@@ -57,13 +61,14 @@ func isLayout(table *node) bool {
 				inspect(c)
 			case atom.Td, atom.Th:
 				headers = headers || c.tag == atom.Th
-				large = large || c.size > layoutCell || c.holds&(holdsHeading|holdsTable) != 0
+				large = large || c.size > layoutCell || c.holds&holdsTitle != 0
+				long, parts = long || c.size > recordCell, parts || c.holds&(holdsHeading|holdsTable) != 0
 				nested = nested || c.holds&holdsMain != 0 || c.holds&holdsTable != 0 && c.size > layoutCell
 			}
 		}
 	}
 	inspect(table)
-	return nested || large && !headers
+	return nested || (large || long && parts) && !headers
 }
 
 // rows adds the rows in n to g. It writes all else, such as the caption, at once.
@@ -72,12 +77,12 @@ func (r *renderer) rows(n *node, g *grid) {
 		outer := r.place
 		switch c.tag {
 		case atom.Thead, atom.Tbody, atom.Tfoot:
-			if r.enter(c) {
+			if r.enter(c, r.traits(c)) {
 				r.rows(c, g)
 				g.spans = nil
 			}
 		case atom.Tr:
-			if r.enter(c) {
+			if r.enter(c, r.traits(c)) {
 				r.row(c, g)
 			}
 		default:
@@ -105,6 +110,10 @@ func (r *renderer) row(tr *node, g *grid) {
 			continueSpan()
 		}
 		text := r.cell(c)
+		if text != "" {
+			g.own = append(g.own, make([]bool, max(len(row)+1-len(g.own), 0))...)
+			g.own[len(row)] = true
+		}
 		header = header && (c.tag == atom.Th || text == "")
 		across, _ := strconv.Atoi(c.attr("colspan"))
 		down, err := strconv.Atoi(c.attr("rowspan"))
@@ -161,15 +170,10 @@ func (r *renderer) cell(n *node) string {
 
 // writeGrid writes g without its empty columns, and as plain lines if one is left.
 func (r *renderer) writeGrid(g *grid) {
-	var used []bool
 	columns := 0
-	for _, row := range g.rows {
-		used = append(used, make([]bool, max(len(row)-len(used), 0))...)
-		for i, text := range row {
-			if text != "" && !used[i] && (i == 0 || text != row[i-1] || len(g.rows) == 1) {
-				used[i] = true
-				columns++
-			}
+	for _, own := range g.own {
+		if own {
+			columns++
 		}
 	}
 	for i, row := range g.rows {
@@ -177,7 +181,7 @@ func (r *renderer) writeGrid(g *grid) {
 		r.w.flush('|')
 		for column, text := range row {
 			switch {
-			case !used[column]:
+			case column >= len(g.own) || !g.own[column]:
 			case columns == 1:
 				r.w.buf = append(r.w.buf, text...)
 			case text == "":

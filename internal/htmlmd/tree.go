@@ -26,6 +26,7 @@ type node struct {
 	// The survey sets the rest: what n is or contains, its bytes of text, how
 	// many of those are in links, and the number of links.
 	holds                 holding
+	banner                bool
 	size, linkSize, links int32
 }
 
@@ -38,6 +39,7 @@ const (
 	holdsTitle
 	holdsHeading
 	holdsTable
+	holdsAgree // a button that agrees to something
 )
 
 func (n *node) attr(key string) string {
@@ -57,8 +59,9 @@ func (n *node) has(key string) bool {
 var wantedAttrs = func() map[string]bool {
 	names := map[string]bool{}
 	for name := range strings.FieldsSeq(`alt aria-controls aria-expanded aria-hidden aria-label aria-labelledby class colspan content
-		data-bs-target data-cfemail data-mailto-token data-target datetime hidden href http-equiv id itemprop itemscope
-		itemtype name onclick open property role rowspan src start style title type value`) {
+		data-bs-target data-cfemail data-count data-mailto-token data-number data-purecounter-end data-target data-to data-to-value
+		datetime first hidden href http-equiv id itemprop itemscope
+		itemtype last name onclick open property role rowspan shadowrootmode src start style title type value`) {
 		names[name] = true
 	}
 	return names
@@ -126,6 +129,11 @@ func (b *builder) element(tag atom.Atom, name string) *node {
 }
 
 func (b *builder) start(name string) {
+	if strings.Contains(name, "@") { // Ada <ada@b.example>
+		b.add().text = "<" + name + ">"
+		b.attributes(func(_, _ string) {})
+		return
+	}
 	tag := atom.Lookup([]byte(name))
 	b.closeImplied(tag)
 	n := b.element(tag, name)

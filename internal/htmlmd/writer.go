@@ -79,7 +79,7 @@ func (w *writer) text(s string) {
 				r, size = utf8.DecodeRuneInString(s[i:])
 			}
 			end += size
-			if space := unicode.IsSpace(r); space || isInvisible(r) {
+			if space := unicode.IsSpace(r); space || isInvisible(r) || (r == 0x200c || r == 0x200d) && w.lastRune() < 0x250 { // In Latin script, joiners only steer ligatures.
 				if i = end; space {
 					w.separate(gapSpace)
 				}
@@ -107,7 +107,7 @@ func isInvisible(r rune) bool {
 func clean(s string) string {
 	w := writer{buf: make([]byte, 0, len(s))}
 	w.text(s)
-	return norm.NFC.String(string(w.buf))
+	return norm.NFC.String(unmangle(string(w.buf)))
 }
 
 func visibleBytes(s string) (n int32) {

@@ -1,0 +1,74 @@
+package htmlmd
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// styleTraits returns what the declarations of a style attribute or rule do.
+func styleTraits(style string) (t trait) {
+	invisible := false
+	for declaration := range strings.SplitSeq(style, ";") {
+		name, value, _ := strings.Cut(declaration, ":")
+		value, _, _ = strings.Cut(value, "!")
+		switch name = strings.ToLower(strings.TrimSpace(name)); name {
+		case "display":
+			t &^= traitGone | traitBlock // The last one holds.
+			if value = strings.ToLower(strings.TrimSpace(value)); value == "none" {
+				t |= traitGone
+			} else if value == "block" {
+				t |= traitBlock
+			}
+		case "visibility":
+			invisible = invisible || strings.EqualFold(strings.TrimSpace(value), "hidden")
+		case "left", "top":
+			offset, _ := strconv.Atoi(strings.Trim(value, " pxem"))
+			invisible = invisible || offset <= -999
+		case "font-size":
+			if strings.Trim(value, " pxtem") == "0" {
+				t |= traitTiny
+			}
+		case "text-decoration", "text-decoration-line":
+			if strings.Contains(value, "line-through") {
+				t |= traitStruck
+			}
+		case "white-space":
+			if strings.Contains(value, "pre") {
+				t |= traitLines
+			}
+		}
+	}
+	if invisible {
+		t |= traitGone
+	}
+	return t
+}
+
+func hiddenByStyle(style string) bool { return style != "" && styleTraits(style)&traitGone != 0 }
+
+var (
+	styleRule      = regexp.MustCompile(`([^{}]+)\{([^{}]*)\}`)
+	simpleSelector = regexp.MustCompile(`^(?:span|div|p)?([.#][\w-]+)$`)
+)
+
+// noteHidingRules reads the rules of a style sheet that hide one class or id, up
+// to the first that depends on the screen.
+func (s *survey) noteHidingRules(css string) {
+	always, _, _ := strings.Cut(css, "@media")
+	if !strings.Contains(always, "none") && !strings.Contains(always, "hidden") {
+		return
+	}
+	for _, rule := range styleRule.FindAllStringSubmatch(always, -1) {
+		if !hiddenByStyle(rule[2]) {
+			continue
+		}
+		for selector := range strings.SplitSeq(rule[1], ",") {
+			if m := simpleSelector.FindStringSubmatch(strings.TrimSpace(selector)); m != nil {
+				if s.hiding[m[1]] = traitDecoy; strings.Count(css, m[1]) == 1 {
+					s.hiding[m[1]] |= traitNeverShown
+				}
+			}
+		}
+	}
+}
