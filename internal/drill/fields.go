@@ -35,7 +35,7 @@ func runFieldsDrill(ctx context.Context, args []string, out io.Writer) (err erro
 	flags := flag.NewFlagSet("fields", flag.ContinueOnError)
 	spec := flags.String("model", os.Getenv("ASSAY_MODELS"), "SPEC of the model")
 	results := flags.String("results", "", "file that keeps each page's results, so that a run can be resumed")
-	limit := flags.Int("pages", 0, "use only the first pages (default all)")
+	limit := flags.Int("pages", 0, "use only the shortest pages (default all)")
 	reportOnly := flags.Bool("report", false, "call no model: score the pages that -results holds so far")
 	var opts extract.Options
 	flags.IntVar(&opts.Window, "window", 4000, "tokens above which a page is split")
@@ -177,9 +177,12 @@ func readContactPages(ctx context.Context, dir string, limit int) ([]eval.Case, 
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", page.File, err)
 		}
-		if cases = append(cases, c); len(cases) == limit {
-			break
-		}
+		cases = append(cases, c)
+	}
+	// Shortest first: on a CPU, one long page takes as long as a dozen short ones.
+	slices.SortStableFunc(cases, func(a, b eval.Case) int { return a.Doc.Size() - b.Doc.Size() })
+	if limit > 0 {
+		cases = cases[:min(limit, len(cases))]
 	}
 	return cases, nil
 }
