@@ -102,6 +102,34 @@ func TestAnEchoedDescriptionIsLeftOutOfTheSecondQuestion(t *testing.T) {
 	assert.True(t, res.Fields["/name"].Accepted)
 }
 
+func TestKeysForMachinesAreNotShown(t *testing.T) {
+	model := script(`{"name": "Lernraum KI", "lead": null, "budget": null}`)
+	site := &assay.Document{Text: page, Metadata: []assay.Meta{
+		{Source: "meta", Key: "y_key", Value: "0a1b2c3d4e5f6a7b"},
+		{Source: "meta", Key: "citation_isbn", Value: "978-0-00-000000-2"},
+		{Source: "jsonld", Key: "Thing.identifier", Value: "ror-0a1b2c3d4e5f6a"},
+	}}
+	projects, err := extract.New[project](model, &plain)
+	require.NoError(t, err)
+	_, err = projects.Extract(t.Context(), site)
+	require.NoError(t, err)
+	shown := model.Requests()[0].Messages[0].Text
+	assert.NotContains(t, shown, "y_key")
+	assert.Contains(t, shown, "citation_isbn")
+	assert.Contains(t, shown, "Thing.identifier")
+}
+
+func TestNullIsOfferedOnlyWhereAPatternForbidsEmptyText(t *testing.T) {
+	model := script(cite(`{"city": "", "zip": null}`))
+	places, err := extract.NewFields(model, extract.Fields{{Name: "city", Pattern: "^[a-z]*$"}, {Name: "zip", Pattern: "^[0-9]+$"}}, &unasked)
+	require.NoError(t, err)
+	res, err := places.Extract(t.Context(), doc)
+	require.NoError(t, err)
+	assert.True(t, res.Fields["/city"].Absent && res.Fields["/zip"].Absent)
+	assert.Contains(t, string(model.Requests()[0].Schema), `"city":{"type":"string",`)
+	assert.Contains(t, string(model.Requests()[0].Schema), `"zip":{"type":["string","null"],`)
+}
+
 func TestEvidenceInMetadata(t *testing.T) {
 	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
 	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,11 +60,20 @@ func shownMeta(doc *assay.Document) []assay.Meta {
 	var shown []assay.Meta
 	seen, size := map[string]bool{"": true}, 0
 	for _, m := range allMeta(doc) {
-		if n := len(m.Key) + len(m.Value); !seen[m.Value] && n <= maxMetaBytes/4 && size+n <= maxMetaBytes {
+		if n := len(m.Key) + len(m.Value); !seen[m.Value] && !opaque(m) && n <= maxMetaBytes/4 && size+n <= maxMetaBytes {
 			shown, seen[m.Value], size = append(shown, m), true, size+n
 		}
 	}
 	return shown
+}
+
+var token = regexp.MustCompile(`^[\w+/=-]{16,}$`)
+
+// opaque reports whether a plain meta tag holds a key for machines, such as a
+// search engine's proof of ownership. A small model takes it for any number.
+func opaque(m assay.Meta) bool {
+	return m.Source == "meta" && token.MatchString(m.Value) && strings.ContainsAny(m.Value, "0123456789") &&
+		strings.ToUpper(m.Value) != m.Value
 }
 
 // allMeta returns a document's metadata, after its title under the key "title".

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -195,7 +196,8 @@ func (r *run) extractSchema(p *part, fields []*slot) *node {
 // Offered null, a small model gives it for every field, and some vendors allow
 // only a few nullable properties.
 func freeText(schema *node) *node {
-	if typ := schema.get("type"); typ != nil && len(schema.without("type", "title", "maxLength").keys) == 0 {
+	mayBeEmpty, _ := regexp.MatchString(schema.get("pattern").text(), "")
+	if typ := schema.get("type"); typ != nil && mayBeEmpty && len(schema.without("type", "title", "maxLength", "pattern").keys) == 0 {
 		if text := string(typ.json()); text == `["string","null"]` || text == `["null","string"]` {
 			schema = schema.without()
 			schema.set("type", scalar("string"))

@@ -116,7 +116,9 @@ func threeWays(model assay.Provider, fields extract.Fields, opts extract.Options
 	for i, o := range []extract.Options{plain, evidence, opts} {
 		asked := slices.Clone(fields)
 		for j := range asked {
-			asked[j].Required = o.NoEvidence // Plain strings, as the other ways ask for: offered null, a small model gives nothing else.
+			if o.NoEvidence { // Plain strings, as the other ways ask for: offered null, a small model gives nothing else.
+				asked[j].Required, asked[j].Pattern = true, ""
+			}
 		}
 		extractor, err := extract.NewFields(shared, asked, &o)
 		if err != nil {

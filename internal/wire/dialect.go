@@ -1,5 +1,7 @@
 package wire
 
+import "regexp"
+
 // Dialect is the part of JSON Schema that a vendor enforces while it generates.
 // A zero limit is no limit.
 type Dialect struct {
@@ -16,6 +18,8 @@ type Dialect struct {
 	// Keywords and Formats are the constraints that stay, set apart by spaces.
 	// The others move into the description.
 	Keywords, Formats string
+	// PlainPatterns keeps the patterns that [plainPattern] matches.
+	PlainPatterns bool
 	// MaxCount is the largest minItems or maxItems that stays.
 	MaxCount int
 
@@ -26,6 +30,13 @@ const (
 	bounds        = "minimum maximum minItems maxItems"
 	commonFormats = "date-time time date duration email hostname ipv4 ipv6 uuid"
 )
+
+// plainPattern matches the patterns that llama.cpp's grammar holds faithfully:
+// anchored ones of literals, groups, small counts and simple classes. It fails on
+// \d and the like, and with "." or [^x] it lets a quote mark break the JSON.
+var plainPattern = regexp.MustCompile(`^\^(\(*(` +
+	`[\pL\d ,'/&#:@_-]|\\[.+()]|\)|\[([a-z]-[a-z]|[A-Z]-[A-Z]|\d-\d|[\pL\d .,'/&#:@_+()])+-?\]` +
+	`)([?*+]|\{\d\d?(,\d\d?)?\})?)+\$$`)
 
 // The dialects. Treat them as constants.
 var (
@@ -47,7 +58,7 @@ var (
 		MaxProperties: 5000, MaxDepth: 10, MaxEnumValues: 1000, MaxChars: 120_000,
 	}
 	// Grammar is for servers that compile a grammar, which can hold open objects.
-	Grammar   = Dialect{Recursion: true, Tuples: true, Keywords: bounds, Formats: Compatible.Formats, MaxCount: Compatible.MaxCount}
+	Grammar   = Dialect{Recursion: true, Tuples: true, PlainPatterns: true, Keywords: bounds, Formats: Compatible.Formats, MaxCount: Compatible.MaxCount}
 	Anthropic = Dialect{
 		Closed: true, ObjectRoot: true, Keywords: "minItems", Formats: commonFormats + " uri", MaxCount: 1,
 		MaxOptional: 24, MaxUnions: 16,

@@ -300,7 +300,7 @@ func (r *renderer) keeps(typeName, keyword string, value any) bool {
 	case "format":
 		return listed(r.Formats, text)
 	case "pattern":
-		return isText && listed(r.Keywords, keyword)
+		return isText && (listed(r.Keywords, keyword) || r.PlainPatterns && plainPattern.MatchString(text))
 	case "minItems", "maxItems":
 		n, err := strconv.Atoi(string(number))
 		isNumber = err == nil && !over(n, r.MaxCount)
