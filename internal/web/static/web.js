@@ -22,9 +22,10 @@ export class ApiError extends Error {
  * @param {string} path relative to the root, as in "api/runs"
  * @param {unknown} [body] a Blob is sent as it is, anything else as JSON
  * @param {Record<string, string>} [headers]
+ * @param {(text: string) => unknown} [parse]
  * @returns {Promise<any>}
  */
-export async function api(method, path, body, headers = {}) {
+export async function api(method, path, body, headers = {}, parse = JSON.parse) {
   const raw = body === undefined || body instanceof Blob;
   const response = await fetch(new URL(path, base), {
     method,
@@ -32,7 +33,7 @@ export async function api(method, path, body, headers = {}) {
     body: raw ? body : JSON.stringify(body),
   });
   if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : parse(await response.text());
 }
 
 /**

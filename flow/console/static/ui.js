@@ -1,0 +1,235 @@
+// What the console's pages share: requests, dialogs, and the look of values.
+import { api, ApiError, base, el, toast } from "./web.js";
+
+/** @typedef {import("../typescript/src/schema.js").components["schemas"]} Schemas */
+/** @typedef {Node | string | null | undefined | false} Child */
+
+export const page = /** @type {HTMLElement} */ (document.getElementById("page"));
+
+/** The workflow or run that the page is about. */
+export const subject = page.dataset.subject ?? "";
+
+const exact = /** @type {{rawJSON?: (text: string) => unknown, isRawJSON?: (value: unknown) => boolean}} */ (JSON);
+
+/**
+ * Like JSON.parse, but keeps the digits of an integer that a number cannot hold.
+ * @param {string} text
+ * @returns {any}
+ */
+export function parse(text) {
+  return JSON.parse(text, (_, value, /** @type {{source?: string}} */ { source } = {}) =>
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && source && exact.rawJSON ? exact.rawJSON(source) : value);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, any>}
+ */
+export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !exact.isRawJSON?.(value);
+
+/**
+ * Calls the API.
+ * @param {string} method
+ * @param {string} path below api/
+ * @param {unknown} [body]
+ * @param {Record<string, string>} [headers]
+ */
+export const call = (method, path, body, headers) => api(method, `api/${path}`, body, headers, parse);
+
+/** @param {string} name */
+export const workflowPath = (name) => `workflows/${encodeURIComponent(name)}`;
+
+/** @param {Record<string, string | number | boolean | undefined>} values those that are empty are left out */
+export const query = (values) =>
+  `?${new URLSearchParams(Object.entries(values).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]])))}`;
+
+/** @param {string} path */
+export const href = (path) => new URL(path, base).href;
+
+/** @param {unknown} error */
+export const reason = (error) => (error instanceof TypeError ? "The server cannot be reached." : /** @type {Error} */ (error).message);
+
+/** @param {unknown} error */
+export const complain = (error) => toast(reason(error), "bad");
+
+/**
+ * @param {unknown} error
+ * @param {number} status
+ * @returns {error is ApiError}
+ */
+export const refused = (error, status) => error instanceof ApiError && error.status === status;
+
+/** @param {() => Promise<unknown>} load fills the page */
+export const begin = (load) => load().catch((error) => page.replaceChildren(el("p", { class: "notice bad" }, reason(error))));
+
+/**
+ * Returns a button that shows why its action failed.
+ * @param {string} label
+ * @param {() => unknown} action
+ * @param {Parameters<typeof el>[1]} [attributes]
+ */
+export function button(label, action, attributes = {}) {
+  const node = el("button", { type: "button", ...attributes }, label);
+  node.onclick = () => Promise.resolve().then(action).catch(complain);
+  return node;
+}
+
+/**
+ * Makes the children of parent equal to the given ones. It keeps the elements that
+ * are there, and with them the focus, a scroll position and a click under way.
+ * Of their handlers it carries over only onclick.
+ * @param {Element} parent
+ * @param {...Child} children
+ */
+export function update(parent, ...children) {
+  const wanted = children.flatMap((child) => (child ? [typeof child === "string" ? new Text(child) : child] : []));
+  wanted.forEach((next, i) => {
+    const old = parent.childNodes[i];
+    if (!old) parent.append(next);
+    else if (old === next) return;
+    else if (old.nodeName !== next.nodeName) old.replaceWith(next);
+    else if (old instanceof Text) old.data = old.data === next.nodeValue ? old.data : String(next.nodeValue);
+    else assimilate(/** @type {HTMLElement} */ (old), /** @type {HTMLElement} */ (next));
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
+}
+
+/**
+ * @param {HTMLElement} old
+ * @param {HTMLElement} next
+ */
+function assimilate(old, next) {
+  for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (name === "style") old.style.cssText = next.style.cssText; // The content policy forbids the attribute.
+    else if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  old.onclick = next.onclick;
+  update(old, ...next.childNodes);
+}
+
+/**
+ * Shows a dialog until one of its actions has succeeded or it is dismissed. The
+ * first action is the main one, and one that fails says why in the dialog.
+ * @param {string} title
+ * @param {Child[]} content
+ * @param {Record<string, () => unknown>} [actions] by label
+ * @returns {Promise<string>} the label of that action, or ""
+ */
+export function ask(title, content, actions = {}) {
+  const dialog = el("dialog", { "aria-labelledby": "dialog-title" });
+  const fault = el("p", { class: "notice bad lines", role: "alert", hidden: true });
+  const buttons = Object.keys(actions).map((label, i) => el("button", { value: label, class: i === 0 && "primary" }, label));
+  const form = el("form", { class: "stack" }, el("h2", { id: "dialog-title" }, title), ...content, fault,
+    el("div", { class: "row" }, ...buttons, button(buttons.length ? "Cancel" : "Close", () => dialog.close(), { class: "dismiss" })));
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    const label = event.submitter?.getAttribute("value") ?? "";
+    form.ariaBusy = "true";
+    try {
+      await actions[label]();
+      dialog.close(label);
+    } catch (error) {
+      fault.hidden = false;
+      fault.textContent = reason(error);
+    }
+    form.ariaBusy = null;
+  };
+  document.body.appendChild(dialog).append(form);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue);
+    };
+  });
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ * @param {string} [hint]
+ */
+export const labelled = (label, control, hint) => el("label", { class: "field" }, el("span", {}, label), control, hint && el("small", {}, hint));
+
+/**
+ * @param {string} name
+ * @param {string[][]} options each a value and, if it differs, its label
+ * @param {string | null} [chosen]
+ */
+export const select = (name, options, chosen) =>
+  el("select", { name }, ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label ?? value)));
+
+/**
+ * @param {string} text
+ * @param {string} [tone]
+ */
+export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
+
+/** @type {Record<string, string>} */
+export const tones = { running: "info", waiting: "warn", succeeded: "ok", failed: "bad", canceled: "off" };
+
+/** @param {string} status */
+export const statusBadge = (status) => badge(status, tones[status]);
+
+/** @param {number} n */
+export const count = (n) => n.toLocaleString("en");
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number} cost in the unit of the host's prices */
+export const amount = (cost) => cost.toLocaleString("en", { maximumSignificantDigits: 3 });
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const units = /** @type {const} */ ([["d", 86400], ["h", 3600], ["min", 60], ["s", 1]]);
+  const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["ms", 0.001];
+  return `${(seconds / size).toFixed(seconds / size < 10 && unit !== "ms" ? 1 : 0)} ${unit}`;
+}
+
+/** @param {{started: string, ended?: string}} span */
+export const took = ({ started, ended }) => (ended ? duration((Date.parse(ended) - Date.parse(started)) / 1000) : "");
+
+/** @param {string} time */
+export const moment = (time) =>
+  el("time", { datetime: time, title: time }, new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }));
+
+/** @param {unknown} value */
+export const pretty = (value) => JSON.stringify(value, null, 2) ?? "";
+
+/**
+ * @param {string[]} headings one that starts with # heads numbers
+ * @param {Child[][]} rows
+ */
+export function table(headings, rows) {
+  const align = (/** @type {number} */ i) => ({ class: headings[i].startsWith("#") && "num" });
+  return el("table", {}, el("thead", {}, el("tr", {}, ...headings.map((heading, i) => el("th", align(i), heading.replace("#", ""))))),
+    el("tbody", {}, ...rows.map((row) => el("tr", {}, ...row.map((cell, i) => el("td", align(i), cell))))));
+}
+
+/**
+ * @param {string} title
+ * @param {string} advice
+ */
+export const empty = (title, advice) => el("div", { class: "empty" }, el("h2", {}, title), el("p", {}, advice));
+
+/**
+ * The name of the page's workflow, and the links between its views.
+ * @param {string} current
+ * @param {...Child} badges
+ */
+export function workflowHeading(current, ...badges) {
+  const views = { Editor: workflowPath(subject), "Versions and A/B test": `${workflowPath(subject)}/versions`, Runs: `runs${query({ workflow: subject })}` };
+  return el("div", { class: "row" }, el("h1", {}, subject), el("nav", { class: "views", "aria-label": "Views of the workflow" },
+    ...Object.entries(views).map(([label, path]) => el("a", { href: href(path), "aria-current": label === current && "page" }, label))), ...badges);
+}
+
+/** Returns a key that makes it safe to repeat a request. */
+export const randomKey = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");

@@ -1,0 +1,25 @@
+package console
+
+import (
+	"log/slog"
+	"testing"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/temporal"
+	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/testenv"
+)
+
+func TestAPIOnTemporal(t *testing.T) {
+	t.Parallel()
+	cluster := must(client.DialContext(t.Context(), client.Options{
+		HostPort: testenv.Temporal(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+	}))(t)
+	t.Cleanup(cluster.Close)
+	testAPI(newWorldOn(t, func(store assay.Store, opts *flow.Options) (*flow.Engine, error) {
+		return temporal.New(store, cluster, &temporal.Options{Flow: *opts})
+	}), 5)
+}
