@@ -17,6 +17,7 @@ import (
 
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/flow/console"
 	"github.com/assay/assay/internal/samplesite"
 )
 
@@ -68,7 +69,9 @@ func TestRunAndServe(t *testing.T) {
 		{base + "/", "Moorlicht", 200},
 		{base + "/api/profiles", "Moorlicht", 200},
 		{base + "/admin/sources", "", 401},
+		{base + "/console/", "", 401},
 		{strings.TrimSpace(link), "", 200},
+		{base + "/console/", "Workflows", 200},
 		{base + "/admin/sources", "Moorlicht", 200},
 	} {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, step.url, nil)
@@ -80,6 +83,15 @@ func TestRunAndServe(t *testing.T) {
 		assert.Equal(t, step.status, resp.StatusCode, step.url)
 		assert.Contains(t, string(body), step.text, step.url)
 	}
+
+	require.Zero(t, runCLI(t, `{name: hello, nodes: [{id: say, type: set, input: Moin}]}`, "flow", "publish", "--db", db).status)
+	workflows, err := console.NewClient(base+"/console", &console.ClientOptions{HTTPClient: client})
+	require.NoError(t, err)
+	hello, err := workflows.Start(ctx, "hello", console.Start{})
+	require.NoError(t, err)
+	hello, err = workflows.Wait(ctx, hello.ID)
+	require.NoError(t, err)
+	assert.Equal(t, `"Moin"`, string(hello.Output))
 }
 
 func TestRunEndsWhenNoModelCanBeUsed(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/admin"
+	"github.com/assay/assay/flow"
+	"github.com/assay/assay/flow/console"
 	"github.com/assay/assay/internal/web"
 )
 
@@ -34,10 +36,11 @@ func newServeCommand() *cobra.Command {
 	var c serveCommand
 	c.cmd = &cobra.Command{
 		Use:   "serve [--db FILE] [--out DIR] [--addr HOST:PORT]",
-		Short: "Serve the catalog's admin, public API and site, and work on its runs",
-		Long: `Serve the admin at /admin/, the read-only public API at /api/ and the site in
---out at /, and work on queued runs. It prints a link with a token that signs you
-in for as long as it runs; programs send that token as "Authorization: Bearer".`,
+		Short: "Serve the catalog's admin, API and site and the workflow console, and work on their runs",
+		Long: `Serve the admin at /admin/, the workflow console at /console/, the read-only
+public API at /api/ and the site in --out at /, and work on the runs of the catalog
+and of workflows. It prints a link with a token that signs you in for as long as it
+runs; programs send that token as "Authorization: Bearer".`,
 		Example: "  assay serve --db map.db --out site",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -84,7 +87,7 @@ func (c *serveCommand) serve(ctx context.Context) error {
 		return nil
 	})
 	_, _ = fmt.Fprintln(c.cmd.OutOrStdout(), login.Link("http://"+listener.Addr().String()+"/admin/"))
-	notef(c.cmd, "Open that link to sign in. Press Ctrl-C to stop.")
+	notef(c.cmd, "Open that link to sign in. Workflows are then at http://%s/console/. Press Ctrl-C to stop.", listener.Addr())
 
 	<-ctx.Done()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -136,7 +139,26 @@ func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	workflows, err := c.console(login, opts.Logger)
+	if err != nil {
+		return nil, err
+	}
 	mux.Handle("/admin/", editors)
+	mux.Handle("/console/", workflows)
 	mux.Handle("/api/", http.StripPrefix("/api", public))
 	return mux, nil
+}
+
+// console returns the handler of an engine that shares the catalog's store, queue and models.
+func (c *serveCommand) console(login *web.Login, logger *slog.Logger) (http.Handler, error) {
+	opts := &flow.Options{AllowPrivate: c.opts.Crawl.AllowPrivate, Queue: c.opts.Jobs.Queue}
+	if models := c.catalog.Models(); models != nil {
+		opts.Model = models
+	}
+	engine, err := flow.New(c.store, opts)
+	if err != nil {
+		return nil, err
+	}
+	c.workers = append(c.workers, engine.Run)
+	return console.New(engine, c.store, login.Authenticate, &console.Options{Logger: logger})
 }
