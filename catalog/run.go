@@ -187,7 +187,8 @@ func (c *Catalog) Wait(ctx context.Context, run string, progress func(Report)) (
 }
 
 // Estimate is a dry run. It reads the sites and compares them with what is
-// stored, but calls no model and changes no profile. opts may be nil.
+// stored, but calls no model and changes no profile. A site that cannot be read goes
+// to the observers of ctx as a warning. opts may be nil.
 func (c *Catalog) Estimate(ctx context.Context, opts *RunOptions) (Estimate, error) {
 	o := *cmp.Or(opts, &RunOptions{})
 	ids, err := c.selectSources(ctx, o)
@@ -225,6 +226,7 @@ func (c *Catalog) estimate(ctx context.Context, id string, force bool) (Estimate
 	}
 	doc, err := c.crawler.Crawl(ctx, s.URL)
 	if err != nil {
+		warn(ctx, err)
 		return Estimate{Unreadable: 1}, ctx.Err()
 	}
 	var before time.Time

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"os/user"
 	"slices"
@@ -65,6 +66,9 @@ func (f *catalogFlags) prepare() error {
 	}
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
 		return usagef("--language is en or de")
+	}
+	if u, err := url.Parse(f.site.BaseURL); f.site.BaseURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
+		return usagef("--base-url is an http or https address, such as https://uni.example/map/")
 	}
 	if len(f.models) == 0 {
 		f.models = modelspec.Split(os.Getenv("ASSAY_MODELS"))

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +16,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/chain"
+	"github.com/assay/assay/crawl"
 )
 
 func init() { register(newRunCommand) }
@@ -94,6 +98,11 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 		}
 		notef(c.cmd, "Sources: %d new, %d known, %d repeated; rows left out: %d", imported.Added, imported.Known, imported.Repeated, len(imported.Problems))
 	}
+	if c.all {
+		if none, err := isEmpty(c.catalog.Sources(ctx, catalog.SourceFilter{Category: cat.Name})); none || err != nil {
+			return cmp.Or(err, fmt.Errorf("this --db has no source in the category %q", cat.Name))
+		}
+	}
 	if c.dryRun {
 		return c.estimate(ctx)
 	}
@@ -101,16 +110,32 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err = c.print(ctx, report); err == nil && c.out != "" {
+	if err := c.print(ctx, report); err != nil {
+		return err
+	}
+	failure := c.hopeless()
+	if report.Total > 0 && report.Failed == report.Total {
+		failure = errors.New("no site could be read")
+	}
+	// A run that failed does not put an empty site in the place of an earlier one.
+	none, err := isEmpty(c.catalog.Published(ctx, catalog.PublishedFilter{}))
+	if err == nil && c.out != "" && (failure == nil || !none) {
 		err = c.publish(ctx, c.cmd)
 	}
-	if err == nil && report.Total > 0 && report.Failed == report.Total {
-		err = errors.New("no site could be read")
+	return errors.Join(err, failure)
+}
+
+func isEmpty[T any](items iter.Seq2[T, error]) (bool, error) {
+	for _, err := range items {
+		return false, err
 	}
-	return errors.Join(err, c.hopeless())
+	return true, nil
 }
 
 func (c *runCommand) estimate(ctx context.Context) error {
+	if len(c.opts.Models) == 0 {
+		notef(c.cmd, "Name a --model to see its calls and tokens; a dry run does not call it.")
+	}
 	e, err := c.catalog.Estimate(ctx, &c.run)
 	if err != nil {
 		return err
@@ -200,7 +225,7 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 				return err
 			}
 			if c.all || slices.Contains(c.run.Sources, s.ID) {
-				notef(c.cmd, "%s: %s: %v", status, s.URL, s.Err)
+				notef(c.cmd, "%s: %s", status, whyUnread(s))
 			}
 		}
 	}
@@ -210,6 +235,18 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 	_, err := fmt.Fprintf(c.cmd.OutOrStdout(), "sources     %d\nchanged     %d\nunchanged   %d\nfailed      %d\nin review   %d fields (%d failed)\n%stime        %s\n",
 		r.Total, r.Changed, r.Unchanged, r.Failed, r.InReview, r.FailedFields, c.usageLines(r.Usage), r.Finished.Sub(r.Started).Round(100*time.Millisecond))
 	return err
+}
+
+// whyUnread names a source once, with its error.
+func whyUnread(s catalog.Source) string {
+	why := fmt.Sprint(s.Err)
+	if _, rest, ok := strings.Cut(why, s.URL+": "); ok {
+		why = rest
+	}
+	if strings.Contains(why, crawl.ErrPrivateAddress.Error()) { // A stored error keeps only its text.
+		why += " (--allow-private permits them)"
+	}
+	return s.URL + ": " + why
 }
 
 func (c *runCommand) usageLines(u assay.Usage) string {

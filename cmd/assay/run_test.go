@@ -106,3 +106,21 @@ func TestRunEndsWhenNoModelCanBeUsed(t *testing.T) {
 	assert.Equal(t, 1, got.status)
 	assert.Equal(t, 1, strings.Count(got.stderr, "cannot be used: quota"), got.stderr)
 }
+
+func TestRunThatFailsLeavesTheSiteAlone(t *testing.T) {
+	t.Setenv("ASSAY_MODELS", "")
+	sites, err := samplesite.Start(0)
+	require.NoError(t, err)
+	defer sites.Close()
+	out := filepath.Join(t.TempDir(), "site")
+	for flag, want := range map[string]string{
+		"--json":         "--allow-private permits",
+		"--all":          "no source in the category",
+		"--base-url=foo": "--base-url is",
+	} {
+		got := runCLI(t, sites.URLs[0], "run", "--category", "service", "--db", filepath.Join(t.TempDir(), "map.db"), "--out", out, flag)
+		assert.NotZero(t, got.status, flag)
+		assert.Contains(t, got.stderr, want)
+		assert.NoDirExists(t, out)
+	}
+}
