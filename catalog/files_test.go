@@ -57,14 +57,18 @@ func importList(t testing.TB, list string) (urls []string, lines []int) {
 
 func TestSourceListsAsPeopleSaveThem(t *testing.T) {
 	for list, bad := range map[string][]int{
-		"a.example\nhttps://B.example/x,1#top\nhttp://a.example/":                                   nil,
-		"\ufeff# ours\r\nURL\r\n a.example \r\n\r\n<https://b.example/x,1>":                         nil,
-		"Hochschulen\n\nName;Webseite\nB\xfcro;a.example\nLeer;\nB;https://b.example/x,1\n":         {5},
-		"sep=,\nurl,name\na.example,A\n\"https://b.example/x,1\",B":                                 nil,
-		"A;https://a.example\nB, Süd;https://b.example/x,1":                                         nil,
-		"- Das Büro: https://a.example\nhttps://b.example/x,1 (neu)":                                nil,
-		"a.example\nftp://c.example\nada@c.example\njavascript:alert(1)\nsiehe oben\nb.example/x,1": {2, 3, 4, 5},
-		"https://a.example\nhttps://c.example https://d.example\nWebsite\nhttps://b.example/x,1":    {2},
+		"a.example\nhttps://B.example/x,1#top\nhttp://a.example/":                                     nil,
+		"\ufeff# ours\r\nURL\r\n a.example \r\n\r\n<https://b.example/x,1>":                           nil,
+		"Hochschulen\n\nName;Webseite\nB\xfcro;a.example\nLeer;\nB;https://b.example/x,1\n":           {5},
+		"sep=,\nurl,name\na.example,A\n\"https://b.example/x,1\",B":                                   nil,
+		"A;https://a.example\nB, Süd;https://b.example/x,1":                                           nil,
+		"- Das Büro: https://a.example\nhttps://b.example/x,1 (neu)":                                  nil,
+		"```\n1. a.example\n- [B](https://b.example/x,1)\n```":                                        nil,
+		"Das Büro (https://a.example)\nSiehe https://b.example/x,1.":                                  nil,
+		"Name;URL der Seite;Quelle\nA;https://a.example;https://q.example\n\"B\nSüd\";b.example/x,1;": nil,
+		"Name;URL\nA;a.example\nC;https://c.example/x,https://d.example\nB;b.example/x,1":             {3},
+		"a.example\nftp://c.example\nada@c.example\njavascript:alert(1)\nsiehe oben\nb.example/x,1":   {2, 3, 4, 5},
+		"https://a.example\nhttps://c.example https://d.example\nWebsite\nhttps://b.example/x,1":      {2},
 	} {
 		urls, lines := importList(t, list)
 		assert.Equal(t, []string{"https://a.example/", "https://b.example/x,1"}, urls, list)

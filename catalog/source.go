@@ -34,8 +34,8 @@ func (c *Catalog) AddSource(ctx context.Context, by, category, address string) (
 }
 
 // ImportSources adds the websites of a list to a category, without running them.
-// The list is text with one address on each line, or CSV in any usual encoding
-// and separator, with a column such as "url" or "Webseite" or without a header.
+// The list is text or Markdown with one address on each line, or CSV in any usual
+// encoding and separator, with a column such as "url" or "Webseite" or without a header.
 //
 // A bad row is named in the report and the others go on. A list without any good
 // row is an error, beside which the report is still valid.

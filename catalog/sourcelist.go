@@ -96,28 +96,58 @@ func readSourceList(r io.Reader, limit int) (sourceList, error) {
 		return sourceList{}, err
 	}
 	lines := strings.Split(string(data), "\n")
-	t, err := table.Read(bytes.NewReader(data), urlColumns...)
+	names := urlColumns
+	t, err := table.Read(bytes.NewReader(data), names...)
+	if errors.Is(err, table.ErrNoHeader) {
+		if names = longerHeader(lines); names != nil {
+			t, err = table.Read(bytes.NewReader(data), names...)
+		}
+	}
 	if errors.Is(err, table.ErrNoHeader) || (err == nil && isPlainList(t.Header)) {
 		return readLines(lines), nil
 	} else if err != nil {
 		return sourceList{}, err
 	}
 	var list sourceList
-	column := t.Column(urlColumns...)
+	column := t.Column(names...)
 	for row, err := range t.Rows() {
 		if row.Line == 0 {
 			return list, err
 		}
-		if len(row.Cells) > 0 && strings.HasPrefix(row.Cells[0], "# ") {
+		if len(row.Cells) > 0 && (strings.HasPrefix(row.Cells[0], "# ") || strings.HasPrefix(row.Cells[0], "```")) {
 			continue
 		}
 		var address string
 		if err == nil {
 			address, err = cleanURL(row.Cell(column))
 		}
+		if joinedURLs.MatchString(row.Cell(column)) {
+			err = invalidf("has several addresses: put each in a row of its own")
+		}
 		list.add(row.Line, address, err)
 	}
 	return list, nil
+}
+
+var urlHeader = regexp.MustCompile(`(?i)\b(url|link)\b|website|webseite|homepage`)
+
+// longerHeader returns the one header that says more than a name of urlColumns,
+// such as "Projekt-Website", in the line above the first address.
+func longerHeader(lines []string) (names []string) {
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "://") || strings.Contains(line, "www.") })
+	comma := separatorOf(lines)
+	if first < 1 || comma == 0 || !strings.ContainsRune(lines[first-1], comma) {
+		return nil
+	}
+	for cell := range strings.SplitSeq(lines[first-1], string(comma)) {
+		if urlHeader.MatchString(cell) && !strings.Contains(cell, ".") {
+			names = append(names, strings.Trim(cell, "\" \r"))
+		}
+	}
+	if len(names) != 1 {
+		return nil
+	}
+	return names
 }
 
 // isPlainList reports whether a header is only a heading above lines, or is no
@@ -134,6 +164,10 @@ func readLines(lines []string) (list sourceList) {
 		if skipLine(line) {
 			continue
 		}
+		line = strings.TrimSpace(listMarkup.ReplaceAllString(line, " $1 "))
+		if strings.Contains(line, " ") { // The full stop ends a sentence.
+			line = strings.TrimSuffix(line, ".")
+		}
 		cells := looseSeparator.Split(line, -1)
 		if comma != 0 {
 			r := csv.NewReader(strings.NewReader(line))
@@ -148,13 +182,16 @@ func readLines(lines []string) (list sourceList) {
 	return list
 }
 
+// listMarkup matches a bullet, or else an address in a Markdown link or in brackets.
+var listMarkup = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+|(?:\[[^\]]*\]|^|\s)\((https?://(?:[^\s()]|\([^\s()]*\))+)\)`)
+
 // looseSeparator parts the words of a line. A comma or semicolon in the middle of
 // a word belongs to it, since paths have them.
 var looseSeparator = regexp.MustCompile(`[,;|]*(?:[\s\x{a0}]+|$)`)
 
 func skipLine(line string) bool {
-	word := strings.ToLower(strings.Trim(line, " \t\u00a0,;|\":"))
-	return word == "" || line[0] == '#' || strings.HasPrefix(word, "sep=") || slices.Contains(urlColumns, word)
+	word := strings.ToLower(strings.Trim(line, " \t\u00a0,;|\":-"))
+	return word == "" || strings.HasPrefix(word, "```") || line[0] == '#' || strings.HasPrefix(word, "sep=") || slices.Contains(urlColumns, word)
 }
 
 // separatorOf returns the separator that every line with an address has, or 0.
@@ -205,4 +242,4 @@ func addressIn(line string, cells []string) (string, error) {
 	return cleanURL(line)
 }
 
-var joinedURLs = regexp.MustCompile(`[,;]https?://`)
+var joinedURLs = regexp.MustCompile(`[,;]\s*https?://`)
