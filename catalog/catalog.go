@@ -44,7 +44,7 @@ type Catalog struct {
 	plans sync.Map
 }
 
-// New returns the catalog in store. Nothing is processed until [Catalog.Work] runs.
+// New returns the catalog in store. Nothing is processed until [Catalog.Run] runs.
 func New(store assay.Store, opts *Options) (*Catalog, error) {
 	if store == nil {
 		return nil, invalidf("a catalog needs a store")
@@ -54,10 +54,10 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 		c.opts = *opts
 	}
 	o := &c.opts
-	if o.Calls < 0 || o.RetryAfter < 0 || o.RetriesPerDay < 0 || o.Sweep < 0 || o.MaxListBytes < 0 {
-		return nil, invalidf("Calls, RetryAfter, RetriesPerDay, Sweep and MaxListBytes cannot be negative")
+	if o.MaxInFlight < 0 || o.RetryDelay < 0 || o.RetriesPerDay < 0 || o.Sweep < 0 || o.MaxListBytes < 0 {
+		return nil, invalidf("MaxInFlight, RetryDelay, RetriesPerDay, Sweep and MaxListBytes cannot be negative")
 	}
-	o.RetryAfter, o.RetriesPerDay = cmp.Or(o.RetryAfter, time.Hour), cmp.Or(o.RetriesPerDay, 3)
+	o.RetryDelay, o.RetriesPerDay = cmp.Or(o.RetryDelay, time.Hour), cmp.Or(o.RetriesPerDay, 3)
 	o.Sweep, o.MaxListBytes = cmp.Or(o.Sweep, time.Minute), cmp.Or(o.MaxListBytes, 32<<20)
 	o.Jobs.Workers, o.Jobs.Attempts = cmp.Or(o.Jobs.Workers, 3), cmp.Or(o.Jobs.Attempts, 4)
 	o.Jobs.Timeout, o.Jobs.NoEffects = cmp.Or(o.Jobs.Timeout, 2*time.Hour), true
@@ -87,7 +87,7 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 // connectModels builds the chain, and puts every model behind one cap on calls.
 func (c *Catalog) connectModels() error {
 	o := &c.opts
-	slots := make(chan struct{}, cmp.Or(o.Calls, 5))
+	slots := make(chan struct{}, cmp.Or(o.MaxInFlight, 5))
 	for _, own := range []*assay.Provider{&o.Extract.Judge, &o.Link.Model} {
 		if *own != nil {
 			*own = &metered{*own, slots}

@@ -1,12 +1,12 @@
 // Package catalog turns a list of websites into reviewed, published profiles.
 //
 // A [Category] says what to collect and how to show it. [Catalog.ImportSources]
-// adds websites to it, [Catalog.Start] queues a run, and [Catalog.Work], in as
+// adds websites to it, [Catalog.Start] queues a run, and [Catalog.Run], in as
 // many processes as you like, crawls each site, extracts and judges its fields
 // and links the names in them to entities:
 //
 //	c, err := catalog.New(store, &catalog.Options{Models: models})
-//	go c.Work(ctx)
+//	go c.Run(ctx)
 //	_, err = c.SaveCategory(ctx, "ada", category)
 //	list, err := c.ImportSources(ctx, "ada", category.Name, file)
 //	run, err := c.Start(ctx, "ada", &catalog.RunOptions{Sources: list.IDs})

@@ -25,12 +25,12 @@ func TestEditorsCannotOverwriteEachOther(t *testing.T) {
 		f.edit("lead", "Ada")
 		must(f.SavePrompt(ctx, "ada", catalog.Prompt{ID: "projects.lead", Version: 1, Extract: "The boss"}))
 
-		assert.Equal(t, assay.KindConflict, kindOf(f.Decide(ctx, f.id, "lead", seen.Revision, catalog.Decision{Action: catalog.Reject, By: "bo"})))
+		assert.Equal(t, assay.KindConflict, kindOf(f.Decide(ctx, "bo", f.id, "lead", seen.Revision, catalog.Decision{Action: catalog.Reject})))
 		assert.Equal(t, assay.KindConflict, kindOf(f.SavePrompt(ctx, "bo", catalog.Prompt{ID: "projects.lead", Version: 1, Extract: "x"})))
 		assert.Equal(t, assay.KindConflict, kindOf(f.SaveCategory(ctx, "bo", cat)))
-		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, f.id, "name", f.field("name").Revision, catalog.Decision{Action: catalog.Reject})))
-		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, f.id, "name", f.field("name").Revision,
-			catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`[1]`), By: "bo"})))
+		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, "", f.id, "name", f.field("name").Revision, catalog.Decision{Action: catalog.Reject})))
+		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, "bo", f.id, "name", f.field("name").Revision,
+			catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`[1]`)})))
 	})
 }
 
@@ -79,7 +79,7 @@ func TestReviewQueueAndLabels(t *testing.T) {
 			r := all(f.Reviews(ctx, filter))[0]
 			assert.Equal(t, want, r.Field.Name)
 			action := map[string]catalog.Action{"lead": catalog.Accept, "name": catalog.Reject}[want]
-			must(f.Decide(ctx, r.Source.ID, want, r.Extraction.Revision, catalog.Decision{Action: action, By: "ada"}))
+			must(f.Decide(ctx, "ada", r.Source.ID, want, r.Extraction.Revision, catalog.Decision{Action: action}))
 			filter.After = r.Cursor
 		}
 		assert.Empty(t, all(f.Reviews(ctx, catalog.ReviewFilter{})))

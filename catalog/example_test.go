@@ -27,7 +27,7 @@ func Example() {
 	defer stop()
 
 	c := must(catalog.New(memory.NewStore(), &catalog.Options{Crawl: crawl.Options{AllowPrivate: true, Delay: -1}}))
-	go func() { _ = c.Work(ctx) }()
+	go func() { _ = c.Run(ctx) }()
 
 	category := must(catalog.ParseCategory([]byte(`
 name: projects
@@ -45,7 +45,7 @@ fields:
 	for r, err := range c.Reviews(ctx, catalog.ReviewFilter{}) {
 		x := must(r, err).Extraction
 		fmt.Printf("%s: %s (%s)\n", x.Field, x.Value, x.Reason)
-		must(c.Decide(ctx, r.Source.ID, x.Field, x.Revision, catalog.Decision{Action: catalog.Accept, By: "ada"}))
+		must(c.Decide(ctx, "ada", r.Source.ID, x.Field, x.Revision, catalog.Decision{Action: catalog.Accept}))
 	}
 	fmt.Print(must(c.PublishedProfile(ctx, list.IDs[0])).Markdown)
 	// Output:

@@ -129,7 +129,7 @@ func (s *stored) scheduleRetry(wasRetry bool, opts *Options) {
 	if wasRetry {
 		s.Retries = append(s.Retries, s.At)
 	}
-	s.RetryAt = s.At.Add(opts.RetryAfter)
+	s.RetryAt = s.At.Add(opts.RetryDelay)
 	if over := len(s.Retries) - opts.RetriesPerDay; over >= 0 && s.Retries[over].Add(day).After(s.RetryAt) {
 		s.RetryAt = s.Retries[over].Add(day)
 	}

@@ -104,7 +104,7 @@ func (f *fixture) start(adjust func(*catalog.Options)) {
 	c := must(catalog.New(f.store, opts))
 	ctx, cancel := context.WithCancel(f.t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- c.Work(ctx) }()
+	go func() { stopped <- c.Run(ctx) }()
 	f.Catalog, f.stop = c, func() { cancel(); require.NoError(f.t, <-stopped) }
 }
 
@@ -142,8 +142,8 @@ func (f *fixture) field(name string) catalog.Extraction {
 }
 
 func (f *fixture) edit(name, value string) catalog.Extraction {
-	d := catalog.Decision{Action: catalog.Edit, Value: must(json.Marshal(value)), By: "ada"}
-	return must(f.Decide(f.t.Context(), f.id, name, f.field(name).Revision, d))
+	d := catalog.Decision{Action: catalog.Edit, Value: must(json.Marshal(value))}
+	return must(f.Decide(f.t.Context(), "ada", f.id, name, f.field(name).Revision, d))
 }
 
 func (f *fixture) source() catalog.Source { return must(f.Source(f.t.Context(), f.id)) }

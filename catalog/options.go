@@ -18,8 +18,8 @@ type Options struct {
 	Models []chain.Model
 	// Chain has the chain's budget, alerts and observer.
 	Chain chain.Options
-	// Calls caps this process's model calls at a time. Zero means 5.
-	Calls int
+	// MaxInFlight caps this process's model calls at a time. Zero means 5.
+	MaxInFlight int
 
 	// Crawl configures the crawler. Its Store defaults to the catalog's.
 	Crawl crawl.Options
@@ -32,8 +32,8 @@ type Options struct {
 	// Zero Workers means 3, and a zero Timeout 2 hours.
 	Jobs job.Options
 
-	// RetryAfter is how long a failed field waits for its next try. Zero means 1 hour.
-	RetryAfter time.Duration
+	// RetryDelay is how long a failed field waits for its next try. Zero means 1 hour.
+	RetryDelay time.Duration
 	// RetriesPerDay caps those tries in any 24 hours. Zero means 3.
 	RetriesPerDay int
 	// Sweep is how often workers look for failed and degraded fields that are

@@ -74,7 +74,7 @@ func (p *pass) claim(ctx context.Context) (entry, error) {
 		e.Status, e.Task = SourceRunning, p.job.Key
 		return nil
 	})
-	if err != nil || e.Dead == "" || e.Dead == p.job.Key || p.Run == "" {
+	if err != nil || e.Dead == "" || e.Dead == p.job.Key || p.task.Run == "" {
 		return e, err
 	}
 	earlier, _, _ := strings.Cut(e.Dead, "/")
@@ -154,7 +154,7 @@ func (p *pass) run(ctx context.Context, e entry) error {
 
 // read returns the source's pages, and whether they come from the site just now.
 func (p *pass) read(ctx context.Context, e entry) (doc *assay.Document, crawled bool, err error) {
-	if p.Run == "" || e.ReadBy == p.job.Key {
+	if p.task.Run == "" || e.ReadBy == p.job.Key {
 		doc, err = p.Document(ctx, e.ID)
 		return doc, false, err
 	}
@@ -185,9 +185,9 @@ func (p *pass) finish(b *batch, e *entry, cat Category, fields values) {
 	if e.Status = SourceStale; !e.Stale {
 		e.Status, e.Err = SourceDone, nil
 	}
-	if p.Run != "" {
+	if p.task.Run != "" {
 		e.recount(cat, fields)
-		b.add(outcomes.Put(p.job.Key, &outcome{p.Run, e.ChangedBy == p.job.Key, e.Fields.InReview, e.Fields.Failed, now()}, assay.IfAny))
+		b.add(outcomes.Put(p.job.Key, &outcome{p.task.Run, e.ChangedBy == p.job.Key, e.Fields.InReview, e.Fields.Failed, now()}, assay.IfAny))
 	}
 }
 

@@ -74,7 +74,7 @@ func TestCorrectionSurvivesUntilNewEvidence(t *testing.T) {
 		assert.JSONEq(t, `"Hanno Velten"`, string(lead.Finding.Value))
 		assert.NotContains(t, f.published().Markdown, "Rehberg")
 
-		must(f.Decide(t.Context(), f.id, "lead", lead.Revision, catalog.Decision{Action: catalog.Accept, By: "ada"}))
+		must(f.Decide(t.Context(), "ada", f.id, "lead", lead.Revision, catalog.Decision{Action: catalog.Accept}))
 		f.pages.Store("a.example", "name is Moorlicht; lead is Hanno Velten; More words.")
 		assert.Zero(t, f.run().InReview)
 	})
@@ -216,6 +216,6 @@ func TestDeletedSourceLeavesNoData(t *testing.T) {
 		for kind := range strings.FieldsSeq("catalog.source catalog.profile catalog.document dlq.entry") {
 			assert.Empty(t, all(f.store.List(t.Context(), assay.Query{Kind: kind})), kind)
 		}
-		assert.Equal(t, "source.delete", must(f.Changes(t.Context(), f.id, 1))[0].Action)
+		assert.Equal(t, "source.delete", must(f.Changes(t.Context(), catalog.ChangeFilter{Subject: f.id, Limit: 1}))[0].Action)
 	})
 }

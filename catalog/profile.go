@@ -156,8 +156,8 @@ type Decision struct {
 	// Value is required for [Edit], and must fit the field; see [ParseValue].
 	Value json.RawMessage `json:"value,omitempty"`
 	Note  string          `json:"note,omitempty"`
-	By    string          `json:"by"`
-	// At is set by [Catalog.Decide].
+	// By and At are set by [Catalog.Decide].
+	By string    `json:"by"`
 	At time.Time `json:"at,omitzero"`
 }
 

@@ -61,6 +61,14 @@ type Report struct {
 	Usage assay.Usage `json:"usage"`
 }
 
+// ReportFilter selects runs. The zero value selects all.
+type ReportFilter struct {
+	// Unfinished selects the runs that still have work.
+	Unfinished bool
+	// Limit caps the runs. Zero means all.
+	Limit int
+}
+
 // Estimate is what a run would take.
 type Estimate struct {
 	// Sources counts them all, Unchanged those that need no model, and
@@ -107,4 +115,11 @@ type Change struct {
 	Subject string `json:"subject"`
 	// Detail is a few words, such as a field's name. It never holds a value.
 	Detail string `json:"detail,omitempty"`
+}
+
+// ChangeFilter selects changes. The zero value selects all.
+type ChangeFilter struct {
+	Subject string
+	// Limit caps the changes. Zero means all.
+	Limit int
 }

@@ -134,7 +134,7 @@ func (e Extraction) waiting(ofLinks bool) iter.Seq2[int, Link] {
 //
 // With [ReasonContradicted], [Accept] keeps the earlier decision's value, and
 // [Edit] with Finding.Value takes the new one.
-func (c *Catalog) Decide(ctx context.Context, source, field, revision string, d Decision) (Extraction, error) {
+func (c *Catalog) Decide(ctx context.Context, by, source, field, revision string, d Decision) (Extraction, error) {
 	return c.changeField(ctx, source, field, revision, func(b *batch, e *entry, f extract.Field, s *stored) (err error) {
 		decision := d
 		switch d.Action {
@@ -149,7 +149,7 @@ func (c *Catalog) Decide(ctx context.Context, source, field, revision string, d 
 		default:
 			return invalidf("the action %.20q is not accept, edit or reject", d.Action)
 		}
-		decision.At = now()
+		decision.By, decision.At = by, now()
 		if !sameValue(s.Value, decision.Value) {
 			e.Changed = decision.At
 		}
@@ -157,7 +157,7 @@ func (c *Catalog) Decide(ctx context.Context, source, field, revision string, d 
 		s.settle()
 		found, err := c.link((&meter{off: true}).on(ctx), extract.Fields{f}, values{field: *s}, e.URL)
 		s.relink(f, found, e.URL)
-		b.log(d.By, "field."+string(d.Action), source, field)
+		b.log(by, "field."+string(d.Action), source, field)
 		return err
 	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Start queues a run and returns its first report. From then on it survives any
-// crash; [Catalog.Work] carries it out. opts may be nil.
+// crash; [Catalog.Run] carries it out. opts may be nil.
 func (c *Catalog) Start(ctx context.Context, by string, opts *RunOptions) (Report, error) {
 	in := intent{Options: *cmp.Or(opts, &RunOptions{}), At: now()}
 	if p := in.Options.Priority; p < 0 || p > 4 {
@@ -149,15 +149,19 @@ func (c *Catalog) spent(ctx context.Context, q assay.Query) (sum assay.Usage, er
 	return sum, err
 }
 
-// Reports returns the latest runs, newest first. A limit of 0 means all.
-func (c *Catalog) Reports(ctx context.Context, limit int) ([]Report, error) {
-	all, err := collect(ctx, c.store, runs, assay.Query{Descending: true, Limit: limit})
+// Reports returns the runs that match f, newest first.
+func (c *Catalog) Reports(ctx context.Context, f ReportFilter) ([]Report, error) {
+	q := assay.Query{Descending: true, Limit: f.Limit}
+	if f.Unfinished {
+		q.Labels = map[string]string{"open": "true"}
+	}
+	all, err := collect(ctx, c.store, runs, q)
 	for i := 0; i < len(all) && err == nil; i++ {
 		if all[i].Finished.IsZero() {
 			all[i], err = c.Report(ctx, all[i].ID)
 		}
 	}
-	return all, err
+	return slices.DeleteFunc(all, func(r Report) bool { return f.Unfinished && !r.Finished.IsZero() }), err
 }
 
 // Wait returns the report of a run once it has finished. It needs a worker, in

@@ -73,10 +73,12 @@ func TestRunGoesOnAfterARestart(t *testing.T) {
 		r := must(f.Start(t.Context(), "ada", nil))
 		time.Sleep(4 * time.Second)
 		f.stop()
-		require.Less(t, must(f.Report(t.Context(), r.ID)).Done, 10)
+		unfinished := catalog.ReportFilter{Unfinished: true}
+		require.Len(t, must(f.Reports(t.Context(), unfinished)), 1)
 		f.start(slowModel)
 		r = must(f.Wait(t.Context(), r.ID, nil))
 		assert.Equal(t, []int{10, 30}, []int{r.Changed, r.Usage.Calls})
+		assert.Empty(t, must(f.Reports(t.Context(), unfinished)))
 	})
 }
 
@@ -151,7 +153,7 @@ func TestTwoCatalogsShareARunOnPostgres(t *testing.T) {
 					Crawl:  crawl.Options{Fetcher: f.fetch, IgnoreRobots: true, Delay: -1},
 					Jobs:   job.Options{Queue: q},
 				}))
-				workers.Go(func() { assert.NoError(t, c.Work(ctx)) })
+				workers.Go(func() { assert.NoError(t, c.Run(ctx)) })
 				f.Catalog = c
 			}
 			defer workers.Wait()

@@ -20,7 +20,7 @@ func (c *Catalog) Status(ctx context.Context) (Status, error) {
 	s.DeadLetters, errs[2] = c.letters.Summary(ctx, DeadLetterFilter())
 	s.Today, errs[3] = c.spent(ctx, assay.Query{From: today})
 	s.Month, errs[4] = c.spent(ctx, assay.Query{From: today.Add(-29 * day)})
-	s.Runs, errs[5] = c.Reports(ctx, 5)
+	s.Runs, errs[5] = c.Reports(ctx, ReportFilter{Limit: 5})
 	if err := errors.Join(errs[:]...); err != nil {
 		return Status{}, assay.Wrap(err)
 	}
@@ -58,12 +58,11 @@ func (c *Catalog) Log(ctx context.Context, change Change) error {
 	})
 }
 
-// Changes returns the latest changes of a subject, or of all for "", newest
-// first. A limit of 0 means all.
-func (c *Catalog) Changes(ctx context.Context, subject string, limit int) ([]Change, error) {
-	q := assay.Query{Descending: true, Limit: limit}
-	if subject != "" {
-		q.Labels = map[string]string{"subject": subject}
+// Changes returns the changes that match f, newest first.
+func (c *Catalog) Changes(ctx context.Context, f ChangeFilter) ([]Change, error) {
+	q := assay.Query{Descending: true, Limit: f.Limit}
+	if f.Subject != "" {
+		q.Labels = map[string]string{"subject": f.Subject}
 	}
 	return collect(ctx, c.store, changes, q)
 }

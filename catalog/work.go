@@ -14,11 +14,11 @@ import (
 // keepJobs is how long finished jobs stay in the Store.
 const keepJobs = 7 * day
 
-// Work processes runs until ctx ends, lets the sources under way finish within
+// Run works on the queued sources until ctx ends, lets the sources under way finish within
 // the jobs' grace, and returns nil. It also resumes what a process left when it
 // died, tries failed fields again and redoes degraded ones. Trouble with the Store
 // goes to the observers of ctx as warnings.
-func (c *Catalog) Work(ctx context.Context) error {
+func (c *Catalog) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var sweeper sync.WaitGroup
 	defer c.crawler.CloseIdleConnections()
@@ -87,10 +87,10 @@ func (c *Catalog) queueRedos(ctx context.Context) error {
 }
 
 // redoPause is the wait after the nth pass in a row that left degraded fields. It
-// doubles up to RetryAfter, and is a day for a source that only the fallback takes.
+// doubles up to RetryDelay, and is a day for a source that only the fallback takes.
 func (c *Catalog) redoPause(n int) time.Duration {
 	if n > 30 {
 		return day
 	}
-	return min(c.opts.Sweep*time.Duration(1<<min(n-1, 12)-1), c.opts.RetryAfter)
+	return min(c.opts.Sweep*time.Duration(1<<min(n-1, 12)-1), c.opts.RetryDelay)
 }

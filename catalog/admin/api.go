@@ -52,7 +52,7 @@ func (s *server) changes(r *http.Request, _ none) (list[catalog.Change], error) 
 	if err != nil {
 		return list[catalog.Change]{}, err
 	}
-	return whole(s.cat.Changes(r.Context(), param(r, "subject"), limit))
+	return whole(s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: param(r, "subject"), Limit: limit}))
 }
 
 func (s *server) runs(r *http.Request, _ none) (list[catalog.Report], error) {
@@ -60,7 +60,7 @@ func (s *server) runs(r *http.Request, _ none) (list[catalog.Report], error) {
 	if err != nil {
 		return list[catalog.Report]{}, err
 	}
-	return whole(s.cat.Reports(r.Context(), limit))
+	return whole(s.cat.Reports(r.Context(), catalog.ReportFilter{Limit: limit}))
 }
 
 func (s *server) publish(r *http.Request, _ none) (none, error) {

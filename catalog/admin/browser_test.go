@@ -133,7 +133,7 @@ func TestBrowserEditing(t *testing.T) {
 	e.use("#edit-leitung")
 	e.Press("Ada B.")
 	for _, name := range []string{"leitung", "ziel"} {
-		_, err := f.cat.Decide(t.Context(), id, name, f.field("/lernraum", name).Revision, catalog.Decision{Action: catalog.Reject, By: "bo"})
+		_, err := f.cat.Decide(t.Context(), "bo", id, name, f.field("/lernraum", name).Revision, catalog.Decision{Action: catalog.Reject})
 		require.NoError(t, err)
 	}
 	e.Wait("#field-ziel .state", "Rejected") // Live, while the open editor stays.

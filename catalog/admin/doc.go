@@ -16,6 +16,6 @@
 // [NewPublic] returns a separate, read-only API that needs no authentication and
 // shows only what is published.
 //
-// Neither handler processes anything: run [catalog.Catalog.Work] beside them, or
+// Neither handler processes anything: run [catalog.Catalog.Run] beside them, or
 // in another process.
 package admin

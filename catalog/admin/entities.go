@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/normalize"
 )
 
@@ -130,6 +131,6 @@ func (s *server) entityPage(r *http.Request, d data) error {
 			return err
 		}
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), e.ID, 8)
+	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: e.ID, Limit: 8})
 	return err
 }

@@ -119,7 +119,7 @@ func newFixture(t testing.TB, store assay.Store, handler http.HandlerFunc) *fixt
 	})
 	require.NoError(t, err)
 	var workers sync.WaitGroup
-	workers.Go(func() { _ = cat.Work(t.Context()) })
+	workers.Go(func() { _ = cat.Run(t.Context()) })
 	t.Cleanup(workers.Wait)
 	return &fixture{t: t, cat: cat, sites: server.URL}
 }

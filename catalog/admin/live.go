@@ -41,7 +41,7 @@ func (c *liveCache) get(ctx context.Context, cat *catalog.Catalog, maxAge time.D
 	if err != nil {
 		return liveStatus{}, err
 	}
-	latest, err := cat.Changes(ctx, "", 1)
+	latest, err := cat.Changes(ctx, catalog.ChangeFilter{Limit: 1})
 	if err != nil {
 		return liveStatus{}, err
 	}

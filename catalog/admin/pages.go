@@ -100,19 +100,19 @@ func (s *server) errorPage(w http.ResponseWriter, r *http.Request, p *web.Proble
 
 func (s *server) dashboardPage(r *http.Request, d data) (err error) {
 	d["CanPublish"], d["SiteURL"] = s.opts.Publish != nil, s.opts.SiteURL
-	if d["Publications"], err = s.cat.Changes(r.Context(), siteSubject, 1); err != nil {
+	if d["Publications"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: siteSubject, Limit: 1}); err != nil {
 		return err
 	}
-	if d["Changes"], err = s.cat.Changes(r.Context(), "", 6); err != nil {
+	if d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: 6}); err != nil {
 		return err
 	}
 	return s.addCategories(r, d)
 }
 
 func (s *server) activityPage(r *http.Request, d data) (err error) {
-	if d["Runs"], err = s.cat.Reports(r.Context(), 20); err != nil {
+	if d["Runs"], err = s.cat.Reports(r.Context(), catalog.ReportFilter{Limit: 20}); err != nil {
 		return err
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), "", 200)
+	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: 200})
 	return err
 }

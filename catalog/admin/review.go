@@ -70,8 +70,8 @@ func (s *server) decide(r *http.Request, in fieldDecision) (catalog.Extraction, 
 			return catalog.Extraction{}, err
 		}
 	}
-	decision := catalog.Decision{Action: in.Action, Value: in.Value, Note: in.Note, By: user(r)}
-	return s.cat.Decide(r.Context(), r.PathValue("id"), r.PathValue("field"), in.Revision, decision)
+	decision := catalog.Decision{Action: in.Action, Value: in.Value, Note: in.Note}
+	return s.cat.Decide(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, decision)
 }
 
 // upcoming returns the head of a queue behind the request's cursor. At the end it
@@ -120,7 +120,7 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 
 // addLastDecision gives the way back from a key that was pressed by mistake.
 func (s *server) addLastDecision(r *http.Request, d data) error {
-	changes, err := s.cat.Changes(r.Context(), "", pageSize)
+	changes, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: pageSize})
 	for _, c := range changes {
 		if c.By == user(r) && slices.Contains([]string{"field.accept", "field.edit", "field.reject"}, c.Action) {
 			d["Last"] = c

@@ -173,7 +173,7 @@ func (s *server) profilePage(r *http.Request, d data) error {
 	if d["Document"], err = s.cat.Document(r.Context(), source.ID); unlessAbsent(err) != nil {
 		return err
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), source.ID, 8)
+	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: source.ID, Limit: 8})
 	return err
 }
 

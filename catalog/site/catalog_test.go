@@ -46,7 +46,7 @@ func crawled(t *testing.T) (*catalog.Catalog, []catalog.Source) {
 	var worker sync.WaitGroup
 	defer worker.Wait()
 	defer stop()
-	worker.Go(func() { assert.NoError(t, c.Work(ctx)) })
+	worker.Go(func() { assert.NoError(t, c.Run(ctx)) })
 	run, err := c.Start(ctx, "editor", nil)
 	require.NoError(t, err)
 	_, err = c.Wait(ctx, run.ID, nil)
@@ -70,7 +70,7 @@ func TestFieldInReviewIsInNoFileUntilItIsDecided(t *testing.T) {
 	require.True(t, doubt.InReview())
 	require.Contains(t, string(doubt.Value), "Unreviewed")
 	value := json.RawMessage(strconv.Quote("Decided [x](javascript:alert(1)) " + markup))
-	_, err = c.Decide(t.Context(), sources[0].ID, "doubt", doubt.Revision, catalog.Decision{Action: catalog.Edit, Value: value, By: "editor"})
+	_, err = c.Decide(t.Context(), "editor", sources[0].ID, "doubt", doubt.Revision, catalog.Decision{Action: catalog.Edit, Value: value})
 	require.NoError(t, err)
 	_, err = Build(t.Context(), c, dir, nil)
 	require.NoError(t, err)

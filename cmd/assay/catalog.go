@@ -44,7 +44,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.prices, "price", nil, "`IN,OUT`: what a million input and output tokens cost; one for each model, in their order")
 	flags.StringVar(&f.queue, "queue", "", "postgres:// or redis:// `URL` of a queue that wakes other processes at once")
 	flags.IntVar(&f.opts.Jobs.Workers, "workers", 3, "sources at a time")
-	flags.IntVar(&f.opts.Calls, "calls", 5, "model calls at a time")
+	flags.IntVar(&f.opts.MaxInFlight, "calls", 5, "model calls at a time")
 	flags.IntVar(&f.opts.Extract.BatchSize, "batch", 25, "fields per call; small models do better with few")
 	flags.IntVar(&f.opts.Extract.Window, "window", 32_000, "tokens of a site above which it is split")
 	flags.IntVar(&f.opts.Crawl.MaxPages, "pages", 5, "most pages to read from a site")
@@ -61,7 +61,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 
 // prepare checks the flags and completes f.opts.
 func (f *catalogFlags) prepare() error {
-	if o := f.opts; min(o.Jobs.Workers, o.Calls, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
+	if o := f.opts; min(o.Jobs.Workers, o.MaxInFlight, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
 		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
 	}
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {

@@ -149,13 +149,13 @@ func (c *runCommand) estimate(ctx context.Context) error {
 
 // process works until the category's interrupted runs, and then a new one, have ended.
 func (c *runCommand) process(ctx context.Context) (report catalog.Report, err error) {
-	earlier, err := c.catalog.Reports(ctx, 20)
+	earlier, err := c.catalog.Reports(ctx, catalog.ReportFilter{Unfinished: true})
 	if err != nil {
 		return report, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	stopped := make(chan error, 1)
-	go func() { stopped <- c.catalog.Work(ctx) }()
+	go func() { stopped <- c.catalog.Run(ctx) }()
 	defer func() {
 		if cause := context.Cause(ctx); err != nil && cause != nil {
 			err = fmt.Errorf("%w; the same command goes on from here", cause)
@@ -164,7 +164,7 @@ func (c *runCommand) process(ctx context.Context) (report catalog.Report, err er
 		err = errors.Join(err, <-stopped)
 	}()
 	for _, run := range slices.Backward(earlier) {
-		if run.Finished.IsZero() && run.Category == c.run.Category {
+		if run.Category == c.run.Category {
 			notef(c.cmd, "Finishing the run %s first.", run.ID)
 			if run, err = c.catalog.Wait(ctx, run.ID, c.progress(stop)); err != nil {
 				return report, err

@@ -77,7 +77,7 @@ func (c *serveCommand) serve(ctx context.Context) error {
 		Handler: login.Wrap(handler), ReadHeaderTimeout: 10 * time.Second,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // It ends the event streams.
 	}
-	for _, work := range append(c.workers, c.catalog.Work) {
+	for _, work := range append(c.workers, c.catalog.Run) {
 		group.Go(func() error { return work(ctx) })
 	}
 	group.Go(func() error {

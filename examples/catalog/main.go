@@ -90,7 +90,7 @@ func run(ctx context.Context, addr string, out io.Writer) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
-	go func() { stopped <- c.Work(ctx) }()
+	go func() { stopped <- c.Run(ctx) }()
 	if err = process(ctx, c, out); err == nil {
 		err = serve(ctx, c, addr, filepath.Join(dir, "site"), out)
 	}

@@ -50,7 +50,7 @@ func runCatalogWorker(ctx context.Context, args []string, out io.Writer) error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	if err := c.Work(ctx); err != nil {
+	if err := c.Run(ctx); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(out, workerPeakMegabytes())
