@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/validate"
 )
 
 // Options configure an [Extractor]. The zero value works.
@@ -56,6 +57,9 @@ type Options struct {
 	Split SplitOptions
 	// MaxChars caps a document's characters. Zero means 1,000,000.
 	MaxChars int
+	// ReplyLimits bound the size and nesting of a model's reply. With evidence,
+	// a reply nests one level deeper than its value.
+	ReplyLimits validate.Limits
 }
 
 const (

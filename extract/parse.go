@@ -19,7 +19,7 @@ type Repair struct {
 
 // Parse returns the JSON value in a model's reply, compact and valid under the
 // schema. It repairs what has exactly one reading and refuses the rest; a valid
-// reply keeps its value.
+// reply keeps its value. The schema's [validate.Limits] bound the reply.
 //
 // The error is of kind truncated if the reply is cut off, and otherwise
 // invalid_response. If the value fails the schema, it wraps [validate.Problems].

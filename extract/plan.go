@@ -62,6 +62,14 @@ var (
 	wholeKeywords = []string{"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas"}
 )
 
+func (p *plan) compile(schema []byte) (*validate.Schema, error) {
+	s, err := validate.Compile(schema)
+	if err != nil {
+		return nil, err
+	}
+	return s.WithLimits(p.opts.ReplyLimits)
+}
+
 // newPlan plans the extraction of a schema. tags and top give its fields their settings.
 func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.RawMessage) error) (*plan, error) {
 	p := &plan{decode: decode}
@@ -69,12 +77,12 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 	if p.opts, err = opts.withDefaults(); err != nil {
 		return nil, err
 	}
-	if p.schema, err = validate.Compile(schema); err != nil {
+	if p.schema, err = p.compile(schema); err != nil {
 		return nil, err
 	}
 	p.given = p.schema.JSON()
 	for s, text := range map[**validate.Schema]string{&p.anyObject: `{"type":"object"}`, &p.envelope: envelopeSchema, &p.verdicts: verdictsSchema} {
-		if *s, err = validate.Compile([]byte(text)); err != nil {
+		if *s, err = p.compile([]byte(text)); err != nil {
 			return nil, err
 		}
 	}
@@ -206,7 +214,7 @@ func (p *plan) newSlot(def *Field, schema *node, required bool, dialect *node) (
 		alone.set("$schema", dialect)
 	}
 	var err error
-	if s.alone, err = validate.Compile(alone.json()); err != nil {
+	if s.alone, err = p.compile(alone.json()); err != nil {
 		return nil, err
 	}
 	switch {

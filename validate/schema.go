@@ -3,6 +3,7 @@ package validate
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/jsoncheck"
@@ -24,6 +25,9 @@ type Schema struct {
 // or URL is an error: nothing is ever loaded. Errors are of
 // [assay.KindInvalidInput].
 func Compile(schema []byte) (*Schema, error) {
+	if len(schema) > jsoncheck.MaxBytes {
+		return nil, assay.Errorf(assay.KindInvalidInput, "schema: it is larger than %d bytes", jsoncheck.MaxBytes)
+	}
 	text, err := textenc.Decode(schema)
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "schema: %w", err)
@@ -33,6 +37,22 @@ func Compile(schema []byte) (*Schema, error) {
 		return nil, assay.Errorf(assay.KindInvalidInput, "schema: %w", err)
 	}
 	return &Schema{h, compact}, nil
+}
+
+// Limits bound the JSON that is checked against a [Schema], or repaired to fit it.
+type Limits struct {
+	// MaxBytes caps the size of the text. Zero means 16 MiB.
+	MaxBytes int
+	// MaxDepth caps how deep arrays and objects nest. Zero means 200; the most is 5,000.
+	MaxDepth int
+}
+
+// WithLimits returns a copy of s that has the given limits.
+func (s *Schema) WithLimits(l Limits) (*Schema, error) {
+	if l.MaxBytes < 0 || l.MaxDepth < 0 || l.MaxDepth > 5000 {
+		return nil, assay.Errorf(assay.KindInvalidInput, "MaxBytes cannot be negative, and MaxDepth must lie between 0 and 5000")
+	}
+	return &Schema{jsoncheck.Limited(s.handle, l.MaxBytes, l.MaxDepth), s.text}, nil
 }
 
 // JSON returns the schema as compact JSON, in its original order.
@@ -46,7 +66,11 @@ func (s *Schema) Validate(data []byte) error {
 	if s == nil || s.text == nil {
 		return assay.Errorf(assay.KindInvalidInput, "the schema does not come from validate.Compile")
 	}
-	v, err := jsoncheck.Decode(data)
+	maxBytes, maxDepth := jsoncheck.LimitsOf(s)
+	if len(data) > maxBytes {
+		return Problems{{Message: fmt.Sprintf("the value is larger than %d bytes", maxBytes)}}.invalid()
+	}
+	v, err := jsoncheck.Decode(data, maxDepth)
 	if err != nil {
 		return Problems{{Message: err.Error()}}.invalid()
 	}

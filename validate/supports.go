@@ -29,7 +29,7 @@ func Supports(quote string, value any) bool {
 	if err != nil {
 		return false
 	}
-	v, err := jsoncheck.Decode(data)
+	v, err := jsoncheck.Decode(data, jsoncheck.MaxDepth)
 	return err == nil && supports(unmark.Replace(quote), v)
 }
 

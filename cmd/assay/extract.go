@@ -86,7 +86,7 @@ func (f *extractFlags) chain(specs ...string) (*chain.ProviderChain, error) {
 }
 
 func readFieldsFile(path string) (extract.Fields, error) {
-	data, err := os.ReadFile(path)
+	data, err := readDefinition(path)
 	if err != nil {
 		return nil, err
 	}
@@ -221,7 +221,7 @@ func (c *extractCommand) extractor() (*extract.Extractor[json.RawMessage], error
 	if c.schema == "" {
 		return extract.NewFields(models, fields, &c.opts)
 	}
-	schema, err := os.ReadFile(c.schema)
+	schema, err := readDefinition(c.schema)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/assay/assay/internal/jsoncheck"
 )
 
 // openInput opens the file that args names, or standard input for none or "-".
@@ -15,6 +18,29 @@ func openInput(cmd *cobra.Command, args []string) (io.ReadCloser, error) {
 		return io.NopCloser(cmd.InOrStdin()), nil
 	}
 	return os.Open(args[0])
+}
+
+// readAtMost reads all of r, or stops as soon as that is more than limit bytes.
+func readAtMost(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, min(int64(limit), math.MaxInt64-1)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("it is larger than %d bytes", limit)
+	}
+	return data, err
+}
+
+// readDefinition reads a schema or a field file.
+func readDefinition(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := readAtMost(file, jsoncheck.MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
 }
 
 // printJSON writes v, indented, to standard output.

@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/jsoncheck"
 	"github.com/assay/assay/internal/textenc"
 	"github.com/assay/assay/validate"
 )
@@ -18,6 +16,7 @@ func init() { register(newParseCommand) }
 
 func newParseCommand() *cobra.Command {
 	var schemaFile string
+	var limits validate.Limits
 	cmd := &cobra.Command{
 		Use:   "parse --schema FILE [FILE]",
 		Short: "Repair a model's reply and check it against a JSON Schema",
@@ -25,7 +24,10 @@ func newParseCommand() *cobra.Command {
 			"A reply that is cut off, has two readings or fails the schema is refused with status 1.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := os.ReadFile(schemaFile)
+			if limits.MaxBytes < 1 || limits.MaxDepth < 1 {
+				return usagef("--max-bytes and --max-depth must be above 0")
+			}
+			data, err := readDefinition(schemaFile)
 			if err != nil {
 				return err
 			}
@@ -33,7 +35,10 @@ func newParseCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", schemaFile, err)
 			}
-			text, err := readReply(cmd, args)
+			if schema, err = schema.WithLimits(limits); err != nil {
+				return usagef("--max-depth: %w", err)
+			}
+			text, err := readReply(cmd, args, limits.MaxBytes)
 			if err != nil {
 				return err
 			}
@@ -49,22 +54,21 @@ func newParseCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&schemaFile, "schema", "", "the JSON Schema `FILE` that the value must satisfy")
+	cmd.Flags().IntVar(&limits.MaxBytes, "max-bytes", jsoncheck.MaxBytes, "size limit of the reply")
+	cmd.Flags().IntVar(&limits.MaxDepth, "max-depth", jsoncheck.MaxDepth, "how deep the reply's values may nest")
 	_ = cmd.MarkFlagRequired("schema") // It fails only for an unknown flag.
 	return cmd
 }
 
-func readReply(cmd *cobra.Command, args []string) (string, error) {
+func readReply(cmd *cobra.Command, args []string, maxBytes int) (string, error) {
 	in, err := openInput(cmd, args)
 	if err != nil {
 		return "", err
 	}
 	defer in.Close()
-	data, err := io.ReadAll(io.LimitReader(in, reply.MaxBytes+1))
+	data, err := readAtMost(in, maxBytes)
 	if err != nil {
-		return "", err
-	}
-	if len(data) > reply.MaxBytes {
-		return "", fmt.Errorf("the reply is larger than %d bytes", reply.MaxBytes)
+		return "", fmt.Errorf("the reply: %w", err)
 	}
 	return textenc.Decode(data)
 }

@@ -11,18 +11,23 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is how deep arrays and objects may nest.
-const MaxDepth = 200
+// The default limits of a JSON text: its size, and how deep its values may nest.
+const (
+	MaxBytes = 16 << 20
+	MaxDepth = 200
+)
+
+// TooDeep returns the error for values that nest more than limit deep.
+func TooDeep(limit int) error { return fmt.Errorf("values nest more than %d deep", limit) }
 
 // Errors about text that encoding/json would accept.
 var (
-	ErrDepth     = fmt.Errorf("values nest more than %d deep", MaxDepth)
 	ErrSurrogate = errors.New("a string holds half of a surrogate pair")
 	ErrEncoding  = errors.New("the text is not UTF-8")
 )
 
 // Decode reads strict JSON. It keeps duplicate keys.
-func Decode(data []byte) (Value, error) {
+func Decode(data []byte, maxDepth int) (Value, error) {
 	if !json.Valid(data) {
 		err := json.Unmarshal(data, new(json.RawMessage))
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -31,24 +36,25 @@ func Decode(data []byte) (Value, error) {
 		}
 		return Value{}, err
 	}
-	return DecodeValid(string(data))
+	return DecodeValid(string(data), maxDepth)
 }
 
 // DecodeValid is [Decode] for text that has passed [json.Valid].
-func DecodeValid(text string) (Value, error) {
+func DecodeValid(text string, maxDepth int) (Value, error) {
 	if !utf8.ValidString(text) {
 		return Value{}, ErrEncoding
 	}
-	d := decoder{text: text, stack: make([]Value, 0, 32)}
+	d := decoder{text: text, maxDepth: maxDepth, stack: make([]Value, 0, 32)}
 	v := d.value(0)
 	return v, d.err
 }
 
 type decoder struct {
-	text  string
-	pos   int
-	stack []Value // the items of all open containers
-	err   error
+	text     string
+	pos      int
+	maxDepth int
+	stack    []Value // the items of all open containers
+	err      error
 }
 
 // next skips to the next byte that is neither space nor a separator.
@@ -84,8 +90,8 @@ func (d *decoder) value(depth int) Value {
 }
 
 func (d *decoder) container(kind Kind, closer byte, depth int) Value {
-	if depth >= MaxDepth {
-		d.err = ErrDepth
+	if depth >= d.maxDepth {
+		d.err = TooDeep(d.maxDepth)
 	}
 	base := len(d.stack)
 	for d.pos++; d.err == nil && d.next() != closer; {

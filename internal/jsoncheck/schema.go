@@ -2,6 +2,7 @@ package jsoncheck
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,20 @@ const schemaURL = "assay:///schema.json"
 
 // Handle lets a public type carry a compiled schema without exporting any of
 // it: the type embeds a Handle, and [ShapeOf] reads it.
-type Handle struct{ root *Shape }
+type Handle struct {
+	root               *Shape
+	maxBytes, maxDepth int
+}
+
+func (h Handle) limits() (maxBytes, maxDepth int) { return h.maxBytes, h.maxDepth }
+
+// LimitsOf returns the limits of the values of a type that embeds a [Handle].
+func LimitsOf(h interface{ limits() (int, int) }) (maxBytes, maxDepth int) { return h.limits() }
+
+// Limited returns h with other limits. Zero means the default.
+func Limited(h Handle, maxBytes, maxDepth int) Handle {
+	return Handle{h.root, cmp.Or(maxBytes, MaxBytes), cmp.Or(maxDepth, MaxDepth)}
+}
 
 func (h Handle) shape() *Shape { return h.root }
 
@@ -31,7 +45,7 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 			err = fmt.Errorf("cannot be compiled: %v", p)
 		}
 	}()
-	doc, err := Decode(data)
+	doc, err := Decode(data, MaxDepth)
 	if err != nil {
 		return h, nil, err
 	}
@@ -70,7 +84,7 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 		}
 		return h, nil, errors.New(strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "").Replace(err.Error()))
 	}
-	return Handle{builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled)}, compact, nil
+	return Handle{builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled), MaxBytes, MaxDepth}, compact, nil
 }
 
 // integerFormat returns a format that bounds whole numbers and ignores all else.

@@ -78,14 +78,14 @@ func (s *Shape) Item(i int) *Shape {
 // Allows reports whether any of the kinds may stand here.
 func (s *Shape) Allows(kinds Kind) bool { return s == nil || s.Kinds&kinds != 0 }
 
-// Fold returns a name in composed form, without its case, spaces, hyphens and
-// underscores. A hyphen before a digit or at the end stays, since it may be a sign.
+// Fold returns a name in composed form, without its case, spaces, hyphens,
+// underscores and backslashes. A hyphen before a digit or at the end stays, since it may be a sign.
 func Fold(name string) string {
 	var b strings.Builder
 	name = norm.NFC.String(strings.TrimSpace(name))
 	for i, r := range name {
 		sign := r == '-' && (i+1 == len(name) || '0' <= name[i+1] && name[i+1] <= '9')
-		if sign || r != '-' && r != '_' && !unicode.IsSpace(r) {
+		if sign || r != '-' && r != '_' && r != '\\' && !unicode.IsSpace(r) {
 			b.WriteRune(unicode.ToLower(r))
 		}
 	}

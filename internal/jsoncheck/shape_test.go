@@ -27,7 +27,7 @@ func TestFastPathNeverAcceptsMoreThanTheValidator(t *testing.T) {
 					continue
 				}
 				for _, value := range values {
-					v, err := Decode([]byte(value))
+					v, err := Decode([]byte(value), MaxDepth)
 					require.NoError(t, err)
 					if h.root.accepts(&v) {
 						accepted++
@@ -43,7 +43,7 @@ func TestFastPathNeverAcceptsMoreThanTheValidator(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(`{"a":[1.50,true,null,"\u00fc\ud83d\ude86\n"],"":{}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		v, err := Decode([]byte(text))
+		v, err := Decode([]byte(text), MaxDepth)
 		var want, got any
 		if err != nil || json.Unmarshal([]byte(text), &want) != nil {
 			return

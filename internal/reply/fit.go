@@ -15,11 +15,16 @@ type fitter struct {
 	path     []step
 	notes    []Repair
 	problems []jsoncheck.Problem
-	// effort is how many more values may be visited. Alternatives and encoded
-	// strings visit values again.
-	effort *int
+	*budget
 	// asIs leaves the keys of open objects alone; renamed tells that one was changed.
 	asIs, renamed bool
+}
+
+// budget bounds the work on one reply.
+type budget struct {
+	// effort is how many more values may be visited. Alternatives and encoded
+	// strings visit values again.
+	effort, maxDepth int
 }
 
 // step is a member's name, or else an item's index.
@@ -35,7 +40,7 @@ func (f *fitter) pointer() (path string) {
 		}
 		path = jsoncheck.Child(path, s.key)
 	}
-	*f.effort -= len(path) / 64
+	f.effort -= len(path) / 64
 	return path
 }
 
@@ -46,8 +51,8 @@ func (f *fitter) refuse(message string) {
 }
 
 func (f *fitter) fit(v value, s *jsoncheck.Shape) value {
-	if *f.effort--; *f.effort < 0 || len(f.path) > jsoncheck.MaxDepth {
-		*f.effort = -1
+	if f.effort--; f.effort < 0 || len(f.path) > f.maxDepth {
+		f.effort = -1
 		return value{Kind: jsoncheck.Null, Text: "null"}
 	}
 	if v.Kind == jsoncheck.Bare {
@@ -88,8 +93,8 @@ func encoded(text string) bool {
 }
 
 func (f *fitter) decode(v value, s *jsoncheck.Shape) value {
-	*f.effort -= len(v.Text) / 2
-	p := parser{text: v.Text, shape: s}
+	f.effort -= len(v.Text) / 2
+	p := parser{text: v.Text, shape: s, maxDepth: f.maxDepth - len(f.path)}
 	inner := p.whole()
 	if p.err != nil || p.elided || !p.committed && p.aside(&inner, 0) {
 		return v
@@ -115,7 +120,8 @@ func (f *fitter) isItem(v *value, s *jsoncheck.Shape) bool {
 	}
 	// At the root, a string may be a refusal. With separators, it may be a list.
 	return len(f.path) > 0 && v.Kind != jsoncheck.Null && item.Allows(^(jsoncheck.Object | jsoncheck.Null)) &&
-		!meansNull(v.Text) && !strings.ContainsAny(v.Text, ",;|\n，、") && !strings.Contains(v.Text, " / ")
+		!meansNull(v.Text) && !strings.EqualFold(v.Text, "keine") && !strings.ContainsAny(v.Text, ",;|\n，、•") &&
+		!containsAny(v.Text, " / ", " and ", " und ", " or ", " oder ") && !strings.HasPrefix(v.Text, "- ")
 }
 
 // alternative fits v to the one branch of anyOf or oneOf that can hold it.
@@ -126,7 +132,7 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	}
 	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool { return alt.Kinds == jsoncheck.Null })
 	if len(alts) > 1 && kind != jsoncheck.Bare {
-		*f.effort -= size(&v) / 8
+		f.effort -= size(&v) / 8
 		if i := slices.IndexFunc(alts, func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && alt.Check(&v) == nil }); i >= 0 {
 			alts = alts[i : i+1]
 		}
@@ -141,11 +147,11 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	var best *fitter
 	var result value
 	for _, alt := range alts {
-		trial := &fitter{path: slices.Clip(f.path), effort: f.effort, asIs: f.asIs}
+		trial := &fitter{path: slices.Clip(f.path), budget: f.budget, asIs: f.asIs}
 		fitted := trial.fit(v, alt)
-		*f.effort -= size(&fitted) / 8
+		f.effort -= size(&fitted) / 8
 		switch {
-		case *f.effort < 0 || alt.Check(&fitted, trial.problems...) != nil:
+		case f.effort < 0 || alt.Check(&fitted, trial.problems...) != nil:
 		case best == nil:
 			best, result = trial, fitted
 		case !fitted.Equal(&result):

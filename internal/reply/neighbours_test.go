@@ -196,6 +196,76 @@ func TestOpenObjects(t *testing.T) {
 	expect(t, typed, typed, refuse)
 }
 
+func TestOtherModelsHabits(t *testing.T) {
+	expect(t, person,
+		"<|channel|>analysis<|message|>"+bob+"<|end|><|start|>assistant<|channel|>final<|message|>"+ada, ada,
+		"<|channel|>analysis<|message|>maybe "+bob+" but", refuse,
+		"<|begin_of_thought|>"+bob+"<|end_of_thought|>"+ada+"<|end|>", ada,
+		"<seed:think>"+bob+" hmm", refuse,
+		"Here:\n> {\n> \"name\": \"Ada\",\n> \"age\": 36\n> }", ada,
+		"{&quot;name&quot;:&quot;Ada&quot;,&quot;age&quot;:36}", ada,
+		`{\n  "name": "Ada",\n  "age": 36\n}`, ada,
+		`{"name" => "Ada", "age" => 36}`, ada,
+		`{name = "Ada", age = 36}`, ada,
+		`{name": "Ada", "age": 36}`, ada,
+		`{u'name': u'Ada', u'age': 36}`, ada,
+		`{"name": »Ada«, "age": "３６"}`, ada,
+		`{"na\_me": "a\_b"}`, `{"name":"a_b"}`,
+		`{"name": "C:\_tmp"}`, `{"name":"C:\\_tmp"}`,
+		`{"name": "D:\data\_tmp"}`, refuse,
+		`{"name": not found}`, refuse, `{"name": TBD}`, refuse, `{"name": $name}`, refuse, `{"name": Ada or Bob}`, refuse,
+		`{"name":"Ada","age":"–"}`, `{"name":"Ada"}`,
+	)
+	expectMember(t, `{"type":"array","items":{"type":"string"}}`,
+		`["a", and 3 more]`, refuse, `["a", und weitere]`, refuse, "[\"a\" // 3 other items\n]", refuse, `"a und b"`, refuse, `"keine"`, refuse, `"-"`, refuse)
+	expectMember(t, `{"enum":["high","low"]}`, `"High."`, `"high"`, `"**low**"`, `"low"`, `"high?"`, refuse)
+	expect(t, `{"type":"object","properties":{"name":{"type":"string"}}}`, `{"error":"cannot read"}`, refuse)
+}
+
+func TestProseThatTakesTheAnswerBack(t *testing.T) {
+	expect(t, person,
+		"For example: "+bob+"\nI could not find the person.", refuse,
+		"A sample with dummy data: "+bob, refuse,
+		"Hier ein fiktives Beispiel: "+bob, refuse,
+		bob+"\nNote: these values are made up.", refuse,
+		ada+"\nNote: the age is actually 37.", refuse,
+		ada+"\nDas Alter ist falsch, richtig ist 37.", refuse,
+		ada+"\nLet me know if any correction is needed.", ada,
+		ada+"\nBei Bedarf nehme ich eine Korrektur vor.", ada,
+		ada+"\nI could not find an example of a phone number.", ada,
+	)
+}
+
+func TestLimitsAreAdjustable(t *testing.T) {
+	limited := func(l validate.Limits) *validate.Schema {
+		s, err := compile(t, `{}`).WithLimits(l)
+		require.NoError(t, err)
+		return s
+	}
+	nest := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	for _, prose := range []string{"", "Here: "} { // The strict parser, and the repairing one.
+		for _, depth := range []int{3, 1000} {
+			s := limited(validate.Limits{MaxDepth: depth})
+			_, err := reply.Parse(prose+nest(depth), s)
+			require.NoError(t, err)
+			_, err = reply.Parse(prose+nest(depth+1), s)
+			require.ErrorContains(t, err, "nest more than")
+			require.NoError(t, s.Validate([]byte(nest(depth))))
+			require.ErrorContains(t, s.Validate([]byte(nest(depth+1))), "nest more than")
+		}
+	}
+	s, large := limited(validate.Limits{MaxBytes: 1000}), "["+strings.Repeat("[1],", 1000)+"1]"
+	require.ErrorContains(t, s.Validate([]byte(large)), "larger than 1000 bytes")
+	allocations := testing.AllocsPerRun(3, func() {
+		if _, err := reply.Parse(large, s); err == nil {
+			t.Error("a reply past MaxBytes was read")
+		}
+	})
+	assert.Less(t, allocations, 20.0, "it is refused before any of it is parsed")
+	_, err := s.WithLimits(validate.Limits{MaxDepth: -1})
+	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
+}
+
 func TestOneBadFieldKeepsTheOthers(t *testing.T) {
 	s := compile(t, `{"properties":{"a":{"type":"number"},"b":{"type":"integer"},"c":{"type":"string"},"d":{}},"required":["d"]}`)
 	const text = `Here: {a: "1,234", b: "7", c: "x", c: "y"}`

@@ -109,7 +109,7 @@ func TestHostileRepliesAreRefused(t *testing.T) {
 	}
 	_, err := reply.Parse(strings.Repeat("[", 201)+strings.Repeat("]", 201), compile(t, `{}`))
 	assert.ErrorContains(t, err, "nest more than 200")
-	_, err = reply.Parse(strings.Repeat(" ", reply.MaxBytes)+ada, s)
+	_, err = reply.Parse(strings.Repeat(" ", 16<<20)+ada, s)
 	assert.ErrorContains(t, err, "larger than")
 	_, err = reply.Parse(`{"a":"x"}`, compile(t, `{"properties":{"a":{"$ref":"#/$defs/l"}},"$defs":{"l":{"type":"array","items":{"$ref":"#/$defs/l"}}}}`))
 	assert.Error(t, err)

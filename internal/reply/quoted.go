@@ -27,6 +27,8 @@ func closers(r rune) string {
 		return `’‘`
 	case '«':
 		return `»`
+	case '»':
+		return `«`
 	}
 	return ""
 }
@@ -46,6 +48,7 @@ func (p *parser) quoted(within rune) string {
 		buf            []byte
 		first, start   = p.pos, p.pos
 		inner          bool // an unescaped quotation is open
+		underscore     bool // there is a \_
 		lone, controls bool // there are lone backslashes; there are escapes such as \n
 	)
 	for p.err == nil {
@@ -64,7 +67,7 @@ func (p *parser) quoted(within rune) string {
 				p.fail(jsoncheck.ErrSurrogate)
 			} else if size == 0 {
 				r, size = p.strayBackslash()
-				lone = lone || r == '\\'
+				lone, underscore = lone || r == '\\', underscore || r == '_'
 			}
 			controls = controls || r < ' ' && size == 2
 			buf = utf8.AppendRune(buf, r)
@@ -73,7 +76,7 @@ func (p *parser) quoted(within rune) string {
 			p.note(kindEscape)
 		case strings.ContainsRune(ends, r):
 			if !inner && p.ends(within, p.text[first:p.pos], p.pos+size) {
-				if lone && controls { // C:\new\dir
+				if lone && (controls || underscore) { // C:\new\dir
 					p.fail(errBackslash)
 				}
 				text := p.text[start:p.pos]
@@ -107,6 +110,8 @@ func (p *parser) strayBackslash() (r rune, size int) {
 	switch {
 	case strings.HasPrefix(rest, "'"):
 		return '\'', 2
+	case strings.HasPrefix(rest, "_") && !strings.HasSuffix(p.text[:p.pos], ":"): // Markdown's escape, unless in C:\_tmp.
+		return '_', 2
 	case strings.HasPrefix(rest, "\n"), strings.HasPrefix(rest, "u{"),
 		len(rest) > 2 && strings.IndexByte("xuU", rest[0]) >= 0 && strings.Trim(rest[1:3], hex) == "":
 		p.fail(errBackslash) // It may be another language's escape, or a damaged one.
@@ -148,6 +153,9 @@ func (p *parser) ends(within rune, content string, i int) bool {
 
 // keyAt reports whether a name and a colon start at i.
 func (p *parser) keyAt(i int) bool {
+	if strings.HasPrefix(p.text[i:], "u'") || strings.HasPrefix(p.text[i:], `u"`) {
+		i++
+	}
 	r, size := p.at(i)
 	end := i
 	if ends := closers(r); ends == "" {
@@ -164,5 +172,5 @@ func (p *parser) keyAt(i int) bool {
 		}
 	}
 	r, _ = p.at(p.afterSpace(end))
-	return end > i && r == ':'
+	return end > i && (r == ':' || r == '=' && names(record(p.shape), strings.Trim(p.text[i:min(end, len(p.text))], `"' `)))
 }

@@ -8,8 +8,6 @@ package reply
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,9 +17,6 @@ import (
 	"github.com/assay/assay/internal/jsoncheck"
 	"github.com/assay/assay/validate"
 )
-
-// MaxBytes is the size of the largest reply.
-const MaxBytes = 16 << 20
 
 // maxRivals is how many invalid attempts may stand beside an answer.
 const maxRivals = 64
@@ -91,7 +86,11 @@ func Partial(text string, s *validate.Schema) (Result, error) {
 	if s == nil || jsoncheck.ShapeOf(s) == nil {
 		return Result{}, assay.Errorf(assay.KindInvalidInput, "the schema does not come from validate.Compile")
 	}
-	a, err := read(text, jsoncheck.ShapeOf(s))
+	maxBytes, maxDepth := jsoncheck.LimitsOf(s)
+	if len(text) > maxBytes {
+		return Result{}, assay.Errorf(assay.KindInvalidResponse, "the reply is larger than %d bytes", maxBytes)
+	}
+	a, err := read(text, jsoncheck.ShapeOf(s), maxDepth)
 	if errors.Is(err, errCut) || errors.Is(err, errReasoning) {
 		return Result{}, &assay.Error{Kind: assay.KindTruncated, Err: err}
 	}
@@ -111,19 +110,17 @@ type answer struct {
 	problems []jsoncheck.Problem
 }
 
-func read(text string, shape *jsoncheck.Shape) (answer, error) {
-	if len(text) > MaxBytes {
-		return answer{}, fmt.Errorf("the reply is larger than %d bytes", MaxBytes)
-	}
-	effort := 4*len(text) + 4096
+func read(text string, shape *jsoncheck.Shape, maxDepth int) (answer, error) {
+	work := &budget{effort: 4*len(text) + 4096, maxDepth: maxDepth}
 	if json.Valid([]byte(text)) {
-		v, err := jsoncheck.DecodeValid(text)
+		v, err := jsoncheck.DecodeValid(text, maxDepth)
 		if err != nil {
 			return answer{}, err
 		}
-		return choose([]found{{value: v, end: len(text)}}, shape, &effort)
+		return choose([]found{{value: v, end: len(text)}}, shape, work)
 	}
-	values, start, err := scan(text, shape)
+	text, quoted := unquote(text)
+	values, start, err := scan(text, shape, maxDepth)
 	if err != nil {
 		return answer{}, err
 	}
@@ -131,13 +128,13 @@ func read(text string, shape *jsoncheck.Shape) (answer, error) {
 		return answer{}, jsoncheck.ErrEncoding
 	}
 	if len(values) == 0 || !shape.Allows(jsoncheck.Array|jsoncheck.Object) {
-		if f, ok := scalar(strings.TrimPrefix(text[start:], "\ufeff"), shape); ok {
+		if f, ok := scalar(strings.TrimPrefix(text[start:], "\ufeff"), shape, maxDepth); ok {
 			f.start, f.end = start, len(text)
 			f.notes = []Repair{{Kind: kindText}}
 			values = []found{f}
 		}
 	}
-	a, err := choose(gather(text, values, shape), shape, &effort)
+	a, err := choose(gather(text, values, shape), shape, work)
 	if err != nil {
 		return a, err
 	}
@@ -145,7 +142,7 @@ func read(text string, shape *jsoncheck.Shape) (answer, error) {
 	if withdrawn(before, after) {
 		return a, errWithdrawn
 	}
-	if strings.TrimSpace(before) != "" || strings.TrimSpace(after) != "" {
+	if quoted || strings.TrimSpace(before) != "" || strings.TrimSpace(after) != "" {
 		a.notes = slices.Insert(a.notes, 0, Repair{Kind: kindText})
 	}
 	if start > 0 {
@@ -155,19 +152,6 @@ func read(text string, shape *jsoncheck.Shape) (answer, error) {
 		a.notes = []Repair{{Kind: kindPunctuation}}
 	}
 	return a, nil
-}
-
-var (
-	correction = regexp.MustCompile(`(?i)\b(correction\b|actually,|wait[,.!]|oops|i meant|my mistake|scratch that|korrektur\b|berichtigung|ich meinte)|^[\s,` + "`" + `]*(\.\.\.|…)`)
-	inability  = regexp.MustCompile(`(?i)can(no|['’])t|could(n['’]t| not)|unable|kann (ich )?(leider )?(nicht|kein)|konnte`)
-	example    = regexp.MustCompile(`(?i)example|would look|placeholder|beispiel|platzhalter`)
-)
-
-// withdrawn reports whether the prose next to an answer takes it back.
-func withdrawn(before, after string) bool {
-	const reach = 400
-	before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
-	return correction.MatchString(after) || example.MatchString(before) && inability.MatchString(before)
 }
 
 // gather joins objects that follow each other into the list that shape asks for.
@@ -203,7 +187,7 @@ func gather(text string, values []found, shape *jsoncheck.Shape) []found {
 
 // choose returns the only answer among values. One that fails the schema is
 // passed over only if it is about something else, or is a template.
-func choose(values []found, shape *jsoncheck.Shape, effort *int) (answer, error) {
+func choose(values []found, shape *jsoncheck.Shape, work *budget) (answer, error) {
 	var valid, rivals []answer
 	none := errNoAnswer
 	for _, f := range values {
@@ -211,9 +195,12 @@ func choose(values []found, shape *jsoncheck.Shape, effort *int) (answer, error)
 			none = errEcho
 			continue
 		}
-		a := fitted(f, shape, effort)
+		if isFailure(&f.value, shape) {
+			continue
+		}
+		a := fitted(f, shape, work)
 		switch {
-		case *effort < 0, len(rivals) > maxRivals:
+		case work.effort < 0, len(rivals) > maxRivals:
 			return a, errEffort
 		case a.problems == nil && !a.elided:
 			valid = append(valid, a)
@@ -247,14 +234,14 @@ func choose(values []found, shape *jsoncheck.Shape, effort *int) (answer, error)
 	return best, nil
 }
 
-func fitted(f found, shape *jsoncheck.Shape, effort *int) answer {
-	fit := fitter{effort: effort, path: make([]step, 0, 8)}
+func fitted(f found, shape *jsoncheck.Shape, work *budget) answer {
+	fit := fitter{budget: work, path: make([]step, 0, 8)}
 	v := fit.root(f.value, shape)
 	if fit.renamed && shape.Check(&f.value) == nil { // What is valid stays as it is.
-		fit = fitter{effort: effort, asIs: true}
+		fit = fitter{budget: work, asIs: true}
 		v = fit.root(f.value, shape)
 	}
-	if *effort < 0 {
+	if work.effort < 0 {
 		return answer{}
 	}
 	f.value, f.notes = v, append(f.notes, fit.notes...)

@@ -42,8 +42,8 @@ func compile(t testing.TB, schema string) *validate.Schema {
 
 // same compares numbers by their exact value, which assert.JSONEq does not.
 func same(a, b []byte) bool {
-	x, errX := jsoncheck.Decode(a)
-	y, errY := jsoncheck.Decode(b)
+	x, errX := jsoncheck.Decode(a, jsoncheck.MaxDepth)
+	y, errY := jsoncheck.Decode(b, jsoncheck.MaxDepth)
 	return errX == nil && errY == nil && x.Equal(&y)
 }
 

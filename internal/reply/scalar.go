@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"github.com/assay/assay/internal/jsoncheck"
 	"github.com/assay/assay/internal/spelling"
 )
@@ -33,7 +35,8 @@ func (f *fitter) constant(v value, s *jsoncheck.Shape) value {
 func meansNull(text string) bool {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "", "null", "none", "nil", "undefined", "nan", "n/a", "n.a.", "unknown", "not available", "not specified",
-		"not stated", "not provided", "k.a.", "k. a.", "keine angabe", "unbekannt", "nicht angegeben":
+		"not stated", "not provided", "k.a.", "k. a.", "keine angabe", "unbekannt", "nicht angegeben",
+		"not found", "not mentioned", "not given", "not applicable", "nicht bekannt", "nicht gefunden", "nicht verfügbar", "tbd", "-", "–", "—":
 		return true
 	}
 	return false
@@ -80,7 +83,7 @@ func (f *fitter) scalar(v value, s *jsoncheck.Shape) value {
 }
 
 // notText matches bare words that are code or a template's slot.
-var notText = regexp.MustCompile(`^<.*>$|^(string|str|number|integer|int|float|boolean|bool|-?Infinity|\?+)$|\w\(| [+|] |^[=` + "`" + `]`)
+var notText = regexp.MustCompile(`^<.*>$|^(string|str|number|integer|int|float|boolean|bool|-?Infinity|\?+)$|\w\(| (or|oder|[+|]) |^\$\pL|^[=` + "`" + `]`)
 
 func (f *fitter) text(v value, s *jsoncheck.Shape) value {
 	bare := v.Kind == jsoncheck.Bare
@@ -130,12 +133,12 @@ func (f *fitter) text(v value, s *jsoncheck.Shape) value {
 
 var (
 	splitNumber = regexp.MustCompile(`\d\s+\d|^-?0\d`)
-	currencies  = []string{"US$", "$", "€", "£", "¥", "EUR", "Euro", "USD", "GBP", "CHF"}
+	currencies  = []string{"US$", "$", "€", "£", "¥", "EUR", "Euro", "euros", "euro", "eur", "USD", "GBP", "CHF"}
 )
 
 // amount returns the readings of a number with a sign and a currency.
 func amount(text string) []string {
-	text = strings.TrimSpace(strings.Replace(text, "−", "-", 1))
+	text = strings.TrimSpace(width.Narrow.String(strings.Replace(text, "−", "-", 1)))
 	if isNumber(text) && (!strings.Contains(text, ".") || strings.ContainsAny(text, "eE")) {
 		return []string{text}
 	}
@@ -193,6 +196,14 @@ func (f *fitter) respell(v value, s *jsoncheck.Shape) value {
 	return v
 }
 
+// cutBoth returns text without the mark on each of its sides, if it has both.
+func cutBoth(text, mark string) string {
+	if len(text) > 2*len(mark) && strings.HasPrefix(text, mark) && strings.HasSuffix(text, mark) {
+		return text[len(mark) : len(text)-len(mark)]
+	}
+	return text
+}
+
 // enumMember returns the one member of an enum that text spells.
 func enumMember(text string, s *jsoncheck.Shape) (member string, ok bool) {
 	if s == nil || s.Enum == nil {
@@ -201,9 +212,12 @@ func enumMember(text string, s *jsoncheck.Shape) (member string, ok bool) {
 	if slices.Contains(s.Enum, text) {
 		return text, true
 	}
-	folded, matches := jsoncheck.Fold(text), 0
+	fold := func(text string) string { // without emphasis and a full stop
+		return jsoncheck.Fold(strings.TrimSuffix(cutBoth(strings.TrimSpace(text), "**"), "."))
+	}
+	folded, matches := fold(text), 0
 	for _, m := range s.Enum {
-		if jsoncheck.Fold(m) == folded {
+		if fold(m) == folded && folded != "" {
 			member = m
 			matches++
 		}

@@ -16,7 +16,7 @@ var (
 	errEffort    = errors.New("the reply is too tangled to repair")
 	errFragment  = errors.New("the reply's brackets do not enclose all of its data")
 
-	reasoningTag = regexp.MustCompile(`(?i)^[<\[](/?)(think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)(?: [^<>]*)?[>\]]`)
+	reasoningTag = regexp.MustCompile(`(?i)^[<\[](/?)(?:seed:)?(think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)(?: [^<>]*)?[>\]]`)
 	shellFence   = regexp.MustCompile("^```(?:sh|bash|zsh|shell|console|sql|awk)\\s")
 	escapedStart = regexp.MustCompile(`^(?:[\[{\s]|\\[nrt])+\\"`)
 )
@@ -32,7 +32,7 @@ type found struct {
 // scan returns the top-level values in text that lie outside reasoning, and
 // the offset at which the last reasoning ends. A value that is surely JSON but
 // cannot be read fails the whole reply, so its parts never pass for the answer.
-func scan(text string, shape *jsoncheck.Shape) (values []found, answer int, err error) {
+func scan(text string, shape *jsoncheck.Shape, maxDepth int) (values []found, answer int, err error) {
 	effort := 8*len(text) + 4096 // Failed attempts may read the same text again.
 	stack := make([]value, 0, 32)
 	for i := 0; i < len(text); {
@@ -61,7 +61,7 @@ func scan(text string, shape *jsoncheck.Shape) (values []found, answer int, err 
 			i++
 			continue
 		}
-		p := parser{text: text, pos: i, shape: shape, stack: stack}
+		p := parser{text: text, pos: i, shape: shape, stack: stack, maxDepth: maxDepth}
 		v := p.top()
 		switch {
 		case p.err == nil && (p.committed || !p.aside(&v, i)):
@@ -131,7 +131,7 @@ func (p *parser) top() value {
 			plain = append(plain, p.text[i])
 		}
 	}
-	inner := parser{text: string(plain), shape: p.shape}
+	inner := parser{text: string(plain), shape: p.shape, maxDepth: p.maxDepth}
 	v := inner.whole()
 	p.pos, p.committed, p.notes, p.elided, p.err = end, true, inner.notes, inner.elided, inner.err
 	p.note(kindEncoded)
@@ -185,8 +185,24 @@ func fragment(text string, f found) bool {
 // window returns the few bytes from i that a pattern may look at.
 func window(text string, i int) string { return text[i:min(len(text), i+64)] }
 
+// specialTokens enclose the reasoning of some models, whose servers may pass them on.
+var specialTokens = []struct {
+	text    string
+	closing bool
+}{
+	{"<|channel|>analysis", false}, {"<|channel|>final", true}, {"<|begin_of_thought|>", false}, {"<|end_of_thought|>", true},
+	{"<|channel>thought", false}, {"<channel|>", true}, {"<|START_THINKING|>", false}, {"<|END_THINKING|>", true},
+}
+
 // tagAt reads a reasoning tag. Its size is 0 if there is none at i.
 func tagAt(text string, i int) (closing bool, name string, size int) {
+	if strings.HasPrefix(text[i:], "<|") || strings.HasPrefix(text[i:], "<channel|") {
+		for _, t := range specialTokens {
+			if strings.HasPrefix(text[i:], t.text) {
+				return t.closing, "token", len(t.text)
+			}
+		}
+	}
 	if text[i] != '<' && text[i] != '[' || i+1 == len(text) || strings.IndexByte("/tTrRsSaA", text[i+1]) < 0 {
 		return false, "", 0
 	}
@@ -201,10 +217,10 @@ func tagAt(text string, i int) (closing bool, name string, size int) {
 // of any reasoning tag for none. It returns -1 if there is no such tag.
 func afterClosingTag(text string, i int, name string) int {
 	for ; i+1 < len(text); i++ {
-		if text[i+1] != '/' {
+		if text[i] != '<' && text[i] != '[' {
 			continue
 		}
-		if _, got, size := tagAt(text, i); size > 0 && (name == "" || strings.EqualFold(got, name)) {
+		if closing, got, size := tagAt(text, i); closing && (name == "" || strings.EqualFold(got, name)) {
 			return i + size
 		}
 	}
@@ -212,7 +228,7 @@ func afterClosingTag(text string, i int, name string) int {
 }
 
 // scalar reads an answer that is a single string, number or word, fenced or not.
-func scalar(text string, shape *jsoncheck.Shape) (found, bool) {
+func scalar(text string, shape *jsoncheck.Shape, maxDepth int) (found, bool) {
 	f := found{end: len(text)}
 	text = strings.TrimSpace(text)
 	if rest, ok := strings.CutPrefix(text, "```"); ok {
@@ -223,7 +239,7 @@ func scalar(text string, shape *jsoncheck.Shape) (found, bool) {
 	}
 	if json.Valid([]byte(text)) {
 		var err error
-		f.value, err = jsoncheck.DecodeValid(text)
+		f.value, err = jsoncheck.DecodeValid(text, maxDepth)
 		return f, err == nil
 	}
 	// Prose is no string: it may be a refusal.

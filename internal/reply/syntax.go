@@ -24,11 +24,12 @@ var (
 // parser reads one damaged JSON value. It never backtracks, and looks ahead
 // only over white space and one key.
 type parser struct {
-	text  string
-	pos   int
-	shape *jsoncheck.Shape // of the whole reply
-	stack []value          // the items of all open containers
-	notes []Repair
+	text     string
+	pos      int
+	shape    *jsoncheck.Shape // of the whole reply
+	stack    []value          // the items of all open containers
+	notes    []Repair
+	maxDepth int
 	// committed is set once the text is surely meant as JSON, and is not prose
 	// that happens to hold a bracket.
 	committed bool
@@ -77,11 +78,20 @@ func isAlnum(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 func (p *parser) afterSpace(i int) int {
 	for {
 		r, size := p.at(i)
-		if !isSpace(r) {
+		if r == '\\' && p.escapedSpaceAt(i) {
+			size = 2
+		} else if !isSpace(r) {
 			return i
 		}
 		i += size
 	}
+}
+
+// escapedSpaceAt reports whether a line break stands at i as a backslash and an
+// n, and what follows shows that it lies between two tokens.
+func (p *parser) escapedSpaceAt(i int) bool {
+	rest, ok := strings.CutPrefix(p.text[i:], `\n`)
+	return ok && rest != "" && strings.IndexByte(" \"}]", rest[0]) >= 0
 }
 
 func (p *parser) commentAt(i int) bool {
@@ -106,6 +116,9 @@ func (p *parser) peek() (r rune, size int) {
 			return 0, 0
 		case (r == '/' || r == '#') && p.commentAt(p.pos):
 			p.comment()
+		case r == '\\' && p.escapedSpaceAt(p.pos):
+			p.note(kindEscape)
+			p.pos += 2
 		case isSpace(r):
 			p.note(kindPunctuation)
 			p.pos += size
@@ -132,7 +145,8 @@ func (p *parser) comment() {
 var elisions = []string{
 	" more ", " omitted ", " truncated ", " remaining ", " etc ", " and so on ", " rest of ", " the rest ", " brevity ",
 	" continues ", " continued ", " others ", " additional ", " snip ", " weitere ", " weiteren ", " usw ", " gekürzt ",
-	" ausgelassen ", " restliche ", " restlichen ", " und so weiter ",
+	" ausgelassen ", " restliche ", " restlichen ", " und so weiter ", " further ", " other items ", " other fields ", " other entries ",
+	" same as above ", " same as before ", " und mehr ",
 }
 
 // elides reports whether a comment stands in for data.
@@ -159,7 +173,7 @@ func (p *parser) value(closer rune, depth int) value {
 			p.fail(errValue)
 		}
 		return v
-	case closers(r) != "":
+	case closers(r) != "" || r == 'u' && p.pythonPrefix():
 		p.committed = true
 		return value{Kind: jsoncheck.String, Text: p.quoted(closer)}
 	}
@@ -167,9 +181,9 @@ func (p *parser) value(closer rune, depth int) value {
 }
 
 func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
-	if depth >= jsoncheck.MaxDepth {
+	if depth >= p.maxDepth {
 		p.committed = true
-		p.fail(jsoncheck.ErrDepth)
+		p.fail(jsoncheck.TooDeep(p.maxDepth))
 	}
 	p.pos++
 	base, commas := len(p.stack), 0
@@ -219,10 +233,20 @@ func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
 	return value{}
 }
 
+// pythonPrefix skips the u of u'text', if that stands here.
+func (p *parser) pythonPrefix() bool {
+	if rest := p.text[p.pos:]; !strings.HasPrefix(rest, "u'") && !strings.HasPrefix(rest, `u"`) {
+		return false
+	}
+	p.note(kindLiteral)
+	p.pos++
+	return true
+}
+
 // key reads a member's name and its colon.
 func (p *parser) key() (key string) {
 	r, _ := p.at(p.pos)
-	quoted := closers(r) != ""
+	quoted := closers(r) != "" || r == 'u' && p.pythonPrefix()
 	if quoted {
 		key = p.quoted(':')
 	} else {
@@ -231,6 +255,16 @@ func (p *parser) key() (key string) {
 		p.note(kindUnquoted)
 	}
 	r, size := p.peek()
+	switch {
+	case r == ':' || !names(record(p.shape), key):
+	case r == '=': // name = 1, and "name" => 1
+		if r = ':'; strings.HasPrefix(p.text[p.pos:], "=>") {
+			size++
+		}
+		p.note(kindPunctuation)
+	case !quoted && strings.HasPrefix(p.text[p.pos:], `":`):
+		r, size = ':', 2
+	}
 	if r != ':' || !quoted && (key == "" || strings.Count(key, " ") > 2 || strings.Contains(key, ". ")) {
 		p.fail(errKey)
 		p.committed = p.committed || quoted && errors.Is(p.err, errCut)
@@ -262,7 +296,7 @@ scan:
 	for {
 		r, size := p.at(p.pos)
 		switch {
-		case size == 0, r == '\n', r == '}', r == ']', r == closer:
+		case size == 0, r == '\\' && p.escapedSpaceAt(p.pos) && literalKind(p.text[start:end]) != jsoncheck.Bare, r == '\n', r == '}', r == ']', r == closer:
 			break scan
 		case r == ',':
 			if closer != '}' || !p.insideNumber(start) {
@@ -288,7 +322,7 @@ scan:
 	if p.pos = end; text == "" {
 		p.fail(errValue)
 	}
-	p.elided = p.elided || strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || closer != '}' && (text == "etc." || text == "etc" || text == "usw.")
+	p.elided = p.elided || strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || closer != '}' && literalKind(text) == jsoncheck.Bare && elides(text)
 	return value{Kind: literalKind(text), Text: text}
 }
 

@@ -103,6 +103,13 @@ func unwrap(v *value, s *jsoncheck.Shape) *value {
 	return inner
 }
 
+// isFailure reports whether v holds an error and nothing else, where the schema
+// has other properties. An open schema without required ones would accept that.
+func isFailure(v *value, s *jsoncheck.Shape) bool {
+	return v.Kind == jsoncheck.Object && len(v.Items) == 1 && len(s.Props) > 0 && !s.IsMap() && known(v, s) == 0 &&
+		slices.Contains([]string{"error", "fehler", "refusal"}, jsoncheck.Fold(v.Items[0].Key))
+}
+
 // echoes reports whether v repeats the schema instead of filling it in.
 func echoes(v *value, s *jsoncheck.Shape) bool {
 	rec := record(s)
