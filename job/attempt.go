@@ -24,7 +24,8 @@ type attempt struct {
 	stepsMu sync.Mutex
 	// steps has the names that this attempt has used: true unless the step failed.
 	steps map[string]bool
-	doubt string
+	// doubts has the effects whose outcome is unknown.
+	doubts []*doubt
 }
 
 type attemptKey struct{}
@@ -123,11 +124,16 @@ func (a *attempt) judge(s *state, out json.RawMessage, err error, aborted bool) 
 		return
 	}
 	s.Err = assay.Wrap(err)
+	if d := a.doubtIn(s.Err); d != nil {
+		// A person settles one effect at a time, so the entry must name that one alone.
+		s.Doubt, s.Err.Kind, s.Err.Stage, s.Err.Err = d.effect, assay.KindOutcomeUnknown, a.name, d
+		if !a.inline {
+			s.Err.Stage += "/" + d.effect
+		}
+	}
 	switch {
 	case s.Err.Kind == assay.KindOutcomeUnknown:
-		a.stepsMu.Lock()
-		defer a.stepsMu.Unlock()
-		s.State, s.Doubt = Dead, a.doubt
+		s.State = Dead
 		s.Failures++
 	case aborted || a.inline:
 		s.Due = a.state.Due // It keeps its place.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -194,11 +195,35 @@ func (s *sending[In, Out]) done(out Out) (output json.RawMessage, err error) {
 	return s.cp.Output, s.a.save(s.name, s.cp)
 }
 
+// doubt is the cause of the error of an effect whose outcome is unknown.
+type doubt struct {
+	error
+	effect string
+}
+
+func (d *doubt) Unwrap() error { return d.error }
+
 func (s *sending[In, Out]) unknown(cause error) error {
+	d := &doubt{fmt.Errorf("the effect with the idempotency key %s may or may not have happened, and a person must check the target: %w", s.key, cause), s.name}
 	s.a.stepsMu.Lock()
 	defer s.a.stepsMu.Unlock()
-	s.a.doubt = s.name
-	return assay.Errorf(assay.KindOutcomeUnknown, "the effect with the idempotency key %s may or may not have happened, and a person must check the target: %w", s.key, cause)
+	s.a.doubts = append(s.a.doubts, d)
+	return &assay.Error{Kind: assay.KindOutcomeUnknown, Err: d}
+}
+
+// doubtIn returns the effect of unknown outcome that the stage has failed for, or nil.
+func (a *attempt) doubtIn(e *assay.Error) *doubt {
+	a.stepsMu.Lock()
+	defer a.stepsMu.Unlock()
+	for _, d := range a.doubts {
+		if errors.Is(e, d) {
+			return d
+		}
+	}
+	if e.Kind == assay.KindOutcomeUnknown && len(a.doubts) > 0 { // The stage has put it in words of its own.
+		return a.doubts[0]
+	}
+	return nil
 }
 
 type notSent struct{ error }

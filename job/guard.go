@@ -60,6 +60,16 @@ func (g *Guard[In, Out]) Do(ctx context.Context, key string, in In) (Out, error)
 	}
 }
 
+// Delete erases all that is stored for a key, as [Job.Delete] does.
+func (g *Guard[In, Out]) Delete(ctx context.Context, key string) error {
+	return (&Job[In, Out]{g.e}).Delete(ctx, key)
+}
+
+// Prune deletes the keys that were done before a time, as [Job.Prune] does.
+func (g *Guard[In, Out]) Prune(ctx context.Context, before time.Time) (int, error) {
+	return (&Job[In, Out]{g.e}).Prune(ctx, before)
+}
+
 // try returns the outcome of s's key, running it if need be, unless another
 // caller holds it.
 func (e *engine) try(ctx context.Context, s state) (output json.RawMessage, busy bool, err error) {

@@ -89,7 +89,8 @@ type Outcome struct {
 
 // Settle records the outcome of the effect that sent a job to the dead letters
 // with [assay.KindOutcomeUnknown]. Replay the entry afterwards, with a note of who
-// looked; without Settle, a replay ends with the same error.
+// looked; without Settle, a replay ends with the same error. If several effects
+// are in doubt, the entry names one, and the next after each replay.
 func Settle(ctx context.Context, store assay.Store, e dlq.Entry, o Outcome) error {
 	if o.Happened && !json.Valid(o.Result) {
 		return invalid("the result of an effect that happened must be JSON")

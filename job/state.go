@@ -153,7 +153,7 @@ func checkKey(what, key string) error {
 
 // encode returns v as JSON of at most limit bytes.
 func encode(what string, v any, limit int) (json.RawMessage, error) {
-	data, err := json.Marshal(v)
+	data, err := record.Marshal(v)
 	switch {
 	case err != nil:
 		return nil, invalid("%s cannot be stored as JSON: %w", what, err)
