@@ -165,7 +165,7 @@ func absent(err error) bool { return assay.KindOf(err) == assay.KindNotFound }
 // The window ends one margin ago at the latest, since newer items may still be
 // under way. Work that was done late, as by a replay, is no difference: the
 // target is listed up to now, and a key that the job got before the window is
-// not unexpected.
+// neither unexpected nor, if the target has had it since, missing.
 //
 // If some keys cannot be fetched, the report comes with an error and is not
 // stored. It is safe to check the same window again.
@@ -299,11 +299,13 @@ func (r *Reconciler) count(ctx context.Context, w Window) (*Report, error) {
 	return &Report{Diff: *d, At: time.Now().UTC()}, nil
 }
 
-// excuseLate takes the keys that belong to an earlier window off the unexpected
-// ones. As each could be a late second copy, it counts them since their start.
+// excuseLate takes the keys that the job got before the window off the findings:
+// late work is not unexpected, and a late redelivery is not missing. As either
+// could hide a second copy, it counts them at the target since their start.
 func (r *Reconciler) excuseLate(ctx context.Context, d *Diff) error {
 	late, since := map[string]int{}, d.Window
-	for _, f := range d.Unexpected {
+	suspects := slices.Concat(d.Missing, d.Unexpected)
+	for _, f := range suspects {
 		switch at, err := r.submitted(ctx, f.Key); {
 		case absent(err) || assay.KindOf(err) == assay.KindInvalidInput:
 		case err != nil:
@@ -322,11 +324,14 @@ func (r *Reconciler) excuseLate(ctx context.Context, d *Diff) error {
 	}
 	isLate := func(f Finding) bool { _, ok := late[f.Key]; return ok }
 	d.Duplicate = slices.DeleteFunc(d.Duplicate, isLate)
-	for _, f := range d.Unexpected {
+	for i, f := range suspects {
 		if f.Count = late[f.Key]; f.Count > 1 {
 			d.Duplicate = append(d.Duplicate, f)
+		} else if f.Count == 1 && i < len(d.Missing) {
+			d.Counts.Matched++
 		}
 	}
+	d.Missing = slices.DeleteFunc(d.Missing, func(f Finding) bool { return late[f.Key] > 0 })
 	d.Unexpected = slices.DeleteFunc(d.Unexpected, isLate)
 	d.tidy()
 	return nil

@@ -346,3 +346,19 @@ func TestRecoverRefusesAnIncompletePlan(t *testing.T) {
 		}
 	})
 }
+
+func TestARedeliveryInALaterWindowIsNotMissing(t *testing.T) {
+	inWorld(t, true, func(w *world) {
+		t, r := w.t, w.reconciler(nil)
+		w.order(true, "fine", "doubled", "removed")
+		w.set(func() { w.target[2].Key = "doubled" })
+		time.Sleep(2 * time.Hour)
+		w.order(true, "fine", "doubled", "removed")
+		time.Sleep(time.Hour)
+		report, err := r.Check(t.Context(), reconcile.Window{From: w.start.Add(time.Hour)})
+		require.NoError(t, err)
+		assert.Equal(t, reconcile.Counts{Source: 3, Matched: 1, Missing: 1, Duplicate: 1}, report.Counts)
+		assert.Equal(t, []string{"removed"}, report.Added)
+		assert.Equal(t, []string{"doubled"}, keys(report.Duplicate))
+	})
+}
