@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"reflect"
 	"time"
 
@@ -24,15 +25,16 @@ type CacheOptions[In any] struct {
 	Timeout time.Duration
 }
 
-type cached[Out any] struct {
-	Output Out       `json:"output"`
-	Model  string    `json:"model,omitempty"`
-	At     time.Time `json:"at"`
+type cached struct {
+	Output json.RawMessage `json:"output"`
+	Model  string          `json:"model,omitempty"`
+	At     time.Time       `json:"at"`
 }
 
 // Cache returns a tier that gives the previous good answer for the same input,
 // with its age in the origin, and fails with [assay.KindNotFound] if there is
-// none. opts may be nil.
+// none. The answer's fields of type [assay.Usage] are zero, since it costs nothing
+// now. opts may be nil.
 //
 // The chain stores each answer of the tiers before the cache, as JSON, before it
 // returns; a failure to do so is a warning. Chains with the same name, types and
@@ -54,7 +56,7 @@ func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) 
 		for _, part := range []string{chain, t.Name, reflect.TypeFor[In]().String(), reflect.TypeFor[Out]().String()} {
 			c.space += string(appendText(nil, part))
 		}
-		c.table = record.Table[cached[Out]]{Kind: "chain.answer", Format: 1, Index: func(v *cached[Out]) record.Index {
+		c.table = record.Table[cached]{Kind: "chain.answer", Format: 1, Index: func(v *cached) record.Index {
 			return record.Index{Time: v.At, Expires: v.At.Add(c.opts.MaxAge)}
 		}}
 		t.Run, t.remember = c.recall, c.remember
@@ -65,7 +67,7 @@ func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) 
 type cache[In, Out any] struct {
 	store assay.Store
 	opts  CacheOptions[In]
-	table record.Table[cached[Out]]
+	table record.Table[cached]
 	// space sets this cache's keys apart from those of others in the store.
 	space string
 }
@@ -88,7 +90,11 @@ func (c *cache[In, Out]) remember(ctx context.Context, in In, out Out, origin as
 		if err != nil {
 			return err
 		}
-		w, err := c.table.Put(key, &cached[Out]{out, origin.Model, time.Now()}, assay.IfAny)
+		output, err := record.Marshal(out)
+		if err != nil {
+			return invalid("the answer cannot be stored as JSON: %w", err)
+		}
+		w, err := c.table.Put(key, &cached{output, origin.Model, time.Now()}, assay.IfAny)
 		if err != nil {
 			return err
 		}
@@ -113,10 +119,14 @@ func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) 
 	if row.Version == "" || origin.Age > c.opts.MaxAge {
 		return none, assay.Errorf(assay.KindNotFound, "no earlier answer is cached")
 	}
+	var out Out
+	if err := json.Unmarshal(row.Value.Output, &out); err != nil {
+		return none, assay.Errorf(assay.KindUnavailable, "the cached answer cannot be read: %w", err)
+	}
+	clearUsage(reflect.ValueOf(&out).Elem())
 	req, _ := any(in).(*assay.Request)
-	if reply, _ := any(row.Value.Output).(*assay.Response); reply != nil {
-		// It costs nothing now, and the cache is who gives it.
-		reply.Usage, reply.Origin.Tier, reply.Origin.Attempts = assay.Usage{}, "", 0
+	if reply, _ := any(out).(*assay.Response); reply != nil {
+		reply.Origin.Tier, reply.Origin.Attempts = "", 0 // The cache is who gives it.
 		if reason := checkReply(ctx, req, reply); reason != nil {
 			return none, assay.Errorf(assay.KindInvalidResponse, "the cached reply is rejected: %w", reason)
 		}
@@ -124,5 +134,17 @@ func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) 
 	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
 		s.report(origin)
 	}
-	return row.Value.Output, nil
+	return out, nil
+}
+
+// clearUsage zeroes the [assay.Usage] fields of an answer, which costs nothing now.
+func clearUsage(answer reflect.Value) {
+	if answer = reflect.Indirect(answer); answer.Kind() != reflect.Struct {
+		return
+	}
+	for _, field := range answer.Fields() {
+		if field.Type() == reflect.TypeFor[assay.Usage]() && field.CanSet() {
+			field.SetZero()
+		}
+	}
 }

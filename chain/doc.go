@@ -30,7 +30,8 @@
 // An answer from any tier but the first is degraded, unless the tier is marked
 // as equal. If no tier answers, the [*assay.Error] has the last tier's kind and
 // lists every tier's cause. After invalid_input, canceled, parked and
-// outcome_unknown no further tier is tried.
+// outcome_unknown no further tier is tried. [Chain.Replay] asks again for what
+// was parked.
 //
 // # Running it
 //

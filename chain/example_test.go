@@ -126,3 +126,33 @@ func ExampleControl_Force() {
 	// primary disabled 0
 	// second up 1
 }
+
+func ExampleChain_Replay() {
+	ctx := context.Background()
+	model := assaytest.NewScript(assaytest.Fail(assay.KindOverloaded), assaytest.Reply("fragile"))
+	classify, err := chain.New([]chain.Tier[string, string]{
+		{Name: "model", Run: func(ctx context.Context, goods string) (string, error) {
+			resp, err := model.Generate(ctx, &assay.Request{Messages: []assay.Message{{Text: goods}}})
+			if err != nil {
+				return "", err
+			}
+			return resp.Text, nil
+		}},
+		chain.Manual[string, string]("manual", memory.NewStore(), nil),
+	}, &chain.Options{Name: "shipments"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = classify.Run(ctx, "Vasen")
+	fmt.Println(assay.KindOf(err))
+
+	report, err := classify.Replay(ctx, func(_ context.Context, a chain.Answer[string, string]) error {
+		fmt.Println("late answer:", a.Input, a.Output) // Tell the sender, idempotently.
+		return nil
+	}, nil)
+	fmt.Println(len(report.Resolved), err)
+	// Output:
+	// parked
+	// late answer: Vasen fragile
+	// 1 <nil>
+}

@@ -50,6 +50,21 @@ func TestCache(t *testing.T) {
 		time.Sleep(2 * time.Hour)
 		assert.Equal(t, "not_found", who(t.Context(), p))
 	})
+	t.Run("a cached answer is not paid for again", func(t *testing.T) {
+		type result struct {
+			Text  string
+			Usage assay.Usage
+		}
+		c := newChain(t, nil, chain.Tier[int, result]{Name: "model", Run: func(context.Context, int) (result, error) {
+			return result{"good", assay.Usage{Calls: 1, Cost: 2}}, nil
+		}}, chain.Cache[int, result]("cache", memory.NewStore(), nil))
+		for _, want := range []result{{"good", assay.Usage{Calls: 1, Cost: 2}}, {Text: "good"}} {
+			got, err := c.Run(t.Context(), 1)
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+			require.NoError(t, c.Disable("model"))
+		}
+	})
 	t.Run("a store that is down costs no answer", func(t *testing.T) {
 		var events recorder
 		c := newChain(t, &chain.Options{Observer: &events}, asking(&vendor{}), chain.Cache[int, int]("cache", readOnlyStore{memory.NewStore()}, nil))
@@ -82,6 +97,11 @@ func TestManual(t *testing.T) {
 		_, err := c.Run(t.Context(), 1)
 		assert.Equal(t, assay.KindUnavailable, assay.KindOf(err))
 	})
+	t.Run("it refuses an input of which JSON would keep nothing", func(t *testing.T) {
+		type hidden struct{ id int }
+		_, err := newChain(t, nil, chain.Manual[hidden, int]("manual", memory.NewStore(), nil)).Run(t.Context(), hidden{7})
+		assert.ErrorContains(t, err, "no exported fields")
+	})
 	t.Run("a key parks one input once, and hides no other", func(t *testing.T) {
 		c, letters := parking(t, memory.NewStore(), failing(assay.KindServer), &chain.ManualOptions[int]{Key: func(int) string { return "key" }})
 		park := func(in int) string { _, err := c.Run(t.Context(), in); return asError(t, err).ID }
@@ -92,6 +112,51 @@ func TestManual(t *testing.T) {
 		require.NoError(t, err)
 		assert.NotEqual(t, first, park(1))
 	})
+}
+
+func TestReplayOfParkedInputs(t *testing.T) {
+	store, a := memory.NewStore(), failing(assay.KindAuth)
+	letters, err := dlq.New(store, nil)
+	require.NoError(t, err)
+	named := func(name string) *chain.Chain[int, int] {
+		return newChain(t, &chain.Options{Name: name}, asking(a), chain.Manual[int, int]("manual", store, nil))
+	}
+	c := named("mine")
+	park := func(c *chain.Chain[int, int], in int) string {
+		_, err := c.Run(t.Context(), in)
+		return asError(t, err).ID
+	}
+	park(named("other"), 9)
+	refused, corrected, damaged := park(c, 1), park(c, 2), park(c, 3)
+	var delivered []int
+	replay := func() dlq.Report {
+		report, err := c.Replay(t.Context(), func(_ context.Context, answer chain.Answer[int, int]) error {
+			if assert.Equal(t, "models", answer.Origin.Tier); answer.Entry.ID == refused {
+				return assay.Errorf(assay.KindServer, "the shop is down")
+			}
+			delivered = append(delivered, answer.Output)
+			return nil
+		}, nil)
+		require.NoError(t, err)
+		return report
+	}
+
+	assert.Len(t, replay().Failed, 3)
+	waiting, err := letters.Summary(t.Context(), dlq.Filter{})
+	require.NoError(t, err)
+	assert.Equal(t, "4 waiting: 4 access denied", waiting.String())
+
+	for id, payload := range map[string]string{corrected: "20", damaged: `"x"`} {
+		_, err := letters.Correct(t.Context(), id, "ada", []byte(payload))
+		require.NoError(t, err)
+	}
+	a.err = nil
+	assert.ElementsMatch(t, []string{refused, damaged}, replay().Failed)
+	assert.Empty(t, replay().Resolved)
+	assert.Equal(t, []int{20}, delivered)
+
+	_, err = newChain(t, nil, asking(a)).Replay(t.Context(), func(context.Context, chain.Answer[int, int]) error { return nil }, nil)
+	assert.ErrorContains(t, err, "manual tier")
 }
 
 func TestOperator(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/record"
 )
 
 // Source is the [dlq.Entry.Source] of what a manual tier has parked.
@@ -50,7 +51,7 @@ func Manual[In, Out any](name string, store assay.Store, opts *ManualOptions[In]
 		t.park = func(ctx context.Context, in In, reason *assay.Error) error {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(o.Timeout, 10*time.Second))
 			defer cancel()
-			payload, err := json.Marshal(in)
+			payload, err := record.Marshal(in)
 			if err != nil {
 				return invalid("the input cannot be stored as JSON: %w", err)
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -64,13 +65,20 @@ type Report struct {
 	Remaining int `json:"remaining"`
 }
 
+// String returns a line that counts each list.
+func (r Report) String() string {
+	return fmt.Sprintf("%d selected: %d resolved, %d failed again, %d with the workers, %d taken by someone else, %d not reached",
+		len(r.Selected), len(r.Resolved), len(r.Failed), len(r.Pending), len(r.Skipped), r.Remaining)
+}
+
 // Replay gives the open entries that match the filter to h, oldest first and in
 // batches. After each batch it waits for the workers and checks the target. It
-// returns an error if it stops early; the report is valid either way, and entries
-// may have failed although the error is nil.
+// returns an error if it stops early, with the kind of the failure that stopped
+// it. The report is valid either way, and entries may have failed although the
+// error is nil.
 //
 // All progress is in the entries, so after an interruption just call it again.
-// Replays that run at once take turns batch by batch, and no entry goes to both.
+// Of replays that run at once, one has a batch at a time, and no entry goes to both.
 func (q *Queue) Replay(ctx context.Context, h Handler, opts *ReplayOptions) (Report, error) {
 	o := *cmp.Or(opts, &ReplayOptions{})
 	switch {
@@ -95,7 +103,8 @@ type replay struct {
 	opts    ReplayOptions
 	report  Report
 	// failedAt tells an entry that another replay has tried since it was selected.
-	failedAt map[string]time.Time
+	failedAt   map[string]time.Time
+	lastFailed Entry
 }
 
 func (r *replay) run(ctx context.Context) error {
@@ -182,7 +191,7 @@ func (r *replay) batch(ctx context.Context, first bool) error {
 	case pending > 0 && r.opts.Wait > 0 && (more || r.opts.Check != nil):
 		return assay.Errorf(assay.KindTimeout, "the replay stopped: after %s, no worker has finished %d of a batch of %d", r.opts.Wait, pending, len(ids))
 	case failed > 0 && more && !r.opts.KeepGoing && (first || failed == len(ids)):
-		return assay.Errorf(assay.KindParked, "the replay stopped: %d of a batch of %d failed again", failed, len(ids))
+		return assay.Errorf(r.lastFailed.Kind, "the replay stopped: %d of a batch of %d failed again, %s with: %s", failed, len(ids), r.lastFailed.ID, r.lastFailed.Message)
 	}
 	return nil
 }
@@ -264,7 +273,7 @@ func (r *replay) tally(ctx context.Context, ids []string, cut bool) (resolved []
 			r.report.Resolved = append(r.report.Resolved, e.ID)
 			resolved = append(resolved, e)
 		case Open:
-			r.report.Failed = append(r.report.Failed, e.ID)
+			r.report.Failed, r.lastFailed = append(r.report.Failed, e.ID), e
 		default:
 			r.report.Skipped = append(r.report.Skipped, e.ID)
 		}

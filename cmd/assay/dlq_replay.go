@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/chain"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/textenc"
 	"github.com/assay/assay/job"
@@ -32,6 +33,10 @@ The command runs none of your code. It reopens each key in the database, and the
 workers of your own program do the work, so they must be running. It hands over a
 first handful, waits for the outcome, and goes on in batches only if that was good.
 After an interruption, run it again.
+
+What a chain's manual tier has parked has no workers, and is left open: call
+Chain.Replay in your program, or deal with it by hand and "assay dlq resolve" it.
+With --payload, the correction is stored for that replay.
 
 It exits 1 if it stopped early or a dead letter failed again.`
 
@@ -82,7 +87,13 @@ func newDLQReplayCommand() *cobra.Command {
 }
 
 func (r *letterReplay) run(ctx context.Context, q *dlq.Queue, store assay.Store) error {
-	if err := r.narrow(ctx, q); err != nil {
+	switch err := r.narrow(ctx, q); {
+	case errors.Is(err, errNoWorkers) && r.payload != "" && !r.opts.DryRun:
+		if err := r.prepare(ctx, q, store); err != nil {
+			return err
+		}
+		return fmt.Errorf("the correction is stored, but %w", err)
+	case err != nil:
 		return err
 	}
 	if r.noWait {
@@ -118,6 +129,8 @@ func (r *letterReplay) run(ctx context.Context, q *dlq.Queue, store assay.Store)
 	return errors.Join(err, r.tell(context.WithoutCancel(ctx), q, report, err == nil))
 }
 
+var errNoWorkers = errors.New("nothing was replayed")
+
 // narrow checks the selection, and leaves out of it what only the host can replay.
 func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 	f := &r.opts.Filter
@@ -145,9 +158,15 @@ func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 		}
 	}
 	for _, source := range slices.Sorted(maps.Keys(foreign)) {
-		notef(r.cmd, "Left open: %s from %q, which only your own program can replay, with dlq.Queue.Replay.", countLetters(foreign[source]), source)
+		method := "dlq.Queue.Replay"
+		if source == chain.Source {
+			method = "the Replay method of the chain that parked it"
+		}
+		notef(r.cmd, "Left open: %s from %q, for which no worker waits. Replay each in your own program, with %s.\n"+
+			"Or deal with it by hand: \"assay dlq list --source %s\", \"assay dlq show ID\", then \"assay dlq resolve ID\".",
+			countLetters(foreign[source]), source, method, source)
 		if f.IDs = ids; len(ids) == 0 {
-			return errors.New("nothing was replayed")
+			return errNoWorkers
 		}
 	}
 	return nil
@@ -216,8 +235,7 @@ func (r *letterReplay) tell(ctx context.Context, q *dlq.Queue, report dlq.Report
 	case r.opts.DryRun:
 		err = printLetters(r.cmd, q, r.opts.Filter)
 	default:
-		_, err = fmt.Fprintf(r.cmd.OutOrStdout(), "%d selected: %d resolved, %d failed again, %d with the workers, %d taken by someone else, %d not reached\n",
-			len(report.Selected), len(report.Resolved), len(report.Failed), len(report.Pending), len(report.Skipped), report.Remaining)
+		_, err = fmt.Fprintln(r.cmd.OutOrStdout(), report)
 	}
 	if r.opts.DryRun {
 		notef(r.cmd, "Dry run: %s would be replayed. Nothing was changed.", countLetters(len(report.Selected)))

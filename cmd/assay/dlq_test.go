@@ -141,7 +141,7 @@ func TestDLQDecisionsOfAPerson(t *testing.T) {
 
 func TestDLQExportAndForeignSources(t *testing.T) {
 	h := newLetterHost(t)
-	_, _, err := h.letters.Add(t.Context(), dlq.Letter{Source: "chain", Key: "=1+1", Payload: []byte("-5"), Err: errors.New("@SUM(A1)")})
+	parked, _, err := h.letters.Add(t.Context(), dlq.Letter{Source: "chain", Key: "=1+1", Payload: []byte("-5"), Err: errors.New("@SUM(A1)")})
 	require.NoError(t, err)
 	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(h.dlq(0, "", "export").stdout, "\ufeff"))).ReadAll()
 	require.NoError(t, err)
@@ -152,5 +152,9 @@ func TestDLQExportAndForeignSources(t *testing.T) {
 	assert.Contains(t, h.dlq(0, "", "export", "--format", "jsonl").stdout, `"key":"=1+1"`)
 
 	assert.Contains(t, h.dlq(0, "", "replay", "--no-wait").stderr, `Left open: 1 dead letter from "chain"`)
-	assert.Contains(t, h.dlq(1, "", "replay").stderr, "nothing was replayed")
+	assert.Regexp(t, `(?s)Replay method of the chain.*assay dlq resolve ID.*nothing was replayed`, h.dlq(1, "", "replay").stderr)
+	assert.Contains(t, h.dlq(1, "5", "replay", parked.ID, "--payload", "-").stderr, "the correction is stored")
+	parked, err = h.letters.Get(t.Context(), parked.ID)
+	require.NoError(t, err)
+	assert.Equal(t, []any{dlq.Open, "5"}, []any{parked.Status, string(parked.Input())})
 }
