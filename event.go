@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 )
 
@@ -138,6 +139,8 @@ func SizeOf[T any](v T) int {
 	case string:
 		return len(v)
 	case []byte:
+		return len(v)
+	case json.RawMessage:
 		return len(v)
 	case interface{ Size() int }:
 		return v.Size()

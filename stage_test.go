@@ -2,6 +2,7 @@ package assay_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -73,4 +74,16 @@ func TestNamedTimesOutNamesAndReports(t *testing.T) {
 		outer := events[1]
 		assert.Equal(t, []any{"outer", "order-1", time.Second, 2, "error"}, []any{outer.Stage, outer.RunID, outer.Latency, outer.InputSize, outer.Outcome()})
 	})
+}
+
+func TestEventsMeasureJSON(t *testing.T) {
+	var sizes []int
+	ctx := assay.WithObserver(t.Context(), assay.ObserverFunc(func(_ context.Context, e assay.Event) {
+		sizes = append(sizes, e.InputSize, e.OutputSize)
+	}))
+	_, err := assay.Named("job", 0, func(context.Context, json.RawMessage) (json.RawMessage, error) {
+		return json.RawMessage("1"), nil
+	})(ctx, json.RawMessage("[1,2]"))
+	require.NoError(t, err)
+	assert.Equal(t, []int{5, 1}, sizes)
 }

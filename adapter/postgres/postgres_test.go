@@ -45,6 +45,10 @@ func TestOnARealServer(t *testing.T) {
 		return n
 	}
 
+	t.Run("Example", func(t *testing.T) {
+		t.Setenv("DATABASE_URL", pool.Config().ConnString())
+		assert.Equal(t, "queued <nil>\n", testenv.Output(t, ExampleStore_Tx))
+	})
 	t.Run("Store", func(t *testing.T) { assaytest.TestStore(t, func(*testing.T) assay.Store { return s }) })
 	t.Run("Queue", func(t *testing.T) { assaytest.TestQueue(t, func(*testing.T) assay.Queue { return queues[0] }) })
 

@@ -59,6 +59,10 @@ func TestOnARealServer(t *testing.T) {
 		}))
 	})
 
+	t.Run("Example", func(t *testing.T) {
+		t.Setenv("REDIS_ADDR", client.Options().Addr)
+		assert.Equal(t, "password\nnewsletter\n", testenv.Output(t, ExampleNewQueue))
+	})
 	t.Run("TakesOverFromADeadConsumer", func(t *testing.T) {
 		require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "orphan"}))
 		require.NoError(t, client.XReadGroup(t.Context(), &goredis.XReadGroupArgs{Group: "assay", Consumer: "dead", Streams: []string{"assay:{q}:2", ">"}}).Err())
