@@ -130,6 +130,15 @@ func TestNullIsOfferedOnlyWhereAPatternForbidsEmptyText(t *testing.T) {
 	assert.Contains(t, string(model.Requests()[0].Schema), `"zip":{"type":["string","null"],`)
 }
 
+func TestAQuotedPhoneNumberMayBeGroupedAnotherWay(t *testing.T) {
+	site := &assay.Document{Text: "Telefon: (030) 23125 – 000, Konto 04023125111"}
+	for phone, want := range map[string]string{"030-23125-000": "(030) 23125 – 000", "030-23125-001": "", "030-23125-00": "", "402-3125-111": ""} {
+		f := mustExtract[project](t, script(cite(`{"name":"`+phone+`"}`, "/name", phone, 1)), unasked, site).Fields["/name"]
+		assert.Equal(t, want, site.Text[f.Start:f.End], phone)
+		assert.Equal(t, want != "", f.Accepted, phone)
+	}
+}
+
 func TestEvidenceInMetadata(t *testing.T) {
 	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
 	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -111,7 +112,11 @@ func (p *part) smaller(o SplitOptions) []*part {
 
 // locate finds a quote in the text, or else in the metadata that the model saw.
 func (p *part) locate(quote string) (Finding, bool) {
-	if span, ok := p.source().Find(quote); ok {
+	span, ok := p.source().Find(quote)
+	if !ok {
+		span, ok = findPhone(p.Text, quote)
+	}
+	if ok {
 		start := p.Start + span.Start
 		return Finding{Quote: span.Text, Start: start, End: p.Start + span.End, URL: p.doc.URLAt(start)}, true
 	}
@@ -123,4 +128,20 @@ func (p *part) locate(quote string) (Finding, bool) {
 		}
 	}
 	return Finding{}, false
+}
+
+var phoneQuote = regexp.MustCompile(`^[+(]*(\d[ ()./-]{0,3}){6,14}\d$`)
+
+// findPhone finds a quote that is just a phone number, however the text groups
+// its digits. Models write "(030) 23125 000" their own way even when they quote.
+func findPhone(text, quote string) (validate.Span, bool) {
+	if !phoneQuote.MatchString(quote) {
+		return validate.Span{}, false
+	}
+	digits := slices.DeleteFunc(strings.Split(quote, ""), func(c string) bool { return c < "0" })
+	at := regexp.MustCompile(`(?:^|[^\d(+])([+(]*` + strings.Join(digits, `[\pZ\p{Pd}()./]{0,3}`) + `)(?:\D|$)`).FindStringSubmatchIndex(text)
+	if at == nil {
+		return validate.Span{}, false
+	}
+	return validate.Span{Start: at[2], End: at[3], Text: text[at[2]:at[3]]}, true
 }
