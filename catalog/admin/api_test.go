@@ -68,6 +68,7 @@ func TestAdminAPI(t *testing.T) {
 	assert.Subset(t, actions, []string{
 		"source.add", "source.import", "source.delete", "category.save", "category.delete", "prompt.save", "field.accept", "field.edit",
 		"field.link", "run.start", "site.publish", "entity.add", "entity.save", "entity.merge", "entity.import", "entity.delete",
+		"letter.replay", "letter.discard",
 	})
 	assert.Empty(t, spec.Untried())
 }
@@ -93,6 +94,14 @@ func testReviews(t *testing.T, f *fixture, c client) {
 	assert.Contains(t, c.expect(200, "GET /api/categories/projekt/labels", nil), `"leitung":"Dr. Bo Muster"`)
 
 	name := call[list[catalog.EntityReview]](c, "GET /api/entity-reviews", nil).Items[0]
+	for status, body := range map[int]object{
+		409: {"text": name.Link.Text, "revision": "old"}, 404: {"text": "Another", "revision": name.Extraction.Revision},
+		400: {"text": name.Link.Text, "revision": name.Extraction.Revision, "entity": "hn-1"},
+	} {
+		body["add"] = object{"name": "Waise"}
+		c.expect(status, fields+"hochschule/link", body)
+	}
+	assert.Empty(t, call[list[object]](c, "GET /api/entities?q=waise", nil).Items, "a refused link adds no entity")
 	linked := call[catalog.Extraction](c, fields+"hochschule/link", object{"text": name.Link.Text, "entity": "hn-2", "revision": name.Extraction.Revision})
 	assert.Equal(t, "hn-2", linked.Links[0].ID)
 	assert.JSONEq(t, `{"items": []}`, c.expect(200, "GET /api/entity-reviews", nil))
@@ -152,6 +161,19 @@ func testCategories(t *testing.T, f *fixture, c client) {
 	tried := call[list[trial]](c, "POST /api/categories/projekt/try?source="+f.id("/lernraum"), draft)
 	require.Len(t, tried.Items, 1)
 	assert.Equal(t, "Lernraum KI", tried.Items[0].Draft)
+
+	spent := call[catalog.Status](c, "GET /api/status", nil).Today
+	draft.Template = "Bis: {laufzeit}"
+	assert.Equal(t, "<h1>Lernraum KI</h1>\n<p>Bis: 2025 bis 2028</p>\n", c.expect(200, "POST /api/categories/projekt/preview?source="+f.id("/lernraum"), draft))
+	c.expect(400, "POST /api/categories/"+ready.Name+"/preview?source="+f.id("/lernraum"), ready)
+
+	const move = "PUT /api/categories/projekt/fields/ziel/position"
+	c.expect(400, move, object{"index": 5, "revision": draft.Revision})
+	moved := call[catalog.Category](c, move, object{"index": 0, "revision": draft.Revision})
+	assert.Equal(t, []string{"ziel", "name", "name", ""}, []string{moved.Fields[0].Name, moved.Fields[1].Name, moved.TitleField, moved.Template})
+	c.expect(409, move, object{"index": 1, "revision": draft.Revision})
+	assert.Zero(t, call[catalog.Estimate](c, "POST /api/estimate", object{}).Fields, "moving extracts nothing again")
+	assert.Equal(t, spent, call[catalog.Status](c, "GET /api/status", nil).Today)
 }
 
 func testEntities(t *testing.T, _ *fixture, c client) {
@@ -204,12 +226,15 @@ func testSources(t *testing.T, f *fixture, c client) {
 	assert.Equal(t, 3, report.Problems[0].Line)
 	_, err := f.cat.Wait(t.Context(), report.Run, nil)
 	require.NoError(t, err)
-	assert.Equal(t, 1, call[catalog.Report](c, "GET /api/runs/"+report.Run, nil).Changed)
+	done := call[catalog.Report](c, "GET /api/runs/"+report.Run, nil)
+	assert.Equal(t, 1, done.Changed)
+	changed := call[list[catalog.Source]](c, "GET /api/sources?limit=1&changed_since="+url.QueryEscape(done.Started.Format(time.RFC3339Nano)), nil)
+	assert.Equal(t, []string{added.ID, ""}, []string{changed.Items[0].ID, changed.Next})
 	assert.Len(t, call[catalog.Profile](c, "GET /api/sources/"+added.ID, nil).Fields, 5)
 	assert.Contains(t, call[assay.Document](c, "GET /api/sources/"+added.ID+"/document", nil).Text, "Labor")
 
 	assert.Len(t, call[list[catalog.Source]](c, "GET /api/sources?q=statistik&status=done", nil).Items, 1)
-	for _, bad := range []string{"status=ripe", "limit=0", "limit=501", "in_review=maybe"} {
+	for _, bad := range []string{"status=ripe", "limit=0", "limit=501", "in_review=maybe", "changed_since=monday"} {
 		c.expect(400, "GET /api/sources?"+bad, nil)
 	}
 	c.expect(204, "DELETE /api/sources/"+added.ID, nil)

@@ -5,6 +5,7 @@ package admin_test
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -14,10 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/adapter/sqlite"
+	"github.com/assay/assay/catalog/site"
 )
 
-// BenchmarkPages times the pages on SQLite, after a run of 5,000 sources of 20
-// fields. Every tenth source has a field in review, and every hundredth is gone.
+// BenchmarkPages times the pages and the site's build on SQLite, after a run of 5,000
+// sources of 20 fields.
+// Every tenth source has a field in review, and every hundredth is gone.
 func BenchmarkPages(b *testing.B) {
 	store, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "catalog.db"), nil)
 	require.NoError(b, err)
@@ -49,15 +52,30 @@ func BenchmarkPages(b *testing.B) {
 		{"dashboard", "/"}, {"sources", "/sources"}, {"sources-last-page", "/sources?after=" + last}, {"sources-search", "/sources?q=nirgends"},
 		{"profile", "/sources/" + last}, {"review", "/review"}, {"entity-review", "/entity-review"}, {"category", "/categories/projekt"},
 		{"prompt", "/prompts/projekt.f7"}, {"dead-letters", "/dead-letters"}, {"activity", "/activity"},
+		{"sources-changed", "/sources?changed_since=2100-01-01T00:00:00Z"}, {"review-field", "/review?field=f3"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
-			before := cpuTime(b)
-			for b.Loop() {
-				client{b, h}.expect(200, "GET "+page[1], nil)
-			}
-			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
+			loop(b, func() { client{b, h}.expect(200, "GET "+page[1], nil) })
 		})
 	}
+	b.Run("site", func(b *testing.B) {
+		dir := filepath.Join(b.TempDir(), "site")
+		loop(b, func() {
+			_, err := site.Build(b.Context(), f.cat, dir, nil)
+			require.NoError(b, err)
+		})
+		index, err := os.Stat(filepath.Join(dir, "search.json"))
+		require.NoError(b, err)
+		b.ReportMetric(float64(index.Size())/1e6, "index-MB")
+	})
+}
+
+func loop(b *testing.B, work func()) {
+	before := cpuTime(b)
+	for b.Loop() {
+		work()
+	}
+	b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
 // cpuTime is what the whole process has used, which other load hardly changes.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -53,6 +54,16 @@ func (e editor) write(selector, text string) {
 	e.Press(text)
 }
 
+// edit presses E and types into the editor that opens. Press would type the letter
+// too, since it sends a key and its character apart, as no keyboard does.
+func (e editor) edit(t *testing.T, text string) {
+	for _, key := range []input.DispatchKeyEventParams{{Type: input.DispatchKeyEventTypeKeyDown, Key: "e", Text: "e"}, {Type: input.DispatchKeyEventTypeKeyUp, Key: "e"}} {
+		_, err := chromedp.Call(e.Context, input.DispatchKeyEvent, key)
+		require.NoError(t, err)
+	}
+	e.Press(text)
+}
+
 func TestBrowserFromNewFieldToSearch(t *testing.T) {
 	f := filled(t)
 	e := signIn(t, f)
@@ -63,7 +74,6 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 	e.use(`a.title[href$="categories/projekt"]`)
 	e.use("#new-field")
 	e.write("#label", "Förderung")
-	e.write("#key", "foerderung")
 	e.write(`[name$=".extract"]`, `The line "Förderung".`)
 	e.write(`[name="?source"]`, "Lernraum")
 	e.use("#try")
@@ -84,8 +94,8 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 		switch field {
 		case "Förderung":
 			e.Shot("review")
-			e.Press("e" + "rasch" + browser.Escape) // Letters in the editor are no shortcuts.
-			e.Press("e" + "Quellwasserstiftung" + browser.Enter)
+			e.edit(t, "rasch"+browser.Escape) // Letters in the editor are no shortcuts.
+			e.edit(t, "Quellwasserstiftung"+browser.Enter)
 		case "Laufzeit":
 			e.Press("a")
 		case "Leitung":
@@ -97,6 +107,7 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 	assert.Equal(t, catalog.StateConfirmed, f.field("/tutor", "laufzeit").State)
 	assert.Equal(t, catalog.StateRejected, f.field("/tutor", "leitung").State)
 	assert.Equal(t, "ada", f.field("/lernraum", "foerderung").Decision.By)
+	assert.JSONEq(t, `"Quellwasserstiftung"`, string(f.field("/lernraum", "foerderung").Value))
 
 	e.use(`.tabs a[href$="entity-review"]`)
 	e.Wait("#case", "Neustadt im Tal")
@@ -108,9 +119,10 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 	e.use("a.brand")
 	e.use("#publish")
 	e.Wait("#published", "just now")
+	e.Eval(`document.querySelector("#toasts").replaceChildren()`)
+	e.Shot("dashboard")
 	e.use("#estimate")
 	e.Wait("output", "2 unchanged, 1 unreadable")
-	e.Shot("dashboard")
 	e.use("#site")
 	e.write("#q", "quellwasser")
 	e.Until(`document.querySelectorAll("#results li").length === 1`)
@@ -146,15 +158,6 @@ func TestBrowserEditing(t *testing.T) {
 	e.use("#field-hochschule .danger")
 	e.Wait("#field-hochschule .state", "Rejected")
 
-	t.Log("taking back a key that was pressed by mistake")
-	e.Open(e.root + "review")
-	e.Press("r")
-	e.Wait(".toast", "Rejected: Laufzeit")
-	e.Press("z")
-	e.Wait("#case", "Rejected")
-	e.Press("e" + "bis 2027" + browser.Enter)
-	e.Wait("#field-laufzeit", "bis 2027")
-
 	t.Log("an uploaded list with a bad row, and deleting a source")
 	file := filepath.Join(t.TempDir(), "liste.csv")
 	require.NoError(t, os.WriteFile(file, []byte("Name;URL\r\nT\xfcr;"+f.sites+"/markup\r\nLeer;kein Link\r\n"), 0o644))
@@ -177,7 +180,7 @@ func TestBrowserEditing(t *testing.T) {
 	e.use("#save")
 	e.Wait("#history ins", `The line "Projekt".`)
 	e.use("#try")
-	e.Wait("output", "Draft")
+	e.Wait("output", "Prof. Dr. Ada Beispiel") // The current version's answer, although bo has rejected it.
 	e.Shot("prompt")
 	e.use("#rollback-1")
 	e.Wait("#history", "Version 3")
@@ -189,7 +192,6 @@ func TestBrowserEditing(t *testing.T) {
 	e.Fill(`[name="groups.2.name"]`, "details")
 	e.use("#save")
 	e.Wait(`[name="groups.3.name"]`, "")
-	e.Shot("settings")
 	e.Eval("window.unsaved = true")
 	e.use("#save") // With the empty row, which is no group.
 	e.Until("!window.unsaved")
@@ -211,7 +213,7 @@ func TestBrowserEditing(t *testing.T) {
 	e.Wait("#new-field", "")
 	e.Open(e.root + "categories")
 	e.use("#add summary")
-	e.Press(browser.Tab + "Kurse" + browser.Tab + "kurs" + browser.Enter)
+	e.Press(browser.Tab + "Kurse" + browser.Enter)
 	e.Wait("h1", "Kurse")
 	e.Open(e.root + "categories/projekt/fields/laufzeit")
 	e.use("#remove")
@@ -235,7 +237,7 @@ func TestBrowserEditing(t *testing.T) {
 	})
 	require.NoError(t, err)
 	e.Open(e.root + "?lang=de")
-	for name, page := range map[string]string{"dashboard": "", "review": "review", "entities": "entities", "prompts": "prompts?q=projekt", "activity": "activity", "text": "sources/" + id + "/text"} {
+	for name, page := range map[string]string{"dashboard": "", "review": "review", "entities": "entities", "prompts": "prompts?q=projekt", "activity": "activity", "text": "sources/" + id + "/text", "file": "categories/projekt?tab=file", "error": "sources/none"} {
 		e.Open(e.root + page)
 		e.Wait("nav", "Quellen")
 		e.Shot("de-" + name)

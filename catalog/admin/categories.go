@@ -2,19 +2,27 @@ package admin
 
 import (
 	"cmp"
+	"html"
 	"io"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/web"
 )
 
 type promptChoice struct {
 	Prompt   string `json:"prompt" doc:"The id of an existing prompt."`
+	Revision string `json:"revision" doc:"The category's revision as it was read."`
+}
+
+type position struct {
+	Index    int    `json:"index" doc:"The field's new place, from 0."`
 	Revision string `json:"revision" doc:"The category's revision as it was read."`
 }
 
@@ -40,6 +48,11 @@ func (s *server) categoryAPI() []operation {
 			return none{}, s.cat.DeleteCategory(r.Context(), user(r), r.PathValue("name"), param(r, "revision"))
 		}, "revision: The revision that was read. Required."),
 		op("PUT /api/categories/{name}/fields/{field}/prompt", "sharePrompt", "Make a field use another prompt, as that is", s.sharePrompt),
+		op("PUT /api/categories/{name}/fields/{field}/position", "moveField", "Move a field to another place in its category", s.moveField),
+		{
+			route: "POST /api/categories/{name}/preview", id: "previewCategory", summary: "A source's profile in a draft's template; no model is called",
+			params: []string{sourceParam}, in: reflect.TypeFor[catalog.Category](), media: "text/html", handle: s.preview,
+		},
 		op("POST /api/categories/{name}/try", "tryCategory", "Extract with a draft, beside the stored values; nothing is saved", s.tryCategory,
 			sourceParam, "field: The field to extract. The default is those that the draft changes."),
 		download("GET /api/categories/{name}/file", "exportCategory", "The category as a file to keep in git", "application/yaml", ".yaml", s.exportCategory),
@@ -64,9 +77,16 @@ func (s *server) categories(r *http.Request, _ none) (list[catalog.Category], er
 	}), err)
 }
 
+func sameName(r *http.Request, c catalog.Category) error {
+	if c.Name != r.PathValue("name") {
+		return invalidf("the name in the body differs from that in the path")
+	}
+	return nil
+}
+
 func (s *server) saveCategory(r *http.Request, in catalog.Category) (catalog.Category, error) {
-	if in.Name != r.PathValue("name") {
-		return in, invalidf("the name in the body differs from that in the path")
+	if err := sameName(r, in); err != nil {
+		return in, err
 	}
 	if in.Revision == "" {
 		return in, invalidf("revision is required")
@@ -132,9 +152,54 @@ func (s *server) sharePrompt(r *http.Request, in promptChoice) (catalog.Category
 	return s.saveCategory(r, category)
 }
 
+func (s *server) moveField(r *http.Request, in position) (catalog.Category, error) {
+	category, i, err := s.categoryField(r)
+	if err != nil {
+		return category, err
+	}
+	if in.Index < 0 || in.Index >= len(category.Fields) {
+		return category, invalidf("index must be from 0 to %d", len(category.Fields)-1)
+	}
+	if i != in.Index && min(i, in.Index) == 0 { // Or another field would give the titles.
+		category.TitleField = cmp.Or(category.TitleField, category.Fields[0].Name)
+	}
+	f := category.Fields[i]
+	category.Fields, category.Revision = slices.Insert(slices.Delete(category.Fields, i, i+1), in.Index, f), in.Revision
+	return s.saveCategory(r, category)
+}
+
+// inTemplate reports whether a profile's page shows a field of a group. An empty
+// field asks for the group alone.
+func inTemplate(c catalog.Category, group, field string) bool {
+	if strings.TrimSpace(c.Template) == "" || strings.Contains(c.Template, "{group."+group+"}") {
+		return true
+	}
+	return field != "" && (strings.Contains(c.Template, "{"+field+"}") || field == cmp.Or(c.TitleField, c.Fields[0].Name))
+}
+
+func (s *server) preview(w http.ResponseWriter, r *http.Request) error {
+	var draft catalog.Category
+	if err := web.Decode(r, &draft); err != nil {
+		return err
+	}
+	if err := sameName(r, draft); err != nil {
+		return err
+	}
+	p, err := s.cat.Preview(r.Context(), param(r, "source"), draft)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(p.HTML, "<h1") {
+		p.HTML = "<h1>" + html.EscapeString(p.Title) + "</h1>\n" + p.HTML
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = io.WriteString(w, p.HTML) // A failed write means that the client left.
+	return nil
+}
+
 func (s *server) tryCategory(r *http.Request, draft catalog.Category) (list[comparison], error) {
-	if draft.Name != r.PathValue("name") {
-		return list[comparison]{}, invalidf("the name in the body differs from that in the path")
+	if err := sameName(r, draft); err != nil {
+		return list[comparison]{}, err
 	}
 	stored, err := s.cat.Category(r.Context(), draft.Name)
 	if err != nil {
@@ -202,6 +267,11 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 		}
 		if at := slices.IndexFunc(prompts, func(p catalog.Prompt) bool { return p.ID == category.Prompts[f.Name] }); at >= 0 {
 			d["Prompt"], d["Prompts"] = prompts[at], prompts
+		}
+	}
+	if i == len(category.Fields) { // A new field starts where the public sees it.
+		if at := slices.IndexFunc(category.Groups, func(g catalog.Group) bool { return !g.Inactive && inTemplate(category, g.Name, "") }); at >= 0 {
+			f.Group = category.Groups[at].Name
 		}
 	}
 	if f.Type == "list" {

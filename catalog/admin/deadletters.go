@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
+	"strconv"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/dlq"
 )
+
+// lettersSubject is the subject under which the log of changes has the dead letters.
+const lettersSubject = "dead-letters"
 
 type replay struct {
 	IDs    []string `json:"ids,omitempty" doc:"Only these entries."`
@@ -29,7 +33,11 @@ func (s *server) deadLetterAPI() []operation {
 			}
 			f := catalog.DeadLetterFilter()
 			f.IDs, f.Reason = in.IDs, in.Reason
-			return s.cat.Replay(r.Context(), user(r), f)
+			report, err := s.cat.Replay(r.Context(), user(r), f)
+			if err != nil || len(report.Selected) == 0 {
+				return report, err
+			}
+			return report, s.log(r, "letter.replay", lettersSubject, strconv.Itoa(len(report.Selected)))
 		}),
 		op("POST /api/dead-letters/{id}/discard", "discardDeadLetter", "Give up an open dead letter", s.discard),
 	}
@@ -54,7 +62,11 @@ func (s *server) discard(r *http.Request, in discard) (dlq.Entry, error) {
 	if len(own) == 0 {
 		return dlq.Entry{}, assay.Errorf(assay.KindNotFound, "the catalog has no such dead letter")
 	}
-	return s.cat.DeadLetters().Discard(r.Context(), own[0].ID, user(r), in.Reason)
+	e, err := s.cat.DeadLetters().Discard(r.Context(), own[0].ID, user(r), in.Reason)
+	if err != nil {
+		return e, err
+	}
+	return e, s.log(r, "letter.discard", lettersSubject, "")
 }
 
 func (s *server) deadLettersPage(r *http.Request, d data) error {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/normalize"
 )
 
@@ -82,36 +81,38 @@ func (s *server) saveEntity(r *http.Request, e normalize.Entity) (normalize.Enti
 }
 
 // checkEntity fails unless the path's entity still has the version that was read.
-func (s *server) checkEntity(r *http.Request, version string) error {
+func (s *server) checkEntity(r *http.Request, version string) (normalize.Entity, error) {
 	if version == "" {
-		return invalidf("version is required")
+		return normalize.Entity{}, invalidf("version is required")
 	}
 	e, err := s.cat.Registry().Get(r.Context(), r.PathValue("id"))
 	if err == nil && (e.Version != version || e.ID != r.PathValue("id")) {
-		return assay.Errorf(assay.KindConflict, "somebody else has changed the entity")
+		err = assay.Errorf(assay.KindConflict, "somebody else has changed the entity")
 	}
-	return err
+	return e, err
 }
 
 func (s *server) mergeEntity(r *http.Request, in merge) (normalize.Entity, error) {
-	if err := s.checkEntity(r, in.Version); err != nil {
+	gone, err := s.checkEntity(r, in.Version)
+	if err != nil {
 		return normalize.Entity{}, err
 	}
 	e, err := s.cat.Registry().Merge(r.Context(), r.PathValue("id"), in.Into)
 	if err != nil {
 		return e, err
 	}
-	return e, s.log(r, "entity.merge", e.ID, r.PathValue("id"))
+	return e, s.log(r, "entity.merge", e.ID, gone.Name)
 }
 
 func (s *server) deleteEntity(r *http.Request, _ none) (none, error) {
-	if err := s.checkEntity(r, param(r, "version")); err != nil {
+	gone, err := s.checkEntity(r, param(r, "version"))
+	if err != nil {
 		return none{}, err
 	}
 	if err := s.cat.Registry().Delete(r.Context(), r.PathValue("id")); err != nil {
 		return none{}, err
 	}
-	return none{}, s.log(r, "entity.delete", r.PathValue("id"), "")
+	return none{}, s.log(r, "entity.delete", gone.ID, gone.Name)
 }
 
 func (s *server) entitiesPage(r *http.Request, d data) (err error) {
@@ -131,6 +132,6 @@ func (s *server) entityPage(r *http.Request, d data) error {
 			return err
 		}
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: e.ID, Limit: 8})
+	d["Changes"], err = s.latestChanges(r.Context(), e.ID, 8)
 	return err
 }

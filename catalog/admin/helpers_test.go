@@ -56,7 +56,10 @@ var sites = map[string][]string{
 		"Projekt: Tutor für Statistik", "Ziel: Rückmeldungen zu Übungsblättern in wenigen Minuten geben",
 		"Laufzeit: bis 2026 oder 2027", "Hochschule: Hochschule Neustadt", "Leitung: Dr. Bo Muster oder Dr. Cem Probe",
 	},
-	"/markup": {"Projekt: &lt;script&gt;alert(1)&lt;/script&gt; Labor", "Leitung: &lt;img src=x&gt; oder niemand"},
+	"/markup": {
+		"Projekt: &lt;script&gt;alert(1)&lt;/script&gt; Labor", "Leitung: &lt;img src=x&gt; oder niemand",
+		"Ziel: [mehr](javascript:alert(2))", "Laufzeit: javascript:alert(3)", `<a href="javascript:alert(4)">Weiter</a>`,
+	},
 }
 
 func serveSite(w http.ResponseWriter, r *http.Request) {
@@ -76,6 +79,9 @@ func serveSite(w http.ResponseWriter, r *http.Request) {
 // lineReader stands in for a model. Asked for `The line "X"`, it answers with what
 // follows "X: " in the document, and as a judge it doubts whatever holds an "oder".
 func lineReader(_ context.Context, req *assay.Request) (*assay.Response, error) {
+	if len(req.Messages) == 1 {
+		return pickFirst(req)
+	}
 	doc, task := req.Messages[0].Text, req.Messages[1].Text
 	var reply map[string]any
 	if bytes.Contains(req.Schema, []byte(`"verdicts"`)) {
@@ -103,6 +109,15 @@ func lineReader(_ context.Context, req *assay.Request) (*assay.Response, error) 
 	return &assay.Response{Text: string(text), Usage: assay.Usage{Calls: 1, InputTokens: req.Size() / 4, OutputTokens: len(text) / 4}}, err
 }
 
+// pickFirst answers the registry's question with each name's first candidate.
+func pickFirst(req *assay.Request) (*assay.Response, error) {
+	var schema struct{ Required []string }
+	if err := json.Unmarshal(req.Schema, &schema); err != nil {
+		return nil, err
+	}
+	return &assay.Response{Text: `{"` + strings.Join(schema.Required, `":"1","`) + `":"1"}`, Usage: assay.Usage{Calls: 1}}, nil
+}
+
 type fixture struct {
 	t         testing.TB
 	cat       *catalog.Catalog
@@ -115,6 +130,7 @@ func newFixture(t testing.TB, store assay.Store, handler http.HandlerFunc) *fixt
 	t.Cleanup(server.Close)
 	cat, err := catalog.New(store, &catalog.Options{
 		Models: []chain.Model{{Name: "line-reader", Provider: assay.ProviderFunc(lineReader)}},
+		Link:   normalize.Options{ReviewPicks: true},
 		Crawl:  crawl.Options{AllowPrivate: true, Delay: -1},
 	})
 	require.NoError(t, err)

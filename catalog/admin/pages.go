@@ -3,7 +3,9 @@ package admin
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/internal/web"
@@ -28,6 +30,7 @@ func (s *server) pages() []page {
 		{"/sources/{id}", "profile", "Sources", "sources", s.profilePage},
 		{"/sources/{id}/text", "text", "Source text", "sources", s.textPage},
 		{"/sources/{id}/fields/{field}", "review", "Review", "sources", s.fieldPage},
+		{"/sources/{id}/fields/{field}/link", "entity-review", "Entities", "sources", s.linkPage},
 		{"/review", "review", "Review", "review", s.reviewPage},
 		{"/entity-review", "entity-review", "Review", "review", s.entityReviewPage},
 		{"/entities", "entities", "Entities", "entities", s.entitiesPage},
@@ -98,21 +101,38 @@ func (s *server) errorPage(w http.ResponseWriter, r *http.Request, p *web.Proble
 	}
 }
 
-func (s *server) dashboardPage(r *http.Request, d data) (err error) {
+func (s *server) dashboardPage(r *http.Request, d data) error {
 	d["CanPublish"], d["SiteURL"] = s.opts.Publish != nil, s.opts.SiteURL
-	if d["Publications"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: siteSubject, Limit: 1}); err != nil {
+	publications, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: siteSubject, Limit: 1})
+	if err != nil {
 		return err
 	}
-	if d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: 6}); err != nil {
+	changes, err := s.latestChanges(r.Context(), "", 7)
+	if err != nil {
 		return err
+	}
+	if d["Changes"] = changes; len(publications) > 0 {
+		at := publications[0].At
+		d["Published"], d["Outdated"] = at, changedAfter(at, changes, d["Status"].(catalog.Status).Runs)
 	}
 	return s.addCategories(r, d)
+}
+
+// changedAfter reports whether an editor or a run has changed something after a time.
+func changedAfter(at time.Time, changes []changeView, runs []catalog.Report) bool {
+	edited := slices.ContainsFunc(changes, func(c changeView) bool {
+		kind, _, _ := strings.Cut(c.Action, ".")
+		return c.At.After(at) && (slices.Contains([]string{"field", "category", "entity"}, kind) || c.Action == "source.delete")
+	})
+	return edited || slices.ContainsFunc(runs, func(run catalog.Report) bool {
+		return run.Changed > 0 && (run.Finished.IsZero() || run.Finished.After(at))
+	})
 }
 
 func (s *server) activityPage(r *http.Request, d data) (err error) {
 	if d["Runs"], err = s.cat.Reports(r.Context(), catalog.ReportFilter{Limit: 20}); err != nil {
 		return err
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: 200})
+	d["Changes"], err = s.latestChanges(r.Context(), "", 200)
 	return err
 }

@@ -83,7 +83,7 @@ func TestEveryLink(t *testing.T) {
 			page, err := goquery.NewDocumentFromReader(strings.NewReader(body))
 			require.NoError(t, err)
 			assert.Equal(t, "de", page.Find("html").AttrOr("lang", ""))
-			assert.Zero(t, page.Find("main script, main img, [style]").Length(), at)
+			assert.Zero(t, page.Find(`main script, main img, [style], [href^="javascript:"]`).Length(), at)
 			assert.Empty(t, regexp.MustCompile(`.{0,40}(%!|ZgotmplZ|(<|&lt;)(no value|nil))`).FindString(body), at)
 			assert.Zero(t, page.Find("input, select, textarea").Not("[type=hidden], [aria-label], label *").Length(), at)
 			for _, link := range page.Find("[href], [src]").EachIter() {
@@ -96,6 +96,32 @@ func TestEveryLink(t *testing.T) {
 		}
 		assert.Greater(t, len(seen), map[string]int{"empty": 10, "filled": 60}[name])
 	}
+}
+
+func TestDashboardSaysWhenTheSiteIsBehind(t *testing.T) {
+	f := filled(t)
+	c := client{t, f.admin()}
+	c.expect(204, "POST /api/publish", nil)
+	assert.NotContains(t, c.expect(200, "GET /", nil), ">Changed since<")
+	c.expect(200, "POST /api/sources/"+f.id("/tutor")+"/fields/leitung/decision", object{"action": "accept", "revision": f.field("/tutor", "leitung").Revision})
+	assert.Contains(t, c.expect(200, "GET /", nil), ">Changed since<")
+
+	page, err := goquery.NewDocumentFromReader(strings.NewReader(c.expect(200, "GET /activity?lang=de", nil)))
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"ada · Wert angenommen · Tutor für Statistik · Leitung", "ada · Website veröffentlicht", "setup · Lauf gestartet (3)",
+		"setup · Quellen importiert (3)", "setup · Kategorie gespeichert · Forschungsprojekte",
+	}, page.Find("#changes li > :first-child").Map(func(_ int, s *goquery.Selection) string { return s.Text() }))
+}
+
+func TestNewFieldStartsInAGroupThatTheTemplateShows(t *testing.T) {
+	f := newFixture(t, memory.NewStore(), serveSite)
+	c := client{t, f.admin()}
+	c.expect(200, "POST /api/import/categories", projects+"template: '{group.team}'\n")
+	page, err := goquery.NewDocumentFromReader(strings.NewReader(c.expect(200, "GET /categories/projekt/new-field", nil)))
+	require.NoError(t, err)
+	assert.Equal(t, "Team", page.Find("#group [selected]").Text())
+	assert.Contains(t, page.Find("#group [value=basis]").Text(), "not in the template")
 }
 
 func TestLanguageChoiceIsRemembered(t *testing.T) {

@@ -32,8 +32,9 @@ type rollback struct {
 type comparison struct {
 	catalog.Trial
 	Label       string `json:"label"`
-	CurrentText string `json:"current_text"`
+	CurrentText string `json:"current_text" doc:"What the current version found, whatever a person made of it."`
 	DraftText   string `json:"draft_text"`
+	DecidedText string `json:"decided_text,omitempty" doc:"The value that a person has confirmed."`
 }
 
 func compare(trials []catalog.Trial, stored, draft extract.Fields) []comparison {
@@ -41,7 +42,9 @@ func compare(trials []catalog.Trial, stored, draft extract.Fields) []comparison 
 	for _, t := range trials {
 		c := comparison{Trial: t, Label: t.Draft.Field}
 		if i := fieldIndex(stored, t.Draft.Field); i >= 0 {
-			c.CurrentText = catalog.FormatValue(stored[i], t.Current.Value)
+			if c.CurrentText = catalog.FormatValue(stored[i], t.Current.Value); t.Current.Decision != nil {
+				c.CurrentText, c.DecidedText = catalog.FormatValue(stored[i], t.Current.Finding.Value), c.CurrentText
+			}
 		}
 		if i := fieldIndex(draft, t.Draft.Field); i >= 0 {
 			c.Label, c.DraftText = label(draft[i]), catalog.FormatValue(draft[i], t.Draft.Value)

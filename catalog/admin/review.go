@@ -1,12 +1,15 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/normalize"
 )
@@ -20,9 +23,10 @@ type fieldDecision struct {
 }
 
 type linkDecision struct {
-	Revision string `json:"revision" doc:"The field's revision as it was read."`
-	Text     string `json:"text" doc:"The name, as the link has it."`
-	Entity   string `json:"entity,omitempty" doc:"The entity's id. Without one the name stays unlinked."`
+	Revision string     `json:"revision" doc:"The field's revision as it was read."`
+	Text     string     `json:"text" doc:"The name, as the link has it."`
+	Entity   string     `json:"entity,omitempty" doc:"The entity's id. Without one the name stays unlinked."`
+	Add      *newEntity `json:"add,omitempty" doc:"Instead of entity: one to add to the registry first."`
 }
 
 func (s *server) reviewAPI() []operation {
@@ -35,9 +39,7 @@ func (s *server) reviewAPI() []operation {
 		op("GET /api/entity-reviews", "listEntityReviews", "The names whose entity a person should choose", func(r *http.Request, _ none) (list[catalog.EntityReview], error) {
 			return paged(r, s.entityReviews(r), func(v catalog.EntityReview) string { return v.Cursor })
 		}, filter...),
-		op("POST /api/sources/{id}/fields/{field}/link", "decideLink", "Link a name to an entity or to none, and teach the registry", func(r *http.Request, in linkDecision) (catalog.Extraction, error) {
-			return s.cat.DecideLink(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, in.Text, in.Entity)
-		}),
+		op("POST /api/sources/{id}/fields/{field}/link", "decideLink", "Link a name to an entity or to none, and teach the registry", s.link),
 	}
 }
 
@@ -74,6 +76,36 @@ func (s *server) decide(r *http.Request, in fieldDecision) (catalog.Extraction, 
 	return s.cat.Decide(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, decision)
 }
 
+func (s *server) link(r *http.Request, in linkDecision) (catalog.Extraction, error) {
+	if in.Add != nil { // Checked first, or a refused link would leave an entity behind.
+		f, l, err := s.name(r, in.Text)
+		switch {
+		case err != nil:
+			return catalog.Extraction{}, err
+		case in.Entity != "":
+			return catalog.Extraction{}, invalidf("add is instead of entity")
+		case f.Revision != in.Revision:
+			return catalog.Extraction{}, assay.Errorf(assay.KindConflict, "the field %q has changed meanwhile", f.Field)
+		}
+		in.Add.Type = cmp.Or(in.Add.Type, l.Type)
+		e, err := s.addEntity(r, *in.Add)
+		if err != nil {
+			return catalog.Extraction{}, err
+		}
+		in.Entity = e.ID
+	}
+	return s.cat.DecideLink(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, in.Text, in.Entity)
+}
+
+// name returns the path's field and the link of one of its names.
+func (s *server) name(r *http.Request, text string) (fieldView, catalog.Link, error) {
+	f, err := s.field(r)
+	if i := slices.IndexFunc(f.Links, func(l catalog.Link) bool { return l.Text == text }); i >= 0 {
+		return f, f.Links[i], nil
+	}
+	return f, catalog.Link{}, cmp.Or(err, error(assay.Errorf(assay.KindNotFound, "the field does not hold that name")))
+}
+
 // upcoming returns the head of a queue behind the request's cursor. At the end it
 // starts over, so that what was skipped comes round again.
 func upcoming[T any](r *http.Request, queue func(string, int) iter.Seq2[T, error]) ([]T, error) {
@@ -99,11 +131,7 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 	if err != nil {
 		return err
 	}
-	d["InQueue"] = true
-	if err := s.addLastDecision(r, d); err != nil {
-		return err
-	}
-	if err := s.addCategories(r, d); err != nil || len(queue) == 0 {
+	if err := s.addQueue(r, d, "review", "field.accept", "field.edit", "field.reject"); err != nil || len(queue) == 0 {
 		return err
 	}
 	type entry struct {
@@ -118,16 +146,39 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 	return s.addEvidence(r, d, fieldView{Extraction: queue[0].Extraction, Source: queue[0].Source, Definition: queue[0].Field})
 }
 
-// addLastDecision gives the way back from a key that was pressed by mistake.
-func (s *server) addLastDecision(r *http.Request, d data) error {
-	changes, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: pageSize})
-	for _, c := range changes {
-		if c.By == user(r) && slices.Contains([]string{"field.accept", "field.edit", "field.reject"}, c.Action) {
-			d["Last"] = c
-			break
+// addQueue adds what stands above both queues. The user's last change with one of
+// the actions is the way back from a key that was pressed by mistake.
+func (s *server) addQueue(r *http.Request, d data, queue string, actions ...string) error {
+	filter := url.Values{}
+	for _, name := range []string{"category", "source", "field"} {
+		if value := param(r, name); value != "" {
+			filter.Set(name, value)
 		}
 	}
-	return err
+	if d["Queue"], d["Filter"] = queue, ""; len(filter) > 0 {
+		d["Filter"] = "?" + filter.Encode()
+	}
+	changes, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: pageSize})
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(changes, func(c catalog.Change) bool { return c.By == user(r) && slices.Contains(actions, c.Action) }); i >= 0 {
+		last := "sources/" + url.PathEscape(changes[i].Subject) + "/fields/" + url.PathEscape(changes[i].Detail)
+		if queue == "entity-review" {
+			last += "/link"
+		}
+		d["Last"] = last + "?queue=" + url.QueryEscape(behind(r, param(r, "after")))
+	}
+	return s.addCategories(r, d)
+}
+
+// onward returns where a decision on a single field leads: back to the place in
+// the queue that the user came from, or else to the profile.
+func onward(r *http.Request, queue string) string {
+	if query, ok := strings.CutPrefix(param(r, "queue"), "?"); ok {
+		return queue + "?" + query
+	}
+	return "sources/" + url.PathEscape(r.PathValue("id"))
 }
 
 // fieldPage is the review page for one field, whatever its state.
@@ -136,18 +187,24 @@ func (s *server) fieldPage(r *http.Request, d data) error {
 	if err != nil {
 		return err
 	}
-	d["Title"], d["Next"] = f.Label(), "sources/"+url.PathEscape(f.Source.ID)
+	d["Title"], d["Next"] = f.Label(), onward(r, "review")
 	return s.addEvidence(r, d, f)
 }
 
 func (s *server) addEvidence(r *http.Request, d data, f fieldView) error {
-	d["Field"] = f
+	d["Field"], d["Marked"] = f, 0
 	doc, err := s.cat.Document(r.Context(), f.Source.ID)
 	if err != nil {
 		return unlessAbsent(err)
 	}
 	segments := catalog.Highlight(doc, f.Extraction)
-	d["Segments"], d["Marked"] = segments, slices.ContainsFunc(segments, func(s catalog.Segment) bool { return s.Quote })
+	marked := 0
+	for _, segment := range segments {
+		if segment.Quote {
+			marked++
+		}
+	}
+	d["Segments"], d["Marked"] = segments, marked
 	return nil
 }
 
@@ -156,15 +213,39 @@ func (s *server) entityReviewPage(r *http.Request, d data) error {
 	if err != nil {
 		return err
 	}
-	if err := s.addCategories(r, d); err != nil || len(queue) == 0 {
+	if err := s.addQueue(r, d, "entity-review", "field.link"); err != nil || len(queue) == 0 {
 		return err
 	}
 	review := queue[0]
-	d["Link"], d["Next"] = review.Link, "entity-review"+behind(r, review.Cursor)
+	d["Next"] = "entity-review" + behind(r, review.Cursor)
+	return s.addLink(r, d, fieldView{Extraction: review.Extraction, Source: review.Source, Definition: review.Field}, review.Link)
+}
+
+// linkPage is the entity review for one name, whatever its state. Without the
+// parameter text it takes one that the user has decided, or else the first.
+func (s *server) linkPage(r *http.Request, d data) error {
+	f, l, err := s.name(r, param(r, "text"))
+	if param(r, "text") == "" && len(f.Links) > 0 {
+		l, err = f.Links[0], nil
+		for _, other := range f.Links {
+			if other.By == user(r) {
+				l = other
+			}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	d["Title"], d["Next"] = l.Text, onward(r, "entity-review")
+	return s.addLink(r, d, f, l)
+}
+
+func (s *server) addLink(r *http.Request, d data, f fieldView, l catalog.Link) (err error) {
+	d["Link"] = l
 	if words := param(r, "q"); words != "" {
-		if d["Found"], err = collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: review.Link.Type, Search: words, Limit: 10})); err != nil {
+		if d["Found"], err = collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: l.Type, Search: words, Limit: 10})); err != nil {
 			return err
 		}
 	}
-	return s.addEvidence(r, d, fieldView{Extraction: review.Extraction, Source: review.Source, Definition: review.Field})
+	return s.addEvidence(r, d, f)
 }

@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/normalize"
 )
 
 type newSource struct {
@@ -31,7 +33,8 @@ func (s *server) sourceAPI() []operation {
 	return []operation{
 		op("GET /api/sources", "listSources", "Sources in the order they were added", s.sources,
 			"q: Words of the URL or title.", "category: A category's name.", "status: A source's status.",
-			"in_review: Whether to list only sources with a field in review.", afterParam, limitParam),
+			"in_review: Whether to list only sources with a field in review.",
+			"changed_since: A time in RFC 3339, from which on a value must have changed.", afterParam, limitParam),
 		op("POST /api/sources", "addSource", "Add a site without running it", func(r *http.Request, in newSource) (catalog.Source, error) {
 			return s.cat.AddSource(r.Context(), user(r), in.Category, in.URL)
 		}),
@@ -58,10 +61,34 @@ func (s *server) sources(r *http.Request, _ none) (list[catalog.Source], error) 
 	if f.Status != "" && !slices.Contains(sourceStatuses(), f.Status) {
 		return list[catalog.Source]{}, invalidf("status must be one of %v", sourceStatuses())
 	}
+	since, err := changedSince(r)
+	if err != nil {
+		return list[catalog.Source]{}, err
+	}
 	return paged(r, func(after string, limit int) iter.Seq2[catalog.Source, error] {
-		f.After, f.Limit = after, limit
-		return s.cat.Sources(r.Context(), f)
+		return func(yield func(catalog.Source, error) bool) {
+			if f.After = after; since.IsZero() {
+				f.Limit = limit
+			}
+			for source, err := range s.cat.Sources(r.Context(), f) {
+				if err == nil && source.Changed.Before(since) {
+					continue
+				}
+				if limit--; !yield(source, err) || limit == 0 {
+					return
+				}
+			}
+		}
 	}, func(source catalog.Source) string { return source.ID })
+}
+
+func changedSince(r *http.Request) (since time.Time, err error) {
+	if text := param(r, "changed_since"); text != "" {
+		if since, err = time.Parse(time.RFC3339, text); err != nil {
+			err = invalidf("changed_since must be a time such as 2030-01-31T08:00:00Z")
+		}
+	}
+	return since, err
 }
 
 func (s *server) importSources(r *http.Request, _ upload) (importResult, error) {
@@ -77,11 +104,17 @@ func (s *server) importSources(r *http.Request, _ upload) (importResult, error) 
 	return importResult{ImportReport: report, Run: started.ID}, err
 }
 
-func (s *server) sourcesPage(r *http.Request, d data) (err error) {
-	if d["List"], err = s.sources(r, none{}); err != nil {
+func (s *server) sourcesPage(r *http.Request, d data) error {
+	page, err := s.sources(r, none{})
+	if err != nil {
 		return err
 	}
-	d["Statuses"] = sourceStatuses()
+	var ids []string
+	for _, source := range page.Items {
+		ids = append(ids, source.ID)
+	}
+	d["List"], d["IDs"], d["Statuses"] = page, ids, sourceStatuses()
+	d["Since"], _ = changedSince(r) // The listing has checked it.
 	return s.addCategories(r, d)
 }
 
@@ -99,6 +132,22 @@ func (f fieldView) Format(value []byte) string { return catalog.FormatValue(f.De
 
 // Multiline reports whether Enter makes a new line in the field's editor.
 func (f fieldView) Multiline() bool { return f.Definition.List || f.Definition.Type == "list" }
+
+// Choices returns the values that a single value must be one of, if they are few.
+func (f fieldView) Choices() []string {
+	switch {
+	case f.Multiline():
+		return nil
+	case f.Definition.Type == "boolean":
+		return []string{"true", "false"}
+	}
+	return f.Definition.Values
+}
+
+// Unlinked returns the names that have no entity and wait for none.
+func (f fieldView) Unlinked() []catalog.Link {
+	return slices.DeleteFunc(slices.Clone(f.Links), func(l catalog.Link) bool { return l.Decision != normalize.DecisionNone })
+}
 
 // Columns names the members of an object in the order of its text form.
 func (f fieldView) Columns() string {
@@ -173,7 +222,7 @@ func (s *server) profilePage(r *http.Request, d data) error {
 	if d["Document"], err = s.cat.Document(r.Context(), source.ID); unlessAbsent(err) != nil {
 		return err
 	}
-	d["Changes"], err = s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: source.ID, Limit: 8})
+	d["Changes"], err = s.latestChanges(r.Context(), source.ID, 8)
 	return err
 }
 

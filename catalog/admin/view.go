@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,7 @@ func newView(lang string) (*view, error) {
 	funcs := template.FuncMap{
 		"t": v.text, "term": v.term, "badge": v.badge, "ago": v.ago, "took": v.took, "number": v.number, "percent": v.percent,
 		"money": func(x float64) string { return v.numbers.Sprintf("%.2f", x) },
-		"label": label, "segment": url.PathEscape, "withParam": withParam, "changeLink": changeLink, "changeNote": changeNote, "dict": dict,
+		"label": label, "segment": url.PathEscape, "withParam": withParam, "dict": dict, "inTemplate": inTemplate, "cause": cause, "value": v.value,
 		"join": strings.Join, "array": func(items ...any) []any { return items }, "add": func(a, b int) int { return a + b },
 		"lines": func(items []string) string { return strings.Join(items, "\n") },
 		"name":  func(s catalog.Source) string { return cmp.Or(s.Title, s.URL) },
@@ -142,6 +143,14 @@ func (v *view) badge(set string, value any) template.HTML {
 	return template.HTML(fmt.Sprintf(`<span class="badge %s">%s</span>`, tone, template.HTMLEscapeString(v.term(set, value))))
 }
 
+// value returns one of a field's values to read.
+func (v *view) value(f fieldView, value []byte) string {
+	if f.Definition.Type == "boolean" {
+		return v.term("boolean", f.Format(value))
+	}
+	return f.Format(value)
+}
+
 func (v *view) number(n any) string { return v.numbers.Sprintf("%d", n) }
 
 func (v *view) percent(share float64) string { return v.text("%.0f%%", 100*share) }
@@ -184,30 +193,11 @@ func withParam(query url.Values, name, value string) string {
 	return "?" + query.Encode()
 }
 
-// changeLink returns the page of a change's subject, if it has one.
-func changeLink(c catalog.Change) string {
-	kind, verb, _ := strings.Cut(c.Action, ".")
-	switch {
-	case verb == "delete" || verb == "import":
-	case kind == "source" || kind == "field":
-		return "sources/" + url.PathEscape(c.Subject)
-	case kind == "category":
-		return "categories/" + url.PathEscape(c.Subject)
-	case kind == "prompt":
-		return "prompts/" + url.PathEscape(c.Subject)
-	case kind == "entity":
-		return "entity?id=" + url.QueryEscape(c.Subject)
-	}
-	return ""
-}
+var stageAndKind = regexp.MustCompile(`^([\w/-]+: )?[a-z_]+: (https?://\S+: )?`)
 
-// changeNote returns a change's detail, and its subject if that is a name.
-func changeNote(c catalog.Change) string {
-	if strings.HasPrefix(c.Action, "category.") || strings.HasPrefix(c.Action, "prompt.") {
-		return strings.TrimSpace(c.Subject + " " + c.Detail)
-	}
-	return c.Detail
-}
+// cause returns an error's text without the stage, kind and address in front,
+// for a place that shows those already.
+func cause(text string) string { return stageAndKind.ReplaceAllString(text, "") }
 
 // dict makes a map of names and values, for a template's arguments or a request's body.
 func dict(pairs ...any) map[string]any {

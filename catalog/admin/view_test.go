@@ -38,7 +38,7 @@ func TestRareStates(t *testing.T) {
 	}}}, "Ausgelöst", "1,5 s", "Ersatz", "most calls fall back", "vor 1 Std.", "one vendor", "1.200 / 50.000", "1,50 / 20,00")
 
 	team := extract.Field{Name: "team", List: true, Fields: extract.Fields{{Name: "name"}, {Name: "role", Label: "Rolle"}}}
-	shows("review", data{"Next": "review", "Field": fieldView{Definition: team, Extraction: catalog.Extraction{
+	shows("review", data{"Next": "review", "Marked": 0, "Field": fieldView{Definition: team, Extraction: catalog.Extraction{
 		State: catalog.StateReview, Reason: catalog.ReasonContradicted, Value: []byte(`[{"name":"Ada","role":"Leitung"}]`),
 		Decision: &catalog.Decision{By: "bo", Note: "am Telefon erfragt"}, RetryAt: time.Now().Add(time.Hour),
 		Members: map[string]extract.Finding{"/team/0/role": {Reason: extract.ReasonUnsupported, Notes: "only a guest"}},

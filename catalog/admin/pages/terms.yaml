@@ -28,6 +28,9 @@ reason:
   low_confidence: [The confidence is too low., Die Konfidenz ist zu niedrig.]
   contradicted: [New evidence stands against an earlier decision., Ein neuer Beleg widerspricht einer früheren Entscheidung.]
   missing: [The site does not state this required field., Die Website macht zu diesem Pflichtfeld keine Angabe.]
+boolean:
+  "true": ["yes", ja]
+  "false": ["no", nein]
 level:
   HIGH: [high, hoch, ok]
   MEDIUM: [medium, mittel, warn]
@@ -86,6 +89,8 @@ action:
   field.link: [Entity chosen, Entität zugeordnet]
   run.start: [Run started, Lauf gestartet]
   site.publish: [Site published, Website veröffentlicht]
+  letter.replay: [Dead letters replayed, Fehlschläge wiederholt]
+  letter.discard: [Dead letter discarded, Fehlschlag verworfen]
   entity.add: [Entity added, Entität hinzugefügt]
   entity.save: [Entity saved, Entität gespeichert]
   entity.merge: [Entities merged, Entitäten zusammengeführt]

@@ -7,11 +7,12 @@
 //   data-result   the view in results.js that shows the answer below the form
 //   data-then     "live" to refresh in place, or the page to go to, in which
 //                 {id} stands for that member of the answer. The default is to reload.
-//   data-quiet    errors come as a toast, since the form is only a button
+//   data-quiet    errors come as a toast, since the form is only a button, and
+//                 a conflict reloads the page, since no input can be lost
 //
 // An element with data-live follows the server's state.
 import { ApiError, api, base, el, follow, toast } from "./web.js";
-import { request } from "./form.js";
+import { edited, request } from "./form.js";
 import { results, word } from "./results.js";
 import "./keys.js";
 
@@ -41,6 +42,24 @@ function explain(error) {
 
 let leaving = false;
 
+/** Reports whether the page's main form holds input that has not been saved. */
+function unsaved() {
+  const form = document.getElementById("save")?.closest("form");
+  return form ? edited(form) : false;
+}
+
+/**
+ * Goes to a page, or reloads this one.
+ * @param {{message?: string, tone?: string, focus?: string}} note what that page shows and focuses
+ * @param {string} [next]
+ */
+function leave(note, next) {
+  leaving = true; // A second key press must not decide the same case again.
+  sessionStorage.setItem(carried, JSON.stringify(note));
+  if (next) location.assign(new URL(next, base));
+  else location.reload();
+}
+
 /**
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
@@ -54,7 +73,8 @@ async function submit(form, button) {
   output?.replaceChildren(options.result ? el("p", { class: "muted" }, word("working")) : "");
   try {
     const { method, path, body } = request(form, options.api ?? "");
-    const answer = await api(method, path, body);
+    // Where markup is refused, the plain request gives the reason.
+    const answer = await (options.result === "preview" ? load(method, path, body).catch(() => api(method, path, body)) : api(method, path, body));
     output?.replaceChildren(...(options.result ? results[options.result](answer) : []));
     if (options.then === "live") {
       if (options.done) toast(options.done);
@@ -66,14 +86,12 @@ async function submit(form, button) {
       form.ariaBusy = null;
       await refresh().catch(() => {}); // The change is made; the next event tries again.
     } else if (!options.result) {
-      leaving = true; // A second key press must not decide the same case again.
-      sessionStorage.setItem(carried, JSON.stringify({ message: options.done, focus: options.then ? "" : button?.id }));
       const next = options.then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name]));
-      if (next) location.assign(new URL(next, base));
-      else location.reload();
+      leave({ message: options.done, focus: next ? "" : button?.id }, next);
     }
   } catch (error) {
     if (output) output.replaceChildren(el("p", { class: "notice bad", role: "alert" }, explain(error)));
+    else if (error instanceof ApiError && error.status === 409 && !unsaved()) leave({ message: `${word("overtaken")} (${error.message})`, tone: "warn" });
     else toast(explain(error), "bad");
   } finally {
     form.ariaBusy = null;
@@ -81,15 +99,21 @@ async function submit(form, button) {
   }
 }
 
-/** @returns {Promise<Document>} this page as the server has it now */
-function load() {
+/**
+ * Requests markup from the server.
+ * @param {string} method
+ * @param {string} path
+ * @param {unknown} [body]
+ * @returns {Promise<Document>}
+ */
+function load(method, path, body) {
   return new Promise((resolve, reject) => {
     // Unlike DOMParser, this parses markup without a Trusted Types policy.
     const xhr = new XMLHttpRequest();
-    xhr.open("GET", location.href);
+    xhr.open(method, new URL(path, base));
     xhr.responseType = "document";
     xhr.onloadend = () => (xhr.status === 200 ? resolve(xhr.response) : reject(new Error(`HTTP ${xhr.status}`)));
-    xhr.send();
+    xhr.send(JSON.stringify(body));
   });
 }
 
@@ -99,7 +123,7 @@ let shown = 0;
 /** Renews the live regions. One that is being edited keeps its input and its revision. */
 async function refresh() {
   const turn = ++requested;
-  const fresh = await load();
+  const fresh = await load("GET", location.href);
   if (turn < shown) return;
   shown = turn;
   for (const region of document.querySelectorAll("header nav, [data-live]")) {
@@ -129,17 +153,43 @@ document.addEventListener("submit", (event) => {
 // The back button may bring a page whose revisions are out of date.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-const { message, focus } = JSON.parse(sessionStorage.getItem(carried) ?? "{}");
+addEventListener("beforeunload", (event) => !leaving && unsaved() && event.preventDefault());
+
+const { message, tone, focus } = JSON.parse(sessionStorage.getItem(carried) ?? "{}");
 sessionStorage.removeItem(carried);
-if (message) toast(message);
+if (message) toast(message, tone);
 if (focus) document.getElementById(focus)?.focus();
 
-const mark = document.querySelector(".evidence mark");
-if (mark instanceof HTMLElement && mark.parentElement) mark.parentElement.scrollTop = mark.offsetTop - mark.parentElement.clientHeight / 3;
+const marks = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".evidence mark"));
+let quote = 0;
+function showQuote() {
+  const mark = marks[quote++ % marks.length];
+  for (const other of marks) other.classList.toggle("shown", marks.length > 1 && other === mark);
+  if (mark?.parentElement) mark.parentElement.scrollTop = mark.offsetTop - mark.parentElement.clientHeight / 3;
+}
+showQuote();
+document.getElementById("next-quote")?.addEventListener("click", showQuote);
+
+let busy = false;
+let due = false;
+
+/** Refreshes with one request at a time, so that a slow server is not flooded. */
+async function catchUp() {
+  due = true;
+  if (busy) return;
+  busy = true;
+  while (due) {
+    due = false;
+    await refresh().catch(() => {}); // The next event tries again.
+  }
+  busy = false;
+}
 
 if (document.querySelector("[data-live]")) {
   const badge = document.getElementById("connection");
-  follow("api/events", "status", () => refresh().catch(() => {}), (connected) => {
+  // A region has stood still while something in it was open.
+  document.addEventListener("toggle", (event) => event.target instanceof HTMLDetailsElement && !event.target.open && catchUp(), true);
+  follow("api/events", "status", catchUp, (connected) => {
     badge?.replaceChildren(word(connected ? "connected" : "lost"));
     badge?.setAttribute("class", `badge ${connected ? "ok" : "warn"}`);
   });

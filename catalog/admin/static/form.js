@@ -8,6 +8,8 @@
 //
 // A form with data-patch sends what the user did not touch exactly as it was, since
 // even another spelling of a field's definition may make a run extract it again.
+//
+// An input with data-suggests fills the key of that name, until the user types there.
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Input */
 
@@ -35,6 +37,14 @@ function touched(input) {
   if (input instanceof HTMLSelectElement) return input.selectedIndex !== Math.max(0, [...input.options].findIndex((option) => option.defaultSelected));
   if (input instanceof HTMLInputElement && input.type === "checkbox") return input.checked !== input.defaultChecked;
   return input.value !== input.defaultValue;
+}
+
+/**
+ * Reports whether the user has changed what a form would save.
+ * @param {HTMLFormElement} form
+ */
+export function edited(form) {
+  return [.../** @type {NodeListOf<Input>} */ (form.querySelectorAll("[name]:not([name^='?']), textarea"))].some(touched);
 }
 
 /**
@@ -81,3 +91,15 @@ export function request(form, route) {
     body: upload !== undefined ? new Blob([upload], { type: "application/octet-stream" }) : method === "DELETE" ? undefined : body,
   };
 }
+
+/** @type {Record<string, string>} */
+const spelled = { "ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss" };
+
+document.addEventListener("input", ({ target }) => {
+  if (!(target instanceof HTMLInputElement)) return;
+  target.dataset.typed = target.value;
+  const key = target.form?.elements.namedItem(target.dataset.suggests ?? "");
+  if (!(key instanceof HTMLInputElement) || key.dataset.typed) return;
+  const plain = target.value.toLowerCase().replace(/[äöüß]/g, (letter) => spelled[letter]).normalize("NFKD").replace(/\p{M}/gu, "");
+  key.value = plain.match(/[a-z0-9]+/g)?.join("_").slice(0, 60) ?? "";
+});

@@ -3,9 +3,9 @@
 
 /** @param {HTMLDetailsElement} editor */
 function focusInput(editor) {
-  const input = /** @type {HTMLInputElement | null} */ (editor.querySelector("textarea, input"));
+  const input = /** @type {HTMLInputElement | null} */ (editor.querySelector("textarea, select, input"));
   input?.focus();
-  if (input && "enter" in input.dataset) input.select();
+  if (input?.matches("[data-enter]:not(select)")) input.select();
 }
 
 // Not on "toggle", which comes later: the first letters of a fast typist would be shortcuts.
@@ -28,7 +28,8 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   const command = event.ctrlKey || event.metaKey;
-  if (event.key === "Enter" && target instanceof HTMLTextAreaElement && (command || ("enter" in target.dataset && !event.shiftKey))) {
+  const ownsEnter = target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement;
+  if (event.key === "Enter" && ownsEnter && (command || ("enter" in target.dataset && !event.shiftKey))) {
     event.preventDefault();
     target.form?.requestSubmit();
     return;

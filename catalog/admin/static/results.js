@@ -20,6 +20,7 @@ function number(n, options) {
 /**
  * @typedef {object} Extraction
  * @property {string} state
+ * @property {{by: string}} [decision]
  * @property {{confidence: number | null, quote?: string, notes?: string, detail?: string, error?: {message: string}}} finding
  */
 
@@ -28,12 +29,12 @@ function number(n, options) {
  * @param {string} text
  * @param {Extraction} extraction
  */
-function side(heading, text, { state, finding }) {
+function side(heading, text, { state, finding, decision }) {
   const tone = { accepted: "ok", review: "warn", failed: "bad", confirmed: "info" }[state] ?? "";
   const confidence = text && finding.confidence !== null ? number(finding.confidence, { style: "percent" }) : "";
   const remark = finding.error?.message ?? finding.notes ?? finding.detail;
   return el("div", { class: "card stack" },
-    el("div", { class: "head" }, el("h3", {}, heading), el("span", { class: "muted small" }, `${confidence} `, el("span", { class: `badge ${tone}` }, word(state)))),
+    el("div", { class: "head" }, el("h3", {}, heading), el("span", { class: "muted small" }, `${confidence} `, !decision && el("span", { class: `badge ${tone}` }, word(state)))),
     el("div", { class: "value" }, text || "–"),
     finding.quote && el("q", { class: "muted small" }, finding.quote),
     remark && el("p", { class: "muted small" }, remark));
@@ -63,11 +64,17 @@ export const results = {
     return [el("dl", { class: "facts ruled" }, ...Object.entries(rows).flatMap(([name, value]) => [el("dt", {}, word(name)), el("dd", {}, value)]))];
   },
 
-  /** @param {{items: {label: string, current: Extraction, draft: Extraction, current_text: string, draft_text: string}[]}} trials */
+  /** @param {Document} profile */
+  preview(profile) {
+    return [el("section", { class: "card stack" }, el("span", { class: "muted small" }, word("preview")), el("div", { class: "prose" }, ...profile.body.children))];
+  },
+
+  /** @param {{items: {label: string, current: Extraction, draft: Extraction, current_text: string, draft_text: string, decided_text?: string}[]}} trials */
   trial({ items }) {
     if (items.length === 0) return [el("p", { class: "notice info" }, word("same"))];
     return items.flatMap((t) => [
       el("h2", {}, t.label),
+      ...(t.current.decision ? [el("p", { class: "notice info value" }, `${word("decided")} ${t.current.decision.by}: ${t.decided_text || word("none")}`)] : []),
       el("div", { class: "split" }, side(word("current"), t.current_text, t.current), side(word("draft"), t.draft_text, t.draft)),
     ]);
   },
