@@ -19,24 +19,41 @@ const (
 	deleteRecord = "DELETE FROM assay_records WHERE rowid = ?"
 	insertLabel  = "INSERT INTO assay_labels (kind, name, value, at, key) VALUES (?, ?, ?, ?, ?)"
 	deleteLabel  = "DELETE FROM assay_labels WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
+	begin        = "BEGIN IMMEDIATE"
+	commit       = "COMMIT"
 )
 
-// writer commits on the store's one writing connection.
+// writer commits on the store's one writing connection. It begins and ends its
+// transactions in SQL, since an [sql.Tx] starts a goroutine for every query.
 type writer struct {
 	sqlstore.Reader
-	db       *sql.DB
+	sweeper sqlstore.Sweeper
+
+	mu       sync.Mutex // held for a transaction
+	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
-	sweeper  sqlstore.Sweeper
 }
 
-func (w *writer) prepare(ctx context.Context) (err error) {
+func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
+	if w.conn, err = db.Conn(ctx); err != nil {
+		return err
+	}
 	w.prepared = map[string]*sql.Stmt{}
-	for _, query := range []string{selectRecord, insertRecord, updateRecord, deleteRecord, insertLabel, deleteLabel} {
-		if w.prepared[query], err = w.db.PrepareContext(ctx, query); err != nil {
+	for _, query := range []string{selectRecord, insertRecord, updateRecord, deleteRecord, insertLabel, deleteLabel, begin, commit} {
+		if w.prepared[query], err = w.conn.PrepareContext(ctx, query); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// disconnect waits for a transaction under way, and gives the connection back.
+func (w *writer) disconnect() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.conn != nil {
+		_ = w.conn.Close() // Fails only if it is closed already.
+	}
 }
 
 func (w *writer) Commit(ctx context.Context, writes ...assay.Write) error {
@@ -57,15 +74,20 @@ func (w *writer) Commit(ctx context.Context, writes ...assay.Write) error {
 // transact takes no context: a transaction is short, and finishing it leaves
 // fewer outcomes unknown than interrupting it.
 func (w *writer) transact(work func(*session) error) error {
-	tx, err := w.db.Begin()
-	if err != nil {
-		return err
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s, committed := &session{db: w.conn, prepared: w.prepared}, false
+	defer func() {
+		if !committed { // Fails only if no transaction is open.
+			_, _ = w.conn.ExecContext(context.Background(), "ROLLBACK")
+		}
+	}()
+	if s.exec(begin); s.err == nil {
+		s.err = work(s)
 	}
-	defer func() { _ = tx.Rollback() }()
-	if err := work(&session{tx: tx, prepared: w.prepared, bound: map[string]*sql.Stmt{}}); err != nil {
-		return err
-	}
-	return tx.Commit()
+	s.exec(commit)
+	committed = s.err == nil
+	return s.err
 }
 
 // txStore commits inside the host's transaction.
@@ -87,7 +109,7 @@ func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
 		return sqlstore.Failure(ctx, err)
 	}
 	end := "RELEASE assay"
-	err := (&session{tx: t.tx}).apply(writes)
+	err := (&session{db: t.tx}).apply(writes)
 	if err != nil {
 		end = "ROLLBACK TO assay; " + end
 	}
@@ -98,34 +120,34 @@ func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
 // session runs statements in one transaction, prepared ones if it has them.
 // After the first failure exec does nothing, and err holds the cause.
 type session struct {
-	tx              *sql.Tx
-	prepared, bound map[string]*sql.Stmt
-	err             error
+	db       database
+	prepared map[string]*sql.Stmt
+	err      error
 }
 
-func (s *session) stmt(query string) *sql.Stmt {
-	if s.bound[query] == nil && s.prepared != nil {
-		s.bound[query] = s.tx.Stmt(s.prepared[query])
-	}
-	return s.bound[query]
+// database is a connection or a transaction.
+type database interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	QueryRowContext(context.Context, string, ...any) *sql.Row
 }
 
 func (s *session) exec(query string, args ...any) {
 	if s.err != nil {
 		return
 	}
-	if stmt := s.stmt(query); stmt != nil {
+	if stmt := s.prepared[query]; stmt != nil {
 		_, s.err = stmt.Exec(args...)
 	} else {
-		_, s.err = s.tx.Exec(query, args...)
+		_, s.err = s.db.ExecContext(context.Background(), query, args...)
 	}
 }
 
 func (s *session) row(query string, args ...any) *sql.Row {
-	if stmt := s.stmt(query); stmt != nil {
+	if stmt := s.prepared[query]; stmt != nil {
 		return stmt.QueryRow(args...)
 	}
-	return s.tx.QueryRow(query, args...)
+	return s.db.QueryRowContext(context.Background(), query, args...)
 }
 
 // stored is what a write needs to know of the row that it replaces.
@@ -182,7 +204,8 @@ func (s *session) replace(w *assay.Write, old *stored) {
 
 // sweep deletes a batch of expired records and returns their number.
 func (s *session) sweep() (int, error) {
-	rows, err := s.tx.Query("SELECT kind, key FROM assay_records WHERE expires < 9223372036854775807 AND expires <= ? LIMIT ?",
+	rows, err := s.db.QueryContext(context.Background(),
+		"SELECT kind, key FROM assay_records WHERE expires < 9223372036854775807 AND expires <= ? LIMIT ?",
 		time.Now().UnixMicro(), sqlstore.SweepRows)
 	if err != nil {
 		return 0, err

@@ -21,7 +21,7 @@ func TestFullDiskIsNeverAcknowledged(t *testing.T) {
 	defer s.Close()
 	jobs, err := job.New(s, "echo", func(_ context.Context, in string) (string, error) { return in, nil }, nil)
 	require.NoError(t, err)
-	_, err = s.writers.Exec("PRAGMA max_page_count = 40")
+	_, err = s.writer.conn.ExecContext(t.Context(), "PRAGMA max_page_count = 40")
 	require.NoError(t, err)
 
 	stored, payload := 0, strings.Repeat("x", 20_000)
@@ -38,7 +38,7 @@ func TestFullDiskIsNeverAcknowledged(t *testing.T) {
 		assert.Equal(t, i < stored, err == nil, "job %d", i)
 	}
 
-	_, err = s.writers.Exec("PRAGMA max_page_count = 100000")
+	_, err = s.writer.conn.ExecContext(t.Context(), "PRAGMA max_page_count = 100000")
 	require.NoError(t, err)
 	_, err = jobs.Submit(t.Context(), fmt.Sprint(stored), payload, nil)
 	assert.NoError(t, err, "with room again, the store carries on")

@@ -37,6 +37,7 @@ type Options struct {
 // Store is an [assay.Store] in a SQLite file.
 type Store struct {
 	grouped          assay.Store
+	writer           *writer
 	readers, writers *sql.DB
 }
 
@@ -60,20 +61,23 @@ func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
 	s.writers.SetMaxOpenConns(1)
 	s.readers.SetMaxOpenConns(8)
 	s.readers.SetMaxIdleConns(8)
-	w := &writer{Reader: reader(s.readers), db: s.writers}
+	s.writer = &writer{Reader: reader((&statements{db: s.readers, prepared: map[string]*sql.Stmt{}}).query)}
 	if err = migrate(ctx, s.writers, busy); err == nil {
-		err = w.prepare(ctx)
+		err = s.writer.connect(ctx, s.writers)
 	}
 	if err != nil {
 		_ = s.Close()
 		return nil, sqlstore.Failure(ctx, fmt.Errorf("open %s: %w", path, err))
 	}
-	s.grouped = groupcommit.Wrap(w)
+	s.grouped = groupcommit.Wrap(s.writer)
 	return s, nil
 }
 
 // Close closes the file. Later calls fail as unavailable.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
+func (s *Store) Close() error {
+	s.writer.disconnect()
+	return errors.Join(s.readers.Close(), s.writers.Close())
+}
 
 // Get implements [assay.Store].
 func (s *Store) Get(ctx context.Context, kind, key string) (assay.Record, error) {
@@ -99,22 +103,4 @@ func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
 // host's rows and its records commit together. A failed Commit leaves tx usable.
 // Open the host's database with "_txlock=immediate" and a busy timeout. While tx
 // is open, commits to s itself wait for it.
-func (s *Store) Tx(tx *sql.Tx) assay.Store { return &txStore{Reader: reader(tx), tx: tx} }
-
-func reader(db interface {
-	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-},
-) sqlstore.Reader {
-	return func(ctx context.Context, query string, args []any, read func(sqlstore.Rows) error) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		// Reads are short, and watching a context costs the driver a goroutine for each.
-		rows, err := db.QueryContext(context.WithoutCancel(ctx), query, args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		return cmp.Or(read(rows), rows.Err())
-	}
-}
+func (s *Store) Tx(tx *sql.Tx) assay.Store { return &txStore{Reader: reader(tx.QueryContext), tx: tx} }

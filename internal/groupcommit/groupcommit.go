@@ -48,7 +48,9 @@ type call struct {
 // group is a merged commit under way. Its callers own its goroutine: the last
 // one to give up cancels it and waits.
 type group struct {
-	callers int
+	calls   []*call
+	callers int // those who have not given up
+	ctx     context.Context
 	cancel  context.CancelFunc
 }
 
@@ -60,7 +62,7 @@ func (s *store) Commit(ctx context.Context, writes ...assay.Write) error {
 	s.mu.Lock()
 	s.waiting = append(s.waiting, c)
 	if !s.busy {
-		s.start()
+		go s.run(s.next())
 	}
 	s.mu.Unlock()
 
@@ -90,25 +92,31 @@ func (s *store) leave(c *call) bool {
 	return true
 }
 
-// start begins the next group, if any call waits. The caller holds s.mu.
-func (s *store) start() {
+// next forms the next group, or returns nil if no call waits. The caller holds s.mu.
+func (s *store) next() *group {
 	var calls []*call
 	calls, s.waiting = pick(s.waiting)
 	if s.busy = len(calls) > 0; !s.busy {
-		return
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(calls[0].ctx), timeout)
-	g := &group{callers: len(calls), cancel: cancel}
+	g := &group{calls: calls, callers: len(calls)}
+	g.ctx, g.cancel = context.WithTimeout(context.WithoutCancel(calls[0].ctx), timeout)
 	for _, c := range calls {
 		c.group = g
 	}
-	go func() {
-		s.commit(ctx, calls)
-		cancel()
+	return g
+}
+
+// run commits g and the groups that follow it without a pause. They share one
+// goroutine, so that its stack grows to a driver's needs only once.
+func (s *store) run(g *group) {
+	for g != nil {
+		s.commit(g.ctx, g.calls)
+		g.cancel()
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.start()
-	}()
+		g = s.next()
+		s.mu.Unlock()
+	}
 }
 
 // pick splits off the calls that fit into one commit, the first always.
@@ -142,7 +150,11 @@ func pick(waiting []*call) (taken, rest []*call) {
 // commit commits calls together. If the Store refuses them, it halves the group
 // until the refusal is with the call that caused it.
 func (s *store) commit(ctx context.Context, calls []*call) {
-	var writes []assay.Write
+	count := 0
+	for _, c := range calls {
+		count += len(c.writes)
+	}
+	writes := make([]assay.Write, 0, count)
 	for _, c := range calls {
 		writes = append(writes, c.writes...)
 	}

@@ -8,11 +8,11 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +24,7 @@ import (
 const (
 	columns = "r.key, r.value, r.labels, r.at, r.expires, r.version"
 	// A listing reads this much at a time, and then frees its connection.
-	pageRows, pageBytes = 250, 8 << 20
+	pageRows, pageBytes = 256, 8 << 20
 	// probeRows is how far labels are counted to find the rarest of a query.
 	probeRows = 1000
 )
@@ -45,7 +45,7 @@ func (db Reader) Get(ctx context.Context, kind, key string) (assay.Record, error
 	var found []assay.Record
 	if utf8.ValidString(kind) && utf8.ValidString(key) && !strings.Contains(kind+key, "\x00") {
 		var err error
-		found, _, err = db.records(ctx, kind, "SELECT "+columns+" FROM assay_records r WHERE kind = $1 AND key = $2 AND expires > $3",
+		found, _, err = db.records(ctx, kind, 1, "SELECT "+columns+" FROM assay_records r WHERE kind = $1 AND key = $2 AND expires > $3",
 			[]any{kind, key, time.Now().UnixMicro()})
 		if err != nil {
 			return assay.Record{}, err
@@ -68,7 +68,9 @@ func (db Reader) List(ctx context.Context, query assay.Query) iter.Seq2[assay.Re
 				size = min(size, left)
 			}
 			from, order, args := selection(q, labels)
-			page, cut, readErr := db.records(ctx, q.Kind, fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d", columns, from, order, size), args)
+			// Rounding the limit up to a power of two leaves few statements to keep prepared.
+			sql := fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d", columns, from, order, 1<<bits.Len(uint(size-1)))
+			page, cut, readErr := db.records(ctx, q.Kind, size, sql, args)
 			if err = readErr; err != nil {
 				break
 			}
@@ -115,10 +117,10 @@ func (db Reader) Count(ctx context.Context, q assay.Query, byLabel string) (map[
 	return counts, nil
 }
 
-// records reads the rows of a query; cut says that it stopped at pageBytes.
-func (db Reader) records(ctx context.Context, kind, sql string, args []any) (found []assay.Record, cut bool, err error) {
+// records reads up to limit rows of a query; cut says that it stopped at pageBytes.
+func (db Reader) records(ctx context.Context, kind string, limit int, sql string, args []any) (found []assay.Record, cut bool, err error) {
 	err = db(ctx, sql, args, func(rows Rows) error {
-		for size := 0; !cut && rows.Next(); cut = size > pageBytes {
+		for size := 0; !cut && len(found) < limit && rows.Next(); cut = size > pageBytes {
 			r := assay.Record{Kind: kind}
 			var labels string
 			var at, expires int64
@@ -219,12 +221,4 @@ func selection(q assay.Query, labels []string) (from, order string, args []any) 
 		add(" AND "+t+".at < ?", q.Before.UnixMicro())
 	}
 	return sql.String(), t + ".at" + direction + ", " + t + ".key" + direction, args
-}
-
-// DecodeLabels reads what [EncodeLabels] wrote.
-func DecodeLabels(text string) (labels map[string]string, err error) {
-	if text != "" {
-		err = json.Unmarshal([]byte(text), &labels)
-	}
-	return labels, err
 }

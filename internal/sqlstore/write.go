@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"sync/atomic"
@@ -23,15 +22,6 @@ func Expiry(r *assay.Record) int64 {
 		return Never
 	}
 	return r.Expires.UnixMicro()
-}
-
-// EncodeLabels returns the stored form of labels; equal labels give equal text.
-func EncodeLabels(labels map[string]string) string {
-	if len(labels) == 0 {
-		return ""
-	}
-	text, _ := json.Marshal(labels) // A map of strings always marshals.
-	return string(text)
 }
 
 // Holds returns a conflict unless w's condition holds for a stored version and expiry.
