@@ -4,6 +4,7 @@ package groupcommit
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -62,7 +63,8 @@ func (s *store) Commit(ctx context.Context, writes ...assay.Write) error {
 	s.mu.Lock()
 	s.waiting = append(s.waiting, c)
 	if !s.busy {
-		go s.run(s.next())
+		s.busy = true
+		go s.run()
 	}
 	s.mu.Unlock()
 
@@ -92,8 +94,11 @@ func (s *store) leave(c *call) bool {
 	return true
 }
 
-// next forms the next group, or returns nil if no call waits. The caller holds s.mu.
+// next forms the next group, or returns nil if no call waits.
 func (s *store) next() *group {
+	runtime.Gosched() // Callers that are about to commit come along.
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var calls []*call
 	calls, s.waiting = pick(s.waiting)
 	if s.busy = len(calls) > 0; !s.busy {
@@ -107,15 +112,12 @@ func (s *store) next() *group {
 	return g
 }
 
-// run commits g and the groups that follow it without a pause. They share one
+// run commits groups until no call waits. They share one
 // goroutine, so that its stack grows to a driver's needs only once.
-func (s *store) run(g *group) {
-	for g != nil {
+func (s *store) run() {
+	for g := s.next(); g != nil; g = s.next() {
 		s.commit(g.ctx, g.calls)
 		g.cancel()
-		s.mu.Lock()
-		g = s.next()
-		s.mu.Unlock()
 	}
 }
 
