@@ -3,7 +3,9 @@ package console
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,10 +101,14 @@ func (p person) draft(workflow string) flow.Blueprint {
 	return must(p.acme.Edit(p.ctx, workflow))(p.T).Draft.Blueprint
 }
 
+// edit imports a blueprint, which opens it in the editor.
 func (p person) edit(yaml string) {
-	bp := must(flow.Parse([]byte(yaml)))(p.T)
-	must(p.acme.Create(p.ctx, bp))(p.T)
-	p.Open(p.url + "workflows/" + bp.Name)
+	file := filepath.Join(p.TempDir(), "blueprint.yaml")
+	require.NoError(p.T, os.WriteFile(file, []byte(yaml), 0o600))
+	p.Open(p.url)
+	p.Click("#import")
+	p.Do(chromedp.SetUploadFiles(chromedp.CSS("dialog input"), []string{file}))
+	p.confirm("Import")
 	p.saved()
 }
 
@@ -130,7 +136,8 @@ func buildFromAnEmptyPage(p person) {
 	p.Wait(node("approval")+".bad", "signal")
 	p.Wait(`[data-path="settings/signal"] .fault`, "")
 	p.Shot("editor-problem")
-	p.set("settings/signal", "approved")
+	p.Fill(named("settings/signal"), "approved"+browser.Enter)
+	p.Wait(node("approval"), "signal: approved")
 	p.add("greet", "remind")
 	p.set("settings/greeting", "Moin")
 	p.set("input/name", "${item.name}")
@@ -140,7 +147,7 @@ func buildFromAnEmptyPage(p person) {
 	p.add("set", "report")
 	p.set("input", `{"sent": "${prev.results}"}`)
 	p.use(node("invoices"))
-	assert.Zero(t, p.count(".node.bad"))
+	require.Zero(t, p.count(".node.bad"))
 	p.Shot("editor")
 
 	p.Click("#publish")
@@ -254,11 +261,15 @@ func editInTheBrowser(p person) {
 	p.Wait("dialog .bad", "The draft has changed")
 	p.Click("dialog .dismiss")
 
+	p.use(node("b"))
+	p.set("input", "${nodes.first}?")
 	p.Click("#try")
 	p.confirm("Start")
 	p.Wait("#state", "trial of the draft")
-	p.Wait(`[data-value="Output"]`, "mine!")
+	p.Wait(`[data-value="Output"]`, "mine?")
 	p.Click("a.button")
+	p.use("#undo")
+	p.Wait(node("b"), "${nodes.first}!")
 	p.Click("#discard")
 	p.confirm("Discard")
 	p.Wait(node("a"), "")
@@ -271,6 +282,7 @@ func fillInForms(p person) {
 	const odd = `{"big":9007199254740993,"list":[null,"",{}]}`
 	p.edit(`{"name":"forms","nodes":[{"id":"route","type":"switch","input":"42"},{"id":"odd","type":"set","input":` + odd + `},{"id":"ask","type":"agent"},{"id":"get","type":"http"}]}`)
 	p.use(node("odd"))
+	p.Click(".panel summary")
 	p.set("description", "untouched")
 	p.set("input", "{broken")
 	p.Wait(`[data-path="input"] .fault`, "not valid JSON")

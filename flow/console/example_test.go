@@ -27,11 +27,11 @@ func Example() {
 	check(err)
 	go func() { check(engine.Run(ctx)) }()
 
+	mux := http.NewServeMux()
 	handler, err := console.New(engine, store, func(*http.Request) (user, tenant string, err error) {
 		return "ada", "acme", nil // Check the request's session or token here.
 	}, nil)
 	check(err)
-	mux := http.NewServeMux()
 	mux.Handle("/console/", handler)
 	server := httptest.NewServer(mux)
 	defer server.Close()

@@ -30,7 +30,7 @@ export async function conversation(runPath, node, reload) {
       });
     };
     const tone = old && (old.verdict === "good" ? "ok" : "bad");
-    return el("article", { class: `message ${kind} ${tone ?? ""}`, "data-message": target.message, "data-call": target.tool_call },
+    return el("article", { class: `message ${tone ?? ""}`, "data-role": kind, "data-message": target.message, "data-call": target.tool_call },
       el("div", { class: "head" }, el("b", {}, title), el("div", { class: "row" }, ...(/** @type {const} */ (["good", "bad"])).map((verdict) =>
         button(verdict === "good" ? "Good" : "Bad", () => judge(verdict), { class: "small quiet", "data-verdict": verdict, "aria-pressed": String(old?.verdict === verdict) })))),
       content, old && el("p", { class: "verdict" }, `Marked ${old.verdict} by ${old.by}`, old.note && `: ${old.note}`));

@@ -1,11 +1,11 @@
 // The draft under edit: its requests one after another, undo, and conflicts.
-import { ask, call, refused, workflowPath } from "./ui.js";
+import { ask, call, parse, refused, workflowPath } from "./ui.js";
 import { el } from "./web.js";
 
 /** @import { Schemas } from "./ui.js" */
 /** @typedef {(method: string, path: string, body?: unknown) => Promise<void>} Send its path is below the draft */
 
-const maxUndo = 100;
+const maxUndo = 100, maxKept = 1_000_000;
 
 /**
  * Fires "change" when the draft or its being busy has changed, and "replace" before
@@ -26,6 +26,14 @@ export class Draft extends EventTarget {
     super();
     this.state = state;
     this.path = workflowPath(state.blueprint.name);
+    const kept = parse(sessionStorage.getItem("undo") ?? "{}");
+    if (kept.page === location.pathname && kept.revision === state.revision) [this.past, this.future] = [kept.past, kept.future];
+  }
+
+  /** Keeps the steps to undo while the tab shows another page, such as a trial. */
+  remember() {
+    const kept = JSON.stringify({ page: location.pathname, revision: this.state.revision, past: this.past, future: this.future });
+    sessionStorage.setItem("undo", kept.length < maxKept ? kept : "{}");
   }
 
   get nodes() {
@@ -109,7 +117,8 @@ export class Draft extends EventTarget {
     } catch (error) {
       if (!refused(error, 412)) throw error;
       const load = () => this.reload(), repeat = () => load().then(attempt).then(() => this.dispatchEvent(new Event("replace")));
-      const chosen = await ask("Conflicting edits", [el("p", {}, `Your last change is not saved: ${error.message}.`)],
+      const chosen = await ask("Conflicting edits", [el("p", {}, `Your last change is not saved: ${error.message}.`),
+        repeatable && el("p", { class: "muted" }, "Applying your change replaces what they did to the same node or variable.")],
         { "Load their draft": load, ...(repeatable && { "Apply my change to it": repeat }) });
       if (!chosen) throw error;
     }

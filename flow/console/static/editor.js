@@ -5,7 +5,7 @@ import { glyph, Graph } from "./graph.js";
 import { connect, disconnect, nodePanel, portName, removeNode } from "./inspector.js";
 import { workflowPanel } from "./overview.js";
 import { startCurrent, startRun } from "./start.js";
-import { ask, badge, begin, button, call, complain, counted, page, refused, subject, update, workflowHeading, workflowPath } from "./ui.js";
+import { ask, badge, begin, button, call, complain, counted, isObject, page, refused, subject, update, workflowHeading, workflowPath } from "./ui.js";
 import { el, toast } from "./web.js";
 
 /** @import { Schemas } from "./ui.js" */
@@ -91,9 +91,12 @@ function finishConnection(to) {
 
 async function publish() {
   const { items } = await draft.after(() => call("GET", `${draft.path}/diff`));
-  const { problems, base, current, secrets, blueprint } = draft.state;
+  const { problems, base, current, secrets, blueprint, revision } = draft.state;
+  /** @type {Schemas["Workflows"]} */
+  const all = await call("GET", "workflows");
   const unset = (blueprint.variables ?? []).filter(({ secret, name = "" }) => secret && !secrets.includes(name)).map(({ name }) => name);
   const Publish = () => draft.after(async () => {
+    if (draft.state.revision !== revision) throw new Error("The draft has changed. Close this and review again.");
     try {
       toast(`Published version ${(await call("POST", `${draft.path}/versions`, undefined, draft.guard)).number}`);
     } catch (error) {
@@ -102,15 +105,14 @@ async function publish() {
       await draft.reload();
     }
   });
-  // The review covers one revision, so a second press must not publish a later one.
-  const reviewed = draft.state.revision;
-  const once = () => (draft.state.revision === reviewed ? Publish() : Promise.reject(new Error("The draft has changed. Close this and review again.")));
   await ask(current ? `Changes since version ${current}` : "The first version", [
     problems.length > 0 && el("p", { class: "notice bad" }, `Fix ${counted(problems.length, "problem")} before you publish.`),
     base !== current && el("p", { class: "notice warn" }, `Version ${current} became the current one after this draft was begun. Publishing replaces it.`),
+    all.items.some(({ name, experiment }) => name === subject && experiment) &&
+      el("p", { class: "notice warn" }, "An A/B test is running. The new version gets no starts until it joins the test or the test ends."),
     unset.length > 0 && el("p", { class: "notice warn" }, `These secrets have no value yet: ${unset.join(", ")}.`),
     showChanges(items),
-  ], problems.length ? {} : { Publish: once });
+  ], problems.length ? {} : { Publish });
 }
 
 function drawBar() {
@@ -127,6 +129,16 @@ function drawBar() {
         : button("Start a run", () => startCurrent(subject), { id: "start", class: "primary" })));
 }
 
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function brief(value) {
+  if (Array.isArray(value)) return value.map(brief).join(", ");
+  if (isObject(value)) return Object.entries(value).map(([name, inner]) => (name === "name" ? brief(inner) : `${name}: ${brief(inner)}`)).join(", ");
+  return typeof value === "string" ? value : JSON.stringify(value) ?? "";
+}
+
 function draw() {
   if (!exists()) openPanel();
   const { blueprint, ports, problems } = draft.state, next = anchor();
@@ -138,12 +150,11 @@ function draw() {
       : draft.nodes.length ? "Click a node to set it up, or a port to connect it." : "Choose the first node from the list of types.";
   graph.draw(blueprint, ports, {
     node({ id, type, input, settings, description }) {
-      const own = problems.filter((problem) => problem.node === id), value = settings ?? input;
-      const summary = description ?? (typeof value === "string" ? value : JSON.stringify(value)?.replace(/["{}]/g, "").replace(/[:,]/g, "$& "));
+      const own = problems.filter((problem) => problem.node === id), summary = description ?? brief(typeof input === "string" ? input : settings ?? input);
       return {
         classes: `${id === chosen.node?.id ? "chosen" : ""} ${own.length ? "bad" : ""}`,
         badge: own.length > 0 && badge(String(own.length), "bad"),
-        line: own[0] ? [own[0].field?.split("/").at(-1), own[0].message].filter(Boolean).join(": ") : [type, summary].filter(Boolean).join(" · "),
+        line: own[0] ? [own[0].field?.replace(/^edges.*|^settings\//, ""), own[0].message].filter(Boolean).join(": ") : [type, summary].filter(Boolean).join(" · "),
       };
     },
     edge: (edge) => (edgeKey(edge) === edgeKey(chosen.edge) ? "chosen" : ""),
@@ -196,6 +207,7 @@ function listen() {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // That saves a field.
     if (draft.pending) event.preventDefault();
   };
+  window.onpagehide = () => draft.remember();
 }
 
 begin(async () => {

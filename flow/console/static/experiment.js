@@ -23,7 +23,7 @@ const metrics = /** @type {const} */ ([
  */
 function estimate({ arms, leaders }, arm, { name, format, top }) {
   const { n, value, interval } = arm[name];
-  if (!n) return el("span", { class: "muted small" }, "No data yet");
+  if (!n) return el("div", { class: "estimate muted" }, "No data yet");
   const scale = top || Math.max(...arms.map((a) => a[name].interval?.high ?? a[name].value)) || 1;
   const range = el("div", { class: "range", "aria-hidden": "true" });
   for (const [part, at] of Object.entries({ low: value, high: value, ...interval, value })) range.style.setProperty(`--${part}`, `${(100 * at) / scale}%`);

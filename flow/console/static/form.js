@@ -183,7 +183,7 @@ export function showProblems(form, problems) {
   for (const old of form.querySelectorAll("[aria-invalid]")) old.removeAttribute("aria-invalid");
   for (const { field: path = "", message } of problems) {
     const nearest = [...form.querySelectorAll("[data-path]")].findLast((part) => `${path}/`.startsWith(`${part.getAttribute("data-path")}/`));
-    const rest = path.slice(nearest?.getAttribute("data-path")?.length ?? 0).replace(/^\/|^edges\/.*/, "");
+    const rest = path.slice(nearest?.getAttribute("data-path")?.length ?? 0).replace(/^\/|^edges.*/, "");
     const note = el("p", { class: nearest ? "fault" : "fault notice bad", role: "alert" }, rest && `${rest}: `, message);
     if (nearest) nearest.append(note);
     else form.prepend(note);

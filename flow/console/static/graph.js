@@ -59,7 +59,7 @@ const curve = (points) => points.map(([x, y], i) => {
 function drawPorts(box, view) {
   const id = box.node.id ?? "", { onPort } = view;
   return [
-    ...box.frames.map((frame) => ({ name: frame.port, x: frame.x + frame.w / 2, y: frame.y, block: "block" })),
+    ...box.frames.map((frame) => ({ name: frame.port, x: frame.x + frame.entry, y: frame.y, block: "block" })),
     ...box.ports.map(({ name, x }) => ({ name, x: box.x + box.w / 2 + x, y: box.y + box.h, block: "" })),
   ].map(({ name, x, y, block }) => {
     const attributes = { class: `port ${block} ${view.port(id, name)}`, "data-from": id, "data-port": name, title: name };
@@ -112,7 +112,7 @@ export class Graph {
     const frames = boxes.filter((box) => box.frames.length).flatMap((box) => [
       at(el("div", { class: "owner" }), box),
       ...box.frames.map((frame) => at(el("div", { class: "frame", "data-frame": `${box.node.id} ${frame.port}` },
-        el("span", {}, view.frame?.(box.node.id ?? "", frame.port))), frame)),
+        el("span", {}, view.frame?.(box.node.id ?? "", frame.port) || (box.node.type === "loop" && "↻ per item"))), frame)),
     ]);
     const lines = routes.map(({ edge, points }) => {
       const d = curve(points), [x, y] = points[points.length - 1];

@@ -9,8 +9,9 @@ import { el } from "./web.js";
 /** @typedef {{element: HTMLElement, refresh: () => void}} Panel refresh follows each change of the draft */
 
 const line = { type: "string", line: true };
-const about = { properties: { id: { ...line, description: "Expressions read its output as nodes.ID" }, description: line } };
-const failure = { properties: {
+const about = { properties: { id: { ...line, description: "Expressions read its output as nodes.ID" } } };
+const extras = { properties: {
+  description: line,
   timeout: { ...line, description: "For one attempt, such as 90s, 1h30m or 7d" },
   retry: { properties: {
     attempts: { type: "integer", default: 1 }, delay: { ...line, default: "1s" }, max_delay: { ...line, default: "5m" },
@@ -86,18 +87,19 @@ function connections(draft, chosen) {
  * @returns {Panel}
  */
 export function nodePanel(draft, chosen, types) {
-  const { id, type: typeName, description, input, settings, ...limits } = draft.nodes.find((node) => node.id === chosen.id) ?? {};
+  const { id, type: typeName, input, settings, ...rest } = draft.nodes.find((node) => node.id === chosen.id) ?? {};
   const type = types.find((t) => t.name === typeName), schema = type?.settings;
   const settable = settings !== undefined || !isObject(schema) || schema.additionalProperties !== false || Object.keys(schema.properties ?? {}).length > 0;
   const fields = {
-    about: field(about, { id, description }, { path: "", label: "" }),
+    about: field(about, { id }, { path: "", label: "" }),
     input: inputField(type?.input, input),
     settings: field(schema, settings, { path: "settings", label: "Settings" }),
-    failure: field(failure, limits, { path: "", label: "" }),
+    extras: field(extras, rest, { path: "", label: "" }),
   };
   const links = el("div", { class: "connections" });
-  const form = el("form", { class: "stack" }, fields.about.element, settable && fields.settings.element, fields.input.element,
-    el("details", { open: Object.keys(limits).length > 0 }, el("summary", {}, "Timeout and retry"), fields.failure.element));
+  const main = [fields.input.element, settable && fields.settings.element];
+  const form = el("form", { class: "stack" }, fields.about.element, ...(isObject(schema) && schema.required?.length ? main.reverse() : main),
+    el("details", { open: Object.keys(rest).length > 0 }, el("summary", {}, "Description, timeout and retry"), fields.extras.element));
   /** @type {Schemas["Fault"][]} what keeps the form from being saved */
   let unsaved = [];
   let shown = "";
@@ -107,9 +109,19 @@ export function nodePanel(draft, chosen, types) {
     update(links, ...connections(draft, chosen));
   };
   form.onsubmit = (event) => event.preventDefault();
+  let shifted = false;
+  form.onkeydown = (event) => void (shifted = event.shiftKey);
+  form.onbeforeinput = (event) => {
+    // Enter saves one line of text, and Shift+Enter begins a second.
+    const area = event.target;
+    if (event.inputType !== "insertLineBreak" || shifted || !(area instanceof HTMLTextAreaElement) || /\n|^\s*[[{]/.test(area.value)) return;
+    event.preventDefault();
+    area.blur();
+    area.focus();
+  };
   form.onchange = async () => {
     try {
-      const node = { ...fields.about.read(), ...fields.failure.read(), type: typeName, input: fields.input.read(), settings: fields.settings.read() };
+      const node = { ...fields.about.read(), ...fields.extras.read(), type: typeName, input: fields.input.read(), settings: fields.settings.read() };
       unsaved = [];
       await draft.edit(async (send) => {
         await send("PUT", `/nodes/${encodeURIComponent(chosen.id)}`, node);

@@ -5,7 +5,7 @@
 /** @typedef {{x: number, y: number, w: number, h: number}} Rect */
 /** @typedef {{name: string, x: number, w: number}} Port its x is its middle, from the middle of the node */
 /** @typedef {Rect & {node: Schemas["Node"], ports: Port[], frames: Frame[]}} Box */
-/** @typedef {Rect & {port: string, boxes: Box[], lanes: Lane[]}} Frame */
+/** @typedef {Rect & {port: string, entry: number, boxes: Box[], lanes: Lane[]}} Frame its port lies entry from its left side */
 /** @typedef {Rect & {edge: Schemas["Edge"]}} Lane the room for an edge to leave or pass a row */
 /** @typedef {{edge: Schemas["Edge"], points: number[][]}} Route */
 
@@ -146,7 +146,8 @@ export function layout(blueprint, ports) {
       const inner = arrange(scope(out.filter((edge) => edge.on === port).map((edge) => edge.to)), leaving);
       const w = Math.max(inner.w, nodeWidth) + 2 * padding;
       for (const rect of [...inner.boxes, ...inner.lanes]) shift(rect, (w - inner.w) / 2, gapY + 4);
-      return { ...inner, port, x: 0, y: headHeight + 8, w, h: inner.h + gapY + 8 + padding };
+      const first = inner.boxes.filter((box) => box.y === gapY + 4), entry = sum(first.map((box) => box.x + box.w / 2)) / first.length || w / 2;
+      return { ...inner, port, entry, x: 0, y: headHeight + 8, w, h: inner.h + gapY + 8 + padding };
     });
     const framed = sum(frames.map((frame) => frame.w + inset)) + inset;
     const w = Math.max(nodeWidth, framed, ...own.map((port) => 2 * Math.abs(port.x) + port.w + 8));
@@ -177,7 +178,7 @@ export function layout(blueprint, ports) {
   const routes = edges.map((edge) => {
     const from = /** @type {Box} */ (byId.get(edge.from)), to = /** @type {Box} */ (byId.get(edge.to));
     const frame = from.frames.find(({ port }) => port === edge.on);
-    const first = frame ? [frame.x + frame.w / 2, frame.y] : [portX(from, edge.on), from.y + from.h];
+    const first = frame ? [frame.x + frame.entry, frame.y] : [portX(from, edge.on), from.y + from.h];
     return { edge, points: [first, ...(passes.get(edge) ?? []), [to.x + to.w / 2, to.y]] };
   });
   return { boxes, routes, w: whole.w + 4 * padding, h: whole.h + 4 * padding };

@@ -100,18 +100,25 @@ async function drawGraph() {
   const blockOf = (id, port) => inside.find((step) => step.port === port && parentOf(step.id) === steps.get(id)?.id);
   /** @type {(id: string, port: string) => boolean} */
   const taken = (id, port) => Boolean(blockOf(id, port)) || (Boolean(steps.get(id)?.ended) && (steps.get(id)?.branch ?? "") === port);
-  /** @type {(id: string) => string | undefined} the nearest node before one that has a record */
-  const before = (id) => (steps.has(id) ? id : blueprint.edges?.filter((edge) => edge.to === id).map((edge) => before(edge.from))[0]);
+  /** @type {(id: string, port: string) => boolean} */
+  const closed = (id, port) => Boolean(steps.get(id)?.blocks && ports[id].blocks?.includes(port)) && !blockOf(id, port);
+  const arriving = new Map(blueprint.edges?.map((edge) => [edge.to, edge]));
+  /** @type {(id: string) => Schemas["Step"] | undefined} the step whose closed block holds a node */
+  const owner = (id) => {
+    const { from, on = "" } = arriving.get(id) ?? {};
+    if (!from || steps.has(id)) return undefined;
+    return closed(from, on) ? steps.get(from) : owner(from);
+  };
   graph.draw(blueprint, ports, {
-    node({ id }) {
+    node({ id = "" }) {
       const step = steps.get(id);
-      if (!step) return { classes: "idle" };
+      if (!step) return { classes: owner(id) ? "folded" : "idle" };
       return { classes: `${tones[step.status]} ${step.id === chosen ? "chosen" : ""}`, line: stepLine(step), badge: el("span", { class: "dot", role: "img", "aria-label": step.status }) };
     },
-    edge: ({ from, to, on = "" }) => (steps.has(to) && (taken(from, on) || steps.get(to)?.from?.includes(from) && !steps.get(from)?.branch && !on) ? "taken" : "idle"),
+    edge: ({ from, to, on = "" }) => (owner(to) ? "" : steps.has(to) && (taken(from, on) || (!on && steps.get(to)?.from?.includes(from))) ? "taken" : "idle"),
     port: (id, port) => (taken(id, port) ? "taken" : blueprint.edges?.some((edge) => edge.from === id && (edge.on ?? "") === port) ? "" : "absent"),
-    frame: (id, port) => blockOf(id, port)?.id.split("/").at(-1)?.replace(/^\d+$/, "item $&") ?? "",
-    onNode: (id) => choose(steps.get(before(id))?.id ?? ""),
+    frame: (id, port) => blockOf(id, port)?.id.split("/").at(-1)?.replace(/^\d+$/, "item $&") ?? (closed(id, port) ? "collapsed" : ""),
+    onNode: (id) => choose((steps.get(id) ?? owner(id))?.id ?? ""),
   });
   if (drawn !== root) graph.fit(0.7);
   if (moved) graph.reveal(chosen.split("/").at(isBlock(chosen) ? -2 : -1) ?? "");
@@ -123,7 +130,7 @@ async function draw() {
   drawBar();
   update(crumbs, button("Whole run", () => choose("", true), { class: "link", id: "whole" }),
     ...blocks.flatMap(({ id }) => ["›", button(id.split("/").slice(-2).join(" "), () => choose(id, true), { class: "link" })]));
-  await Promise.all([drawGraph(), panel ? panel.show(progress.steps.find(({ id }) => id === chosen), progress.run.status === "running") : runPanel(summary, progress.run)]).catch(complain);
+  await Promise.all([drawGraph(), panel ? panel.show(progress) : runPanel(summary, progress.run)]).catch(complain);
 }
 
 begin(async () => {

@@ -83,6 +83,7 @@ export class StepPanel {
   #cursors = { failed: [], all: [] };
   /** @type {Schemas["Step"] | undefined} */
   #step;
+  #seen = "";
   #live = false;
   #loading = false;
   #stale = false;
@@ -96,14 +97,13 @@ export class StepPanel {
     this.choose = choose;
   }
 
-  /**
-   * @param {Schemas["Step"] | undefined} step
-   * @param {boolean} live whether the run goes on
-   */
-  async show(step, live) {
+  /** @param {Schemas["Progress"]} progress */
+  async show({ run, steps }) {
+    const own = steps.filter(({ id }) => `${id}/`.startsWith(`${this.id}/`)), step = own.find(({ id }) => id === this.id);
+    const seen = JSON.stringify([run.status, own]);
     if (!step) return update(this.element, el("h2", {}, this.id), el("p", { class: "muted" }, "This step has no record so far."));
-    if (JSON.stringify(step) === JSON.stringify(this.#step) && live === this.#live) return;
-    [this.#step, this.#live] = [step, live];
+    if (seen === this.#seen) return;
+    [this.#step, this.#live, this.#seen] = [step, run.status === "running", seen];
     await this.#reload();
   }
 

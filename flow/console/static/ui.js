@@ -190,6 +190,7 @@ export const amount = (cost) => cost.toLocaleString("en", { maximumSignificantDi
 /** @param {number} seconds */
 export function duration(seconds) {
   const units = /** @type {const} */ ([["d", 86400], ["h", 3600], ["min", 60], ["s", 1]]);
+  if (seconds < 0.001) return "<1 ms";
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["ms", 0.001];
   return `${(seconds / size).toFixed(seconds / size < 10 && unit !== "ms" ? 1 : 0)} ${unit}`;
 }
