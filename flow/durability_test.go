@@ -147,9 +147,10 @@ func TestAStepCostsOneCommit(t *testing.T) {
 		tenant := engine.Tenant("")
 		_, err := tenant.Publish(t.Context(), chainOf(t, "set", 20))
 		require.NoError(t, err)
+		synctest.Wait()
 		store.Commits.Store(0)
 		finish(t, tenant, "chain", nil)
-		assert.LessOrEqual(t, store.Commits.Swap(0), int64(20+3))
+		assert.EqualValues(t, 1+20, store.Commits.Swap(0), "one for the start, and one for each step")
 
 		var runs sync.WaitGroup
 		for range 50 {

@@ -81,7 +81,7 @@ func (x *executor) record(ctx context.Context, id string) (stepRecord, error) {
 	return row.Value, err
 }
 
-// Prime implements [driver.Primer].
+// Prime implements [driver.Executor].
 func (x *executor) Prime(writes []assay.Write) {
 	for _, w := range writes {
 		if w.Record.Kind != runs.Kind {

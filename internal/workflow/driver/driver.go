@@ -106,11 +106,8 @@ type Executor interface {
 	// the node as running. They may be dropped, but must not be committed after
 	// the result's.
 	Execute(ctx context.Context, step machine.Step, note func([]assay.Write)) (Result, error)
-}
-
-// Primer is an [Executor] that can be given the committed writes of its run's
-// start, before its first step, which saves it reading them back.
-type Primer interface {
+	// Prime may be given the committed writes of the run's start, before the first
+	// step, which saves reading them back.
 	Prime(writes []assay.Write)
 }
 

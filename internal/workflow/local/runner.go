@@ -42,9 +42,8 @@ func (r *runner) work(ctx context.Context, fresh *started) (err error) {
 	t := &tenure{runner: r, executor: d.host.Open(r.run), cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1)}
 	if fresh != nil {
 		t.lease, t.journal.head = lease.Hold(r.acting, d.store, d.opts.Lease, fresh.record), fresh.head
-		if x, ok := t.executor.(driver.Primer); ok {
-			x.Prime(fresh.writes)
-		}
+		t.began = true
+		t.executor.Prime(fresh.writes)
 	} else if err = t.claim(ctx); t.lease == nil {
 		return err
 	}
@@ -117,6 +116,7 @@ type tenure struct {
 	cancels  map[string]context.CancelFunc
 	steps    sync.WaitGroup
 	hasMail  bool
+	began    bool // the run began under this lease
 
 	mu      sync.Mutex
 	reports []report
@@ -163,7 +163,9 @@ func (t *tenure) drive(work context.Context) (err error) {
 			if !ok {
 				break
 			}
-			steps = append(steps, step)
+			if !t.finishEarly(ctx, &b, step) {
+				steps = append(steps, step)
+			}
 		}
 		if len(b.events) > 0 {
 			active = time.Now()
@@ -184,6 +186,21 @@ func (t *tenure) drive(work context.Context) (err error) {
 			t.await(ctx, due)
 		}
 	}
+}
+
+// finishEarly lets a run's success share the commit of its last node, if that has
+// written only its own record, and reports whether it does. A run that began under
+// this lease has no dead letter, so its end cannot cost that commit a conflict.
+func (t *tenure) finishEarly(ctx context.Context, b *batch, step machine.Step) bool {
+	if step.Status != machine.Succeeded || !t.began || len(b.writes) != 1 {
+		return false
+	}
+	result, err := t.executor.Execute(ctx, step, nil)
+	if err == nil {
+		b.writes = append(b.writes, result.Writes...)
+		t.apply(b, machine.Event{Outcome: &result.Outcome})
+	}
+	return err == nil
 }
 
 // next returns when to look at the run again, and whether to give it up until then.
