@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -151,4 +152,19 @@ func TestValuesRoundTripAsText(t *testing.T) {
 	number := extract.Field{Name: "f", Type: "number"}
 	assert.JSONEq(t, "1.234", string(must(catalog.ParseValue(number, catalog.FormatValue(number, json.RawMessage("1.234"))))))
 	assert.Equal(t, assay.KindInvalidInput, kindOf(catalog.ParseValue(number, "1,234")))
+}
+
+func TestChangesSayWhoDidWhat(t *testing.T) {
+	withFixture(t, nil, func(t *testing.T, f *fixture) {
+		time.Sleep(time.Second)
+		f.edit("lead", "Ada")
+		filter := catalog.ChangeFilter{Subject: f.id, Limit: 1}
+		for _, action := range []string{"field.edit", "source.add"} {
+			page := must(f.Changes(t.Context(), filter))
+			require.Len(t, page, 1)
+			assert.Equal(t, []string{"ada", action}, []string{page[0].By, page[0].Action})
+			filter.Before = page[0].At
+		}
+		assert.Empty(t, must(f.Changes(t.Context(), filter)))
+	})
 }

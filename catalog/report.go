@@ -120,6 +120,8 @@ type Change struct {
 // ChangeFilter selects changes. The zero value selects all.
 type ChangeFilter struct {
 	Subject string
+	// Before, the time of the last change of a page, gives the next page.
+	Before time.Time
 	// Limit caps the changes. Zero means all.
 	Limit int
 }

@@ -60,7 +60,7 @@ func (c *Catalog) Log(ctx context.Context, change Change) error {
 
 // Changes returns the changes that match f, newest first.
 func (c *Catalog) Changes(ctx context.Context, f ChangeFilter) ([]Change, error) {
-	q := assay.Query{Descending: true, Limit: f.Limit}
+	q := assay.Query{Descending: true, Before: f.Before, Limit: f.Limit}
 	if f.Subject != "" {
 		q.Labels = map[string]string{"subject": f.Subject}
 	}

@@ -121,7 +121,7 @@ fields:
     group: team
     list: true
     depends_on: [leitung]
-    extract: Die weiteren Personen, die im Projekt arbeiten, mit Namen.
+    extract: Die Personen, die im Projekt arbeiten, mit Namen und samt der Leitung.
     validate: Ehemalige und bloße Mitautorinnen und Mitautoren gehören nicht dazu.
     rules:
       - {pattern: '(?m)^- \**((?:(?:Prof|Dr)\. )*\p{Lu}[\pL-]+ \p{Lu}[\pL-]+)', page: team, confidence: 0.7}

@@ -182,8 +182,10 @@ func (c *runCommand) process(ctx context.Context) (report catalog.Report, err er
 func (c *runCommand) progress(stop context.CancelCauseFunc) func(catalog.Report) {
 	var last string
 	var at time.Time
+	before := c.calls()
 	return func(r catalog.Report) {
-		line := fmt.Sprintf("%d/%d done, %d failed, %d fields in review, %d calls", r.Done, r.Total, r.Failed, r.InReview, r.Usage.Calls)
+		calls := max(r.Usage.Calls, c.calls()-before) // The report has those of finished sources only.
+		line := fmt.Sprintf("%d/%d done, %d failed, %d fields in review, %d calls", r.Done, r.Total, r.Failed, r.InReview, calls)
 		for _, tier := range c.tiers() {
 			if tier.State != chain.StateUp {
 				line += fmt.Sprintf("; waiting for %s (%s)", tier.Name, tier.LastError)
@@ -197,6 +199,14 @@ func (c *runCommand) progress(stop context.CancelCauseFunc) func(catalog.Report)
 			stop(err)
 		}
 	}
+}
+
+// calls counts the model calls of this process.
+func (c *runCommand) calls() (n int) {
+	for _, tier := range c.tiers() {
+		n += tier.Attempts
+	}
+	return n
 }
 
 func (c *runCommand) tiers() []chain.TierHealth {
@@ -229,12 +239,33 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 			}
 		}
 	}
+	if r.FailedFields > 0 {
+		if err := c.explainFailedFields(ctx); err != nil {
+			return err
+		}
+	}
 	if c.asJSON {
 		return printJSON(c.cmd, r)
 	}
 	_, err := fmt.Fprintf(c.cmd.OutOrStdout(), "sources     %d\nchanged     %d\nunchanged   %d\nfailed      %d\nin review   %d fields (%d failed)\n%stime        %s\n",
 		r.Total, r.Changed, r.Unchanged, r.Failed, r.InReview, r.FailedFields, c.usageLines(r.Usage), r.Finished.Sub(r.Started).Round(100*time.Millisecond))
 	return err
+}
+
+// explainFailedFields prints one failed field for each kind of error.
+func (c *runCommand) explainFailedFields(ctx context.Context) error {
+	seen := map[assay.Kind]bool{}
+	for r, err := range c.catalog.Reviews(ctx, catalog.ReviewFilter{Category: c.run.Category}) {
+		if err != nil {
+			return err
+		}
+		if cause := r.Extraction.Finding.Err; cause != nil && !seen[cause.Kind] {
+			seen[cause.Kind] = true
+			notef(c.cmd, "failed field: %s of %s: %v", r.Field.Name, r.Source.URL, cause)
+		}
+	}
+	notef(c.cmd, "Failed fields are tried again after an hour, or now with --force.")
+	return nil
 }
 
 // whyUnread names a source once, with its error.

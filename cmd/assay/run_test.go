@@ -47,6 +47,7 @@ func TestRunAndServe(t *testing.T) {
 	assert.Contains(t, runCLI(t, list, append(args, "--dry-run")...).stdout, `"unchanged": 1`)
 	assert.Equal(t, 2, runCLI(t, list, "run", "--category", "nonsense", "--db", db).status)
 
+	require.NoError(t, os.WriteFile(filepath.Join(out, ".private"), nil, 0o600))
 	ctx, stop := context.WithCancel(t.Context())
 	printed, stdout := io.Pipe()
 	status := make(chan int, 1)
@@ -67,6 +68,7 @@ func TestRunAndServe(t *testing.T) {
 		status    int
 	}{
 		{base + "/", "Moorlicht", 200},
+		{base + "/.private", "", 404},
 		{base + "/api/profiles", "Moorlicht", 200},
 		{base + "/admin/sources", "", 401},
 		{base + "/console/", "", 401},
@@ -123,4 +125,16 @@ func TestRunThatFailsLeavesTheSiteAlone(t *testing.T) {
 		assert.Contains(t, got.stderr, want)
 		assert.NoDirExists(t, out)
 	}
+}
+
+func TestRunSaysWhyFieldsFailed(t *testing.T) {
+	sites, err := samplesite.Start(0)
+	require.NoError(t, err)
+	defer sites.Close()
+	model := assaytest.NewServer(assaytest.Reply("I would rather not."))
+	defer model.Close()
+	got := runCLI(t, sites.URLs[2], "run", "--category", "service", "--db", filepath.Join(t.TempDir(), "map.db"),
+		"--allow-private", "--pages", "1", "--model", "openai:m@"+model.URL)
+	assert.Regexp(t, `failed field: name of http.*invalid_response`, got.stderr)
+	assert.Equal(t, 1, strings.Count(got.stderr, "failed field:"), got.stderr)
 }

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -129,7 +131,7 @@ func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
 		notef(c.cmd, "Without --out there is no site to publish.")
 	} else {
 		opts.SiteURL, opts.Publish = "/", func(ctx context.Context) error { return c.publish(ctx, c.cmd) }
-		mux.Handle("/", http.FileServer(http.Dir(c.out)))
+		mux.Handle("/", siteHandler(c.out))
 	}
 	editors, err := admin.New(c.catalog, login.User, opts)
 	if err != nil {
@@ -161,4 +163,20 @@ func (c *serveCommand) console(login *web.Login, logger *slog.Logger) (http.Hand
 	}
 	c.workers = append(c.workers, engine.Run)
 	return console.New(engine, c.store, login.Authenticate, &console.Options{Logger: logger})
+}
+
+// siteHandler serves the published site without its dot-files, such as .git. Until
+// there is one, its start page leads to the admin.
+func siteHandler(dir string) http.Handler {
+	files := http.FileServer(http.Dir(dir))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch published := isFile(filepath.Join(dir, "index.html")); {
+		case !published && r.URL.Path == "/":
+			http.Redirect(w, r, "/admin/", http.StatusFound)
+		case !published || strings.Contains(r.URL.Path, "/."):
+			http.NotFound(w, r)
+		default:
+			files.ServeHTTP(w, r)
+		}
+	})
 }
