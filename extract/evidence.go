@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/validate"
 )
 
@@ -93,7 +94,7 @@ func (all citations) evidence(l leaf, p *part) Finding {
 			f := *c.located
 			f.Claimed = c.confidence
 			switch {
-			case f.Quote != "" && supports(f.Quote, l.traits, l.node):
+			case f.Quote != "" && supports(p.doc, f, l.traits, l.node):
 				return f
 			case f.Quote != "" && best.Quote == "":
 				f.doubt(ReasonUnsupported, "its quote does not state that value")
@@ -128,11 +129,34 @@ func keeps(first, second *node, p *part) bool {
 	return backed > 0 || inSource
 }
 
-// supports reports whether a quote that is in the source bears out a value.
-func supports(quote string, t traits, value *node) bool {
+// supports reports whether a quote that is in the source bears out a value,
+// also with the words around it: "1,5" is no evidence if " Mio." follows.
+func supports(doc *assay.Document, f Finding, t traits, value *node) bool {
 	switch v := value.value().(type) {
 	case string, json.Number:
-		return t.derived || validate.Supports(quote, v)
+		return t.derived || validate.Supports(f.Quote, v) && (f.End == 0 || validate.Supports(widened(doc.Text, f.Start, f.End), v))
 	}
 	return true
+}
+
+// widened returns a passage with a few more whole words of its line on each side.
+func widened(text string, start, end int) string {
+	const reach = 60
+	before, after := text[max(start-reach, 0):start], text[end:min(end+reach, len(text))]
+	if i := strings.LastIndexByte(before, '\n'); i >= 0 {
+		before = before[i+1:]
+	} else if len(before) < start {
+		_, before, _ = strings.Cut(before, " ")
+	}
+	if i := strings.IndexByte(after, '\n'); i >= 0 {
+		after = after[:i]
+	} else if end+len(after) < len(text) {
+		after = after[:strings.LastIndexByte(after, ' ')+1]
+	}
+	// A mark that closes struck text must not open it.
+	line := text[strings.LastIndexByte(text[:start], '\n')+1 : start-len(before)]
+	if strings.Count(line, "~~")%2 == 1 {
+		before = "~~" + before
+	}
+	return before + text[start:end] + after
 }

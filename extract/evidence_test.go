@@ -215,3 +215,23 @@ func TestResultsTakeAnOriginAndSurviveJSON(t *testing.T) {
 	assert.Equal(t, stamped.Fields["/name"], back.Fields["/name"])
 	assert.Equal(t, assay.KindInvalidResponse, back.Fields["/budget"].Err.Kind)
 }
+
+func TestAQuoteThatStopsShortProvesNothing(t *testing.T) {
+	const text = "Förderung: 1,5 Mio. Euro\nLeitung: Anna Müller-Roth\nTel. 030 23125 001\nGebühr ~~früher 100 €~~ 80 €\nOrt: Bremen 12"
+	for _, c := range []struct {
+		value, quote string
+		accepted     bool
+	}{
+		{`1.5`, "Förderung: 1,5", false}, {`1500000`, "1,5 Mio.", true},
+		{`"Anna Müller"`, "Leitung: Anna Müller", false}, {`"030 23125"`, "030 23125", false},
+		{`100`, "100 €", false}, {`80`, "80 €", true}, {`"Bremen"`, "Bremen", true},
+	} {
+		model := script(cite(`{"v":`+c.value+`}`, "/v", c.quote, 1))
+		schema := `{"type":"object","properties":{"v":{"type":["string","number"]}},"required":["v"]}`
+		x, err := extract.NewSchema(model, []byte(schema), &extract.Options{NoJudge: true, Attempts: 1})
+		require.NoError(t, err)
+		res, err := x.Extract(t.Context(), &assay.Document{Text: text})
+		require.NoError(t, err)
+		assert.Equal(t, c.accepted, res.Fields["/v"].Accepted, "%s from %q", c.value, c.quote)
+	}
+}

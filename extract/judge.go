@@ -178,7 +178,7 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 		switch {
 		case !c.slot.allows(field) || r.decode(r.unwrap(object(c.slot.Name, field))) != nil:
 			c.revert("does not fit the schema")
-		case !r.opts.NoEvidence && !supports(c.finding.Quote, c.traits, value):
+		case !r.opts.NoEvidence && !supports(r.doc, c.finding, c.traits, value):
 			c.revert("is not what the quote states")
 		default:
 			done = append(done, c.claim)

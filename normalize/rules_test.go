@@ -108,18 +108,20 @@ func TestRulesOfEachType(t *testing.T) {
 		normalize.Place: {
 			"ffm": {"Frankfurt a. M.", "Frankfurt/Main", "60311 Frankfurt am Main"}, "ffo": {"Frankfurt an der Oder"},
 			"muc": {"Munich", "Muenchen", "Landeshauptstadt München", "Munich, Germany"}, "gallen": {"St. Gallen"}, "halle": {"Halle"}, "de": {"Germany"},
-			"": {"Frankfurt", "Halle (Westfalen)", "Halle, Belgium", "Homburg", "Bad", "Münster", "Sankt"},
+			"": {"Frankfurt", "Halle (Westfalen)", "Halle, Belgium", "Homburg", "Bad", "Münster", "Sankt", "bei München"},
 		},
 		normalize.Person: {
-			"anna":  {"Prof. Dr. Anna Müller", "Müller, Anna", "Frau Dr.-Ing. Anna Mueller", "Dr. rer. nat. Anna Müller, M.Sc.", "MÜLLER, Anna", "PD Dr. med. Anna Müller", "Anna B. Müller", "Müller, Prof. Dr. Anna"},
-			"hp":    {"Hans Peter von Weiss", "Weiß, Hans-Peter von", "Dr. h.c. Hans-Peter von Weiß"},
+			"anna": {"Prof. Dr. Anna Müller", "Müller, Anna", "Frau Dr.-Ing. Anna Mueller", "Dr. rer. nat. Anna Müller, M.Sc.", "MÜLLER, Anna", "PD Dr. med. Anna Müller", "Anna B. Müller", "Müller, Prof. Dr. Anna",
+				"Prof.in Dr.in Anna Müller", "Anna Müller M.A.", "Anna Müller, MPH"},
+			"hp":    {"Hans Peter von Weiss", "Hanspeter von Weiß", "Weiß, Hans-Peter von", "Dr. h.c. Hans-Peter von Weiß"},
 			"maria": {"Maria Beispiel", "Dipl.-Inf. Maria Katharina Beispiel"},
-			"":      {"Müller", "Prof. Müller", "Beispiel", "A. Müller", "Peter Müller", "Anne Müller", "Anna Möller", "Anna Müller-Beispiel", "Maria L. Beispiel", "Anna", "Dr."},
+			"": {"Müller", "Prof. Müller", "Beispiel", "A. Müller", "Peter Müller", "Anne Müller", "Anna Möller", "Anna Müller-Beispiel", "Maria L. Beispiel", "Anna", "Dr.",
+				"Hans von Weiß", "Anna Müller (Jr.)"},
 		},
 		normalize.Technology: {
 			"c": {"c", "C 11"}, "cpp": {"c++", "C ++", "cpp", "C++17"}, "cs": {"C#", "C-Sharp", "c sharp", "C♯"}, "node": {"NodeJS", "node js"},
 			"net": {"dotnet", ".NET 8"}, "py": {"Python 3.12", "python3"}, "gpt": {"GPT4", "gpt 4"},
-			"": {"JavaScript", "F#", "Objective-C", "GPT-3", "GPT-4o", "Cython", "net", "C4"},
+			"": {"JavaScript", "F#", "Objective-C", "GPT-3", "GPT-4o", "Cython", "net", "C4", "Java 365"},
 		},
 	} {
 		for want, texts := range cases {

@@ -7,13 +7,19 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/assay/assay/internal/spelling"
 )
 
 var (
-	numeral  = regexp.MustCompile(`\d{1,3}(?:\p{Zs}\d{3})+\b(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|\pL+(?:-\pL+)?`)
-	nextWord = regexp.MustCompile(`^(?:,[-–]+)?\p{Zs}*(\pL+|[%€$£])`)
-	currency = regexp.MustCompile(`(?i)[€$£]|\b(?:euros?|eur|usd|dollars?|gbp|pounds?|pfund|chf|franken)\b`)
+	numeral = regexp.MustCompile(`\d{1,3}(?:\p{Zs}\d{3})+\b(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*`)
+	// inCode ends the text before the digits of B12, and before an exponent or footnote.
+	inCode        = regexp.MustCompile(`(?:^|[^\pL])[a-z]{1,2}$|\^$`)
+	rangeEnd      = regexp.MustCompile(`^\s*(?:[-–]|bis(?: zu)?|to|und|and)\s*[€$£]?\d[\d.,]*`)
+	trailingMinus = regexp.MustCompile(`^-(?:$|\s*[^\s\d])`)
+	nextWord      = regexp.MustCompile(`^(?:,[-–]+)?\p{Zs}*(\pL+|[%€$£])`)
+	currency      = regexp.MustCompile(`(?i)[€$£]|\b(?:euros?|eur|usd|dollars?|gbp|pounds?|pfund|chf|franken)\b`)
 
 	currencyCodes = map[string]string{
 		"€": "eur", "euro": "eur", "euros": "eur", "$": "usd", "dollar": "usd", "dollars": "usd",
@@ -29,68 +35,38 @@ var (
 		"billionen": {"1e12"}, "trillion": {"1e12"},
 		"%": {"1", "0.01"}, "prozent": {"1", "0.01"}, "percent": {"1", "0.01"},
 	}
-
-	numberWords = newNumberWords()
-	// articles count as 1 only before a scale: "eine Million".
-	articles = []string{"ein", "eine", "einen", "einem", "einer"}
 )
-
-// newNumberWords returns the words for 0 to 99, and German hundreds and thousands.
-func newNumberWords() map[string]int64 {
-	en := strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
-	de := strings.Fields("null ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn")
-	enTens := strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
-	deTens := strings.Fields("zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig")
-	words := map[string]int64{"eins": 1, "eine": 1, "einen": 1, "einem": 1, "einer": 1, "hundert": 100, "tausend": 1000}
-	for n := range int64(20) {
-		words[en[n]], words[de[n]], words[de[n]+"hundert"], words[de[n]+"tausend"] = n, n, 100*n, 1000*n
-	}
-	for t := range int64(8) {
-		words[enTens[t]], words[deTens[t]] = 20+10*t, 20+10*t
-		for n := int64(1); n < 10; n++ {
-			words[enTens[t]+"-"+en[n]], words[de[n]+"und"+deTens[t]] = 20+10*t+n, 20+10*t+n
-		}
-	}
-	return words
-}
 
 // numbersIn returns every value that the numbers in text may have.
 func numbersIn(text string) (values []*big.Rat) {
+	text = inDigits(strings.ToLower(strings.ReplaceAll(width.Fold.String(text), "T€", " TEUR")))
 	for _, m := range numeral.FindAllStringIndex(text, -1) {
-		token := text[m[0]:m[1]]
-		if len(token) > 100 {
+		token, lead, tail := text[m[0]:m[1]], text[max(0, m[0]-8):m[0]], text[m[1]:min(len(text), m[1]+40)]
+		if len(token) > 100 || inCode.MatchString(lead) {
 			continue
 		}
 		readings := spelling.Number(token)
-		if n, ok := numberWords[strings.ToLower(token)]; ok {
-			readings = []string{big.NewInt(n).String()}
-		} else if readings == nil && strings.Count(token, ".") == 2 && spelling.Dates(token) != nil {
+		if readings == nil && strings.Count(token, ".") == 2 && spelling.Dates(token) != nil {
 			readings = strings.Split(token, ".")
 		}
-		if readings == nil {
-			continue
-		}
-		var word string
-		if next := nextWord.FindStringSubmatch(text[m[1]:min(len(text), m[1]+40)]); next != nil {
-			word = strings.ToLower(next[1])
-		}
-		lead := text[max(0, m[0]-8):m[0]]
 		unsigned := strings.TrimRight(lead, "€$£")
-		priced := unsigned != lead || currency.MatchString(word) || currency.MatchString(lead[max(0, len(lead)-4):])
-		factors, scaled := scales[word]
-		switch {
-		case word == "m" && priced:
-			factors = scales["million"]
-		case !scaled && slices.Contains(articles, strings.ToLower(token)):
-			continue
-		case !scaled:
-			factors = []string{"1"}
-			if priced && len(readings) == 2 { // Money has no three decimals.
+		priced := unsigned != lead || currency.MatchString(lead[max(0, len(lead)-4):])
+		factors, word := scaleOf(tail, priced)
+		if factors == nil {
+			if factors = []string{"1"}; len(readings) == 2 && (priced || currency.MatchString(word)) && !strings.Contains(tail[:min(len(tail), 6)], "/") {
+				// Money has no three decimals, unless it is the price of a unit.
 				readings = slices.DeleteFunc(readings, func(r string) bool { return strings.Contains(r, ".") })
+			}
+			if upper := rangeEnd.FindString(tail); upper != "" { // 2 to 3 million
+				shared, _ := scaleOf(tail[len(upper):], priced)
+				factors = append(factors, shared...)
+			}
+			if strings.ContainsAny(token, ".,") && trailingMinus.MatchString(tail) {
+				factors = append(factors, "-1")
 			}
 		}
 		_, size := utf8.DecodeLastRuneInString(unsigned)
-		negative := isSign(unsigned+"0", len(unsigned)-size) || strings.HasSuffix(strings.ToLower(lead), "minus ")
+		negative := isSign(unsigned+"0", len(unsigned)-size) || strings.HasSuffix(strings.TrimRight(lead, " \t"), "minus")
 		for _, reading := range readings {
 			for _, factor := range factors {
 				n, _ := new(big.Rat).SetString(reading)
@@ -103,6 +79,20 @@ func numbersIn(text string) (values []*big.Rat) {
 		}
 	}
 	return values
+}
+
+// scaleOf returns the word that tail starts with, and its factors if it is a scale.
+func scaleOf(tail string, priced bool) (factors []string, word string) {
+	next := nextWord.FindStringSubmatch(tail)
+	switch {
+	case next == nil:
+		return nil, ""
+	case next[1] == "m" && priced:
+		return scales["million"], next[1]
+	case next[1] == "b" && priced:
+		return scales["billion"], next[1]
+	}
+	return scales[next[1]], next[1]
 }
 
 func hasNumber(quote, number string) bool {
@@ -126,6 +116,9 @@ func hasAmount(quote, value string) bool {
 	quoted := currenciesIn(quote)
 	if slices.ContainsFunc(currenciesIn(value), func(code string) bool { return !slices.Contains(quoted, code) }) {
 		return false
+	}
+	if hasWords(quote, "0"+value) || quoted == nil && strings.Contains(value, ".") && hasWords(quote, value+"0") {
+		return false // As text, a postcode keeps its leading zero and a version its last.
 	}
 	values := numbersIn(quote)
 	wanted := numbersIn(value)

@@ -30,8 +30,11 @@ func Supports(quote string, value any) bool {
 		return false
 	}
 	v, err := jsoncheck.Decode(data, jsoncheck.MaxDepth)
-	return err == nil && supports(unmark.Replace(quote), v)
+	return err == nil && supports(struck.ReplaceAllString(unmark.Replace(quote), "\n"), v)
 }
+
+// struck is text that its author has withdrawn.
+var struck = regexp.MustCompile(`~~[^~\n]+~~`)
 
 // unmark takes out the Markdown that may stand inside a value.
 var unmark = strings.NewReplacer("**", "", `\`, "", "\u00ad", "", "\u200b", "", "<br>", "\n")
@@ -47,7 +50,10 @@ func supports(quote string, v jsoncheck.Value) bool {
 }
 
 var (
-	isoMoment = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)`)
+	isoMoment = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)`)
+	hostName  = regexp.MustCompile(`^[a-z\d-]{2,}(?:\.[a-z\d-]+)*\.[a-z]{2,}$`)
+	// account is an IBAN, a VAT number or the like, whose spaces mean nothing.
+	account   = regexp.MustCompile(`^[A-Z]{2}U?\d\d[A-Z]{0,4}\d[A-Z\d]{5,28}$`)
 	mailbox   = regexp.MustCompile(`[\pL\d][\pL\d._%+'-]*@[\pL\d-]+(?:\.[\pL\d-]+)+`)
 	maskedAt  = regexp.MustCompile(`\s*(?:[(\[{<]\s*(?:at|ät|a|@)\s*[)\]}>]|@)\s*`)
 	maskedDot = regexp.MustCompile(`\s*[(\[{<]\s*(?:dot|punkt|\.)\s*[)\]}>]\s*`)
@@ -65,20 +71,26 @@ func supportsText(quote, value string) bool {
 		return hasDate(quote, date)
 	}
 	if m := isoMoment.FindStringSubmatch(value); m != nil {
-		return hasDate(quote, m[1]) && (m[2] == "00:00" || hasClock(quote, m[2]))
+		return hasDate(quote, m[1]) && (strings.Trim(m[2], "0:") == "" || hasClock(quote, m[2]))
 	}
-	if month, err := time.Parse("2006-01", value); err == nil && hasMonth(quote, month) {
-		return true
+	if month, err := time.Parse("2006-01", value); err == nil {
+		return hasMonth(quote, month) || strings.Contains(quote, value) && hasWords(quote, value)
 	}
-	if _, err := time.Parse("15:04", value); err == nil && hasClock(quote, fmt.Sprintf("%05s", value)) {
-		return true
+	if strings.Contains(value, ":") && clock.FindString(value) == value && len(clocksIn(value)) == 1 {
+		return hasClock(quote, value)
 	}
+	if compact := strings.ReplaceAll(value, " ", ""); account.MatchString(compact) {
+		spaced := strings.Join(strings.Split(compact, ""), `[\p{Zs}.-]?`)
+		found, _ := regexp.MatchString(`(?i)(?:^|[^\pL\d])`+spaced+`(?:\p{Zs}*$|[^\pL\d\p{Zs}]|\p{Zs}\D)`, quote)
+		return found
+	}
+	value = strings.TrimPrefix(strings.TrimPrefix(value, "mailto:"), "tel:")
 	if lower := strings.ToLower(value); value != "" && mailbox.FindString(lower) == lower {
 		plain := maskedDot.ReplaceAllString(maskedAt.ReplaceAllString(strings.ToLower(quote), "@"), ".")
 		spoken := strings.NewReplacer(" at ", "@", " dot ", ".", " punkt ", ".").Replace(plain)
 		return slices.Contains(mailbox.FindAllString(plain+"\n"+spoken, -1), lower)
 	}
-	if start := urlStart.FindString(value); start != "" {
+	if start := urlStart.FindString(value); start != "" || hostName.MatchString(value) {
 		address := regexp.QuoteMeta(strings.TrimSuffix(value[len(start):], "/"))
 		found, _ := regexp.MatchString(`(?i)(?:^|[^\w.-]|www\.)`+address+`(?:$|[^\w.-]|\.(?:\s|$))`, quote)
 		return found
@@ -98,83 +110,50 @@ func hasDate(quote, date string) bool {
 	return slices.ContainsFunc(spelling.Dates(quote), func(d spelling.Date) bool { return slices.Contains(d.Readings, date) })
 }
 
-var monthAndYear = regexp.MustCompile(`(\pL+|\b\d\d?)[./ ]+(\d{4})\b`)
-
-func hasMonth(quote string, month time.Time) bool {
-	return slices.ContainsFunc(monthAndYear.FindAllStringSubmatch(quote, -1), func(m []string) bool {
-		return m[2] == month.Format("2006") && (spelling.Month(m[1]) == int(month.Month()) || fmt.Sprintf("%02s", m[1]) == month.Format("01"))
-	})
-}
-
-var clock = regexp.MustCompile(`(?i)(?:\b|T)(\d\d?)(?:[:.](\d\d)(?::\d\d)?)?\s*(uhr|h\b|[ap]\.?m\b)?`)
-
-// hasClock reports whether quote names a time of day such as "14:30".
-func hasClock(quote, want string) bool {
-	return slices.ContainsFunc(clock.FindAllStringSubmatch(quote, -1), func(m []string) bool {
-		text, layout := fmt.Sprintf("%s:%02s", m[1], m[2]), "15:04"
-		if unit := strings.ToLower(m[3]); strings.HasSuffix(unit, "m") {
-			text, layout = text+unit[:1]+"m", "3:04pm"
-		}
-		t, err := time.Parse(layout, text)
-		return err == nil && (m[3] != "" || strings.Contains(m[0], ":")) && t.Format("15:04") == want
-	})
-}
-
-const minPhoneDigits = 7
-
 var (
-	phone      = regexp.MustCompile(`^[+(\d][\d\p{Zs}\p{Pd}()+/.]+$`)
-	phoneRun   = regexp.MustCompile(`\(?\+?[\p{Zs}(]*\d[\d\p{Zs}\p{Pd}()\[\]+/.]*`)
-	phoneBreak = regexp.MustCompile(`\p{Zs}\(?[+0]`)
-	dialPrefix = regexp.MustCompile(`^[+(0]`)
-	trunkZero  = regexp.MustCompile(`^(\(?(?:\+|00)\s*\d{1,3}\)?[\p{Zs}\p{Pd}/]*[(\[])\s*0`)
+	monthAndYear = regexp.MustCompile(`(\pL+|\b\d\d?)[./ ]+(\d{4})\b`)
+	monthRange   = regexp.MustCompile(`(\pL+)\.? ?(?:[-–/]|bis|to|und|and) ?(\pL+)\.? (\d{4})\b`)
 )
 
-// dialled returns a phone number's digits, after a + if it is international.
-func dialled(number string) string {
-	number = trunkZero.ReplaceAllString(strings.TrimSpace(number), "$1")
-	digits := strings.Map(func(r rune) rune {
-		if r == '+' || '0' <= r && r <= '9' {
-			return r
-		}
-		return -1
-	}, number)
-	if rest, ok := strings.CutPrefix(digits, "00"); ok {
-		return "+" + rest
-	}
-	return digits
-}
-
-func hasPhone(quote, value string) bool {
-	want := dialled(value)
-	for _, run := range phoneRun.FindAllString(quote, -1) {
-		// A run of digits may hold several numbers, each with its own prefix.
-		cuts := []int{0}
-		for _, m := range phoneBreak.FindAllStringIndex(run[:min(len(run), 200)], -1) {
-			if min(len(dialled(run[:m[0]])), len(dialled(run[m[0]:]))) >= minPhoneDigits {
-				cuts = append(cuts, m[0])
-			}
-		}
-		cuts = append(cuts, len(run))
-		for i, start := range cuts {
-			for _, end := range cuts[i+1:] {
-				if got := dialled(run[start:end]); got == want || national(got, want) || national(want, got) {
-					return true
-				}
-			}
+func hasMonth(quote string, month time.Time) bool {
+	for _, m := range monthRange.FindAllStringSubmatch(quote, -1) {
+		if first := spelling.Month(m[1]); first == int(month.Month()) && first < spelling.Month(m[2]) && m[3] == month.Format("2006") {
+			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(monthAndYear.FindAllStringSubmatch(quote, -1), func(m []string) bool {
+		return m[2] == month.Format("2006") && (spelling.Month(m[1]) == int(month.Month()) || fmt.Sprintf("%02s", m[1]) == month.Format("01"))
+	}) || slices.ContainsFunc(spelling.Dates(quote), func(d spelling.Date) bool {
+		return slices.ContainsFunc(d.Readings, func(day string) bool { return strings.HasPrefix(day, month.Format("2006-01")) })
+	})
 }
 
-// national reports whether local is the international number as dialled at home.
-func national(international, local string) bool {
-	if rest, ok := strings.CutPrefix(local, "0"); ok {
-		code, ok := strings.CutSuffix(international, rest)
-		return ok && countryCode.MatchString(code)
+var (
+	clock = regexp.MustCompile(`(?i)(?:\b|T)(\d\d?)(?:[:.](\d\d)(?::(\d\d))?)?\s*(uhr|h\b|[ap]\.?m\b\.?)?`)
+	// In "14–16 Uhr" the unit is that of both hours, and in "14 Uhr 30" it stands between.
+	hourRange = regexp.MustCompile(`(?i)\b(\d\d?(?:[:.]\d\d)?)\s*(?:[-–]|bis|to)\s*(\d\d?(?:[:.]\d\d)?\s*(uhr|h\b|[ap]\.?m\b))`)
+	splitHour = regexp.MustCompile(`(?i)\b(\d\d?) uhr ([0-5]\d)($|[^\d.]|\.\s|\.$)`)
+)
+
+// clocksIn returns the times of day that a text names.
+func clocksIn(text string) (times []time.Time) {
+	text = splitHour.ReplaceAllString(hourRange.ReplaceAllString(text, "$1 $3, $2"), "$1:$2$3")
+	for _, m := range clock.FindAllStringSubmatch(text, -1) {
+		text, layout := fmt.Sprintf("%s:%02s:%02s", m[1], m[2], m[3]), time.TimeOnly
+		if unit := strings.ToLower(m[4]); strings.Contains(unit, "m") && fmt.Sprintf("%02s", m[1]) <= "12" { // After 14:30, "am" is German.
+			text, layout = text+unit[:1]+"m", "3:04:05pm"
+		}
+		if t, err := time.Parse(layout, text); err == nil && (m[4] != "" || strings.Contains(m[0], ":")) {
+			times = append(times, t)
+		}
 	}
-	return international == "+1"+local || international == "+"+local
+	return times
 }
 
-// countryCode follows the length of calling codes, none of which starts another.
-var countryCode = regexp.MustCompile(`^\+(7|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|(2[1-69]|3[578]|42|5[09]|6[7-9]|8[58]|9[679])\d)$`)
+// hasClock reports whether quote names a time of day, whose seconds value may leave out.
+func hasClock(quote, value string) bool {
+	want := clocksIn(value)
+	return len(want) == 1 && slices.ContainsFunc(clocksIn(quote), func(t time.Time) bool {
+		return want[0].Equal(t) || want[0].Equal(t.Truncate(time.Minute))
+	})
+}

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay/internal/spelling"
 )
 
 // word is a word or number in its standard spelling.
@@ -14,13 +16,20 @@ type word struct {
 	text string
 	// opens tells that a comma, a line break or the like stands before it.
 	opens bool
+	// gap is what stands between it and the word before.
+	gap string
 }
 
 var (
 	wordPattern = regexp.MustCompile(`\d+(?:[.,-]\d+)+[\pL\d]*|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|` +
 		`[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+(?:\+\+|#)?|\d+\pL*|[&€$£%]`)
 	spacedRange = regexp.MustCompile(`(\d)\p{Zs}*[\p{Pd}]\p{Zs}*(\d)`)
-	umlauts     = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss", "ø", "o", "ł", "l")
+	// beforePostcode is a dash that parts two lines of an address.
+	beforePostcode = regexp.MustCompile(`\p{Zs}\p{Pd}\p{Zs}(\d{5}\p{Zs}\pL)`)
+	// inflected finds the endings that the name of a German institution takes in a sentence.
+	inflected = regexp.MustCompile(`^(.{3,}(?:isch|lich)|deutsch|frei|angewandt|.*national|regional|zentral)e[nmrs]?$|` +
+		`^(.*(?:zentrum|ministerium|klinikum|museum|verein|verband|amt|lehrstuhl|fachbereich))e?s$|^(.*institut)s$`)
+	umlauts = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss", "ø", "o", "ł", "l")
 
 	// standardWords holds one spelling for words that have several.
 	standardWords = map[string]string{
@@ -42,16 +51,18 @@ func wordsOf(text string) (words []word) {
 		}
 		return r
 	}, norm.NFD.String(text))
-	text = spacedRange.ReplaceAllString(text, "$1-$2")
+	text = spacedRange.ReplaceAllString(beforePostcode.ReplaceAllString(text, ", $1"), "$1-$2")
 	end := 0
 	for _, m := range wordPattern.FindAllStringIndex(text, -1) {
-		w := word{text[m[0]:m[1]], end == 0 || strings.ContainsAny(text[end:m[0]], ",;:|\n()•·")}
+		w := word{text[m[0]:m[1]], end == 0 || strings.ContainsAny(text[end:m[0]], ",;:|\n()•·"), text[end:m[0]]}
 		if standard, ok := standardWords[w.text]; ok {
 			w.text = standard
 		} else if stem, ok := strings.CutSuffix(w.text, "strasse"); ok {
 			w.text = stem + "str"
 		} else if stem, ok := strings.CutSuffix(w.text, "platz"); ok {
 			w.text = stem + "pl"
+		} else if m := inflected.FindStringSubmatch(w.text); m != nil {
+			w.text = m[1] + m[2] + m[3] + "e"[:min(len(m[1]), 1)]
 		}
 		if m[0] > 0 && isSign(text, m[0]-1) {
 			w.text = "-" + w.text
@@ -95,10 +106,32 @@ func match(words []word, start int, want []word) int {
 	}
 }
 
+// goesOn reports whether the words from start to end, which spell want, are only
+// a piece of a name, a house number or an amount.
+func goesOn(words []word, start, end int, want []word) bool {
+	var next word
+	if end < len(words) {
+		next = words[end]
+	}
+	if isNumeric(want[len(want)-1]) && next.text != "" {
+		last := end+1 == len(words) || words[end+1].opens
+		letter := len(next.text) == 1 && next.text >= "a" && next.text <= "h" && next.gap == " " && last
+		return len(want) > 1 && (letter || next.gap == "/" && isNumeric(next)) || len(scales[next.text]) == 1 && !next.opens
+	}
+	if len(want) < 2 || slices.ContainsFunc(want, isNumeric) {
+		return false
+	}
+	// In "Anna Roth, Jan Lang" there is no "Roth Jan".
+	straddles := end-start == 2 && !want[1].opens && strings.Contains(words[start+1].gap, ",") && !words[start].opens && next.gap == " "
+	return straddles || next.gap == "-" || start > 0 && words[start].gap == "-"
+}
+
+func isNumeric(w word) bool { return w.text[0] >= '0' && w.text[0] <= '9' }
+
 // find returns the end of the first match of want at or after from, or -1.
 func find(words []word, from int, want []word) int {
 	for start := from; start < len(words); start++ {
-		if end := match(words, start, want); end >= 0 {
+		if end := match(words, start, want); end >= 0 && !goesOn(words, start, end, want) {
 			return end
 		}
 	}
@@ -128,7 +161,13 @@ func hasAddress(words, want []word) bool {
 		for n < len(want) && !want[n].opens {
 			n++
 		}
-		from, want = find(words, from, want[:n]), want[n:]
+		end := find(words, from, want[:n])
+		for i := from; from > 0 && i+1 < end-n; i++ {
+			if len(words[i].text) == 5 && spelling.Digits(words[i].text) && !words[i+1].opens {
+				return false // A postcode and its town end an address; this line is of the next.
+			}
+		}
+		from, want = end, want[n:]
 	}
 	return from >= 0
 }
@@ -168,7 +207,7 @@ func withoutTitles(words []word, isTitle func(word) bool) (kept []word) {
 	opens := false
 	for _, w := range words {
 		if opens = opens || w.opens; !isTitle(w) {
-			kept, opens = append(kept, word{w.text, opens}), false
+			kept, opens = append(kept, word{w.text, opens, w.gap}), false
 		}
 	}
 	return kept

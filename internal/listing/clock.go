@@ -23,7 +23,6 @@ type Clock struct {
 var (
 	timeOfDay = regexp.MustCompile(`(?i)^(.+?)(?:T|,?\s+(?:um |at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?|uhr)?\s*([a-z]+|[-+]\d\d(?::?\d\d)?)?(?: [a-z]{3,4})?$`)
 	slashed   = regexp.MustCompile(`^(\d\d?)([-/])(\d\d?)[-/](\d{4}|\d\d)$`)
-	weekday   = regexp.MustCompile(`(?i)^(mo|di|mi|do|fr|sa|so|tu|we|th|su)\pL*\.?,?\s+`)
 	zones     = map[string]int{"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
 )
 
@@ -85,7 +84,7 @@ func (c Clock) zone(name string) (*time.Location, bool) {
 }
 
 func (c Clock) day(text string, zone *time.Location) (time.Time, error) {
-	date := weekday.ReplaceAllString(text, "")
+	date := spelling.CutWeekday(text)
 	m := slashed.FindStringSubmatch(date)
 	switch {
 	case m == nil && len(date) == 8 && spelling.Digits(date) && strings.HasPrefix(date, "20"):

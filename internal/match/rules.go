@@ -37,10 +37,10 @@ func Places() *Rules {
 }
 
 var (
-	placeFillers = set("am an a der d im i in ob bei b the upon on")
+	placeFillers = set("am an a der d im i in ob o vor v bei b the upon on")
 	placeTitles  = set("stadt landeshauptstadt hansestadt universitätsstadt bundesstadt freie und freistaat gemeinde city town of")
 	// qualified finds the addition in "Frankfurt am Main" and "Halle (Saale)".
-	qualified = regexp.MustCompile(`[(/,]| (am|an|im|in|ob|bei|upon|on|[ai]\.) ?`)
+	qualified = regexp.MustCompile(`[(/,]| (am|an|im|in|ob|vor|bei|upon|on|[aiov]\.) ?`)
 )
 
 func placeWords(name string) []string {
@@ -49,7 +49,7 @@ func placeWords(name string) []string {
 	for i, w := range all {
 		last := i == len(all)-1
 		switch {
-		case len(words) == 0 && !last && (placeTitles[w] || w == "d" || hasDigit(w)), placeFillers[w] && !last:
+		case len(words) == 0 && !last && (placeTitles[w] || w == "d" || hasDigit(w)), placeFillers[w] && !last && (len(words) > 0 || w != "bei"): // Near Munich is not Munich.
 		case w == "sankt" || w == "saint":
 			words = append(words, "st")
 		case placeAliases()[w] != "":
@@ -113,23 +113,29 @@ func Persons() *Rules {
 var (
 	// titles stand before or after a name; degrees only follow a title.
 	titles = set(`prof professor professorin dr drs doktor doctor pd priv doz privatdozent privatdozentin dipl mag herr herrn frau mr mrs ms miss mx sir dame
-		phd msc bsc mba llm univ apl juniorprofessor juniorprofessorin assoc asst habil emeritus emerita`)
+		phd msc bsc mba llm univ apl juniorprofessor juniorprofessorin assoc asst habil emeritus emerita mph`)
 	degrees     = set("ing inf inform math phys chem biol psych kfm kffr päd med dent vet rer nat pol soc oec phil jur iur theol techn sc mult em hon des")
 	particles   = set("von vom van de der den del della di da dos du la le zu zur ten ter")
 	generations = map[string]string{"jr": " jr", "junior": " jr", "sr": " sr", "senior": " sr", "ii": " ii", "iii": " iii"}
 	// dotted finds the titles that would otherwise be read as initials.
-	dotted = regexp.MustCompile(`(?i)\b(h\. ?c\.|e\. ?h\.|ph\. ?d\b\.?|[mb]\. ?(sc|eng)\b\.?|ll\. ?m\b\.?|jun\.-? ?prof\b)|, *[mb]\. ?[ad]\.? *$|\([^)]*\)`)
+	dotted = regexp.MustCompile(`(?i)\b(h\. ?c\.|e\. ?h\.|ph\. ?d\b\.?|[mb]\. ?(sc|eng)\b\.?|ll\. ?m\b\.?|jun\.-? ?prof\b)|, *[mb]\. ?[ad]\.? *$| m\.a\. *$|\([^)]*\)`)
+	// feminine finds the ending of "Prof.in" and "Mag.a".
+	feminine  = regexp.MustCompile(`(?i)\b(prof|dr|doz|ing|mag)\.(?:in|a) `)
+	bracketed = regexp.MustCompile(`(?i)\((jr|sr)\.?\)`)
 )
 
 type person struct {
 	given, surname []string
 	generation     string
+	// double tells that the first given name has a hyphen: Hans-Peter is not Hans.
+	double bool
 }
 
 func (p person) words() []string { return slices.Concat(p.given, p.surname) }
 
 func parsePerson(name string) person {
 	var p person
+	name = bracketed.ReplaceAllString(feminine.ReplaceAllString(name, "$1. "), " $1")
 	var parts [][][]string // by comma, then by space, then by hyphen or dot
 	for part := range strings.SplitSeq(dotted.ReplaceAllStringFunc(name, keepInitials(name)), ",") {
 		var fields [][]string
@@ -167,6 +173,9 @@ func parsePerson(name string) person {
 	default:
 		p.surname, p.given = first[last], slices.Concat(first[:last]...)
 	}
+	if len(p.given) > 1 {
+		p.double = slices.ContainsFunc(slices.Concat(parts...), func(field []string) bool { return slices.Equal(field, p.given[:2]) })
+	}
 	return p
 }
 
@@ -197,6 +206,9 @@ func comparePersons(a, b person) Hit {
 	if len(a.given) == 0 || len(b.given) == 0 {
 		return Hit{Score: 0.4, Reason: "only the surname is shared", Hold: true}
 	}
+	if strings.Join(a.given, "") == strings.Join(b.given, "") && a.generation == b.generation && len(a.given[0]) > 1 && len(b.given[0]) > 1 {
+		return Hit{Score: 0.94, Reason: "the same name, joined or parted"}
+	}
 	for i := range min(len(a.given), len(b.given)) {
 		if x, y := a.given[i], b.given[i]; x != y && (x[0] != y[0] || len(x) > 1 && len(y) > 1) {
 			return Hit{Score: 0.3, Reason: "the given names differ", Hold: true}
@@ -211,6 +223,8 @@ func comparePersons(a, b person) Hit {
 		return Hit{Score: 0.7, Reason: "junior and senior may differ", Hold: true}
 	case len(a.given[0]) == 1 || len(b.given[0]) == 1:
 		return Hit{Score: unsure, Reason: "the surname and the initials fit", Hold: true}
+	case b.double && len(a.given) == 1:
+		return Hit{Score: unsure, Reason: "the mention has half of a double given name", Hold: true}
 	case len(a.given) > len(b.given) && slices.ContainsFunc(extra, func(w string) bool { return len(w) > 1 }):
 		return Hit{Score: unsure, Reason: "the mention has a further given name", Hold: true}
 	}
@@ -262,6 +276,8 @@ func compareTechnologies(mention, name string) Hit {
 	b, bVersion := cutVersion(name)
 	aKey, bKey := techKey(a), techKey(b)
 	switch aWords, bWords := Words(a), Words(b); {
+	case aKey == bKey && bVersion == "" && len(aVersion) == 3 && !strings.Contains(aVersion, "."):
+		return Hit{Score: 0.8, Reason: "the number may be part of another name, as in Office 365"}
 	case aKey == bKey && bVersion == "":
 		return Hit{Score: 0.92, Reason: "the same name, with a version"}
 	case aKey == bKey && aVersion == "":

@@ -111,7 +111,7 @@ func TestDecisions(t *testing.T) {
 	expectMember(t, `{"type":"boolean"}`, `"yes"`, `true`, `"Nein"`, `false`, `TRUE`, `true`, `1`, refuse, `"y"`, refuse, `""`, refuse)
 	expectMember(t, `{"type":"string","format":"date"}`,
 		`"9.4.2031"`, `"2031-04-09"`, `"9. März 2031"`, `"2031-03-09"`, `"April 9th, 2031"`, `"2031-04-09"`,
-		`"2031/04/09"`, `"2031-04-09"`, `"25/04/2031"`, `"2031-04-25"`, `"04/09/2031"`, refuse, `"9.4.31"`, refuse,
+		`"Mittwoch, den 9. April 2031"`, `"2031-04-09"`, `"2031/04/09"`, `"2031-04-09"`, `"25/04/2031"`, `"2031-04-25"`, `"04/09/2031"`, refuse, `"9.4.31"`, refuse,
 		`"31.02.2031"`, refuse, `"9.-11. April 2031"`, refuse, `"April 9-11, 2031"`, refuse, `"April 2031"`, refuse, `"2031-04-09T10:00:00Z"`, refuse)
 	expectMember(t, `{"type":"string","format":"date-time"}`, `"2031-04-09 10:00:00z"`, `"2031-04-09T10:00:00Z"`, `"2031-04-09T10:00:00"`, refuse)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var monthNames = [][]string{
-	{"january", "januar", "jänner", "jan"}, {"february", "februar", "feb", "febr"},
+	{"january", "januar", "jänner", "jan"}, {"february", "februar", "feber", "feb", "febr"},
 	{"march", "märz", "maerz", "mar", "mär", "mrz"}, {"april", "apr"}, {"may", "mai"},
 	{"june", "juni", "jun"}, {"july", "juli", "jul"}, {"august", "aug"}, {"september", "sep", "sept"},
 	{"october", "oktober", "oct", "okt"}, {"november", "nov"}, {"december", "dezember", "dec", "dez"},
@@ -37,28 +37,36 @@ const (
 )
 
 // dateForms give, for each spelling, the orders in which its groups may hold
-// year, month and day. In a range of days, one form finds each end.
+// year, month and day, and the month in which a range ends. One form finds each
+// end of a range.
 var dateForms = []struct {
 	pattern *regexp.Regexp
 	orders  []string
 }{
-	{regexp.MustCompile(`\b(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:\b|T)`), []string{"ymd"}},
+	{regexp.MustCompile(`\b(\d{4})[-–‑/.](\d\d?)[-–‑/.](\d\d?)(?:\b|T)`), []string{"ymd"}},
 	{regexp.MustCompile(`\b(\d\d?)\.` + gap + `(\d\d?)\.` + gap + `(\d{4}|\d\d)\b`), []string{"dmy"}},
-	{regexp.MustCompile(`\b(\d\d?)\.(\d\d?)\.` + dayRange + `\d\d?\.(\d{4})\b`), []string{"dmy"}},
+	{regexp.MustCompile(`\b(\d\d?)\.(\d\d?)\.` + dayRange + `(\d\d?)\.(\d{4})\b`), []string{"dmey"}},
 	{regexp.MustCompile(`\b(\d\d?)\.` + dayRange + `(\d\d?)\.(\d{4})\b`), []string{"dmy"}},
 	{regexp.MustCompile(`\b(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)\b`), []string{"dmy", "mdy"}},
 	{regexp.MustCompile(`\b(\d\d?)` + ordinal + gap + `(?:of |-)?(\pL+)[-.,]*` + gap + `(\d{4})\b`), []string{"dmy"}},
 	{regexp.MustCompile(`\b(\d\d?)` + ordinal + dayRange + gap + `(\pL+)[.,]*` + gap + `(\d{4})\b`), []string{"dmy"}},
-	{regexp.MustCompile(`\b(\d\d?)` + ordinal + gap + `(\pL+)\.?` + dayRange + gap + `\pL+[.,]*` + gap + `(\d{4})\b`), []string{"dmy"}},
+	{regexp.MustCompile(`\b(\d\d?)` + ordinal + gap + `(\pL+)\.?` + dayRange + gap + `(\pL+)[.,]*` + gap + `(\d{4})\b`), []string{"dmey"}},
+	{regexp.MustCompile(`\b(\d\d?)(?:\.? |-)(\pL+)(?:\.? ['’]|-)(\d\d)\b`), []string{"dmy"}},
+	{regexp.MustCompile(`(\pL+)\.? (\d\d?)` + ordinal + gap + `(?:[-–]|to)` + gap + `(\pL+)\.? \d\d?` + ordinal + `,? (\d{4})\b`), []string{"mdey"}},
 	{regexp.MustCompile(`(\pL+)\.?` + gap + `(\d\d?)` + ordinal + `(?:` + dayRange + `)?[, ]` + gap + `(\d{4})\b`), []string{"mdy"}},
-	{regexp.MustCompile(`(\pL+)\.?` + gap + `\d\d?[-–](\d\d?),` + gap + `(\d{4})\b`), []string{"mdy"}},
+	{regexp.MustCompile(`(\pL+)\.?` + gap + `\d\d?` + ordinal + gap + `(?:[-–]|to|and)` + gap + `(\d\d?)` + ordinal + `,` + gap + `(\d{4})\b`), []string{"mdy"}},
 }
+
+var dotted = regexp.MustCompile(`^\.\d`)
 
 // Dates returns the dates in text that name a day, a month and a year. With
 // dots, the day comes first.
 func Dates(text string) (dates []Date) {
 	for _, form := range dateForms {
 		for _, m := range form.pattern.FindAllStringSubmatchIndex(text, -1) {
+			if before := text[max(m[0]-2, 0):m[0]]; dotted.MatchString(text[m[1]:]) || strings.HasSuffix(before, ".") && Digits(before[:len(before)-1]) && Digits(text[m[0]:m[0]+1]) {
+				continue // It is part of an address or a version: 10.1.12.31.
+			}
 			date := Date{Start: m[0], End: m[1]}
 			for _, order := range form.orders {
 				part := func(name string) int {
@@ -69,6 +77,9 @@ func Dates(text string) (dates []Date) {
 					return Month(text[m[i]:m[i+1]])
 				}
 				year, month, day := part("y"), time.Month(part("m")), part("d")
+				if strings.Contains(order, "e") && part("e") < int(month) {
+					year-- // The range crosses New Year.
+				}
 				years := []int{year}
 				if date.ShortYear = year < 100; date.ShortYear {
 					years = []int{2000 + year, 1900 + year}
@@ -90,9 +101,18 @@ func Dates(text string) (dates []Date) {
 
 var rangeOfDays = regexp.MustCompile(`–|\b(bis|to|und|and)\b|\d[. ]+[-/]|\pL.*\d[-/]\d|\d[-/]\d.*\pL`)
 
+var weekday = regexp.MustCompile(`(?i)^(?:(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|sonnabend|(?:mon|tues|wednes|thurs|fri|satur|sun)day|` +
+	`mo|di|mi|do|fr|sa|so|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)\.?,?\s+(?:de[nr] )?`)
+
+// CutWeekday returns a date without the weekday in front of it.
+func CutWeekday(date string) string { return date[len(weekday.FindString(date)):] }
+
 // OneDate returns text in the form 2031-04-09, if it is one date with one reading.
 func OneDate(text string) (string, bool) {
-	if text = strings.TrimSpace(text); len(text) > 40 || rangeOfDays.MatchString(text) {
+	if text = strings.TrimSpace(text); len(text) > 50 {
+		return "", false
+	}
+	if text = CutWeekday(text); rangeOfDays.MatchString(text) {
 		return "", false
 	}
 	for _, d := range Dates(text) {

@@ -50,13 +50,14 @@ func Stopped(kind assay.Kind, reason string) error {
 var kindByCode = invert(map[assay.Kind]string{
 	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active billing_error
 		enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded organization_usage_limit_exceeded
-		insufficient_credits insufficient_balance payment_required`,
+		insufficient_credits insufficient_balance payment_required budget_exceeded`,
 	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large string_above_max_length payload_too_large`,
-	assay.KindRefused:       `content_filter content_policy_violation responsibleaipolicyviolation invalid_prompt refusal`,
-	assay.KindAuth:          `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition`,
-	assay.KindModelGone:     `model_not_found deploymentnotfound model_decommissioned model_deprecated modeldeprecated model_retired unknown_model`,
-	assay.KindOverloaded:    `overloaded_error server_is_overloaded engine_overloaded provider_overloaded`,
-	assay.KindRateLimit:     `slow_down`,
+	assay.KindRefused:       `content_filter content_policy_violation responsibleaipolicyviolation invalid_prompt refusal moderation_blocked`,
+	assay.KindAuth: `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition
+		account_deactivated access_terminated`,
+	assay.KindModelGone:  `model_not_found deploymentnotfound model_decommissioned model_deprecated modeldeprecated model_retired unknown_model`,
+	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded`,
+	assay.KindRateLimit:  `slow_down`,
 })
 
 // statusByCode gives an error inside a 200 the status that it would have alone.
@@ -85,12 +86,15 @@ const noEndpoint = "can handle the requested parameters"
 var (
 	tooLong = regexp.MustCompile(`maximum (context|prompt|model) length|(prompt|input) (is )?too long|input token count.*exceeds|` +
 		`(exceed\w*|longer than|greater than|larger than) .{0,40}context[ _](length|size|window|limit)|` +
-		`context[ _](length|size|window).{0,20}exceeded|exceed_context_size|reduce the length of the messages`)
+		`context[ _](length|size|window).{0,20}exceeded|exceed_context_size|reduce the length of the messages|` +
+		`input tokens exceed|too many (input |prompt )?tokens in|max_new_tokens. must be <=|context (the )?overflows|payload size exceeds`)
 	noMoney = regexp.MustCompile(`credit balance is too low|specified (\w+ )?api usage limits|insufficient (credits|balance|funds)|` +
-		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|exceeded its (\w+ )?spending cap|credits are depleted`)
+		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|exceeded its (\w+ )?spending cap|credits are depleted|` +
+		`out of call volume quota|budget has been exceeded|free-models-per-day|reached your (daily|weekly|monthly) usage limit`)
 	noModel   = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
 	noGrammar = regexp.MustCompile(`invalid json schema|schema conversion failed|failed to parse grammar`)
-	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key`)
+	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key|organization (has been disabled|must be verified)`)
+	blocked   = regexp.MustCompile(`blocked by content filter|content management policy|our safety system|content exists risk`)
 )
 
 // signals are the parts of an error body that decide its kind.
@@ -250,6 +254,10 @@ func (s *signals) byPhrase(status int) assay.Kind {
 		return assay.KindQuota
 	case rejected && badKey.MatchString(said):
 		return assay.KindAuth
+	case rejected && blocked.MatchString(said):
+		return assay.KindRefused
+	case rejected && strings.Contains(said, "model output limit was reached"):
+		return assay.KindTruncated
 	case rejected && noModel.MatchString(said):
 		return assay.KindModelGone
 	case status == http.StatusNotFound && strings.Contains(said, noEndpoint),
