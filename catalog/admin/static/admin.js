@@ -128,7 +128,9 @@ async function refresh() {
   shown = turn;
   for (const region of document.querySelectorAll("header nav, [data-live]")) {
     const next = region.id ? fresh.getElementById(region.id) : fresh.querySelector("header nav");
-    if (!next || next.isEqualNode(region) || region.querySelector("details[open], [aria-busy=true]")) continue;
+    if (!next || region.querySelector(".editor[open], [aria-busy=true]")) continue;
+    if (region.querySelector("details[open]")) next.querySelector("details")?.setAttribute("open", "");
+    if (next.isEqualNode(region)) continue;
     /** @param {Element} root */
     const stops = (root) => [...root.querySelectorAll("a, button, summary")];
     const focused = stops(region).findIndex((stop) => stop === document.activeElement);
@@ -187,7 +189,7 @@ async function catchUp() {
 
 if (document.querySelector("[data-live]")) {
   const badge = document.getElementById("connection");
-  // A region has stood still while something in it was open.
+  // A region has stood still while its editor was open.
   document.addEventListener("toggle", (event) => event.target instanceof HTMLDetailsElement && !event.target.open && catchUp(), true);
   follow("api/events", "status", catchUp, (connected) => {
     badge?.replaceChildren(word(connected ? "connected" : "lost"));
