@@ -151,7 +151,7 @@ func (t *turn) addBlock(b Block) error {
 			return invalidf("the node already has a block %s", b.Name)
 		}
 	}
-	r := stepRecord{Step: Step{ID: id, Status: Running, Started: time.Now().UTC(), Port: b.Port}, Catch: b.Catch}
+	r := stepRecord{Step: Step{ID: id, Status: Running, Started: t.began, Port: b.Port}, Catch: b.Catch}
 	start, err := t.blockStart(b, &r)
 	if err != nil {
 		return err

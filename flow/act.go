@@ -81,7 +81,8 @@ func (t *turn) begin() (err error) {
 	if err != nil {
 		return err
 	}
-	r, now := &t.rec, time.Now().UTC()
+	t.began = time.Now().UTC()
+	r, now := &t.rec, t.began
 	if r.ID == "" {
 		r.Step = Step{ID: t.step.Node, Type: t.node.Type, From: t.step.From, Started: now}
 	}

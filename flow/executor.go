@@ -122,6 +122,8 @@ type turn struct {
 	saved   []*stepRecord
 	outcome machine.Outcome
 
+	// began is the time of the turn, and the start of the blocks that it adds.
+	began time.Time
 	scope *scope
 	node  *planNode
 	rec   stepRecord

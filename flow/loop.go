@@ -3,10 +3,8 @@ package flow
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/assay/assay"
 )
@@ -18,9 +16,7 @@ const (
 	minChunk, maxChunks = 100, 500
 	// itemsPerTurn and bytesPerTurn bound what one turn starts.
 	itemsPerTurn, bytesPerTurn = 100, 4 << 20
-	// ticksPerSecond is how often a fast loop tops itself up.
-	ticksPerSecond    = 20
-	maxListedFailures = 100
+	maxListedFailures          = 100
 )
 
 type loopSettings struct {
@@ -53,9 +49,7 @@ type loopState struct {
 	Chunk  int  `json:"chunk"`
 	Next   int  `json:"next"`
 	Broken bool `json:"broken,omitempty"`
-	// Tokens is how many starts the rate allowed at the time At.
-	Tokens float64   `json:"tokens"`
-	At     time.Time `json:"at"`
+	pace
 	// Parts counts the kept lists of ended items, and Listed the failures in them.
 	Parts  int `json:"parts,omitempty"`
 	Listed int `json:"listed,omitempty"`
@@ -101,16 +95,9 @@ func loop(_ context.Context, c *Call, set loopSettings) (Result, error) {
 		return s.finish(c, set)
 	}
 	wanted := min(left, max(set.Window, 1)-c.Blocks.Running)
-	add, err := s.start(c, set, min(wanted, itemsPerTurn, s.allowed(set.Rate)))
-	res := Result{Add: add, Wait: &Wait{}, State: &s, Note: strconv.Itoa(s.Total) + " items"}
-	if more := wanted - len(add); more > 0 {
-		res.Wait.Until = s.At
-		if set.Rate > 0 {
-			missing := min(float64(more), max(1, set.Rate/ticksPerSecond)) - s.Tokens
-			res.Wait.Until = s.At.Add(time.Duration(math.Ceil(min(missing/set.Rate, 1e9) * float64(time.Second))))
-		}
-	}
-	return res, err
+	add, err := s.start(c, set, min(wanted, itemsPerTurn, s.allowed(set.Rate, c.t.began)))
+	next := s.spend(set.Rate, len(add), wanted-len(add))
+	return Result{Add: add, Wait: &Wait{Until: next}, State: &s, Note: strconv.Itoa(s.Total) + " items"}, err
 }
 
 func (s *loopState) begin(c *Call) error {
@@ -124,7 +111,7 @@ func (s *loopState) begin(c *Call) error {
 	} else if json.Unmarshal(raw, &items) != nil {
 		return invalidf("the input is no list")
 	}
-	*s = loopState{Total: len(items), Chunk: max(minChunk, (len(items)+maxChunks-1)/maxChunks), Tokens: 1, At: time.Now()}
+	*s = loopState{Total: len(items), Chunk: max(minChunk, (len(items)+maxChunks-1)/maxChunks), pace: pace{Tokens: 1, At: c.t.began}}
 	for first := 0; first < len(items); first += s.Chunk {
 		if err := c.Keep("items"+strconv.Itoa(first/s.Chunk), items[first:min(first+s.Chunk, len(items))]); err != nil {
 			return err
@@ -152,17 +139,6 @@ func (s *loopState) account(c *Call, set loopSettings) error {
 	return c.Keep("ended"+strconv.Itoa(s.Parts-1), part)
 }
 
-// allowed refills the token bucket, and returns how many items may start now. It
-// holds two ticks, so a late turn loses nothing and a pause earns no burst.
-func (s *loopState) allowed(rate float64) int {
-	now := time.Now()
-	s.Tokens = min(s.Tokens+max(now.Sub(s.At).Seconds(), 0)*rate, max(1, 2*rate/ticksPerSecond), math.MaxInt32)
-	if s.At = now; rate <= 0 {
-		return math.MaxInt
-	}
-	return int(s.Tokens + 1e-6)
-}
-
 func (s *loopState) start(c *Call, set loopSettings, n int) (add []Block, err error) {
 	var chunk []json.RawMessage
 	for size := 0; len(add) < n; s.Next++ {
@@ -178,7 +154,6 @@ func (s *loopState) start(c *Call, set loopSettings, n int) (add []Block, err er
 		}
 		add = append(add, Block{Name: strconv.Itoa(s.Next), Port: eachPort, Input: item, Catch: set.OnError == "continue"})
 	}
-	s.Tokens = max(s.Tokens-float64(len(add)), 0)
 	return add, nil
 }
 

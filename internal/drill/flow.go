@@ -276,9 +276,8 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 	}
 	v.check(len(d.cut) == d.kills && resumed == d.kills, "%d workers killed inside a node, and %d such nodes done by another under the same key", len(d.cut), resumed)
 	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)", reruns, len(log)-len(begun)-reruns)
-	// The bucket holds a tenth of a second, and a turn that is slow to stamp its items may add another.
-	most := int(d.rate + 2*max(1, d.rate/10))
-	v.check(busiestSecond(admitted) <= most, "%d items started in the busiest second, at a rate of %g and bursts up to %d", busiestSecond(admitted), d.rate, most)
+	most := int(d.rate + max(1, d.rate/10))
+	v.check(busiestSecond(admitted) <= most, "%d items started in the busiest second, where a rate of %g allows %d", busiestSecond(admitted), d.rate, most)
 	v.check(busiestSecond(firstSeen) <= most+d.window, "%d reached a worker in its busiest second, with a window of %d", busiestSecond(firstSeen), d.window)
 	return nil
 }
