@@ -2,6 +2,7 @@ package extract
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/assay/assay/internal/reply"
 	"github.com/assay/assay/validate"
@@ -29,7 +30,7 @@ func Parse(text string, schema *validate.Schema) (json.RawMessage, []Repair, err
 	if err != nil {
 		return nil, nil, err
 	}
-	var repairs []Repair
+	repairs := slices.Grow([]Repair(nil), len(res.Repairs))
 	for _, r := range res.Repairs {
 		repairs = append(repairs, Repair(r))
 	}

@@ -1,10 +1,12 @@
 package jsoncheck
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -277,7 +279,7 @@ func (s *Shape) accepts(v *Value) bool {
 		return (r.MinLength < 0 && r.MaxLength < 0 || within(utf8.RuneCountInString(v.Text), r.MinLength, r.MaxLength)) &&
 			(r.Pattern == nil || r.Pattern.MatchString(v.Text))
 	case Number:
-		return !hasRange(r) || Bounded(v.Text) && inRange(rat(v.Text), r)
+		return !hasRange(r) || Bounded(v.Text) && inRange(v.Text, r)
 	case Array:
 		for i := range v.Items {
 			if !s.Item(i).accepts(&v.Items[i]) {
@@ -298,8 +300,19 @@ func (s *Shape) accepts(v *Value) bool {
 
 func within(n, low, high int) bool { return n >= low && (high < 0 || n <= high) }
 
-func inRange(n *big.Rat, r *jsonschema.Schema) bool {
-	return (r.Minimum == nil || n.Cmp(r.Minimum) >= 0) && (r.Maximum == nil || n.Cmp(r.Maximum) <= 0) &&
-		(r.ExclusiveMinimum == nil || n.Cmp(r.ExclusiveMinimum) > 0) &&
-		(r.ExclusiveMaximum == nil || n.Cmp(r.ExclusiveMaximum) < 0)
+func inRange(number string, r *jsonschema.Schema) bool {
+	return (r.Minimum == nil || compare(number, r.Minimum) >= 0) && (r.Maximum == nil || compare(number, r.Maximum) <= 0) &&
+		(r.ExclusiveMinimum == nil || compare(number, r.ExclusiveMinimum) > 0) &&
+		(r.ExclusiveMaximum == nil || compare(number, r.ExclusiveMaximum) < 0)
+}
+
+// compare orders a [Bounded] number and a bound exactly. Integers, the usual
+// case, need no big numbers.
+func compare(number string, bound *big.Rat) int {
+	if bound.IsInt() && bound.Num().IsInt64() && !strings.Contains(number, ".") {
+		if n, err := strconv.ParseInt(number, 10, 64); err == nil {
+			return cmp.Compare(n, bound.Num().Int64())
+		}
+	}
+	return rat(number).Cmp(bound)
 }

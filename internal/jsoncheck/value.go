@@ -183,3 +183,8 @@ var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 // Child returns the JSON pointer to a member of the value at path.
 func Child(path, key string) string { return path + "/" + pointerEscaper.Replace(key) }
+
+// AppendChild is [Child] for a path that is being built.
+func AppendChild(path []byte, key string) []byte {
+	return append(append(path, '/'), pointerEscaper.Replace(key)...)
+}

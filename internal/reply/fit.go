@@ -33,15 +33,17 @@ type step struct {
 	index int
 }
 
-func (f *fitter) pointer() (path string) {
+func (f *fitter) pointer() string {
+	path := make([]byte, 0, 128)
 	for _, s := range f.path {
 		if s.index >= 0 {
-			s.key = strconv.Itoa(s.index)
+			path = strconv.AppendInt(append(path, '/'), int64(s.index), 10)
+		} else {
+			path = jsoncheck.AppendChild(path, s.key)
 		}
-		path = jsoncheck.Child(path, s.key)
 	}
 	f.effort -= len(path) / 64
-	return path
+	return string(path)
 }
 
 func (f *fitter) note(kind string) { f.notes = append(f.notes, Repair{kind, f.pointer()}) }

@@ -33,6 +33,22 @@ func closers(r rune) string {
 	return ""
 }
 
+// closes reports whether r is one of ends, a result of [closers].
+func closes(ends string, r rune) bool {
+	if len(ends) == 1 {
+		return r == rune(ends[0])
+	}
+	return strings.ContainsRune(ends, r)
+}
+
+// afterPlain returns the position of the first quote, backslash or control character from i.
+func afterPlain(text string, i int, quote byte) int {
+	for i < len(text) && text[i] >= ' ' && text[i] != quote && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
 // quoted reads a string. within is the closer of its container, or ':' for a key.
 func (p *parser) quoted(within rune) string {
 	opener, size := p.at(p.pos)
@@ -52,10 +68,8 @@ func (p *parser) quoted(within rune) string {
 		lone, controls bool // there are lone backslashes; there are escapes such as \n
 	)
 	for p.err == nil {
-		if opener == '"' {
-			for p.pos < len(p.text) && p.text[p.pos] >= ' ' && p.text[p.pos] != '"' && p.text[p.pos] != '\\' {
-				p.pos++
-			}
+		if opener < utf8.RuneSelf {
+			p.pos = afterPlain(p.text, p.pos, byte(opener))
 		}
 		r, size := p.at(p.pos)
 		switch {
@@ -74,7 +88,7 @@ func (p *parser) quoted(within rune) string {
 			start = p.pos + size
 		case r < ' ':
 			p.note(kindEscape)
-		case strings.ContainsRune(ends, r):
+		case closes(ends, r):
 			if !inner && p.ends(within, p.text[first:p.pos], p.pos+size) {
 				if lone && (controls || underscore) { // C:\new\dir
 					p.fail(errBackslash)
@@ -163,7 +177,7 @@ func (p *parser) keyAt(i int) bool {
 	} else {
 		for end += size; end-i < 4*maxKeyBytes; {
 			r, size = p.at(end)
-			if end += size; size == 0 || strings.ContainsRune(ends, r) {
+			if end += size; size == 0 || closes(ends, r) {
 				break
 			}
 			if r == '\\' {
