@@ -137,13 +137,16 @@ func (c *Crawler) converter(contentType string, start []byte) (Converter, error)
 		return convertText, nil
 	case mediaType == "application/pdf":
 		what = "a PDF (application/pdf)"
-	case containsAny(mediaType, "text/", "json", "/xml", "+xml"):
+	case containsAny(mediaType, "text/", "multipart/", "/rtf", "json", "/xml", "+xml"):
 		what = fmt.Sprintf("%.80q", mediaType)
 	}
 	return nil, invalidf("it is %s, not a web page: %w", what, ErrUnsupported)
 }
 
 var htmlTag = regexp.MustCompile(`(?i)^\s*<[a-z!?]|<(?:!doctype html|html|head|body|div|p|br|h1|table|a href)[\s>/=]`)
+
+// webArchive is a page that a browser has saved as a single file.
+var webArchive = regexp.MustCompile(`(?i)^(?:[\w-]+:.*\n(?:[ \t].*\n)*)+content-type: multipart/related`)
 
 // mediaTypeOf believes the header, unless it is vague or the bytes contradict it.
 func mediaTypeOf(declared string, start []byte) string {
@@ -161,6 +164,10 @@ func mediaTypeOf(declared string, start []byte) string {
 	switch isHTML := htmlTag.Match(start); {
 	case sniffed == "application/pdf" || bytes.HasPrefix(bytes.TrimSpace(start), []byte("%PDF-")):
 		return "application/pdf"
+	case bytes.HasPrefix(start, []byte(`{\rtf`)):
+		return "application/rtf"
+	case webArchive.Match(start):
+		return "multipart/related"
 	case controls > len(start)/50 && (!isHTML || controls > 8):
 		if strings.HasPrefix(sniffed, "text/") {
 			return "application/octet-stream"

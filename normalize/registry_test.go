@@ -2,6 +2,7 @@ package normalize_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/sqlite"
 	"github.com/assay/assay/normalize"
 )
 
@@ -30,8 +32,28 @@ func ids(res normalize.Result) (ids []string) {
 }
 
 func TestWhatOneProcessLearnsAnotherKnows(t *testing.T) {
-	editor, store := filled(t, nil)
-	worker, ctx := open(t, store, nil), t.Context()
+	t.Run("memory", func(t *testing.T) {
+		editor, store := filled(t, nil)
+		testLearning(t, editor, open(t, store, nil))
+	})
+	t.Run("two handles of one SQLite file", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "registry.db")
+		var handles [2]*normalize.Registry
+		for i := range handles {
+			store, err := sqlite.Open(t.Context(), path, nil)
+			require.NoError(t, err)
+			t.Cleanup(func() { assert.NoError(t, store.Close()) })
+			handles[i] = open(t, store, nil)
+		}
+		_, err := handles[0].Import(t.Context(), strings.NewReader(sample), nil)
+		require.NoError(t, err)
+		testLearning(t, handles[0], handles[1])
+	})
+}
+
+func testLearning(t *testing.T, editor, worker *normalize.Registry) {
+	t.Helper()
+	ctx := t.Context()
 	const nickname = "Charlottenburger Polytechnikum"
 	require.Empty(t, link(t, worker, nickname).ID)
 

@@ -89,8 +89,12 @@ func crawlOrConvert(cmd *cobra.Command, args []string, opts *crawl.Options, file
 	if file.Body, err = io.ReadAll(io.LimitReader(in, int64(opts.MaxBytes)+1)); err != nil {
 		return nil, err
 	}
-	if file.ContentType == "" && strings.Contains(strings.ToLower(filepath.Ext(name)), "htm") {
+	switch ext := strings.ToLower(filepath.Ext(name)); {
+	case file.ContentType != "":
+	case strings.Contains(ext, "htm"):
 		file.ContentType = "text/html"
+	case ext == ".md":
+		file.ContentType = "text/markdown" // It may hold tags.
 	}
 	return crawler.Convert(cmd.Context(), file)
 }

@@ -75,7 +75,7 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	cases, err := readLabelled(cmd, args, fields)
+	cases, err := readLabelled(cmd, args, fields, c.opts.MaxChars)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (c *evalCommand) contestants(fields extract.Fields) ([]eval.Contestant, err
 	return all, nil
 }
 
-func readLabelled(cmd *cobra.Command, args []string, fields extract.Fields) ([]eval.Case, error) {
+func readLabelled(cmd *cobra.Command, args []string, fields extract.Fields, maxChars int) ([]eval.Case, error) {
 	in, err := openInput(cmd, args)
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func readLabelled(cmd *cobra.Command, args []string, fields extract.Fields) ([]e
 		if err != nil {
 			return nil, err
 		}
-		return loadExtractInput(cmd, file, &crawl.Options{})
+		return loadExtractInput(cmd, file, &crawl.Options{}, maxChars)
 	})
 }
 

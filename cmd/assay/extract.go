@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,7 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/htmlmd"
 	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/retry"
 	"github.com/assay/assay/validate"
@@ -45,6 +47,7 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.Float64Var(&f.opts.Threshold, "threshold", 0.6, "confidence below which a field needs review")
 	flags.IntVar(&f.opts.BatchSize, "batch", 0, "fields per call (default 25, or all with --plain)")
 	flags.IntVar(&f.opts.Window, "window", 32_000, "tokens of a document above which it is split")
+	flags.IntVar(&f.opts.MaxChars, "max-chars", 1_000_000, "characters of a document above which it is refused")
 	flags.IntVar(&f.opts.MaxTokens, "max-tokens", 0, "cap on each reply (default 4096, more for many fields)")
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
 }
@@ -52,8 +55,8 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 // prepare checks the flags and completes f.opts and f.models.
 func (f *extractFlags) prepare(cmd *cobra.Command) error {
 	switch o := f.opts; {
-	case o.Attempts < 1 || o.Window < 1 || (cmd.Flags().Changed("timeout") && f.timeout <= 0):
-		return usagef("--attempts, --window and --timeout must be above 0")
+	case o.Attempts < 1 || o.Window < 1 || o.MaxChars < 1 || (cmd.Flags().Changed("timeout") && f.timeout <= 0):
+		return usagef("--attempts, --window, --max-chars and --timeout must be above 0")
 	case o.BatchSize < 0 || o.MaxTokens < 0:
 		return usagef("--batch and --max-tokens cannot be negative")
 	case !(o.Threshold > 0 && o.Threshold <= 1):
@@ -173,7 +176,7 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 	}
 	loaded := make(chan assay.Item[*assay.Document], 1)
 	go func() { // A read from standard input cannot be interrupted; it ends with the process.
-		doc, err := loadExtractInput(cmd, strings.Join(args, ""), &c.crawl)
+		doc, err := loadExtractInput(cmd, strings.Join(args, ""), &c.crawl, c.opts.MaxChars)
 		if err != nil {
 			loaded <- assay.Item[*assay.Document]{Err: assay.Wrap(err)}
 			return
@@ -239,23 +242,12 @@ func declareDerived(fields extract.Fields, path []string) extract.Fields {
 
 // loadExtractInput crawls a URL, converts a saved page, or reads a text from a
 // file or standard input, and puts the document through the input guards.
-func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options) (*assay.Document, error) {
-	guard, err := validate.NewGuard(nil)
+func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options, maxChars int) (*assay.Document, error) {
+	guard, err := validate.NewGuard(&validate.GuardOptions{MaxChars: maxChars})
 	if err != nil {
 		return nil, err
 	}
-	var doc *assay.Document
-	if strings.Contains(name, "://") || slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(name))) {
-		opts.MaxBytes = cmp.Or(opts.MaxBytes, 10<<20)
-		if doc, err = crawlOrConvert(cmd, []string{name}, opts, crawl.Resource{}); err == nil {
-			doc, err = guard.Check(cmd.Context(), doc)
-		}
-	} else if in, openErr := openInput(cmd, []string{cmp.Or(name, "-")}); openErr != nil {
-		err = openErr
-	} else {
-		defer in.Close()
-		doc, err = guard.Read(cmd.Context(), in)
-	}
+	doc, err := readDocument(cmd, name, opts, guard)
 	switch {
 	case errors.Is(err, crawl.ErrPrivateAddress):
 		return nil, fmt.Errorf("%w (--allow-private permits them)", err)
@@ -263,6 +255,35 @@ func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options) (*as
 		return nil, &assay.Error{Kind: assay.KindInvalidInput, Err: err}
 	}
 	return doc, err
+}
+
+// pageStart finds a whole web page, whatever its file is called.
+var pageStart = regexp.MustCompile(`(?is)^\s*(?:<\?xml.*?>\s*|<!--.*?-->\s*)*<(?:!doctype html|html|head|body)\b`)
+
+func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *validate.Guard) (*assay.Document, error) {
+	crawler, err := crawl.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	defer crawler.CloseIdleConnections()
+	if strings.Contains(name, "://") {
+		return assay.Then(crawler.Crawl, guard.Check)(cmd.Context(), name)
+	}
+	file, err := openInput(cmd, []string{cmp.Or(name, "-")})
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	in := bufio.NewReader(file)
+	head, _ := in.Peek(1024) // A failure comes again with the next read.
+	if !strings.Contains(strings.ToLower(filepath.Ext(name)), "htm") && !pageStart.Match(htmlmd.Decode(head, "")) {
+		return guard.Read(cmd.Context(), in)
+	}
+	body, err := readAtMost(in, cmp.Or(opts.MaxBytes, 10<<20))
+	if err != nil {
+		return nil, fmt.Errorf("the page: %w", err)
+	}
+	return assay.Then(crawler.Convert, guard.Check)(cmd.Context(), crawl.Resource{ContentType: "text/html", Body: body})
 }
 
 func (c *extractCommand) print(cmd *cobra.Command, res *extract.Result[json.RawMessage]) error {

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,12 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/chain"
@@ -28,10 +21,8 @@ import (
 
 func init() { register(newLinkCommand) }
 
-const (
-	linkMaxLine = 16 << 20
-	linkWindow  = 200 // lines that are collected for a model's batches
-)
+// linkWindow is how many lines are collected for a model's batches.
+const linkWindow = 200
 
 // linkCommand holds the flags and state of "assay link".
 type linkCommand struct {
@@ -66,8 +57,9 @@ func newLinkCommand() *cobra.Command {
 review or none; id is null unless it is link; candidates are the ten best ids.
 
 A line is a mention in plain text, or a JSON object with "text" and optionally
-"type", "city", "country" and "domain". The registry is CSV, JSON Lines or a ROR
-data dump. No model is used unless --model names one.`,
+"type", "city", "country" and "domain". FILE may also be a JSON array of either,
+or a .csv or .tsv file with those columns. The registry is CSV, JSON Lines or a
+ROR data dump. No model is used unless --model names one.`,
 		Example: "  echo 'TU Berlin' | assay link --registry registry.jsonl\n" +
 			"  assay link --registry ror-data.zip --explain affiliations.txt",
 		Args: cobra.MaximumNArgs(1),
@@ -101,25 +93,28 @@ func (c *linkCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, linkMaxLine)
-	lines.Split(scanAnyLines)
+	rows, err := c.readMentions(in, strings.Join(args, ""))
+	if err != nil {
+		return err
+	}
 	var waiting []normalize.Mention
 	wrong := 0
-	for n := 1; lines.Scan(); n++ {
-		m, err := c.readMention(lines.Bytes())
+	for row, err := range rows {
 		if err != nil {
-			notef(cmd, "line %d: %v", n, err)
+			return errors.Join(c.print(cmd, waiting), err)
+		}
+		if row.fault != nil {
+			notef(cmd, "%s: %v", row.place, row.fault)
 			wrong++
 		}
-		if waiting = append(waiting, m); len(c.models) == 0 || len(waiting) == linkWindow {
+		if waiting = append(waiting, row.Mention); len(c.models) == 0 || len(waiting) == linkWindow {
 			if err := c.print(cmd, waiting); err != nil {
 				return err
 			}
 			waiting = waiting[:0]
 		}
 	}
-	if err := cmp.Or(c.print(cmd, waiting), lines.Err()); err != nil || wrong == 0 {
+	if err := c.print(cmd, waiting); err != nil || wrong == 0 {
 		return err
 	}
 	return fmt.Errorf("%d of the lines could not be read, and have an empty text", wrong)
@@ -172,33 +167,6 @@ func (c *linkCommand) load(cmd *cobra.Command) error {
 	counts, err := c.local.Count(cmd.Context())
 	c.types = slices.Sorted(maps.Keys(counts))
 	return err
-}
-
-// scanAnyLines splits at LF, CR LF and CR.
-func scanAnyLines(data []byte, atEOF bool) (int, []byte, error) {
-	if at := bytes.IndexAny(data, "\r\n"); at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
-		return at + 1, data[:at], nil
-	}
-	return bufio.ScanLines(data, atEOF)
-}
-
-func (c *linkCommand) readMention(line []byte) (normalize.Mention, error) {
-	if !utf8.Valid(line) {
-		line, _ = charmap.Windows1252.NewDecoder().Bytes(line) // Every byte has a reading.
-	}
-	m := c.defaults
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(string(line)), "{"); !ok || !strings.HasPrefix(strings.TrimSpace(rest), `"`) {
-		m.Text = string(line)
-		return m, nil
-	}
-	var has struct{ Text *string }
-	if err := cmp.Or(json.Unmarshal(line, &has), json.Unmarshal(line, &m)); err != nil || has.Text == nil {
-		return c.defaults, errors.New(`not a JSON object with the string "text"`)
-	}
-	if err := c.checkType(m.Type); err != nil {
-		return c.defaults, err
-	}
-	return m, nil
 }
 
 // guessType returns the type whose entities fit m best, and whether m would link in several.

@@ -75,3 +75,26 @@ func TestLinkMisuse(t *testing.T) {
 	}
 	assert.Equal(t, 1, runCLI(t, "", "link", "--registry", path+".missing").status)
 }
+
+func TestLinkReadsArraysAndTables(t *testing.T) {
+	registry, want := linkRegistry(t), []string{"link tu", "link a"}
+	for name, text := range map[string]string{
+		"a.json": "[\r\n  \"TU Süderau\",\r\n  {\"text\": \"HSD\",\n\"city\": \"Dornfeld\"}\r\n]\r\n",
+		"a.csv":  "Export\nName;Ort\nTU S\xfcderau;\nHSD;Dornfeld\n",
+	} {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		got := runCLI(t, "", "link", "--registry", registry, path)
+		require.Equal(t, 0, got.status, got.stderr)
+		assert.Equal(t, want, linkOutcomes(t, got.stdout), name)
+	}
+	assert.Len(t, linkOutcomes(t, runCLI(t, "[1] TUS\nTUS", "link", "--registry", registry).stdout), 2)
+	for text, cause := range map[string]string{
+		`["TUS", "HS`: "broken at item 2", `["TUS"`: "broken at item 2", `["TUS"] x`: "more follows", `["TUS", 5]`: "item 2: not one whole",
+		"{\n\"text\": \"TUS\"\n}": "line 1: not one whole", "PK\x03\x04": "workbook",
+	} {
+		got := runCLI(t, text, "link", "--registry", registry)
+		assert.Equal(t, 1, got.status, text)
+		assert.Contains(t, got.stderr, cause)
+	}
+}

@@ -37,9 +37,6 @@ var (
 		invoice_date rechnungsdatum belegdatum date datum zeit at ts`)
 )
 
-// maxLine limits a line of JSON.
-const maxLine = 16 << 20
-
 // File is an export that is read up to its first record.
 type File struct {
 	Name string
@@ -82,7 +79,7 @@ func Open(name string, r io.Reader, keyNames ...string) (*File, error) {
 
 func (f *File) openLines(r io.Reader) error {
 	lines, line := bufio.NewScanner(r), 0
-	lines.Buffer(nil, maxLine)
+	lines.Buffer(nil, table.MaxRowBytes)
 	next := func() (map[string]string, error) {
 		for lines.Scan() {
 			line++
@@ -100,7 +97,9 @@ func (f *File) openLines(r io.Reader) error {
 			flatten(cells, "", object)
 			return cells, nil
 		}
-		if err := lines.Err(); err != nil {
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			return nil, fmt.Errorf("line %d is longer than %d bytes", line+1, table.MaxRowBytes)
+		} else if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line+1, err)
 		}
 		return nil, nil

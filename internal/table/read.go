@@ -32,6 +32,7 @@ var ErrNoHeader = errors.New("no header row")
 type Table struct {
 	Header []string
 	csv    *csv.Reader
+	text   *RowReader
 }
 
 // Row is one record with the line that it starts on. It has at least as many
@@ -57,12 +58,12 @@ func Read(r io.Reader, names ...string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReaderSize(text, headBytes)
+	best := Table{text: NewRowReader(text)}
+	buffered := bufio.NewReaderSize(best.text, headBytes)
 	head, err := buffered.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, assay.Wrap(err)
 	}
-	var best Table
 	var bestComma rune
 	bestLine := 0
 	for _, comma := range ",;\t|" {
@@ -157,6 +158,7 @@ func fold(name string) string {
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for {
+			t.text.Next()
 			row, err := next(t.csv)
 			if errors.Is(err, io.EOF) {
 				return

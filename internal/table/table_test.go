@@ -1,12 +1,17 @@
 package table
 
 import (
+	"encoding/csv"
+	"errors"
+	"io"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 )
 
 // read returns the columns "id" and "name" of each row, or its error.
@@ -76,6 +81,57 @@ func TestFormulasStayTextAndReadBack(t *testing.T) {
 	got, err := read(out.String())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"=1+1='@x", "+49=O'Neil"}, got)
+}
+
+// endless repeats a text, and counts the bytes that are read.
+type endless struct {
+	text string
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = e.text[(e.read+i)%len(e.text)]
+	}
+	e.read += len(p)
+	return len(p), nil
+}
+
+func TestAnEndlessRowIsRefusedEarly(t *testing.T) {
+	body := &endless{text: strings.Repeat("x", 999) + "\n"}
+	table, err := Read(io.MultiReader(strings.NewReader("id,name\n1,\""), body), "id")
+	require.NoError(t, err)
+	for _, err = range table.Rows() {
+		require.ErrorContains(t, err, "a row is longer than")
+	}
+	require.Error(t, err)
+	assert.Less(t, body.read, MaxRowBytes+4*headBytes)
+
+	body = &endless{text: "a,b\n"}
+	_, err = Read(body, "id")
+	require.ErrorIs(t, err, ErrNoHeader)
+	assert.Less(t, body.read, 2*headBytes)
+}
+
+// FuzzRoundTrip checks that a cell is read as it was written, and never as a formula.
+func FuzzRoundTrip(f *testing.F) {
+	f.Add("=1+1")
+	f.Add("'@a;b\n\"c\"")
+	f.Fuzz(func(t *testing.T, cell string) {
+		cell = norm.NFC.String(strings.TrimFunc(cell, isBlank))
+		if !utf8.ValidString(cell) || strings.ContainsAny(cell, "\r\x00\x1a") || strings.IndexByte(cell, 0xdf) >= 0 || len(cell) > 1000 {
+			t.Skip("reading changes these on purpose")
+		}
+		var out strings.Builder
+		w := NewWriter(&out)
+		require.NoError(t, errors.Join(w.Write("id", "name"), w.Write("1", cell), w.Flush()))
+		stock, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+		require.NoError(t, err)
+		require.NotEqual(t, 0, strings.IndexAny(stock[1][1], "=+-@"))
+		got, err := read(out.String())
+		require.NoError(t, err)
+		require.Equal(t, []string{"1=" + cell}, got)
+	})
 }
 
 func FuzzRead(f *testing.F) {
