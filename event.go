@@ -60,7 +60,7 @@ func (e Event) Outcome() string {
 }
 
 // Observer receives events. Observe is called concurrently, on the goroutine
-// that did the work, and must be quick.
+// that did the work, and must be quick. Its panic is ignored.
 //
 // An observer that traces may also have the method
 //
@@ -118,7 +118,7 @@ func Begin(ctx context.Context, e Event) context.Context {
 			Begin(context.Context, Event) context.Context
 		}); ok {
 			e.RunID = RunID(ctx)
-			ctx = t.Begin(ctx, e)
+			shielded(func() { ctx = t.Begin(ctx, e) })
 		}
 	}
 	return ctx
@@ -128,8 +128,14 @@ func Begin(ctx context.Context, e Event) context.Context {
 func Emit(ctx context.Context, e Event) {
 	for _, o := range observers(ctx) {
 		e.RunID = RunID(ctx)
-		o.Observe(ctx, e)
+		shielded(func() { o.Observe(ctx, e) })
 	}
+}
+
+// shielded keeps an observer's panic from the work, which may hold a lease or a budget.
+func shielded(observe func()) {
+	defer func() { _ = recover() }()
+	observe()
 }
 
 // SizeOf returns the length of a string or byte slice, the result of a

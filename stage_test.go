@@ -87,3 +87,16 @@ func TestEventsMeasureJSON(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{5, 1}, sizes)
 }
+
+type brokenObserver struct{}
+
+func (brokenObserver) Begin(context.Context, assay.Event) context.Context { panic("begin") }
+func (brokenObserver) Observe(context.Context, assay.Event)               { panic("observe") }
+
+func TestABrokenObserverHarmsNeitherTheWorkNorOtherObservers(t *testing.T) {
+	seen := 0
+	ctx := assay.WithObserver(assay.WithObserver(t.Context(), brokenObserver{}), assay.ObserverFunc(func(context.Context, assay.Event) { seen++ }))
+	out, err := assay.Named("double", 0, double)(ctx, 21)
+	require.NoError(t, err)
+	assert.Equal(t, []int{42, 1}, []int{out, seen})
+}

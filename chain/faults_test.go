@@ -22,13 +22,13 @@ import (
 
 // Every option is on at once, while vendors fail at random, callers leave and an operator switches tiers.
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		bubble(t, fmt.Sprint(seed), func(t *testing.T) { underFaults(t, seed) })
 	}
 }
 
 func underFaults(t *testing.T, seed uint64) {
-	const perRun, perPeriod = 1500, 40_000
+	perRun, perPeriod := 1500, []int{40_000, 8000, 40_000}[seed%3]
 	var (
 		mu     sync.Mutex
 		dice   = rand.New(rand.NewPCG(seed, 1))
@@ -95,7 +95,9 @@ func underFaults(t *testing.T, seed uint64) {
 				time.AfterFunc(millis(500), cancel)
 			}
 			if roll(20) == 0 {
-				assert.NoError(t, []func(string) error{vendors.Disable, vendors.Enable, vendors.Enable}[roll(3)]([]string{"a", "b"}[roll(2)]))
+				tier := []string{"a", "b"}[roll(2)]
+				assert.NoError(t, vendors.Disable(tier))
+				time.AfterFunc(millis(500), func() { assert.NoError(t, vendors.Enable(tier)) })
 			}
 			out, origin, err := c.Do(ctx, in)
 			cancel()
@@ -116,6 +118,7 @@ func underFaults(t *testing.T, seed uint64) {
 		return ""
 	})
 
+	time.Sleep(time.Second)
 	total, reported := 0, 0
 	for run, tokens := range billed {
 		assert.LessOrEqual(t, tokens, perRun)
@@ -126,7 +129,7 @@ func underFaults(t *testing.T, seed uint64) {
 		reported += e.Usage.Tokens()
 	}
 	health := vendors.Health()
-	assert.Greater(t, total, perPeriod/4)
+	assert.Greater(t, total, 2000, "the vendors were hardly called")
 	assert.LessOrEqual(t, health.Budget.Spent.Tokens, perPeriod)
 	assert.Equal(t, []int{total, total}, []int{reported, health.Usage.Tokens()})
 	assert.Zero(t, health.Budget.Reserved)

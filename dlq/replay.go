@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/wait"
 )
 
 // Handler sends one entry down its normal path again, in one of two ways.
@@ -151,12 +152,11 @@ func (r *replay) awaitEarlier(ctx context.Context) error {
 }
 
 func (r *replay) batch(ctx context.Context, first bool) error {
-	lock, err := r.lock(ctx)
+	lock, err := lease.Await(ctx, r.q.store, "dlq.replay", r.q.lease)
 	if err != nil {
 		return err
 	}
-	defer lock.Stop()
-	defer func() { _ = lock.Release() }() // A lock that stays behind lapses.
+	defer lock.Unlock()
 	ctx = lock.Context()
 
 	size := cmp.Or(r.opts.Batch, 25)
@@ -209,19 +209,6 @@ func (r *replay) inspect(ctx context.Context, resolved []Entry) (none struct{}, 
 	return none, nil
 }
 
-// lock waits for the turn of this replay.
-func (r *replay) lock(ctx context.Context) (*lease.Lease, error) {
-	for {
-		lock, err := lease.Acquire(ctx, r.q.store, "dlq.replay", r.q.lease)
-		if assay.KindOf(err) != assay.KindConflict {
-			return lock, err
-		}
-		if err := sleep(ctx, 100*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
-}
-
 // send gives one entry to the handler, unless someone else has dealt with it.
 func (r *replay) send(ctx context.Context, lock *lease.Lease, id string) (sent bool, err error) {
 	const maxConflicts = 10
@@ -236,7 +223,7 @@ func (r *replay) send(ctx context.Context, lock *lease.Lease, id string) (sent b
 		if !worked {
 			writes, failure = assay.Stage[Entry, []assay.Write](r.handler).Run(ctx, *e)
 			if failure != nil && ctx.Err() != nil {
-				return false, assay.Wrap(context.Cause(ctx))
+				return false, wait.Ended(ctx)
 			}
 			worked = failure != nil || len(writes) == 0
 		}
@@ -295,20 +282,11 @@ func (r *replay) await(ctx context.Context, ids []string) (settled []Entry, pend
 		case left <= 0:
 			pending, i = append(pending, ids[i]), i+1
 		default:
-			err, pause = sleep(ctx, min(pause, left)), min(2*pause, 250*time.Millisecond)
+			err, pause = wait.For(ctx, min(pause, left)), min(2*pause, 250*time.Millisecond)
 		}
 		if err != nil {
 			return settled, append(pending, ids[i:]...), err
 		}
 	}
 	return settled, pending, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return assay.Wrap(context.Cause(ctx))
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/alert"
+	"github.com/assay/assay/internal/wait"
 )
 
 // WatchOptions configure [Queue.Watch]. A negative threshold turns its alert off.
@@ -54,7 +55,7 @@ func (q *Queue) Watch(ctx context.Context, opts *WatchOptions) error {
 			message = err.Error()
 		}
 		w.alerts.Update(ctx, alert.Alert{Name: "dead letters unreadable", Stage: "dlq", Message: message}, err != nil)
-		if sleep(ctx, o.Interval) != nil {
+		if wait.For(ctx, o.Interval) != nil {
 			return nil
 		}
 	}

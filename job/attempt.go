@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/wait"
 )
 
 // attempt is one run of the stage for one key, under a lease.
@@ -182,7 +183,7 @@ func (a *attempt) finish(ctx context.Context, next *state, reason string) error 
 		if err == nil || errors.Is(err, lease.ErrLost) || assay.KindOf(err) == assay.KindInvalidInput || try == maxConflicts {
 			return err
 		}
-		if sleep(ctx, pollPause(try)) != nil {
+		if wait.For(ctx, pollPause(try)) != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/wait"
 )
 
 // Guard makes an [Effect] happen once for each key, in the caller's own
@@ -49,7 +50,7 @@ func (g *Guard[In, Out]) Do(ctx context.Context, key string, in In) (Out, error)
 	for poll := 0; ; poll++ {
 		output, busy, err := g.e.try(ctx, s)
 		if busy {
-			err = sleep(ctx, pollPause(poll))
+			err = wait.For(ctx, pollPause(poll))
 		}
 		if err != nil {
 			return zero, err

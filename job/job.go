@@ -10,6 +10,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/groupcommit"
+	"github.com/assay/assay/internal/wait"
 )
 
 // Job runs a stage durably, once for each key. Inputs and results are stored as
@@ -228,7 +229,7 @@ func (j *Job[In, Out]) Wait(ctx context.Context, key string) (Out, error) {
 		case st.State == Dead:
 			return st.Result, st.Err
 		}
-		if err := sleep(ctx, pollPause(poll)); err != nil {
+		if err := wait.For(ctx, pollPause(poll)); err != nil {
 			return st.Result, err
 		}
 	}
@@ -245,12 +246,3 @@ func (j *Job[In, Out]) Do(ctx context.Context, key string, in In) (Out, error) {
 
 // pollPause grows from 2 ms to about a quarter of a second.
 func pollPause(n int) time.Duration { return 2 * time.Millisecond << min(n, 7) }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return assay.Wrap(ctx.Err())
-	}
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/wait"
 )
 
 const (
@@ -108,7 +109,7 @@ func (p *pool) listen(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			p.warn(ctx, "the queue cannot be read; workers go on by polling", err)
 		}
-		if sleep(ctx, max(p.opts.Poll, time.Second)) != nil {
+		if wait.For(ctx, max(p.opts.Poll, time.Second)) != nil {
 			return
 		}
 	}
@@ -121,7 +122,7 @@ func (p *pool) dispatch(ctx context.Context) {
 		wake := p.wake
 		switch err := p.fill(ctx); {
 		case assay.KindOf(err) == assay.KindConflict: // Another pool was quicker.
-			_ = sleep(ctx, rand.N(2*time.Millisecond))
+			_ = wait.For(ctx, rand.N(2*time.Millisecond))
 			continue
 		case err != nil && ctx.Err() == nil:
 			if !failing {

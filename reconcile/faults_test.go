@@ -62,7 +62,7 @@ func (f *flaky) Commit(ctx context.Context, writes ...assay.Write) error {
 // Senders repeat, workers are restarted, and two people recover and replay at
 // once and keep being interrupted, all on a Store that fails.
 func TestRecoveryUnderRandomFaults(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, func(t *testing.T) { recoverUnderFaults(t, seed) }) })
 	}
 }

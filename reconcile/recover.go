@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/wait"
 	"github.com/assay/assay/job"
 )
 
@@ -38,11 +39,11 @@ func (r *Reconciler) Recover(ctx context.Context, plan Plan) (*Recovery, error) 
 		return nil, err
 	}
 	plan.Wait = cmp.Or(plan.Wait, 2*time.Minute)
-	lock, err := r.awaitTurn(ctx)
+	lock, err := lease.Await(ctx, r.store, "reconcile.recovery/"+r.job.Name(), r.opts.Lease)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock(lock)
+	defer lock.Unlock()
 	ctx = lock.Context()
 
 	row, err := recoveries.Find(ctx, r.store, r.job.Name()+"/"+plan.ID)
@@ -57,18 +58,6 @@ func (r *Reconciler) Recover(ctx context.Context, plan Plan) (*Recovery, error) 
 		return c.report, nil
 	}
 	return c.report, c.run(ctx)
-}
-
-func (r *Reconciler) awaitTurn(ctx context.Context) (*lease.Lease, error) {
-	for {
-		lock, err := lease.Acquire(ctx, r.store, "reconcile.recovery/"+r.job.Name(), r.opts.Lease)
-		if assay.KindOf(err) != assay.KindConflict {
-			return lock, err
-		}
-		if err := sleep(ctx, 250*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // rescue is one call of Recover.
@@ -162,7 +151,7 @@ func (c *rescue) pause(ctx context.Context) (string, error) {
 		case !time.Now().Before(deadline):
 			return "", assay.Errorf(assay.KindTimeout, "%d keys are still running after %s: is a worker up?", counts.Running, c.plan.Wait)
 		}
-		if err := sleep(ctx, 100*time.Millisecond); err != nil {
+		if err := wait.For(ctx, 100*time.Millisecond); err != nil {
 			return "", err
 		}
 	}
@@ -183,7 +172,7 @@ func (c *rescue) confirm(context.Context) (string, error) {
 }
 
 func (c *rescue) reconcile(ctx context.Context) (note string, err error) {
-	if err := sleep(ctx, c.plan.Lag); err != nil {
+	if err := wait.For(ctx, c.plan.Lag); err != nil {
 		return "", err
 	}
 	if c.found, err = c.check(ctx, c.report.Window); err != nil {
@@ -250,7 +239,7 @@ func (c *rescue) replay(ctx context.Context) (string, error) {
 
 // verify makes sure that the target has each key exactly once.
 func (c *rescue) verify(ctx context.Context, keys map[string]int) error {
-	if err := sleep(ctx, c.plan.Lag); err != nil {
+	if err := wait.For(ctx, c.plan.Lag); err != nil {
 		return err
 	}
 	if err := c.countKeys(ctx, c.report.Window, keys); err != nil {
@@ -269,7 +258,7 @@ func (c *rescue) verify(ctx context.Context, keys map[string]int) error {
 }
 
 func (c *rescue) recount(ctx context.Context) (string, error) {
-	if err := sleep(ctx, c.plan.Lag); err != nil {
+	if err := wait.For(ctx, c.plan.Lag); err != nil {
 		return "", err
 	}
 	count, err := c.count(ctx, c.report.Window)

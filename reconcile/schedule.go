@@ -7,6 +7,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/lease"
 	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/wait"
 )
 
 // place is where a job's next scheduled window starts.
@@ -24,14 +25,14 @@ var places = record.Table[place]{Kind: "reconcile.place", Format: 1}
 // check that fails is a warning to the observers of ctx, and is tried again.
 func (r *Reconciler) Run(ctx context.Context) error {
 	for {
-		wait, err := r.advance(ctx)
+		left, err := r.advance(ctx)
 		if err != nil {
-			if wait = r.opts.RetryDelay; ctx.Err() == nil {
+			if left = r.opts.RetryDelay; ctx.Err() == nil {
 				assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: r.stage(), Err: err, Message: "the scheduled check failed and will be tried again"})
 			}
 		}
 		// Timers stand still while a machine sleeps, so look at the clock now and then.
-		if sleep(ctx, min(wait, time.Hour)) != nil {
+		if wait.For(ctx, min(left, time.Hour)) != nil {
 			return nil
 		}
 	}
@@ -46,7 +47,7 @@ func (r *Reconciler) advance(ctx context.Context) (time.Duration, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	defer unlock(lock)
+	defer lock.Unlock()
 	ctx = lock.Context()
 
 	row, err := places.Find(ctx, r.store, name)
@@ -62,8 +63,8 @@ func (r *Reconciler) advance(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	w := Window{row.Value.Next, row.Value.Next.Add(r.opts.Every)}
-	if wait := time.Until(w.Before.Add(r.opts.Margin)); wait > 0 {
-		return wait, nil
+	if left := time.Until(w.Before.Add(r.opts.Margin)); left > 0 {
+		return left, nil
 	}
 	report, err := r.check(ctx, w)
 	if err != nil {
@@ -78,20 +79,4 @@ func (r *Reconciler) advance(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	return 0, lock.Commit(stored, moved)
-}
-
-func unlock(lock *lease.Lease) {
-	_ = lock.Release() // A lock that stays behind lapses.
-	lock.Stop()
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
-		return assay.Wrap(context.Cause(ctx))
-	}
-	return nil
 }
