@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/wait"
 )
 
 // MapReduceOptions configure [MapReduce]. The zero value works.
@@ -49,8 +50,8 @@ func MapReduce[In, Out any](mapper assay.Stage[In, Out], reduce assay.Stage[[]Ou
 }
 
 // allOf is [assay.Map] that gives up at the first failure and returns it.
-func allOf[In, Out any](ctx context.Context, width int, inputs []In, stage assay.Stage[In, Out]) ([]Out, error) {
-	ctx, fail := context.WithCancelCause(ctx)
+func allOf[In, Out any](outer context.Context, width int, inputs []In, stage assay.Stage[In, Out]) ([]Out, error) {
+	ctx, fail := context.WithCancelCause(outer)
 	defer fail(nil)
 	items, _ := assay.Map(width, func(ctx context.Context, in In) (Out, error) {
 		out, err := stage.Run(ctx, in)
@@ -62,7 +63,7 @@ func allOf[In, Out any](ctx context.Context, width int, inputs []In, stage assay
 	outs := make([]Out, len(items))
 	for i, item := range items {
 		if outs[i] = item.Value; item.Err != nil {
-			return nil, assay.Wrap(context.Cause(ctx))
+			return nil, cmp.Or(wait.Ended(outer), error(assay.Wrap(context.Cause(ctx))))
 		}
 	}
 	return outs, nil
