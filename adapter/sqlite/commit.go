@@ -16,6 +16,7 @@ const (
 	selectRecord = "SELECT rowid, version, at, expires, labels FROM assay_records WHERE kind = ? AND key = ?"
 	insertRecord = "INSERT INTO assay_records (version, at, expires, labels, value, kind, key) VALUES (?, ?, ?, ?, ?, ?, ?)"
 	updateRecord = "UPDATE assay_records SET version = ?, at = ?, expires = ?, labels = ?, value = ? WHERE rowid = ?"
+	updateValue  = "UPDATE assay_records SET version = ?, labels = ?, value = ? WHERE rowid = ?"
 	deleteRecord = "DELETE FROM assay_records WHERE rowid = ?"
 	insertLabel  = "INSERT INTO assay_labels (kind, name, value, at, key) VALUES (?, ?, ?, ?, ?)"
 	deleteLabel  = "DELETE FROM assay_labels WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
@@ -39,7 +40,7 @@ func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
 		return err
 	}
 	w.prepared = map[string]*sql.Stmt{}
-	for _, query := range []string{selectRecord, insertRecord, updateRecord, deleteRecord, insertLabel, deleteLabel, begin, commit} {
+	for _, query := range []string{selectRecord, insertRecord, updateRecord, updateValue, deleteRecord, insertLabel, deleteLabel, begin, commit} {
 		if w.prepared[query], err = w.conn.PrepareContext(ctx, query); err != nil {
 			return err
 		}
@@ -197,6 +198,8 @@ func (s *session) replace(w *assay.Write, old *stored) {
 		s.exec(deleteRecord, old.id)
 	case old.id == 0:
 		s.exec(insertRecord, r.Version, at, sqlstore.Expiry(r), labels, string(r.Value), r.Kind, r.Key)
+	case at == old.at && sqlstore.Expiry(r) == old.expires: // SQLite rewrites the index of every column that is set.
+		s.exec(updateValue, r.Version, labels, string(r.Value), old.id)
 	default:
 		s.exec(updateRecord, r.Version, at, sqlstore.Expiry(r), labels, string(r.Value), old.id)
 	}

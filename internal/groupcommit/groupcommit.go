@@ -62,11 +62,17 @@ func (s *store) Commit(ctx context.Context, writes ...assay.Write) error {
 	c := &call{ctx: ctx, writes: slices.Clone(writes), result: make(chan error, 1)}
 	s.mu.Lock()
 	s.waiting = append(s.waiting, c)
-	if !s.busy {
-		s.busy = true
-		go s.run()
-	}
+	first := !s.busy
+	s.busy = true
 	s.mu.Unlock()
+	if first {
+		runtime.Gosched() // Callers that are about to commit come along.
+		g := s.next()
+		if len(g.calls) == 1 {
+			return s.alone(g)
+		}
+		go s.run(g)
+	}
 
 	select {
 	case err := <-c.result:
@@ -96,7 +102,6 @@ func (s *store) leave(c *call) bool {
 
 // next forms the next group, or returns nil if no call waits.
 func (s *store) next() *group {
-	runtime.Gosched() // Callers that are about to commit come along.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var calls []*call
@@ -112,12 +117,29 @@ func (s *store) next() *group {
 	return g
 }
 
-// run commits groups until no call waits. They share one
-// goroutine, so that its stack grows to a driver's needs only once.
-func (s *store) run() {
-	for g := s.next(); g != nil; g = s.next() {
+// alone commits a group of one on its caller's goroutine, and hands on the calls
+// that arrive meanwhile.
+func (s *store) alone(g *group) error {
+	c := g.calls[0]
+	defer g.cancel()
+	defer context.AfterFunc(c.ctx, g.cancel)()
+	s.commit(g.ctx, g.calls)
+	if next := s.next(); next != nil {
+		go s.run(next)
+	}
+	err := <-c.result
+	if err != nil && c.ctx.Err() != nil {
+		return assay.Wrap(c.ctx.Err())
+	}
+	return err
+}
+
+// run commits g, and further groups until no call waits.
+func (s *store) run(g *group) {
+	for ; g != nil; g = s.next() {
 		s.commit(g.ctx, g.calls)
 		g.cancel()
+		runtime.Gosched() // Those who have just been answered may have more to commit.
 	}
 }
 

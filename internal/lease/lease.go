@@ -113,7 +113,7 @@ func (l *Lease) Confirm() error {
 }
 
 // Commit commits writes if the lease still holds. A put of the leased record
-// itself gets its condition and time from the lease, and renews it.
+// itself gets its condition and time from the lease, and stands in for a heartbeat.
 //
 // Commit outlasts a canceled context, and tries again while the Store is down,
 // until the lease runs out. So its error is either ErrLost, or a conflict or
@@ -169,7 +169,10 @@ func (l *Lease) extend() error {
 
 func (l *Lease) renew(writes []assay.Write) error {
 	writes, own := l.fence(writes, assay.OpCheck)
-	own.Record.Time = time.Now().Add(l.ttl)
+	own.Record.Time = l.rec.Time
+	if l.untilBeat() <= 0 { // A new time rewrites the record's indexes, so it waits until it is due.
+		own.Record.Time = time.Now().Add(l.ttl)
+	}
 	err := l.commit(writes)
 	if err == nil && own.Op == assay.OpPut {
 		l.rec = own.Record

@@ -82,3 +82,22 @@ func TestALongOutageEndsTheLeaseOnTime(t *testing.T) {
 		assert.ErrorIs(t, l.Confirm(), lease.ErrLost)
 	})
 }
+
+func TestABusyHolderAlwaysHasTwoThirdsLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := memory.NewStore()
+		leases, err := lease.Claim(t.Context(), s, time.Minute, put("a", ""))
+		require.NoError(t, err)
+		defer leases[0].Stop()
+		ends := map[int64]bool{}
+		for range 100 {
+			time.Sleep(3 * time.Second)
+			require.NoError(t, leases[0].Commit(put("a", "")))
+			rec, err := s.Get(t.Context(), "k", "a")
+			require.NoError(t, err)
+			require.GreaterOrEqual(t, time.Until(rec.Time), 40*time.Second)
+			ends[rec.Time.Unix()] = true
+		}
+		assert.Len(t, ends, 16, "the end moves once in 20 s, and not with each commit")
+	})
+}
