@@ -86,6 +86,31 @@ func TestAFaultInAFieldFileHasItsLine(t *testing.T) {
 	assert.ErrorContains(t, yaml.Unmarshal([]byte("title: x\nfields:\n  - name: a\n    depends_on: a"), &host), "line 4")
 }
 
+func TestPastedFieldFilesNameTheirFault(t *testing.T) {
+	for text, cause := range map[string]string{
+		"```yaml\n- name: a\n```":        "Markdown fence",
+		"- name:\u00a0a\n  type: string": "no-break spaces",
+		"// x\n{\n\"fields\": []}":       "not //",
+	} {
+		_, err := extract.ParseFields([]byte(text))
+		assert.ErrorContains(t, err, cause)
+	}
+	_, err := extract.ParseFields([]byte(strings.Repeat("[", 1_000_001)))
+	assert.ErrorContains(t, err, "more than 1000000 characters", "it is refused before it is parsed")
+}
+
+func TestKeywordsMatchInEitherUnicodeForm(t *testing.T) {
+	for _, forms := range [][2]string{{"Köln", "Ko\u0308ln"}, {"Ko\u0308ln", "Köln"}} {
+		fields, err := extract.ParseFields([]byte("- name: city\n  rules: {keywords: " + forms[0] + "}"))
+		require.NoError(t, err)
+		rules, err := extract.NewRules[json.RawMessage](fields, nil)
+		require.NoError(t, err)
+		res, err := rules.Extract(t.Context(), &assay.Document{Text: "in " + forms[1]})
+		require.NoError(t, err)
+		assert.JSONEq(t, `{"city":"Köln"}`, string(res.Value))
+	}
+}
+
 func FuzzParseFields(f *testing.F) {
 	f.Add(fieldsFile)
 	f.Add(`[{"name":"a\/b","type":"list","required":true}]`)
@@ -94,6 +119,15 @@ func FuzzParseFields(f *testing.F) {
 		if err == nil {
 			require.NoError(t, fields.Validate())
 			_, _ = extract.NewRules[json.RawMessage](fields, nil)
+
+			// Saved as JSON, accepted fields are read back as the same fields.
+			saved, err := json.Marshal(fields)
+			require.NoError(t, err)
+			again, err := extract.ParseFields(saved)
+			require.NoError(t, err, "%s", saved)
+			savedAgain, err := json.Marshal(again)
+			require.NoError(t, err)
+			require.JSONEq(t, string(saved), string(savedAgain))
 		}
 	})
 }

@@ -34,12 +34,12 @@ func ParseFields(data []byte) (Fields, error) {
 	if err := dec.Decode(&file); errors.Is(err, io.EOF) {
 		return nil, invalidf("no fields are defined")
 	} else if err != nil {
-		return nil, yamlError(err)
+		return nil, yamlError(err, doc.Text)
 	}
 	if err := dec.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
 		return nil, invalidf("line %d: a second YAML document begins: put all fields in one list", second.Line)
 	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, yamlError(err)
+		return nil, yamlError(err, doc.Text)
 	}
 	list := file.Content[0]
 	if list.Kind == yaml.MappingNode && len(list.Content) > 0 {
@@ -222,9 +222,16 @@ func lineAt(n *yaml.Node, at []any) int {
 	return n.Line
 }
 
-func yamlError(err error) error {
+func yamlError(err error, text string) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(message, "cannot start any token") {
+	switch {
+	case strings.HasPrefix(text, "```"):
+		message = "line 1: remove the Markdown fence around the fields"
+	case strings.Contains(text, ":\u00a0") || strings.Contains(text, "\n\u00a0"):
+		message += ": the file holds no-break spaces; replace them with plain ones"
+	case strings.HasPrefix(strings.TrimSpace(text), "//"):
+		message += ": a comment begins with #, not //"
+	case strings.Contains(message, "cannot start any token"):
 		message += ": indent with spaces, not tabs, and put text that begins with @, % or ` in quotes"
 	}
 	return invalidf("%s", message)

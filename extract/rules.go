@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/assay/assay"
 )
 
@@ -79,13 +81,14 @@ func (r Rule) compile() (matcher, error) {
 	case r.Pattern != "" && len(r.Keywords) > 0:
 		err = errors.New("a rule has a pattern or keywords, not both")
 	case r.Pattern != "":
-		m.re, err = regexp.Compile(r.Pattern)
+		m.re, err = regexp.Compile(norm.NFC.String(r.Pattern))
 	case slices.ContainsFunc(r.Keywords, func(k string) bool { return strings.TrimSpace(k) == "" }):
 		err = errors.New("a keyword is empty")
 	case len(r.Keywords) > 0:
-		words := make([]string, len(r.Keywords))
-		for i, k := range r.Keywords {
-			words[i] = strings.Join(strings.Fields(regexp.QuoteMeta(k)), `\s+`)
+		var words []string
+		for _, k := range r.Keywords {
+			k = strings.Join(strings.Fields(regexp.QuoteMeta(k)), `[\s\p{Zs}]+`)
+			words = append(words, slices.Compact([]string{norm.NFC.String(k), norm.NFD.String(k)})...)
 		}
 		if m.re, err = regexp.Compile(`(?i)` + strings.Join(words, "|")); err == nil {
 			m.re.Longest()
@@ -149,7 +152,7 @@ func (m matcher) in(text string) []match {
 			}
 		}
 		if value = strings.Join(strings.Fields(value), " "); value != "" {
-			found := match{Finding{Quote: text[at[0]:at[1]], Start: at[0], End: at[1]}, cmp.Or(m.Value, value)}
+			found := match{Finding{Quote: text[at[0]:at[1]], Start: at[0], End: at[1]}, norm.NFC.String(cmp.Or(m.Value, value))}
 			if m.Confidence > 0 {
 				found.Claimed = new(m.Confidence)
 			}

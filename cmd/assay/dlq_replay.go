@@ -205,13 +205,9 @@ func (r *letterReplay) prepare(ctx context.Context, q *dlq.Queue, store assay.St
 
 // readCorrection reads a payload as editors save it, with a byte order mark or in UTF-16.
 func readCorrection(file io.Reader) ([]byte, error) {
-	const limit = 10 << 20
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	data, err := readAtMost(file, 10<<20)
 	if err != nil {
-		return nil, err
-	}
-	if len(data) > limit {
-		return nil, fmt.Errorf("the payload is over the limit of %d bytes", limit)
+		return nil, fmt.Errorf("the payload: %w", err)
 	}
 	text, err := textenc.Decode(data)
 	return []byte(strings.TrimSpace(text)), err

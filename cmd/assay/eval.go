@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,7 @@ type evalCommand struct {
 	extractFlags
 	precision float64
 	results   string
+	maxBytes  int
 	asJSON    bool
 }
 
@@ -53,6 +55,7 @@ without a label is not scored. Case, spaces and punctuation are ignored.`,
 	flags.DurationVar(&c.timeout, "timeout", 0, "time limit of each call (default 30s, or 10m for a local server)")
 	flags.Float64Var(&c.precision, "precision", 0.95, "precision to find a threshold for")
 	flags.StringVar(&c.results, "results", "", "`FILE` that keeps every document's result; a rerun pays only for what it lacks")
+	flags.IntVar(&c.maxBytes, "max-bytes", 200<<20, "size limit of FILE, which is read into memory")
 	flags.BoolVar(&c.asJSON, "json", false, "print the figures as JSON")
 	return cmd
 }
@@ -64,8 +67,8 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if c.fields == "" || len(c.models) == 0 {
 		return usagef("--fields is required, and so is --model or ASSAY_MODELS")
 	}
-	if !(c.precision > 0 && c.precision <= 1) {
-		return usagef("--precision must be above 0 and at most 1")
+	if !(c.precision > 0 && c.precision <= 1) || c.maxBytes < 1 {
+		return usagef("--precision must be above 0 and at most 1, and --max-bytes above 0")
 	}
 	fields, err := readFieldsFile(c.fields)
 	if err != nil {
@@ -75,7 +78,7 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	cases, err := readLabelled(cmd, args, fields, c.opts.MaxChars)
+	cases, err := c.readLabelled(cmd, args, fields)
 	if err != nil {
 		return err
 	}
@@ -134,13 +137,17 @@ func (c *evalCommand) contestants(fields extract.Fields) ([]eval.Contestant, err
 	return all, nil
 }
 
-func readLabelled(cmd *cobra.Command, args []string, fields extract.Fields, maxChars int) ([]eval.Case, error) {
+func (c *evalCommand) readLabelled(cmd *cobra.Command, args []string, fields extract.Fields) ([]eval.Case, error) {
 	in, err := openInput(cmd, args)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
-	return eval.Read(cmd.Context(), in, fields, func(file string) (*assay.Document, error) {
+	data, err := readAtMost(in, c.maxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("the labelled documents: %w", err)
+	}
+	return eval.Read(cmd.Context(), bytes.NewReader(data), fields, func(file string) (*assay.Document, error) {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(filepath.Dir(strings.Join(args, "")), file)
 		}
@@ -148,7 +155,7 @@ func readLabelled(cmd *cobra.Command, args []string, fields extract.Fields, maxC
 		if err != nil {
 			return nil, err
 		}
-		return loadExtractInput(cmd, file, &crawl.Options{}, maxChars)
+		return loadExtractInput(cmd, file, &crawl.Options{}, c.opts.MaxChars)
 	})
 }
 

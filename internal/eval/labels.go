@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,9 +20,6 @@ import (
 	"github.com/assay/assay/internal/spelling"
 	"github.com/assay/assay/validate"
 )
-
-// maxLabelChars caps a file of labelled documents.
-const maxLabelChars = 200_000_000
 
 // Case is one labelled document.
 type Case struct {
@@ -44,8 +42,9 @@ type line struct {
 
 // Read reads labelled documents as JSON Lines, or as one JSON list. load turns
 // the "file" of a line into a document. Every faulty line is reported.
+// The caller bounds r.
 func Read(ctx context.Context, r io.Reader, fields extract.Fields, load func(file string) (*assay.Document, error)) ([]Case, error) {
-	guard, err := validate.NewGuard(&validate.GuardOptions{MaxChars: maxLabelChars, Injection: validate.InjectionIgnore})
+	guard, err := validate.NewGuard(&validate.GuardOptions{MaxChars: math.MaxInt32, Injection: validate.InjectionIgnore})
 	if err != nil {
 		return nil, err
 	}

@@ -233,9 +233,9 @@ func canonical(cell string) string {
 	for _, euro := range []string{"€", "EUR"} {
 		number = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(number, euro), euro))
 	}
-	for _, minus := range []string{"-", "−"} {
-		if rest, ok := strings.CutPrefix(number, minus); ok {
-			number, sign = rest, "-"
+	for _, minus := range [][2]string{{"-", ""}, {"−", ""}, {"", "-"}, {"(", ")"}} { // Ledgers write 20- and (20).
+		if strings.HasPrefix(number, minus[0]) && strings.HasSuffix(number, minus[1]) && sign == "" {
+			number, sign = number[len(minus[0]):len(number)-len(minus[1])], "-"
 		}
 	}
 	if n := new(big.Rat); exponent.MatchString(number) {

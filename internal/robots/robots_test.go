@@ -1,6 +1,7 @@
 package robots
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +63,26 @@ func TestCrawlDelay(t *testing.T) {
 		assert.Equal(t, want, Parse([]byte("User-agent: *\nCrawl-delay: "+value), agent).Delay, value)
 	}
 	assert.Zero(t, Parse([]byte("User-agent: x\nCrawl-delay: 9\n\nUser-agent: *\nDisallow: /a"), agent).Delay)
+}
+
+// FuzzMatch compares a rule with the regular expression that says the same.
+func FuzzMatch(f *testing.F) {
+	f.Add([]byte{0, 3, 1, 3, 1}, []byte{0, 1, 2, 1}, true)
+	f.Fuzz(func(t *testing.T, rule, path []byte, anchored bool) {
+		spell := func(picks []byte, letters string) string {
+			text := []byte{'/'}
+			for _, pick := range picks[:min(len(picks), 30)] {
+				text = append(text, letters[int(pick)%len(letters)])
+			}
+			return string(text)
+		}
+		pattern, target := spell(rule, "ab/*"), spell(path, "ab/")
+		if anchored {
+			pattern += "$"
+		}
+		matches := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*")).MatchString(target)
+		assert.Equal(t, !matches, Parse([]byte("User-agent: *\nDisallow: "+pattern), agent).Allows(target), "%s on %s", pattern, target)
+	})
 }
 
 func FuzzParse(f *testing.F) {
