@@ -165,9 +165,11 @@ func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 		notef(r.cmd, "Left open: %s from %q, for which no worker waits. Replay each in your own program, with %s.\n"+
 			"Or deal with it by hand: \"assay dlq list --source %s\", \"assay dlq show ID\", then \"assay dlq resolve ID\".",
 			countLetters(foreign[source]), source, method, source)
-		if f.IDs = ids; len(ids) == 0 {
-			return errNoWorkers
-		}
+	}
+	if len(foreign) > 0 && len(ids) == 0 {
+		return errNoWorkers
+	} else if len(foreign) > 0 {
+		f.IDs = ids
 	}
 	return nil
 }
