@@ -131,3 +131,13 @@ func FuzzImport(f *testing.F) {
 		link(t, r, "a")
 	})
 }
+
+func TestAnImportStopsReadingAtItsLimit(t *testing.T) {
+	r, _ := filled(t, nil)
+	for _, start := range []string{"name\n", `{"name":"`, `[{"name":"`, "PK\x03\x04"} {
+		file := strings.NewReader(start + strings.Repeat("x", 1<<20))
+		_, err := r.Import(t.Context(), file, &normalize.ImportOptions{MaxBytes: 2000})
+		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), start)
+		assert.Greater(t, file.Len(), 900_000, start)
+	}
+}

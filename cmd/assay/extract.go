@@ -162,7 +162,8 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 		return nil, err
 	}
 	extractor, err := c.extractor()
-	if _, classified := errors.AsType[*assay.Error](err); err != nil && !classified {
+	_, misuse := errors.AsType[usageError](err)
+	if _, classified := errors.AsType[*assay.Error](err); err != nil && !classified && !misuse {
 		return nil, assay.Errorf(assay.KindInvalidInput, "%w", err)
 	} else if err != nil {
 		return nil, err

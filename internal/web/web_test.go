@@ -146,3 +146,12 @@ func TestStream(t *testing.T) {
 		assert.Equal(t, 5*time.Minute, time.Since(start), "a stream ends, so that its user is checked again")
 	})
 }
+
+func TestABodyIsNotReadPastItsLimit(t *testing.T) {
+	body, w := strings.NewReader(strings.Repeat(" ", 1<<20)), httptest.NewRecorder()
+	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/api/things", body)
+	r.Header.Set("Content-Type", "application/json")
+	newApp(t, anybody).ServeHTTP(w, r)
+	assert.Equal(t, http.StatusRequestEntityTooLarge, w.Code)
+	assert.Greater(t, body.Len(), 1_000_000)
+}
