@@ -27,8 +27,8 @@ type Options struct {
 	SiteURL string
 	// Language, "en" or "de", is for browsers that ask for neither. Empty means "en".
 	Language string
-	// Refresh is how often the live status is read while a page is open. Zero means 1 s.
-	Refresh time.Duration
+	// Poll is how often the live status is read while a page is open. Zero means 1 s.
+	Poll time.Duration
 	// MaxBodyBytes limits a request, uploads included. Zero means 32 MiB.
 	MaxBodyBytes int64
 	// TrustedOrigins, such as "https://tools.example", may write although they are
@@ -61,7 +61,7 @@ func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user string, 
 		s.opts = *opts
 	}
 	s.opts.Language = cmp.Or(s.opts.Language, english)
-	s.opts.Refresh = cmp.Or(s.opts.Refresh, time.Second)
+	s.opts.Poll = cmp.Or(s.opts.Poll, time.Second)
 	switch {
 	case cat == nil:
 		return nil, invalidf("a catalog is required")
@@ -69,8 +69,8 @@ func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user string, 
 		return nil, invalidf("an authentication function is required")
 	case s.opts.Language != english && s.opts.Language != german:
 		return nil, invalidf(`the language is %q; use "en" or "de"`, s.opts.Language)
-	case s.opts.Refresh < 0:
-		return nil, invalidf("the refresh interval is negative")
+	case s.opts.Poll < 0:
+		return nil, invalidf("the poll interval is negative")
 	}
 	static, err := fs.Sub(files, "static")
 	if err != nil {

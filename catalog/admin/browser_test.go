@@ -31,7 +31,7 @@ type editor struct {
 
 func signIn(t *testing.T, f *fixture) editor {
 	dir, login := filepath.Join(t.TempDir(), "site"), web.NewLogin("ada", "")
-	h, err := admin.New(f.cat, login.User, &admin.Options{SiteURL: "/map/", Refresh: 100 * time.Millisecond, Publish: func(ctx context.Context) error {
+	h, err := admin.New(f.cat, login.User, &admin.Options{SiteURL: "/map/", Poll: 100 * time.Millisecond, Publish: func(ctx context.Context) error {
 		_, err := site.Build(ctx, f.cat, dir, nil)
 		return err
 	}})

@@ -199,7 +199,7 @@ func byHeader(r *http.Request) (string, error) { return r.Header.Get("User"), ni
 func (f *fixture) admin() http.Handler {
 	h, err := admin.New(f.cat, byHeader, &admin.Options{
 		Publish: func(context.Context) error { f.published.Add(1); return nil },
-		Refresh: 20 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(f.t.Output(), nil)),
+		Poll:    20 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(f.t.Output(), nil)),
 	})
 	require.NoError(f.t, err)
 	return h

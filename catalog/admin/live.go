@@ -25,8 +25,8 @@ type liveCache struct {
 }
 
 func (s *server) events(w http.ResponseWriter, r *http.Request) error {
-	return web.Stream(w, r, "status", s.opts.Refresh, func(ctx context.Context) (any, bool, error) {
-		status, err := s.live.get(ctx, s.cat, s.opts.Refresh)
+	return web.Stream(w, r, "status", s.opts.Poll, func(ctx context.Context) (any, bool, error) {
+		status, err := s.live.get(ctx, s.cat, s.opts.Poll)
 		return status, false, err
 	})
 }

@@ -29,7 +29,7 @@ func TestNewRefusesBadConfiguration(t *testing.T) {
 	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "no authentication")
 	_, err = admin.New(nil, byHeader, nil)
 	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "no catalog")
-	for _, opts := range []admin.Options{{Language: "fr"}, {Refresh: -1}, {MaxBodyBytes: -1}, {TrustedOrigins: []string{"tools.example"}}} {
+	for _, opts := range []admin.Options{{Language: "fr"}, {Poll: -1}, {MaxBodyBytes: -1}, {TrustedOrigins: []string{"tools.example"}}} {
 		_, err = admin.New(cat, byHeader, &opts)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "%+v", opts)
 	}
