@@ -103,7 +103,7 @@ func (s *server) name(r *http.Request, text string) (fieldView, catalog.Link, er
 	if i := slices.IndexFunc(f.Links, func(l catalog.Link) bool { return l.Text == text }); i >= 0 {
 		return f, f.Links[i], nil
 	}
-	return f, catalog.Link{}, cmp.Or(err, error(assay.Errorf(assay.KindNotFound, "the field does not hold that name")))
+	return f, catalog.Link{}, cmp.Or(err, assay.Errorf(assay.KindNotFound, "the field does not hold that name"))
 }
 
 // upcoming returns the head of a queue behind the request's cursor. At the end it
