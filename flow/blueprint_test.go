@@ -172,9 +172,17 @@ edges: [{from: end, on: '"]<b>', to: b}]}`))
 }
 
 func FuzzBlueprint(f *testing.F) {
-	f.Add([]byte(sampleYAML))
+	seeds := []string{sampleYAML, "name: x\nnodes:\n  - &a {id: a, type: set, input: [1, 2.5e3, ~]}\n  - {<<: *a, id: b}\nedges: [{from: a, to: b}]"}
 	for fields := range faults {
-		f.Add([]byte("{name: x, " + fields + "}"))
+		seeds = append(seeds, "{name: x, "+fields+"}")
+	}
+	for _, seed := range seeds {
+		f.Add([]byte(seed))
+		if bp, err := flow.Parse([]byte(seed)); err == nil {
+			asJSON, err := json.Marshal(bp)
+			require.NoError(f, err)
+			f.Add(asJSON)
+		}
 	}
 	engine := checker(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
