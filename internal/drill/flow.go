@@ -142,9 +142,9 @@ func (d *flowDrill) drive(ctx context.Context) (run flow.Run, err error) {
 
 // disturb follows the run to its end. It kills each worker that has reached a trap,
 // and hangs up once the loop is through. A cluster that is short of processor time
-// may take minutes over one tool call, so the run is stuck only if it stands still.
+// may take minutes over one item, so the run is stuck only if it stands still.
 func (d *flowDrill) disturb(ctx context.Context, hangUp func()) error {
-	type progress struct{ items, calls, messages, tools int }
+	type progress struct{ logged, items, calls, messages, tools int }
 	for last, moved := (progress{}), time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		run, err := d.tenant.Get(ctx, d.run)
 		if err != nil {
@@ -156,14 +156,15 @@ func (d *flowDrill) disturb(ctx context.Context, hangUp func()) error {
 		loop, loopErr := d.step(ctx, "items")
 		calls, callsErr := d.step(ctx, "calls")
 		talk, talkErr := d.step(ctx, "calls/0/talk")
-		if err := errors.Join(loopErr, callsErr, talkErr, d.spring()); err != nil {
+		log, logErr := os.Stat(d.Log)
+		if err := errors.Join(loopErr, callsErr, talkErr, logErr, d.spring()); err != nil {
 			return err
 		}
-		now := progress{loop.Blocks.Succeeded, calls.Blocks.Succeeded, talk.Messages, int(d.tools.Load())}
+		now := progress{int(log.Size()), loop.Blocks.Succeeded, calls.Blocks.Succeeded, talk.Messages, int(d.tools.Load())}
 		if now.items == d.items {
 			hangUp()
 		}
-		if now.items > last.items || now.items == d.items && now != last { // Talk alone does not hide a stuck loop.
+		if now.logged > last.logged || now.items > last.items || now.items == d.items && now != last { // Talk alone does not hide a stuck loop.
 			moved = time.Now()
 		}
 		last = now
