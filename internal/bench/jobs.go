@@ -28,7 +28,7 @@ const (
 )
 
 var jobRows = []row{
-	{name: "jobs", peer: "River on SQLite", unit: "job", n: 2000, rounds: 5, ratio: 5, open: jobs(true)},
+	{name: "jobs-live", peer: "River on SQLite", unit: "job", n: 2000, rounds: 5, ratio: 5, open: jobs(true)},
 	{name: "jobs-backlog", peer: "River on SQLite", unit: "job", n: 2000, rounds: 5, ratio: 5, open: jobs(false)},
 }
 
