@@ -2,7 +2,6 @@ package console
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -11,8 +10,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
 )
-
-func onlyPart() string { return os.Getenv("PART") }
 
 func inspectALargeLoop(p person) {
 	t := p.T

@@ -7,9 +7,9 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,19 +26,9 @@ type person struct {
 
 func TestBrowser(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	b := browser.Start(t)
-	for _, part := range []struct {
-		name string
-		run  func(person)
-	}{
-		{"from an empty page", buildFromAnEmptyPage}, {"editing", editInTheBrowser}, {"forms", fillInForms}, {"layout", layOutAnyGraph},
-		{"a large loop", inspectALargeLoop}, {"controls", controlRuns}, {"audits and a test", auditAndCompare},
-	} {
-		if only := onlyPart(); only == "" || strings.Contains(part.name, only) {
-			t.Log(part.name)
-			part.run(person{w, b})
-		}
+	p := person{newWorld(t), browser.Start(t)}
+	for _, part := range []func(person){buildFromAnEmptyPage, editInTheBrowser, fillInForms, layOutAnyGraph, controlRuns, auditAndCompare, inspectALargeLoop} {
+		part(p)
 	}
 }
 
@@ -280,7 +270,7 @@ func editInTheBrowser(p person) {
 func fillInForms(p person) {
 	t := p.T
 	const odd = `{"big":9007199254740993,"list":[null,"",{}]}`
-	p.edit(`{"name":"forms","nodes":[{"id":"route","type":"switch","input":"42"},{"id":"odd","type":"set","input":` + odd + `},{"id":"ask","type":"agent"},{"id":"get","type":"http"}]}`)
+	p.edit(`{"name":"forms","nodes":[{"id":"route","type":"switch","input":"42"},{"id":"odd","type":"set","input":` + odd + `},{"id":"ask","type":"agent"},{"id":"get","type":"http"},{"id":"ship","type":"ship"}]}`)
 	p.use(node("odd"))
 	p.Click(".panel summary")
 	p.set("description", "untouched")
@@ -320,6 +310,15 @@ func fillInForms(p person) {
 	p.Until(`document.querySelector('[name="input"]').value.includes('"url": "https://shop.example/')`)
 	p.set("input", "${prev}")
 	assert.Equal(t, `"${prev}"`, string(p.draft("forms").Nodes[3].Input))
+
+	p.use(node("ship"))
+	p.set("settings/load/kilos", "2,5")
+	p.Wait(`[data-path="settings/load/kilos"] .fault`, "number")
+	p.set("settings/load/kilos", "2.5")
+	p.pick(named("settings/load/fragile"), "false")
+	p.set("settings/tags", `{"to":"Kiel"}`)
+	assert.JSONEq(t, `{"via":null,"stops":[],"tags":{"to":"Kiel"},"load":{"kilos":2.5,"fragile":false}}`, string(p.draft("forms").Nodes[4].Settings))
+	assert.Zero(t, p.count(`[data-path^="settings"] .fault`))
 }
 
 // layOutAnyGraph lays out seeded random graphs, with cycles and edges across blocks.
@@ -348,7 +347,14 @@ edges:
   - {from: talk, to: done}
   - {from: towns, to: done}`)
 	p.Click(".zoom :last-child")
+	scheme := func(name string) {
+		must(chromedp.Call(p.Browser.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}},
+		}))(p.T)
+	}
+	scheme("dark")
 	p.Shot("editor-nested")
+	scheme("light")
 	p.Eval(`import("../static/layout.js").then(({layout}) => {
 		let seed = 1;
 		const below = (n) => (seed = seed * 48271 % 2147483647) % n, faults = [];

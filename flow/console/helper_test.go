@@ -40,6 +40,17 @@ type greetSettings struct {
 	Shout    bool   `json:"shout,omitempty"`
 }
 
+// routeSettings has the shapes that a form must cope with.
+type routeSettings struct {
+	Via   *string           `json:"via"`
+	Stops []string          `json:"stops"`
+	Tags  map[string]string `json:"tags,omitempty"`
+	Load  *struct {
+		Kilos   float64 `json:"kilos"`
+		Fragile bool    `json:"fragile"`
+	} `json:"load,omitempty"`
+}
+
 type greetInput struct {
 	Name string `json:"name"`
 }
@@ -73,6 +84,7 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 			flow.StageWith("greet", func(_ context.Context, s greetSettings, in greetInput) (string, error) {
 				return s.Greeting + " " + in.Name, nil
 			}),
+			flow.StageWith("ship", func(_ context.Context, s routeSettings, _ any) (routeSettings, error) { return s, nil }),
 			flow.Stage("fragile", func(_ context.Context, breaks bool) (string, error) {
 				if breaks && !w.mended.Load() {
 					return "", assay.Errorf(assay.KindBadRequest, "the calendar refused the booking")
@@ -93,7 +105,7 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 			return "ada", "acme", nil
 		}
 		return "", "", errors.New("no token")
-	}, &Options{Poll: 20 * time.Millisecond})
+	}, &Options{Poll: 50 * time.Millisecond})
 	require.NoError(t, err)
 	w.spec = webtest.OpenAPI(t, openAPI, handler.(*web.App).Routes(), "/api/")
 	mux := http.NewServeMux()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/assay/assay"
@@ -151,14 +152,18 @@ func (r *request) follow() (any, error) {
 			blocks = append(blocks, strings.Join(path[:i], "/"))
 		}
 	}
+	latest, stop, err := r.watch()
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
 	return answered{}, web.Stream(r.w, r.Request, "progress", r.opts.Poll, func(ctx context.Context) (any, bool, error) {
 		// The run is read first, so that the steps of one that has ended are final.
-		run, err := r.tenant.Get(ctx, r.run)
+		run, err := latest()
 		if err != nil {
 			return nil, false, err
 		}
 		p := Progress{Run: run, Steps: []flow.Step{}}
-		p.Run.Large = shorten(&p.Run.Input, &p.Run.Output)
 		for _, id := range blocks {
 			if id != "" {
 				block, err := r.tenant.Step(ctx, r.run, id)
@@ -176,6 +181,36 @@ func (r *request) follow() (any, error) {
 		}
 		return p, run.Status != flow.Running, nil
 	})
+}
+
+// watch has latest return the run, shortened, without reading its large values at
+// each poll: a run changes only when it ends.
+func (r *request) watch() (latest func() (flow.Run, error), stop func(), err error) {
+	short := func(run flow.Run, err error) (flow.Run, error) {
+		run.Large = shorten(&run.Input, &run.Output)
+		return run, err
+	}
+	first, err := short(r.tenant.Get(r.Context(), r.run))
+	if err != nil || first.Status != flow.Running {
+		return func() (flow.Run, error) { return first, nil }, func() {}, err
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	last, ended := sync.OnceValues(func() (flow.Run, error) {
+		return short(assay.Stage[string, flow.Run](r.tenant.Wait).Run(ctx, r.run))
+	}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = last() // latest returns it.
+	}()
+	latest = func() (flow.Run, error) {
+		select {
+		case <-ended:
+			return last()
+		default:
+			return first, nil
+		}
+	}
+	return latest, func() { cancel(); <-ended }, nil
 }
 
 // shorten drops the large values, and reports whether there were any.

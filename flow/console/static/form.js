@@ -111,7 +111,8 @@ function object(schema, value, place) {
     const inner = resolve(schema.properties[name], place.root ?? {}), required = schema.required?.includes(name);
     const label = inner.title ?? name[0]?.toUpperCase() + name.slice(1).replaceAll("_", " ");
     const path = place.path ? `${place.path}/${name}` : name;
-    return { name, none: required && inner.nullable ? null : undefined, ...field(inner, value?.[name], { ...place, path, label, required }) };
+    const none = !required ? undefined : inner.nullable ? null : inner.type === "array" && !place.expressions ? [] : undefined;
+    return { name, none, ...field(inner, value?.[name], { ...place, path, label, required }) };
   });
   return { element: group(place.label, schema, ...fields.map((f) => f.element)), read() {
     const values = fields.map((f) => f.read());

@@ -79,8 +79,11 @@ function arrange(boxes, leaving) {
   /** @type {{edge: Schemas["Edge"], to: number, x: number}[]} */
   let open = [];
   let y = 0;
-  for (let rank = 0; ranks.includes(rank); rank++) {
-    const row = [...ranks.keys()].filter((i) => ranks[i] === rank).reverse(), h = Math.max(...row.map((i) => boxes[i].h));
+  /** @type {number[][]} */
+  const rows = [];
+  ranks.forEach((rank, i) => (rows[rank] ??= []).unshift(i));
+  for (const [rank, row] of rows.entries()) {
+    const h = Math.max(...row.map((i) => boxes[i].h));
     const passing = open.filter(({ to }) => ranks[to] > rank).map((line) => ({ ...line, rect: { edge: line.edge, x: 0, y, w: 0, h } }));
     spread([...passing.map(({ rect, x }) => ({ rect, wish: x })), ...row.map((i) => {
       const arriving = open.filter(({ to }) => to === i).map(({ x }) => x);
@@ -122,15 +125,17 @@ export function layout(blueprint, ports) {
   function scope(starts) {
     /** @type {Box[]} */
     const found = [];
-    /** @param {string} id */
-    const visit = (id) => {
-      const node = nodes.get(id);
-      if (!node || placed.has(id)) return;
-      placed.add(id);
-      for (const edge of leaving.get(id) ?? []) if (!ports[id]?.blocks?.includes(edge.on ?? "")) visit(edge.to);
-      found.push(boxOf(node));
-    };
-    starts.forEach(visit);
+    // A search in depth. The stack has the ids to enter and the nodes to leave.
+    /** @type {(string | Schemas["Node"])[]} */
+    const stack = starts.filter(Boolean).reverse();
+    for (let next; (next = stack.pop()); ) {
+      if (typeof next !== "string") found.push(boxOf(next));
+      else if (nodes.has(next) && !placed.has(next)) {
+        const blocks = ports[next]?.blocks ?? [], onward = leaving.get(next)?.filter(({ on = "" }) => !blocks.includes(on)) ?? [];
+        placed.add(next);
+        stack.push(nodes.get(next) ?? {}, ...onward.map(({ to }) => to).reverse());
+      }
+    }
     return found.reverse();
   }
 

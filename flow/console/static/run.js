@@ -105,9 +105,8 @@ async function drawGraph() {
   const arriving = new Map(blueprint.edges?.map((edge) => [edge.to, edge]));
   /** @type {(id: string) => Schemas["Step"] | undefined} the step whose closed block holds a node */
   const owner = (id) => {
-    const { from, on = "" } = arriving.get(id) ?? {};
-    if (!from || steps.has(id)) return undefined;
-    return closed(from, on) ? steps.get(from) : owner(from);
+    for (let edge; !steps.has(id) && (edge = arriving.get(id)); id = edge.from) if (closed(edge.from, edge.on ?? "")) return steps.get(edge.from);
+    return undefined;
   };
   graph.draw(blueprint, ports, {
     node({ id = "" }) {

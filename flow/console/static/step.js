@@ -33,11 +33,11 @@ const spent = (usage) => usage && {
 
 /**
  * @param {string} label
- * @param {unknown} value
+ * @param {string} text
  */
-function valueOf(label, value) {
-  if (value === undefined) return undefined;
-  const text = pretty(value), long = text.length > maxShown;
+function valueOf(label, text) {
+  if (!text) return undefined;
+  const long = text.length > maxShown;
   return el("div", { class: "field" }, el("span", {}, label), el("pre", { "data-value": label, tabindex: 0 }, long ? `${text.slice(0, maxShown)}…` : text),
     long && button(`Show all ${count(text.length)} characters`, () => ask(label, [el("textarea", { class: "mono whole", readonly: true, "aria-label": label }, text)]), { class: "small quiet link" }));
 }
@@ -52,11 +52,14 @@ let fetched;
  * Reads a run or step on its own, since the stream leaves out large values and rounds large numbers.
  * @param {string} path
  * @param {Schemas["Run"] | Schemas["Step"]} brief
- * @returns {Promise<{input?: unknown, output?: unknown}>}
+ * @returns {Promise<{input: string, output: string}>}
  */
 function values(path, brief) {
   const key = [path, brief.status, brief.ended].join();
-  if (fetched?.key !== key) fetched = { key, record: call("GET", path).catch((error) => ((fetched = undefined), Promise.reject(error))) };
+  if (fetched?.key !== key) {
+    fetched = { key, record: call("GET", path).then(({ input, output }) => ({ input: pretty(input), output: pretty(output) })) };
+    fetched.record.catch(() => (fetched = undefined));
+  }
   return fetched.record;
 }
 
@@ -73,7 +76,7 @@ export async function runPanel(element, run) {
   if (run !== newest) return;
   update(element, el("h2", {}, "Run"), el("p", { class: "muted small" }, "Click a node for its details, and a loop for its items."),
     facts({ Id: el("code", {}, run.id), Key: run.key, Started: moment(run.started), Took: took(run), Retried: run.replays ? counted(run.replays, "time") : "", ...spent(run.usage) }),
-    valueOf("Input", input), valueOf("Variables", run.variables), valueOf("Output", output));
+    valueOf("Input", input), valueOf("Variables", pretty(run.variables)), valueOf("Output", output));
 }
 
 /** The details of one step, which load at most once at a time. */

@@ -206,11 +206,11 @@ export const moment = (time) =>
 export const pretty = (value) => JSON.stringify(value, null, 2) ?? "";
 
 /**
- * @param {string[]} headings one that starts with # heads numbers
+ * @param {string[]} headings one that starts with # heads numbers, which like times need a wide window
  * @param {Child[][]} rows
  */
 export function table(headings, rows) {
-  const align = (/** @type {number} */ i) => ({ class: headings[i].startsWith("#") && "num" });
+  const align = (/** @type {number} */ i) => ({ class: headings[i].startsWith("#") ? "num wide-only" : rows[0]?.[i] instanceof HTMLTimeElement && "wide-only" });
   return el("table", {}, el("thead", {}, el("tr", {}, ...headings.map((heading, i) => el("th", align(i), heading.replace("#", ""))))),
     el("tbody", {}, ...rows.map((row) => el("tr", {}, ...row.map((cell, i) => el("td", align(i), cell))))));
 }
