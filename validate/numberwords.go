@@ -98,7 +98,10 @@ func germanNumber(word string) string {
 	}
 	word, halved := strings.CutSuffix(strings.Replace(word, "dreissig", "dreißig", 1), "einhalb")
 	thousands, rest, parts := 0, 0, 0
-	for word != "" && !(parts > 0 && (word == "s" && rest%100 == 1 || counting.MatchString(word))) {
+	for word != "" {
+		if parts > 0 && (word == "s" && rest%100 == 1 || counting.MatchString(word)) {
+			break
+		}
 		if parts++; parts > 1 {
 			word = strings.TrimPrefix(word, "und")
 		}

@@ -1,6 +1,8 @@
 package validate_test
 
 import (
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -136,4 +138,23 @@ func TestSupportsText(t *testing.T) {
 		{"https://moor.example/team/anna", of("moor.example/team/anna"), of("https://moor.example/team/ann")},
 		{"https://moor.example.org", nil, of("https://moor.example", "moor.example")},
 	}.check(t)
+}
+
+// Whatever stands on the lines around it, a value's own line still supports it.
+func TestOtherLinesNeverTakeSupportAway(t *testing.T) {
+	pieces := strings.Split("0|12|1.250|,50|-|–|/| |.|,|(|)|+49|030|Mio.|€|T€|½|^|Uhr|pm|:|bis|April|2031|ein|und|hundert|tausend|two|hundred|and|a|ß|\xff|·|Müller|ischen", "|")
+	rng := rand.New(rand.NewPCG(1, 2))
+	noise := func() (text string) {
+		for range rng.IntN(9) {
+			text += pieces[rng.IntN(len(pieces))]
+		}
+		return text
+	}
+	lines := []string{"Tel. 030 23125001", "Kosten 1,5 Mio. Euro", "am 9. April 2031", "Leitung: Anna Roth"}
+	values := of("+49 30 23125001", 1_500_000, "2031-04-09", "Anna Roth")
+	for i := range 1000 {
+		quote := noise() + "\nDaten\n" + lines[i%4] + "\nEnde\n" + noise()
+		assert.True(t, validate.Supports(quote, values[i%4]), "%q", quote)
+		assert.NotPanics(t, func() { validate.Supports(noise(), noise()) })
+	}
 }
