@@ -348,7 +348,7 @@ edges:
   - {from: towns, to: done}`)
 	p.Click(".zoom :last-child")
 	scheme := func(name string) {
-		must(chromedp.Call(p.Browser.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		must(chromedp.Call(p.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}},
 		}))(p.T)
 	}
