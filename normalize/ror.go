@@ -116,5 +116,16 @@ func openDump(data []byte) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "the zip archive is damaged: %w", err)
 	}
-	return file, nil
+	return packedFile{file}, nil
+}
+
+// packedFile names the damage that shows only when a file is unpacked.
+type packedFile struct{ io.ReadCloser }
+
+func (f packedFile) Read(p []byte) (int, error) {
+	n, err := f.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = assay.Errorf(assay.KindInvalidInput, "the zip archive is damaged: %w", err)
+	}
+	return n, err
 }
