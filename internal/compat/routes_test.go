@@ -1,0 +1,38 @@
+package compat_test
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/assay/assay/internal/testenv"
+)
+
+// Each package's own tests hold its handler to these descriptions.
+var descriptions = map[string]string{
+	"admin":   "../../catalog/admin/openapi/admin.json",
+	"public":  "../../catalog/admin/openapi/public.json",
+	"console": "../../flow/console/openapi.yaml",
+}
+
+func TestReleasedRoutesRemain(t *testing.T) {
+	var routes []string
+	for api, file := range descriptions {
+		var description struct{ Paths map[string]map[string]any }
+		if err := yaml.Unmarshal(must(os.ReadFile(file)), &description); err != nil {
+			t.Fatal(err)
+		}
+		for path, methods := range description.Paths {
+			for method := range methods {
+				if slices.Contains([]string{"get", "post", "put", "patch", "delete"}, method) {
+					routes = append(routes, api+" "+strings.ToUpper(method)+" "+regexp.MustCompile(`\{[^}]*\}`).ReplaceAllString(path, "{}"))
+				}
+			}
+		}
+	}
+	testenv.Released(t, "testdata/routes.txt", routes)
+}
