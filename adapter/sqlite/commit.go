@@ -20,6 +20,7 @@ const (
 	deleteRecord = "DELETE FROM assay_records WHERE rowid = ?"
 	insertLabel  = "INSERT INTO assay_labels (kind, name, value, at, key) VALUES (?, ?, ?, ?, ?)"
 	deleteLabel  = "DELETE FROM assay_labels WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
+	moveLabel    = "UPDATE assay_labels SET value = ?, at = ? WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
 	begin        = "BEGIN IMMEDIATE"
 	commit       = "COMMIT"
 )
@@ -40,7 +41,7 @@ func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
 		return err
 	}
 	w.prepared = map[string]*sql.Stmt{}
-	for _, query := range []string{selectRecord, insertRecord, updateRecord, updateValue, deleteRecord, insertLabel, deleteLabel, begin, commit} {
+	for _, query := range []string{selectRecord, insertRecord, updateRecord, updateValue, deleteRecord, insertLabel, deleteLabel, moveLabel, begin, commit} {
 		if w.prepared[query], err = w.conn.PrepareContext(ctx, query); err != nil {
 			return err
 		}
@@ -184,11 +185,15 @@ func (s *session) replace(w *assay.Write, old *stored) {
 	if !put || at != old.at || labels != old.labels {
 		oldLabels, err := sqlstore.DecodeLabels(old.labels)
 		s.err = cmp.Or(s.err, err)
-		for name, value := range oldLabels {
-			s.exec(deleteLabel, r.Kind, name, value, old.at, r.Key)
+		for name, was := range oldLabels {
+			if value, kept := r.Labels[name]; !put || !kept {
+				s.exec(deleteLabel, r.Kind, name, was, old.at, r.Key)
+			} else if value != was || at != old.at {
+				s.exec(moveLabel, value, at, r.Kind, name, was, old.at, r.Key)
+			}
 		}
 		for name, value := range r.Labels {
-			if put {
+			if _, had := oldLabels[name]; put && !had {
 				s.exec(insertLabel, r.Kind, name, value, at, r.Key)
 			}
 		}
