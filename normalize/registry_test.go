@@ -175,5 +175,5 @@ func TestListAndCount(t *testing.T) {
 	assert.Equal(t, []string{"ms", "ukm"}, list(normalize.Filter{Search: "muenster univ"}))
 	counts, err := r.Count(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, map[normalize.Type]int{"organization": 22, "place": 7, "person": 3, "technology": 8}, counts)
+	assert.Equal(t, map[normalize.Type]int{"organization": 23, "place": 7, "person": 3, "technology": 8}, counts)
 }

@@ -29,6 +29,7 @@ const sample = `{"id":"tub","name":"Technische Universität Berlin","variants":[
 {"id":"doe","name":"Hochschule Döpfer","variants":["HSD"],"city":"Potsdam","country":"DE"}
 {"id":"htws","name":"Hochschule für Technik und Wirtschaft des Saarlandes","variants":["HTW"],"city":"Saarbrücken","country":"DE"}
 {"id":"htwd","name":"Hochschule für Technik und Wirtschaft Dresden","city":"Dresden","country":"DE"}
+{"id":"hnu","name":"Hochschule Neu-Ulm","city":"Neu-Ulm","country":"DE"}
 {"id":"imm","name":"Institut für Immunologie","city":"Kiel","country":"DE"}
 {"id":"kitk","name":"KIT Klinikum","city":"Karlsruhe","country":"DE"}
 {"id":"turku","name":"University of Turku","city":"Turku","country":"FI"}
@@ -100,10 +101,11 @@ func TestRulesOfEachType(t *testing.T) {
 			"turku":  {"University of Turku, Turku, Finland", "University of Turku, Finland"},
 			"unifi":  {"Universities Finland, Turku"},
 			"dus":    {"HSD Düsseldorf"},
+			"hnu":    {"Neu-Ulm University"},
 			"iowa":   {"Department of Sociology Iowa State University Ames USA"},
 			"": {"Technische Universität Bremen", "Universität Berlin", "Universität Köln", "Universität Freiberg", "HSD", "HU", "HTW", "Berlin", "Universität", "Technische Universität",
 				"Hochschule in Bremen", "Uniklinik Bremen", "University of Miami", "University of Iowa", "University of Miami, USA", "Iowa State University Hospital, Ames", "Dept. of Physics, Iowa State University, Oxford, USA", "Northern Iowa State University", "Universität Bremen, France",
-				"TU Berlin; Universität Bremen", "Institut für Immunologie, Universität Ulm", "München", "Anna Müller", "", " - "},
+				"TU Berlin; Universität Bremen", "Institut für Immunologie, Universität Ulm", "Universität Neu-Ulm", "Uni Neu-Ulm", "München", "Anna Müller", "", " - "},
 		},
 		normalize.Place: {
 			"ffm": {"Frankfurt a. M.", "Frankfurt/Main", "60311 Frankfurt am Main"}, "ffo": {"Frankfurt an der Oder"},

@@ -68,6 +68,8 @@ func (c *candidate) trusts(f *fit, n *name, located bool) bool {
 		return false
 	case f.kin && f.proper < 2 && (!c.germanic() || f.proper == 0 && (f.common == 0 || !c.inCity || f.common == 1 && c.has("technical"))):
 		return false // A city may have both a university and a Hochschule.
+	case f.kin && f.proper < 2 && slices.ContainsFunc(c.tokens[f.from:f.to], func(t token) bool { return t.raw == "uni" || t.raw == "universitat" }):
+		return false // Only a translation calls a Hochschule a university.
 	case f.typo && f.proper+f.others+f.common == 0 && !c.longTypo() && !located && (f.places == 0 || !c.inCity):
 		return false
 	case f.initials && f.proper == 0 && !c.inCity:
