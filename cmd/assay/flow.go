@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -117,24 +116,20 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir()
 }
 
-// maxFlowFile is above every limit of package flow, which says what is too large.
-const maxFlowFile = 32 << 20
+// Package flow accepts no larger blueprint, and no larger value.
+const maxBlueprintFile, maxValueFile = 4 << 20, 32 << 20
 
-func readFlowFile(cmd *cobra.Command, args []string) ([]byte, error) {
+func readFlowFile(cmd *cobra.Command, args []string, limit int) ([]byte, error) {
 	file, err := openInput(cmd, args)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFlowFile+1))
-	if len(data) > maxFlowFile {
-		return nil, fmt.Errorf("the file is over %d MiB", maxFlowFile>>20)
-	}
-	return data, err
+	return readAtMost(file, limit)
 }
 
 func readBlueprint(cmd *cobra.Command, args []string) (*flow.Blueprint, error) {
-	data, err := readFlowFile(cmd, args)
+	data, err := readFlowFile(cmd, args, maxBlueprintFile)
 	if err != nil {
 		return nil, err
 	}
@@ -212,7 +207,7 @@ func newFlowActivateCommand() *cobra.Command {
 func newFlowSecretCommand() *cobra.Command {
 	c := newFlowCall(&cobra.Command{Use: "secret WORKFLOW NAME", Short: "Set a secret variable from standard input; empty input removes it", Args: cobra.ExactArgs(2)}, dbFlag)
 	return c.do(func(ctx context.Context, args []string) error {
-		value, err := readFlowFile(c.cmd, nil)
+		value, err := readFlowFile(c.cmd, nil, maxValueFile)
 		if err != nil {
 			return err
 		}

@@ -142,9 +142,9 @@ func (f *flowFollower) follow(ctx context.Context, id string) error {
 // jsonArg reads the value of a flag: JSON, or @FILE in JSON or YAML, or @- for standard input.
 func jsonArg(cmd *cobra.Command, flag, text string) (json.RawMessage, error) {
 	if path, ok := strings.CutPrefix(text, "@"); ok {
-		data, err := readFlowFile(cmd, []string{path})
+		data, err := readFlowFile(cmd, []string{path}, maxValueFile)
 		if err == nil {
-			data, err = datafile.ToJSON(data, maxFlowFile)
+			data, err = datafile.ToJSON(data, maxValueFile)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", flag, err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,6 +44,8 @@ func TestEndlessInputIsRefusedSoonAfterItsLimit(t *testing.T) {
 		"labels":          {[]string{"eval", "--fields", fields, "--model", model, "--max-bytes", "5000"}, "", words, 5000, "larger than 5000 bytes"},
 		"mention":         {[]string{"link", "--registry", registry}, "", words, 16 * mib, "longer than"},
 		"list item":       {[]string{"link", "--registry", registry}, `["`, words, 16 * mib, "longer than"},
+		"blueprint":       {[]string{"flow", "validate"}, "name: ", words, 4 * mib, "larger than"},
+		"source list":     {[]string{"run", "--category", "service", "--db", filepath.Join(t.TempDir(), "a.db")}, "", words, 32 * mib, "over the limit"},
 		"row of CSV":      {[]string{"reconcile", orders, "-"}, "id\n\"", words + "\n", 16 * mib, "longer than"},
 		"line of JSON":    {[]string{"reconcile", orders, "-"}, `{"id":"`, words, 16 * mib, "longer than"},
 	} {
