@@ -2,6 +2,9 @@ module github.com/assay/assay
 
 go 1.26.0
 
+// The linter of the browser scripts brings Go files of its own.
+ignore node_modules
+
 require (
 	github.com/PuerkitoBio/goquery v1.14.0
 	github.com/chromedp/cdproto v0.161.4
