@@ -26,10 +26,10 @@ func main() {
 		fmt.Fprint(w, "<html><body><h1>Projekt Lernraum KI</h1><p>Wir erproben KI in der Lehre.</p>")
 	}))
 	defer site.Close()
-	vendor := assaytest.NewServer(
+	vendor := assaytest.NewServer(assaytest.NewScript(
 		assaytest.Reply(`{"value": {"name": "Lernraum KI"}, "evidence": [{"path": "/name", "quote": "projekt lernraum ki", "confidence": 0.95}]}`),
 		assaytest.Reply(`{"verdicts": [{"path": "/name", "notes": "It is the title.", "score": 0.9, "level": "HIGH", "cleaned": null}]}`),
-	)
+	))
 	defer vendor.Close()
 
 	claude := must(anthropic.New("claude", &anthropic.Options{BaseURL: vendor.URL}))
