@@ -121,8 +121,8 @@ func (c *Catalog) checkCategory(cat Category) error {
 		return err
 	}
 	types := c.registry.Types()
-	for todo := slices.Clone(cat.Fields); len(todo) > 0; todo = append(todo[1:], todo[0].Fields...) {
-		if f := todo[0]; f.Entity != "" && !slices.Contains(types, normalize.Type(f.Entity)) {
+	for rest := slices.Clone(cat.Fields); len(rest) > 0; rest = append(rest[1:], rest[0].Fields...) {
+		if f := rest[0]; f.Entity != "" && !slices.Contains(types, normalize.Type(f.Entity)) {
 			return invalidf("the field %q names the entity type %q: use one of %v", f.Name, f.Entity, types)
 		}
 	}
