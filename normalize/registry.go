@@ -136,7 +136,7 @@ func (r *Registry) Confirm(ctx context.Context, id, text string) (Entity, error)
 			e.Confirmed = append(slices.Clip(e.Confirmed), text)
 		}
 		e.Rejected = without(e.Rejected, text)
-		return checkSpelling(text)
+		return r.checkSpelling(text)
 	})
 }
 
@@ -148,11 +148,15 @@ func (r *Registry) Reject(ctx context.Context, id, text string) (Entity, error) 
 			e.Rejected = append(slices.Clip(e.Rejected), text)
 		}
 		e.Variants, e.Confirmed = without(e.Variants, text), without(e.Confirmed, text)
-		return checkSpelling(text)
+		return r.checkSpelling(text)
 	})
 }
 
-func checkSpelling(text string) error {
+// checkSpelling measures text before it is tidied, as linking does.
+func (r *Registry) checkSpelling(text string) error {
+	if r.tooLong(text) {
+		return assay.Errorf(assay.KindInvalidInput, "a spelling is over the limit of %d characters", r.opts.MaxChars)
+	}
 	if match.Spelling(text) == "" {
 		return assay.Errorf(assay.KindInvalidInput, "a spelling needs a letter or digit")
 	}

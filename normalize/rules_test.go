@@ -194,6 +194,8 @@ func FuzzLink(f *testing.F) {
 	for _, seed := range []string{"TU Berlin", "e.V.", "U.S.A., ((", "Dr. h.c., A", "C++ 1.", "\xff\u0308", "of the", "FHDiakonie HfM"} {
 		f.Add(seed, "Müller, A.")
 	}
+	f.Add(strings.Repeat("\xfc", 2000)+"TU", "TU") // Over the limit only until it is tidied.
+	f.Add(strings.Repeat(" ", 2000)+"TU", "TU")
 	f.Fuzz(func(t *testing.T, text, name string) {
 		r, _ := filled(t, nil)
 		for _, typ := range r.Types() {
