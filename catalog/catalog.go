@@ -16,7 +16,7 @@ import (
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/groupcommit"
+	"github.com/assay/assay/internal/store/groupcommit"
 	"github.com/assay/assay/job"
 	"github.com/assay/assay/normalize"
 	"github.com/assay/assay/retry"

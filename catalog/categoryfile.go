@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/textenc"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/crawl"
-	"github.com/assay/assay/internal/samplesite"
+	"github.com/assay/assay/examples/samplesite"
 )
 
 func must[T any](v T, err error) T {

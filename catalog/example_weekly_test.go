@@ -14,7 +14,7 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/site"
 	"github.com/assay/assay/crawl"
-	"github.com/assay/assay/internal/samplesite"
+	"github.com/assay/assay/examples/samplesite"
 )
 
 func weekly(ctx context.Context, c *catalog.Catalog, category catalog.Category, sources io.Reader, dir string) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 const maxPromptBytes = 32 << 10

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/normalize"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // entry is a source as it is stored. It is small, and its labels carry every

@@ -13,7 +13,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Profile returns a source with its active fields.

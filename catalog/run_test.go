@@ -14,9 +14,9 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/internal/dev/standin"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/internal/dsn"
-	"github.com/assay/assay/internal/standin"
-	"github.com/assay/assay/internal/testenv"
 	"github.com/assay/assay/job"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 func sourceID(category, address string) string { return digest(category, withoutScheme(address)) }

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
 )
 
 const maxURLBytes = 2000

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/validate"
 )
 

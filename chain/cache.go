@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // CacheOptions configure [Cache].

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/alert"
+	"github.com/assay/assay/internal/watch/alert"
 )
 
 // Control is an operator's view of a chain: its health, and the switches that

@@ -10,7 +10,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Source is the [dlq.Entry.Source] of what a manual tier has parked.

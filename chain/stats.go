@@ -8,7 +8,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/breaker"
-	"github.com/assay/assay/internal/alert"
+	"github.com/assay/assay/internal/watch/alert"
 )
 
 const (

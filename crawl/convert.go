@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/htmlmd"
+	"github.com/assay/assay/internal/input/htmlmd"
 )
 
 // Resource is a page as a server sent it or a file holds it.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/netguard"
+	"github.com/assay/assay/internal/web/netguard"
 )
 
 // Crawler turns websites into documents. It is safe for concurrent use. Share

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/htmlmd"
-	"github.com/assay/assay/internal/robots"
+	"github.com/assay/assay/crawl/internal/robots"
+	"github.com/assay/assay/internal/input/htmlmd"
 )
 
 const (

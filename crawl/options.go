@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/netguard"
+	"github.com/assay/assay/internal/web/netguard"
 )
 
 // The reasons for which a page cannot be had, for [errors.Is]. Each comes in an

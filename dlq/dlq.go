@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Options configure a [Queue]. The zero value works.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Filter selects entries. The fields that are set must all match.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // Handler sends one entry down its normal path again, in one of two ways.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/assay/assay/internal/alert"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/watch/alert"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // WatchOptions configure [Queue.Watch]. A negative threshold turns its alert off.

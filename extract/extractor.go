@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/schema"
+	"github.com/assay/assay/internal/reply/schema"
 )
 
 // Extractor turns documents into values of type T. It is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // MapReduceOptions configure [MapReduce]. The zero value works.

@@ -15,7 +15,7 @@ import (
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // The smallest model is often wrong, so this asserts what must hold whatever it

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/schema"
+	"github.com/assay/assay/internal/reply/schema"
 	"github.com/assay/assay/validate"
 )
 

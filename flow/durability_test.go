@@ -17,7 +17,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // mortal is one worker's view of a Store. From a given commit on, nothing that

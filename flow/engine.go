@@ -13,10 +13,10 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/netguard"
+	"github.com/assay/assay/flow/internal/local"
+	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/web/netguard"
 	"github.com/assay/assay/internal/workflow/driver"
-	"github.com/assay/assay/internal/workflow/local"
 	"github.com/assay/assay/internal/workflow/machine"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/schema"
+	"github.com/assay/assay/internal/reply/schema"
 	"github.com/assay/assay/internal/workflow/template"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/template"
 )

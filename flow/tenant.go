@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Tenant is an [Engine] as one tenant sees it. It owns its workflows, secrets and

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/adapter/sqlite"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/job"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // Guard makes an [Effect] happen once for each key, in the caller's own

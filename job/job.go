@@ -9,8 +9,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // Job runs a stage durably, once for each key. Inputs and results are stored as

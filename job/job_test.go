@@ -19,7 +19,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/job"
 )
 

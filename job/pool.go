@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 const (

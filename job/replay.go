@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Replay replays the job's open dead letters, as [dlq.Queue.Replay] does with

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // checkpoint is the record of one step or effect of a key.

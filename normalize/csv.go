@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
 )
 
 func readCSV(in io.Reader, each eachRow) error {

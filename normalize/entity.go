@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // Type says by which rules the names of an entity are compared. The empty Type

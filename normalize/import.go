@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // ImportOptions configure [Registry.Import]. The zero value works.

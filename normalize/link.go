@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // Mention is a name as some text gives it.

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
-	"github.com/assay/assay/internal/record"
 	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/normalize/internal/match"
 	"github.com/assay/assay/validate"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // Options configure a [Registry]. The zero value works.

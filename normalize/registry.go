@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // Add stores a new entity and returns it, with a random id if it had none. An

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // eachRow receives a row of a file, or why it is wrong. Its error ends the reading.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/match"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/normalize/internal/match"
 )
 
 // stored is an entity, or what is left of one that was merged into another.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // Plan says what [Reconciler.Recover] is to recover, and who answers for it.

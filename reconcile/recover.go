@@ -11,8 +11,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/record"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // place is where a job's next scheduled window starts.

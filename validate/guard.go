@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/textenc"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // Injection says what a [Guard] does with text that looks like prompt injection.

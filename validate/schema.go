@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/jsoncheck"
-	"github.com/assay/assay/internal/textenc"
+	"github.com/assay/assay/internal/input/textenc"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 type handle = jsoncheck.Handle

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay/assay/internal/jsoncheck"
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // Supports reports whether quote holds value, in a German or English spelling.

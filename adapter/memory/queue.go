@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/doorbell"
+	"github.com/assay/assay/adapter/internal/doorbell"
 )
 
 // Queue is an [assay.Queue] in memory.

@@ -11,7 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/ollama"
 	"github.com/assay/assay/adapter/openai"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/validate"
 )
 

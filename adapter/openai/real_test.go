@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/internal/modelspec"
-	"github.com/assay/assay/internal/testenv"
 )
 
 func TestRealLlamaCpp(t *testing.T) {

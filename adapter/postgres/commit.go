@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
 )
 
 // Every statement reaches its rows through a lateral lookup or ON CONFLICT, so

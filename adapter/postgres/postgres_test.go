@@ -14,7 +14,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/postgres"
 	"github.com/assay/assay/assaytest"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 func put(key string) assay.Write {

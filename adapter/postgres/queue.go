@@ -16,7 +16,7 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/doorbell"
+	"github.com/assay/assay/adapter/internal/doorbell"
 )
 
 // QueueOptions configure a [Queue].

@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
 )
 
 // migrations are the steps of the schema. A released step never changes.

@@ -20,7 +20,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/doorbell"
+	"github.com/assay/assay/adapter/internal/doorbell"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/redis"
 	"github.com/assay/assay/assaytest"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // take consumes n tasks with one worker, calling each for every one, and returns their keys.

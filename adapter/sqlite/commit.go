@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
 )
 
 // migrations are the steps of the schema. A released step never changes.

@@ -6,7 +6,7 @@ import (
 	"database/sql"
 	"sync"
 
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
 )
 
 func reader(query func(context.Context, string, ...any) (*sql.Rows, error)) sqlstore.Reader {

@@ -23,8 +23,8 @@ import (
 	_ "modernc.org/sqlite" // Registers the driver.
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/sqlstore"
+	"github.com/assay/assay/adapter/internal/sqlstore"
+	"github.com/assay/assay/internal/store/groupcommit"
 )
 
 // Options configure a [Store].

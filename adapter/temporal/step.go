@@ -10,8 +10,8 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )

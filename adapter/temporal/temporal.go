@@ -15,7 +15,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/testenv/browser"
+	"github.com/assay/assay/internal/dev/testenv/browser"
 )
 
 func TestBrowserReviewing(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/admin"
 	"github.com/assay/assay/catalog/site"
-	"github.com/assay/assay/internal/testenv/browser"
+	"github.com/assay/assay/internal/dev/testenv/browser"
 	"github.com/assay/assay/internal/web"
 )
 

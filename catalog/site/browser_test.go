@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/internal/testenv/browser"
+	"github.com/assay/assay/internal/dev/testenv/browser"
 )
 
 func TestSearchInChromiumUnderASubPath(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/samplesite"
-	"github.com/assay/assay/internal/testenv/browser"
+	"github.com/assay/assay/internal/dev/testenv/browser"
 )
 
 // crawled returns a catalog that has read the sample sites by rules. Its field

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
 )
 
 func (b *builder) writeData() error {

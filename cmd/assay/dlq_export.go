@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
 )
 
 func newDLQExportCommand() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/dlq"
-	"github.com/assay/assay/internal/textenc"
+	"github.com/assay/assay/internal/input/textenc"
 	"github.com/assay/assay/job"
 )
 

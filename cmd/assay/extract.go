@@ -19,7 +19,7 @@ import (
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/htmlmd"
+	"github.com/assay/assay/internal/input/htmlmd"
 	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/retry"
 	"github.com/assay/assay/validate"

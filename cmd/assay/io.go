@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // openInput opens the file that args names, or standard input for none or "-".

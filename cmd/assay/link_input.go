@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/table"
 	"github.com/assay/assay/normalize"
 )
 

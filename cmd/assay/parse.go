@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/jsoncheck"
-	"github.com/assay/assay/internal/textenc"
+	"github.com/assay/assay/internal/input/textenc"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 	"github.com/assay/assay/validate"
 )
 

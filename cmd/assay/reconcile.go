@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assay/assay/internal/listing"
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/cmd/assay/internal/listing"
+	"github.com/assay/assay/internal/input/table"
 	"github.com/assay/assay/reconcile"
 )
 

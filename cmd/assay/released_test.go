@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 func TestReleasedFlagsRemain(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/flow/console"
-	"github.com/assay/assay/internal/samplesite"
 )
 
 func TestRunAndServe(t *testing.T) {

@@ -27,8 +27,8 @@ import (
 	"github.com/assay/assay/catalog/site"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/internal/modelspec"
-	"github.com/assay/assay/internal/samplesite"
 	"github.com/assay/assay/internal/web"
 	"github.com/assay/assay/normalize"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 const outcomes = `Ada Rehberg: booked

@@ -19,9 +19,9 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/modelspec"
-	"github.com/assay/assay/internal/samplesite"
 )
 
 // Project is what we want to know of a site. A nil field is one it does not state.

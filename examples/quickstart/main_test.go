@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/crawl"
-	"github.com/assay/assay/internal/samplesite"
+	"github.com/assay/assay/examples/samplesite"
 )
 
 func quickstart(t *testing.T, models string, allowPrivate bool, urls ...string) (string, error) {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/testenv/browser"
+	"github.com/assay/assay/internal/dev/testenv/browser"
 )
 
 // person uses a console in Chromium, as ada of acme.

@@ -10,7 +10,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/temporal"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 func TestAPIOnTemporal(t *testing.T) {

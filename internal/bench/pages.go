@@ -13,7 +13,7 @@ import (
 	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
 
 	"github.com/assay/assay/crawl"
-	"github.com/assay/assay/internal/htmlmd"
+	"github.com/assay/assay/internal/input/htmlmd"
 )
 
 var pageRows = []row{

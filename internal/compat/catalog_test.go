@@ -11,7 +11,7 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
-	"github.com/assay/assay/internal/standin"
+	"github.com/assay/assay/internal/dev/standin"
 	"github.com/assay/assay/job"
 	"github.com/assay/assay/normalize"
 )

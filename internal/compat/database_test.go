@@ -21,7 +21,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/postgres"
 	"github.com/assay/assay/adapter/sqlite"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // engines open a database from what its dump returned, or an empty one from nil.

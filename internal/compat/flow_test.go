@@ -19,7 +19,7 @@ import (
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/flow"
 	"github.com/assay/assay/flow/console"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 const approval = `

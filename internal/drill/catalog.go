@@ -20,7 +20,7 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/admin"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/standin"
+	"github.com/assay/assay/internal/dev/standin"
 )
 
 func init() {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/validate"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // fitter brings a value into the form that its schema asks for, where that has

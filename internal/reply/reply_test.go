@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/internal/jsoncheck"
 	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 	"github.com/assay/assay/validate"
 )
 

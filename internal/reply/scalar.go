@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/assay/assay/internal/jsoncheck"
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // constant reads the bare words that other languages have for null, true and false.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 var (

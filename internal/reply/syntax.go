@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/assay/assay/internal/jsoncheck"
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 type value = jsoncheck.Value

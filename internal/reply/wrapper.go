@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // record returns the shape with the properties of s, or of its items, or nil.

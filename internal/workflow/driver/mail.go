@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/machine"
 )
 

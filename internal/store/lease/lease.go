@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 )
 
 // ErrLost is in the error of a commit, and is the cause of the context, of a

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay/assay/internal/spelling"
+	"github.com/assay/assay/internal/input/spelling"
 )
 
 // Clock reads times as exports write them.

@@ -21,8 +21,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 
-	"github.com/assay/assay/internal/spelling"
-	"github.com/assay/assay/internal/table"
+	"github.com/assay/assay/internal/input/spelling"
+	"github.com/assay/assay/internal/input/table"
 	"github.com/assay/assay/reconcile"
 )
 

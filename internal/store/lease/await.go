@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // Await is like [Acquire], but waits while another holds the lock.

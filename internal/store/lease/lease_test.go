@@ -10,8 +10,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
-	"github.com/assay/assay/internal/lease"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
+	"github.com/assay/assay/internal/store/lease"
 )
 
 func put(key, condition string) assay.Write {

@@ -20,7 +20,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/jsoncheck"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // For returns the schema of the JSON that decodes into t. Properties are in

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/schema"
+	"github.com/assay/assay/internal/reply/schema"
 	"github.com/assay/assay/validate"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/wait"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 func TestTheKindOfAnEndedContext(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )

@@ -13,8 +13,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
-	"github.com/assay/assay/internal/groupcommit"
-	"github.com/assay/assay/internal/testenv"
+	"github.com/assay/assay/internal/dev/testenv"
+	"github.com/assay/assay/internal/store/groupcommit"
 )
 
 func put(key string) assay.Write {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/record"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/machine"
 )
 

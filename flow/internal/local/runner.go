@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/lease"
+	"github.com/assay/assay/internal/store/lease"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	root    = os.DirFS("../..")
+	root    = os.DirFS("../../..")
 	goBlock = regexp.MustCompile("(?ms)^ *```go\n(.*?)^ *```$")
 	fenced  = regexp.MustCompile("(?ms)^ *```.*?^ *```$")
 )
