@@ -3,8 +3,6 @@ package chain
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -19,7 +17,8 @@ type CacheOptions[In any] struct {
 	MaxAge time.Duration
 	// Key, if set, says which inputs get the same answer, such as the URL of a
 	// document whose fetch time differs. Otherwise inputs must be equal in every
-	// field, and cannot hold a function or a channel.
+	// field, and cannot hold a function or a channel. A field that is not set does
+	// not count, so the input's type can gain fields and keep its answers.
 	Key func(In) string
 	// Timeout bounds each read and write of the store. Zero means 2 s.
 	Timeout time.Duration
@@ -78,8 +77,22 @@ func (c *cache[In, Out]) key(in In) (key string, err error) {
 	} else if key, err = fingerprint(in); err != nil {
 		return "", assay.Errorf(assay.KindBadRequest, "%w: set CacheOptions.Key", err)
 	}
-	sum := sha256.Sum256([]byte(c.space + key))
-	return hex.EncodeToString(sum[:]), nil
+	return hash([]byte(c.space + key)), nil
+}
+
+// find returns the answer under key, or else the one that the first release has
+// stored for the same input.
+func (c *cache[In, Out]) find(ctx context.Context, key string, in In) (record.Row[cached], error) {
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	row, err := c.table.Find(ctx, c.store, key)
+	if err != nil || c.opts.Key != nil || row.Version != "" && time.Since(row.Value.At) <= c.opts.MaxAge {
+		return row, err
+	}
+	if first, err := firstFingerprint(in); err == nil {
+		return c.table.Find(ctx, c.store, hash([]byte(c.space+first)))
+	}
+	return row, nil
 }
 
 func (c *cache[In, Out]) remember(ctx context.Context, in In, out Out, origin assay.Origin) error {
@@ -107,9 +120,7 @@ func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) 
 	if err != nil {
 		return none, err
 	}
-	readCtx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
-	defer cancel()
-	row, err := c.table.Find(readCtx, c.store, key)
+	row, err := c.find(ctx, key, in)
 	if assay.KindOf(err) == assay.KindInvalidInput { // The record's fault must not end the chain.
 		return none, assay.Errorf(assay.KindUnavailable, "the cached answer cannot be read: %w", err)
 	} else if err != nil {
