@@ -8,10 +8,13 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
-// node is a JSON value that keeps the order of its keys. In an extracted value,
-// each leaf carries its finding, which so stays with it when lists are merged.
+// node is a [jsoncheck.Value] whose leaves carry their findings, which so stay
+// with them when lists are merged. It is a type of its own because a finding
+// would make every value that is merely checked several times as large.
 type node struct {
 	delim json.Delim // '{', '[', or 0 for a scalar
 	keys  []string
@@ -66,26 +69,25 @@ func parseTree(data []byte) *node {
 	if !json.Valid(data) {
 		return scalar(nil)
 	}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	return readNode(dec)
+	return nodeOf(jsoncheck.Parse(string(data)))
 }
 
-func readNode(dec *json.Decoder) *node {
-	token, _ := dec.Token()
-	delim, ok := token.(json.Delim)
-	if !ok {
-		return scalar(token)
+func nodeOf(v *jsoncheck.Value) *node {
+	if v.Is(jsoncheck.String) {
+		return scalar(v.Text)
+	} else if !v.Is(jsoncheck.Object | jsoncheck.Array) {
+		return &node{raw: json.RawMessage(v.Text)}
 	}
-	n := &node{delim: delim}
-	for dec.More() {
-		if delim == '{' {
-			key, _ := dec.Token()
-			n.keys = append(n.keys, key.(string))
+	n := array()
+	for i := range v.Items {
+		n.kids = append(n.kids, nodeOf(&v.Items[i]))
+	}
+	if v.Is(jsoncheck.Object) {
+		n.delim = '{'
+		for _, member := range v.Items {
+			n.keys = append(n.keys, member.Key)
 		}
-		n.kids = append(n.kids, readNode(dec))
 	}
-	_, _ = dec.Token() // The closing bracket.
 	return n
 }
 
@@ -185,10 +187,8 @@ func (n *node) appendJSON(out []byte, leaf func(*node) json.RawMessage) []byte {
 	return append(out, ']')
 }
 
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
 // pointer returns the JSON pointer of a member.
-func pointer(parent, key string) string { return parent + "/" + pointerEscaper.Replace(key) }
+func pointer(parent, key string) string { return jsoncheck.Child(parent, key) }
 
 // pathOf returns the pointer of n's i-th member, where n is at path.
 func (n *node) pathOf(path string, i int) string {

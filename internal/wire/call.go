@@ -22,7 +22,7 @@ type Call struct {
 	assay.Request
 	client   *Client
 	messages []assay.Message // as they are without the schema
-	schema   *object
+	schema   *value
 	wrapper  string   // the property that holds a root that is no object
 	sent     []string // parameters in the last body that the call can do without
 	avoided  []string // parameters that the server rejected during this call
@@ -82,7 +82,7 @@ func (c *Client) newCall(req *assay.Request) (*Call, error) {
 			return nil, fmt.Errorf("the schema is not JSON: %w", err)
 		}
 		call.Schema = compact.Bytes()
-		if call.schema = asSchema(parseOrdered(call.Schema)); call.schema == nil {
+		if call.schema = parseSchema(call.Schema); call.schema == nil {
 			return nil, errors.New("the schema is not a JSON object")
 		}
 	}
@@ -121,7 +121,7 @@ func (c *Call) Structured() bool {
 }
 
 // ObjectRoot reports whether the reply must be a JSON object.
-func (c *Call) ObjectRoot() bool { return c.schema.get("type") == "object" }
+func (c *Call) ObjectRoot() bool { return typeName(c.schema) == "object" }
 
 // Render returns the schema in a dialect, or nil if the dialect cannot hold it
 // or the server has refused it before.

@@ -2,13 +2,18 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
+
+type value = jsoncheck.Value
 
 // Inlined references can multiply a schema's size. Past these it goes in the prompt.
 const (
@@ -32,7 +37,7 @@ var constraints = map[string][]string{
 // them badly, and keeps a definition only for a cycle.
 type renderer struct {
 	Dialect
-	root   *object
+	root   *value
 	open   []string // the references being inlined
 	cycles []string // the references that need a definition
 	unfit  bool
@@ -44,87 +49,129 @@ type renderer struct {
 // render returns root in a dialect, or nil if the dialect cannot hold it. Every
 // value that root allows can still be written, but for properties that root does
 // not name. wrapper names the property that holds the value, if there is one.
-func render(root *object, d Dialect) (schema json.RawMessage, wrapper string) {
+func render(root *value, d Dialect) (schema json.RawMessage, wrapper string) {
 	r := &renderer{Dialect: d, root: root, open: []string{"#"}}
 	out := r.node(root, 0)
-	if d.ObjectRoot && out.get("type") != "object" {
+	if d.ObjectRoot && typeName(out) != "object" {
 		// A server may ignore the schema, so no plain answer may look wrapped.
-		source := appendJSON(nil, root)
+		source := root.Marshal()
 		for wrapper = "value"; bytes.Contains(source, []byte(`"`+wrapper+`"`)); {
 			wrapper += "_"
 		}
 		r = &renderer{Dialect: d, root: root}
-		out = r.node(newObject("properties", newObject(wrapper, newObject("$ref", "#")), "required", []any{wrapper}), 0)
+		holder := with("properties", with(wrapper, with("$ref", jsoncheck.Text("#"))))
+		out = r.node(holder.Add("required", jsoncheck.List(*jsoncheck.Text(wrapper))), 0)
 	}
-	defs := newObject()
+	defs := jsoncheck.NewObject()
 	for i := 0; i < len(r.cycles) && !r.unfit; i++ {
 		r.open = slices.Clone(r.cycles)
-		defs.set(defName(i), r.node(r.resolve(r.cycles[i]), 0))
-		out.set("$defs", defs)
+		defs.Set(defName(i), r.node(r.resolve(r.cycles[i]), 0))
+		out.Set("$defs", defs)
 	}
 	if r.unfit || over(r.properties, d.MaxProperties) || over(r.enums, d.MaxEnumValues) ||
 		over(r.chars, d.MaxChars) || over(r.optional, d.MaxOptional) || over(r.ors, d.MaxUnions) {
 		return nil, ""
 	}
-	return appendJSON(nil, out), wrapper
+	return out.Marshal(), wrapper
 }
 
 func over(n, limit int) bool { return limit > 0 && n > limit }
 
 func defName(i int) string { return fmt.Sprint("def", i+1) }
 
-// asSchema returns v as a schema, or nil for one that allows nothing.
-func asSchema(v any) *object {
-	if v == true {
-		return newObject()
+// parseSchema reads valid JSON as a schema.
+func parseSchema(data []byte) *value { return asSchema(lastWins(jsoncheck.Parse(string(data)))) }
+
+// lastWins gives a key that is repeated anywhere in v its first place and its last value.
+func lastWins(v *value) *value {
+	var index jsoncheck.Index
+	kept := v.Items[:0]
+	for _, item := range v.Items {
+		lastWins(&item)
+		if first := index.Earlier(kept, item.Key); first >= 0 && v.Is(jsoncheck.Object) {
+			kept[first] = item
+		} else {
+			kept = append(kept, item)
+		}
 	}
-	s, _ := v.(*object)
-	return s
+	v.Items = kept
+	return v
 }
 
-func (r *renderer) giveUp() *object {
+// asSchema returns v as a schema, or nil for one that allows nothing.
+func asSchema(v *value) *value {
+	switch {
+	case v.Is(jsoncheck.Object):
+		return v
+	case v.Is(jsoncheck.Bool) && !isFalse(v):
+		return jsoncheck.NewObject()
+	}
+	return nil
+}
+
+func isFalse(v *value) bool { return v.Is(jsoncheck.Bool) && v.Text == "false" }
+
+// stated reports whether a keyword has a value other than null.
+func stated(v *value) bool { return v.Is(^jsoncheck.Null) }
+
+// with returns an object of one member.
+func with(name string, v *value) *value { return jsoncheck.NewObject().Add(name, v) }
+
+func ofType(name string) *value { return with("type", jsoncheck.Text(name)) }
+
+// typeName returns the type of a schema that names just one.
+func typeName(s *value) string { return s.Member("type").Content() }
+
+// listOf returns the items of a keyword whose value is an array, or else nil.
+func listOf(s *value, keyword string) []value { return s.Member(keyword).Elements() }
+
+// beyondDialects are the keywords that no dialect can hold.
+var beyondDialects = []string{
+	"if", "dependentSchemas", "dependencies", "patternProperties", "$dynamicRef", "$recursiveRef",
+}
+
+func (r *renderer) giveUp() *value {
 	r.unfit = true
-	return newObject()
+	return jsoncheck.NewObject()
 }
 
 // node renders the schema v, which lies inside depth objects and arrays.
-func (r *renderer) node(v any, depth int) *object {
+func (r *renderer) node(v *value, depth int) *value {
 	r.nodes++
 	r.nesting++
 	defer func() { r.nesting-- }()
 	s := asSchema(v)
 	if r.unfit || s == nil || r.nodes > maxNodes || r.nesting > maxNesting || r.bytes > maxBytes ||
-		slices.ContainsFunc([]string{"if", "dependentSchemas", "dependencies", "patternProperties", "$dynamicRef", "$recursiveRef"}, s.has) {
+		slices.ContainsFunc(beyondDialects, s.Has) {
 		return r.giveUp()
 	}
-	if ref, ok := s.get("$ref").(string); ok {
-		return r.reference(ref, s, depth)
+	if ref := s.Member("$ref"); ref.Is(jsoncheck.String) {
+		return r.reference(ref.Text, s, depth)
 	}
-	if all := s.list("allOf"); len(all) > 0 {
+	if all := listOf(s, "allOf"); len(all) > 0 {
 		// From the last, since combine puts the properties of its first schema first.
-		rest := s.without("allOf")
-		rest.set("allOf", all[:len(all)-1])
-		return r.node(combine(asSchema(all[len(all)-1]), rest), depth)
+		rest := s.Without("allOf").Add("allOf", jsoncheck.List(all[:len(all)-1]...))
+		return r.node(combine(asSchema(&all[len(all)-1]), rest), depth)
 	}
-	var branches []any
+	var branches []value
 	types, values := typesOf(s), valuesOf(s)
 	switch {
-	case s.has("anyOf") && s.has("oneOf"):
+	case s.Has("anyOf") && s.Has("oneOf"):
 		return r.giveUp()
-	case s.has("anyOf") || s.has("oneOf"):
-		rest := s.without("anyOf").without("oneOf").without("description")
-		for _, branch := range slices.Concat(s.list("anyOf"), s.list("oneOf")) {
-			branches = append(branches, r.node(combine(asSchema(branch), rest), depth))
+	case s.Has("anyOf") || s.Has("oneOf"):
+		rest := s.Without("anyOf", "oneOf", "description")
+		for _, branch := range slices.Concat(listOf(s, "anyOf"), listOf(s, "oneOf")) {
+			branches = append(branches, *r.node(combine(asSchema(&branch), rest), depth))
 		}
 	case len(types) == 0 && !r.Closed && values == nil:
 		// llama.cpp takes a schema without a type for an object, or fails on it.
 		for _, name := range []string{"string", "number", "boolean", "object", "array", "null"} {
-			branches = append(branches, newObject("type", name))
+			branches = append(branches, *ofType(name))
 		}
 	default:
 		for _, name := range types {
 			if out := r.typed(s, name, values, depth); out != nil {
-				branches = append(branches, out)
+				branches = append(branches, *out)
 			}
 		}
 	}
@@ -134,35 +181,34 @@ func (r *renderer) node(v any, depth int) *object {
 	return r.described(r.union(branches), s, nil)
 }
 
-func (r *renderer) reference(ref string, s *object, depth int) *object {
+func (r *renderer) reference(ref string, s *value, depth int) *value {
 	if !slices.Contains(r.open, ref) {
 		r.open = append(r.open, ref)
 		defer func() { r.open = r.open[:len(r.open)-1] }()
-		return r.node(combine(r.resolve(ref), s.without("$ref")), depth)
+		return r.node(combine(r.resolve(ref), s.Without("$ref")), depth)
 	}
-	if !r.Recursion || depth == 0 || s.has("properties") {
+	if !r.Recursion || depth == 0 || s.Has("properties") {
 		return r.giveUp()
 	}
 	if !slices.Contains(r.cycles, ref) {
 		r.cycles = append(r.cycles, ref)
 	}
-	return newObject("$ref", "#/$defs/"+defName(slices.Index(r.cycles, ref)))
+	return with("$ref", jsoncheck.Text("#/$defs/"+defName(slices.Index(r.cycles, ref))))
 }
 
 // resolve follows a JSON pointer into the root. Any other reference gives nil.
-func (r *renderer) resolve(ref string) *object {
+func (r *renderer) resolve(ref string) *value {
 	pointer, err := url.PathUnescape(ref)
 	steps := strings.Split(pointer, "/")
 	if err != nil || steps[0] != "#" {
 		return nil
 	}
-	var at any = r.root
+	at := r.root
 	for _, step := range steps[1:] {
-		list, isList := at.([]any)
-		if i, err := strconv.Atoi(step); isList && err == nil && i >= 0 && i < len(list) {
-			at = list[i]
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(at.Elements()) {
+			at = &at.Items[i]
 		} else {
-			at = asSchema(at).get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+			at = asSchema(at).Member(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
 		}
 	}
 	return asSchema(at)
@@ -170,105 +216,95 @@ func (r *renderer) resolve(ref string) *object {
 
 // combine returns one schema that allows whatever both a and b allow, and
 // perhaps more, or nil if it finds none. b's word stands where both speak.
-func combine(a, b *object) *object {
+func combine(a, b *value) *value {
 	if a == nil {
 		return nil
 	}
-	both := a.without("$defs")
-	for _, name := range b.names {
-		own, value := a.get(name), b.get(name)
+	both := a.Without("$defs")
+	for _, member := range b.Items {
+		name, own, v := member.Key, a.Member(member.Key), &member
 		switch {
-		case own == nil:
+		case !stated(own):
 		case name == "required" || name == "allOf":
-			value = slices.Concat(b.list(name), a.list(name))
-		case name == "properties" && asSchema(own) != nil && asSchema(value) != nil:
-			props := newObject()
-			for _, side := range []*object{asSchema(own), asSchema(value)} {
-				for _, prop := range side.names {
-					if props.has(prop) {
-						props.set(prop, newObject("allOf", []any{props.get(prop), side.get(prop)}))
-					} else {
-						props.set(prop, side.get(prop))
-					}
+			v = jsoncheck.List(slices.Concat(v.Elements(), own.Elements())...)
+		case name == "properties" && asSchema(own) != nil && asSchema(v) != nil:
+			props := asSchema(own).Without()
+			for _, prop := range v.Items {
+				if first := props.Member(prop.Key); first != nil {
+					props.Set(prop.Key, with("allOf", jsoncheck.List(*first, prop)))
+				} else {
+					props.Add(prop.Key, &prop)
 				}
 			}
-			value = props
-		case name == "type" && b.list(name) != nil:
-			value = own
+			v = props
+		case name == "type" && v.Is(jsoncheck.Array):
+			v = own
 		case name == "$ref" || name == "anyOf" || name == "oneOf":
 			return nil
 		}
-		both.set(name, value)
+		both.Set(name, v)
 	}
 	return both
 }
 
 // valuesOf returns the only values that s allows, or nil.
-func valuesOf(s *object) []any {
-	if s.has("const") {
-		return []any{s.get("const")}
+func valuesOf(s *value) []value {
+	if only := s.Member("const"); only != nil {
+		return []value{*only}
 	}
-	return s.list("enum")
+	return listOf(s, "enum")
 }
 
 // typesOf returns the types that s names or implies.
-func typesOf(s *object) []string {
-	var types []string
-	names := s.list("type")
-	switch name, ok := s.get("type").(string); {
-	case ok:
-		names = []any{name}
-	case names != nil:
-	case s.has("properties"):
-		names = []any{"object"}
-	case s.has("items") || s.has("prefixItems"):
-		names = []any{"array"}
-	default:
-		for _, v := range valuesOf(s) {
-			names = append(names, typeOf(v))
+func typesOf(s *value) (types []string) {
+	add := func(name string) {
+		if !slices.Contains(types, name) {
+			types = append(types, name)
 		}
 	}
-	for _, v := range names {
-		if name, _ := v.(string); !slices.Contains(types, name) {
-			types = append(types, name)
+	switch named := s.Member("type"); {
+	case named.Is(jsoncheck.String):
+		add(named.Text)
+	case named.Is(jsoncheck.Array):
+		for _, name := range named.Items {
+			add(name.Content())
+		}
+	case s.Has("properties"):
+		add("object")
+	case s.Has("items") || s.Has("prefixItems"):
+		add("array")
+	default:
+		for _, v := range valuesOf(s) {
+			add(scalarTypes[v.Kind])
 		}
 	}
 	return types
 }
 
-func typeOf(v any) string {
-	switch v.(type) {
-	case string:
-		return "string"
-	case json.Number:
-		return "number"
-	case bool:
-		return "boolean"
-	case nil:
-		return "null"
-	}
-	return "" // No dialect lists objects or arrays in an enum.
+// scalarTypes lacks objects and arrays, which no dialect lists in an enum.
+var scalarTypes = map[jsoncheck.Kind]string{
+	jsoncheck.String: "string", jsoncheck.Number: "number", jsoncheck.Bool: "boolean", jsoncheck.Null: "null",
 }
 
 // typed renders s for one of its types. It returns nil if values, the enum of
 // s, has nothing of that type.
-func (r *renderer) typed(s *object, name string, values []any, depth int) *object {
+func (r *renderer) typed(s *value, name string, values []value, depth int) *value {
 	keywords, known := constraints[name]
 	nested := name == "object" || name == "array"
 	if !known || nested && (values != nil || over(depth+1, r.MaxDepth)) {
 		return r.giveUp()
 	}
-	out := newObject("type", name)
+	out := ofType(name)
 	if values != nil {
-		values = slices.DeleteFunc(slices.Clone(values), func(v any) bool {
-			return typeOf(v) != name && (name != "integer" || typeOf(v) != "number")
+		values = slices.DeleteFunc(slices.Clone(values), func(v value) bool {
+			return scalarTypes[v.Kind] != name && (name != "integer" || v.Kind != jsoncheck.Number)
 		})
 		if len(values) == 0 {
 			return nil
 		}
 		if name != "null" {
-			out.set("enum", values)
-			size := len(appendJSON(nil, values))
+			out.Add("enum", jsoncheck.List(values...))
+			size := len(out.Member("enum").Marshal())
 			r.enums, r.chars, r.bytes = r.enums+len(values), r.chars+size, r.bytes+size
 		}
 		return out
@@ -283,130 +319,122 @@ func (r *renderer) typed(s *object, name string, values []any, depth int) *objec
 	}
 	var notes []string
 	for _, keyword := range slices.Concat(keywords, []string{"not"}) {
-		if value := s.get(keyword); r.keeps(name, keyword, value) {
-			out.set(keyword, value)
-		} else if value != nil {
-			notes = append(notes, keyword+": "+string(appendJSON(nil, value)))
+		if v := s.Member(keyword); r.keeps(name, keyword, v) {
+			out.Add(keyword, v)
+		} else if stated(v) {
+			notes = append(notes, keyword+": "+string(v.Marshal()))
 		}
 	}
 	return r.described(out, nil, notes)
 }
 
-func (r *renderer) keeps(typeName, keyword string, value any) bool {
+func (r *renderer) keeps(name, keyword string, v *value) bool {
 	listed := func(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-	text, isText := value.(string)
-	number, isNumber := value.(json.Number)
-	switch keyword {
-	case "format":
-		return listed(r.Formats, text)
-	case "pattern":
-		return isText && (listed(r.Keywords, keyword) || r.PlainPatterns && plainPattern.MatchString(text))
-	case "minItems", "maxItems":
-		n, err := strconv.Atoi(string(number))
-		isNumber = err == nil && !over(n, r.MaxCount)
+	switch {
+	case keyword == "format":
+		return listed(r.Formats, v.Content())
+	case keyword == "pattern":
+		return v.Is(jsoncheck.String) && (listed(r.Keywords, keyword) || r.PlainPatterns && plainPattern.MatchString(v.Text))
+	case !v.Is(jsoncheck.Number) || !listed(r.Keywords, keyword):
+		return false
+	case name == "integer": // llama.cpp fails on a bound that is a fraction or near the end of int64.
+		_, err := strconv.ParseInt(v.Text, 10, 54)
+		return err == nil
+	case keyword == "minItems" || keyword == "maxItems":
+		n, err := strconv.Atoi(v.Text)
+		return err == nil && !over(n, r.MaxCount)
 	}
-	if typeName == "integer" { // llama.cpp fails on a bound that is a fraction or near the end of int64.
-		_, err := strconv.ParseInt(string(number), 10, 54)
-		isNumber = err == nil
-	}
-	return isNumber && listed(r.Keywords, keyword)
+	return true
 }
 
 // described puts the description of s, and notes, around the one that out has.
-func (r *renderer) described(out, s *object, notes []string) *object {
-	outer, _ := s.get("description").(string)
-	inner, _ := out.get("description").(string)
+func (r *renderer) described(out, s *value, notes []string) *value {
+	outer, inner := s.Member("description").Content(), out.Member("description").Content()
 	if notes != nil {
 		inner = "(" + strings.Join(notes, ", ") + ")"
 	}
-	if text := strings.TrimSpace(outer + " " + inner); text != "" && !out.has("$ref") {
-		out.set("description", text)
+	if text := strings.TrimSpace(outer + " " + inner); text != "" && !out.Has("$ref") {
+		out.Set("description", jsoncheck.Text(text))
 		r.bytes += len(text)
 	}
 	return out
 }
 
-func (r *renderer) object(s, out *object, depth int) {
-	props, _ := s.get("properties").(*object)
-	if props == nil {
-		props = newObject()
+func (r *renderer) object(s, out *value, depth int) {
+	wanted := map[string]bool{}
+	for _, name := range listOf(s, "required") {
+		wanted[name.Content()] = true
 	}
-	wanted := map[any]bool{}
-	for _, v := range s.list("required") {
-		name, _ := v.(string)
-		wanted[name] = true
-		r.unfit = r.unfit || !props.has(name)
-	}
-	rendered, required, order := newObject(), []any{}, []any{}
-	for _, name := range props.names {
-		if props.get(name) == false {
+	rendered, required, order := jsoncheck.NewObject(), jsoncheck.List(), jsoncheck.List()
+	for _, member := range cmp.Or(asSchema(s.Member("properties")), rendered).Items {
+		name, needed := member.Key, wanted[member.Key]
+		if delete(wanted, name); isFalse(&member) {
 			continue
 		}
-		prop := r.node(props.get(name), depth)
-		if !wanted[name] && r.AllRequired && !nullable(prop) {
-			prop = r.union([]any{prop, newObject("type", "null")})
+		prop := r.node(&member, depth)
+		if !needed && r.AllRequired && !nullable(*prop) {
+			prop = r.union([]value{*prop, *ofType("null")})
 		}
-		if wanted[name] || r.AllRequired {
-			required = append(required, name)
+		if needed || r.AllRequired {
+			required.Add("", jsoncheck.Text(name))
 		} else {
 			r.optional++
 		}
-		rendered.set(name, prop)
-		order = append(order, name)
+		rendered.Add(name, prop)
+		order.Add("", jsoncheck.Text(name))
 		r.properties, r.chars, r.bytes = r.properties+1, r.chars+len(name), r.bytes+len(name)
 	}
-	more := s.get("additionalProperties")
-	_, isMap := more.(*object)
-	open := isMap || more != false && len(order) == 0
-	if len(order) > 0 || !open {
-		out.set("properties", rendered)
-		out.set("required", required)
+	r.unfit = r.unfit || len(wanted) > 0 // These are required, but not described.
+	more := s.Member("additionalProperties")
+	open := more.Is(jsoncheck.Object) || !isFalse(more) && len(order.Items) == 0
+	if len(order.Items) > 0 || !open {
+		out.Add("properties", rendered).Add("required", required)
 	}
 	switch {
 	case open && r.Closed:
 		r.unfit = true
-	case isMap:
-		out.set("additionalProperties", r.node(more, depth))
-	case r.Closed || more == false:
-		out.set("additionalProperties", false)
+	case more.Is(jsoncheck.Object):
+		out.Add("additionalProperties", r.node(more, depth))
+	case r.Closed || isFalse(more):
+		out.Add("additionalProperties", &value{Kind: jsoncheck.Bool, Text: "false"})
 	}
-	if r.Ordering && len(order) > 1 {
-		out.set("propertyOrdering", order)
+	if r.Ordering && len(order.Items) > 1 {
+		out.Add("propertyOrdering", order)
 	}
 }
 
-func (r *renderer) array(s, out *object, depth int) {
-	if tuple := slices.Concat(s.list("prefixItems"), s.list("items")); len(tuple) > 0 {
+func (r *renderer) array(s, out *value, depth int) {
+	if tuple := slices.Concat(listOf(s, "prefixItems"), listOf(s, "items")); len(tuple) > 0 {
 		// Grammars take a tuple to have just these items.
-		r.unfit = r.unfit || !r.Tuples || asSchema(s.get("items")) != nil
+		r.unfit = r.unfit || !r.Tuples || asSchema(s.Member("items")) != nil
 		for i, item := range tuple {
-			tuple[i] = r.node(item, depth)
+			tuple[i] = *r.node(&item, depth)
 		}
-		out.set("prefixItems", tuple)
-	} else if s.has("items") {
-		out.set("items", r.node(s.get("items"), depth))
+		out.Add("prefixItems", jsoncheck.List(tuple...))
+	} else if s.Has("items") {
+		out.Add("items", r.node(s.Member("items"), depth))
 	} else if r.Closed {
 		r.unfit = true
 	}
 }
 
 // union joins rendered schemas. A plain scalar and null share one "type".
-func (r *renderer) union(branches []any) *object {
-	first := branches[0].(*object)
+func (r *renderer) union(branches []value) *value {
+	first := &branches[0]
 	if len(branches) == 1 {
 		return first
 	}
 	r.ors++
-	if name, _ := first.get("type").(string); len(branches) == 2 && branches[1].(*object).get("type") == "null" &&
-		!first.has("enum") && slices.Contains([]string{"string", "integer", "number", "boolean"}, name) {
-		first.set("type", []any{name, "null"})
-		return first
+	if len(branches) == 2 && typeName(&branches[1]) == "null" && !first.Has("enum") &&
+		slices.Contains([]string{"string", "integer", "number", "boolean"}, typeName(first)) {
+		return first.Set("type", jsoncheck.List(*first.Member("type"), *jsoncheck.Text("null")))
 	}
-	return newObject("anyOf", branches)
+	return with("anyOf", jsoncheck.List(branches...))
 }
 
 // nullable reports whether a rendered schema allows null.
-func nullable(s *object) bool {
-	return s.get("type") == "null" || slices.Contains(s.list("type"), any("null")) ||
-		slices.ContainsFunc(s.list("anyOf"), func(branch any) bool { return nullable(branch.(*object)) })
+func nullable(s value) bool {
+	isNull := func(name value) bool { return name.Text == "null" }
+	return typeName(&s) == "null" || slices.ContainsFunc(listOf(&s, "type"), isNull) ||
+		slices.ContainsFunc(listOf(&s, "anyOf"), nullable)
 }

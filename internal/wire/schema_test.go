@@ -13,7 +13,7 @@ import (
 )
 
 func rendered(schema string, d Dialect) string {
-	out, _ := render(asSchema(parseOrdered([]byte(schema))), d)
+	out, _ := render(parseSchema([]byte(schema)), d)
 	return string(out)
 }
 
@@ -116,36 +116,32 @@ func FuzzRender(f *testing.F) {
 			require.True(t, out == "" || json.Valid([]byte(out)), out)
 		}
 		if out := rendered(schema, OpenAI); out != "" {
-			root := asSchema(parseOrdered([]byte(out)))
-			require.Equal(t, "object", root.get("type"))
+			root := parseSchema([]byte(out))
+			require.Equal(t, "object", typeName(root))
 			requireStrict(t, root, root)
 		}
 	})
 }
 
-func requireStrict(t *testing.T, root, s *object) {
-	if ref, ok := s.get("$ref").(string); ok {
-		require.Len(t, s.names, 1)
-		require.NotNil(t, (&renderer{root: root}).resolve(ref))
+func requireStrict(t *testing.T, root, s *value) {
+	if s.Has("$ref") {
+		require.Len(t, s.Items, 1)
+		require.NotNil(t, (&renderer{root: root}).resolve(s.Member("$ref").Content()))
 		return
 	}
-	require.True(t, s.has("type") || s.has("anyOf"))
-	children := s.list("anyOf")
-	switch s.get("type") {
+	require.True(t, s.Has("type") || s.Has("anyOf"))
+	switch typeName(s) {
 	case "array":
-		children = append(children, s.get("items"))
+		requireStrict(t, root, s.Member("items"))
 	case "object":
-		require.Equal(t, false, s.get("additionalProperties"))
-		require.Len(t, s.list("required"), len(asSchema(s.get("properties")).names))
+		require.True(t, isFalse(s.Member("additionalProperties")))
+		require.Len(t, listOf(s, "required"), len(s.Member("properties").Items))
 	}
-	for _, keyword := range []string{"properties", "$defs"} {
-		if group := asSchema(s.get(keyword)); group != nil {
-			for _, name := range group.names {
-				children = append(children, group.get(name))
+	for _, keyword := range []string{"anyOf", "properties", "$defs"} {
+		if group := s.Member(keyword); group != nil {
+			for _, child := range group.Items {
+				requireStrict(t, root, &child)
 			}
 		}
-	}
-	for _, child := range children {
-		requireStrict(t, root, asSchema(child))
 	}
 }

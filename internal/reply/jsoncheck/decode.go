@@ -49,10 +49,21 @@ func DecodeValid(text string, maxDepth int) (Value, error) {
 	return v, d.err
 }
 
+// Parse reads text that has passed [json.Valid], and never fails. As in
+// encoding/json, a stray byte or half of a surrogate pair becomes U+FFFD.
+func Parse(text string) *Value {
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	d := decoder{text: text, maxDepth: len(text), lenient: true, stack: make([]Value, 0, 32)}
+	return new(d.value(0))
+}
+
 type decoder struct {
 	text     string
 	pos      int
 	maxDepth int
+	lenient  bool
 	stack    []Value // the items of all open containers
 	err      error
 }
@@ -122,7 +133,7 @@ func (d *decoder) string() string {
 			return string(append(buf, d.text[start:i]...))
 		case '\\':
 			r, size := Escape(d.text[i:])
-			if utf16.IsSurrogate(r) {
+			if utf16.IsSurrogate(r) && !d.lenient {
 				d.err = ErrSurrogate
 			}
 			buf = utf8.AppendRune(append(buf, d.text[start:i]...), r)

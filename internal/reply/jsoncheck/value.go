@@ -1,5 +1,5 @@
-// Package jsoncheck holds what validation and reply repair share: a JSON tree
-// that keeps member order and exact digits, and a compiled JSON Schema.
+// Package jsoncheck holds the project's JSON tree, which keeps member order and
+// exact digits, and a compiled JSON Schema that checks such a tree.
 package jsoncheck
 
 import (
@@ -38,8 +38,11 @@ type Value struct {
 	Kind  Kind
 }
 
-// Member returns the first member with the given name, or nil.
+// Member returns the first member with the given name, or nil. v may be nil.
 func (v *Value) Member(key string) *Value {
+	if v == nil {
+		return nil
+	}
 	for i := range v.Items {
 		if v.Items[i].Key == key {
 			return &v.Items[i]
@@ -71,10 +74,20 @@ func (v *Value) Equal(w *Value) bool {
 }
 
 // Append appends v as compact JSON.
-func (v *Value) Append(out []byte) []byte {
+func (v *Value) Append(out []byte) []byte { return v.append(out, appendString) }
+
+// Marshal returns v as compact JSON, with the escapes that [json.Marshal] uses in strings.
+func (v *Value) Marshal() []byte {
+	return v.append(nil, func(out []byte, s string) []byte {
+		quoted, _ := json.Marshal(s) // Every string can be encoded.
+		return append(out, quoted...)
+	})
+}
+
+func (v *Value) append(out []byte, quote func([]byte, string) []byte) []byte {
 	switch v.Kind {
 	case String, Bare:
-		return appendString(out, v.Text)
+		return quote(out, v.Text)
 	case Array, Object:
 		brackets := "[]"
 		if v.Kind == Object {
@@ -86,9 +99,9 @@ func (v *Value) Append(out []byte) []byte {
 				out = append(out, ',')
 			}
 			if v.Kind == Object {
-				out = append(appendString(out, v.Items[i].Key), ':')
+				out = append(quote(out, v.Items[i].Key), ':')
 			}
-			out = v.Items[i].Append(out)
+			out = v.Items[i].append(out, quote)
 		}
 		return append(out, brackets[1])
 	}
