@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/assaytest"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 func ask(text string) *assay.Request { return &assay.Request{Messages: []assay.Message{{Text: text}}} }
@@ -26,7 +26,7 @@ func eachAdapter(t *testing.T, answers func() assay.Provider, test func(*testing
 		t.Run(name, func(t *testing.T) {
 			srv := assaytest.NewServer(answers())
 			defer srv.Close()
-			p, err := modelspec.Parse(name+":m@"+srv.URL, nil)
+			p, err := open.Provider(name+":m@"+srv.URL, nil)
 			require.NoError(t, err)
 			test(t, p, srv)
 		})
@@ -186,7 +186,7 @@ func TestServerRejectsWhatIsNoCall(t *testing.T) {
 func BenchmarkServer(b *testing.B) {
 	srv := assaytest.NewServer(fine())
 	defer srv.Close()
-	p, err := modelspec.Parse("openai:m@"+srv.URL, nil)
+	p, err := open.Provider("openai:m@"+srv.URL, nil)
 	require.NoError(b, err)
 	req := ask("Zwei Paletten Kaffee nach Bremen")
 	req.Schema = json.RawMessage(`{"type":"object","properties":{"ok":{"type":"boolean"}}}`)

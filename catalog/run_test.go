@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/internal/dev/standin"
 	"github.com/assay/assay/internal/dev/testenv"
-	"github.com/assay/assay/internal/dsn"
 	"github.com/assay/assay/job"
 )
 
@@ -133,9 +133,9 @@ func TestTwoCatalogsShareARunOnPostgres(t *testing.T) {
 			met := make(chan struct{})
 			go func() { bothAtWork.Wait(); close(met) }()
 			for range 2 {
-				store, closeStore, err := dsn.OpenStore(ctx, db)
+				store, closeStore, err := opendb.Store(ctx, db)
 				require.NoError(t, err)
-				q, closeQueue, err := dsn.OpenQueue(ctx, queueURL)
+				q, closeQueue, err := opendb.Queue(ctx, queueURL)
 				require.NoError(t, err)
 				t.Cleanup(func() { assert.NoError(t, closeQueue()); assert.NoError(t, closeStore()) })
 				arrive := sync.OnceFunc(bothAtWork.Done)

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 func classified(class string, confidence float64) assay.Provider {
@@ -135,7 +135,7 @@ func TestAgentThroughEveryAdapter(t *testing.T) {
 		script := assaytest.NewScript(track(`{"id":"many"}`), track(`{"id":404}`), track(`{"id":7}`), assaytest.Reply("In Köln."))
 		server := assaytest.NewServer(script)
 		defer server.Close()
-		model, err := modelspec.Parse(adapter+":m@"+server.URL, func(string) string { return "key" })
+		model, err := open.Provider(adapter+":m@"+server.URL, func(string) string { return "key" })
 		require.NoError(t, err)
 		var ran []int
 		agent, err := extract.NewAgent(model, trackTool(t, &ran), nil)

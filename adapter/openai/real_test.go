@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/internal/dev/testenv"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 func TestRealLlamaCpp(t *testing.T) {
-	model, err := modelspec.Parse(testenv.Model(t, "llama.cpp"), nil)
+	model, err := open.Provider(testenv.Model(t, "llama.cpp"), nil)
 	require.NoError(t, err)
 
 	t.Run("schema", func(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/site"
 	"github.com/assay/assay/chain"
-	"github.com/assay/assay/internal/dsn"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 // catalogFlags are the flags that run and serve share, and what they open.
@@ -71,13 +71,13 @@ func (f *catalogFlags) prepare() error {
 		return usagef("--base-url is an http or https address, such as https://uni.example/map/")
 	}
 	if len(f.models) == 0 {
-		f.models = modelspec.Split(os.Getenv("ASSAY_MODELS"))
+		f.models = open.Split(os.Getenv("ASSAY_MODELS"))
 	}
 	if len(f.prices) > 0 && len(f.prices) != len(f.models) {
 		return usagef("give one --price for each model, or none")
 	}
 	for i, spec := range f.models {
-		provider, err := modelspec.Parse(spec, os.Getenv)
+		provider, err := open.Provider(spec, os.Getenv)
 		if err != nil {
 			return usagef("%w", err)
 		}
@@ -117,7 +117,7 @@ func (f *catalogFlags) withCatalog(cmd *cobra.Command, work func(context.Context
 	}
 	defer func() { err = errors.Join(err, closeStore()) }()
 	if f.queue != "" {
-		if f.opts.Jobs.Queue, closeQueue, err = dsn.OpenQueue(cmd.Context(), f.queue); err != nil {
+		if f.opts.Jobs.Queue, closeQueue, err = opendb.Queue(cmd.Context(), f.queue); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, closeQueue()) }()

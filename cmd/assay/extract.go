@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/input/htmlmd"
-	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/retry"
 	"github.com/assay/assay/validate"
 )
@@ -66,7 +66,7 @@ func (f *extractFlags) prepare(cmd *cobra.Command) error {
 	}
 	f.opts.NoEvidence, f.opts.NoJudge = f.plain, f.plain || f.opts.NoJudge
 	if len(f.models) == 0 {
-		f.models = modelspec.Split(os.Getenv("ASSAY_MODELS"))
+		f.models = open.Split(os.Getenv("ASSAY_MODELS"))
 	}
 	if len(f.judges) == 0 {
 		return nil
@@ -79,7 +79,7 @@ func (f *extractFlags) prepare(cmd *cobra.Command) error {
 func (f *extractFlags) chain(specs ...string) (*chain.ProviderChain, error) {
 	models := make([]chain.Model, len(specs))
 	for i, spec := range specs {
-		provider, err := modelspec.Parse(spec, os.Getenv)
+		provider, err := open.Provider(spec, os.Getenv)
 		if err != nil {
 			return nil, usagef("%w", err)
 		}

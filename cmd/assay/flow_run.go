@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/internal/workflow/datafile"
 )
 
@@ -35,7 +35,7 @@ func (c *flowCall) model() (assay.Provider, error) {
 		}), nil
 	}
 	if len(c.models) == 0 {
-		c.models = modelspec.Split(os.Getenv("ASSAY_MODELS"))
+		c.models = open.Split(os.Getenv("ASSAY_MODELS"))
 	}
 	if len(c.models) == 0 {
 		return nil, nil

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/chain"
-	"github.com/assay/assay/internal/modelspec"
 	"github.com/assay/assay/normalize"
 )
 
@@ -134,7 +134,7 @@ func (c *linkCommand) configure() (err error) {
 	}
 	models := make([]chain.Model, len(c.models))
 	for i, spec := range c.models {
-		if models[i].Provider, err = modelspec.Parse(spec, os.Getenv); err != nil {
+		if models[i].Provider, err = open.Provider(spec, os.Getenv); err != nil {
 			return err
 		}
 	}

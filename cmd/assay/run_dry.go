@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
-	"github.com/assay/assay/internal/dsn"
+	"github.com/assay/assay/adapter/open/opendb"
 )
 
 // dryKinds are the records that an estimate compares the sites with.
@@ -17,10 +17,10 @@ const dryKinds = "catalog.category catalog.prompt catalog.source catalog.profile
 
 // dryStore makes open give a copy in memory, so that a dry run can import its
 // category and list and leave the database as it is.
-func dryStore(cmd *cobra.Command, open func() (assay.Store, func() error, error)) func() (assay.Store, func() error, error) {
+func dryStore(cmd *cobra.Command, open storeOpener) storeOpener {
 	return func() (assay.Store, func() error, error) {
 		scratch, done := memory.NewStore(), func() error { return nil }
-		if db := cmd.Flag("db").Value.String(); dsn.IsFile(db) && !isFile(db) {
+		if db := cmd.Flag("db").Value.String(); opendb.IsFile(db) && !isFile(db) {
 			return scratch, done, nil
 		}
 		store, closeStore, err := open()

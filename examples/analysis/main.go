@@ -8,6 +8,7 @@ package main
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +16,8 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/modelspec"
+	"github.com/assay/assay/adapter/open"
+	"github.com/assay/assay/chain"
 )
 
 //go:embed sample.md
@@ -38,7 +40,14 @@ func run(ctx context.Context, model assay.Provider, input io.Reader, out, warnin
 }
 
 func start(ctx context.Context) error {
-	model, err := modelspec.FromEnv(os.Getenv)
+	models, err := open.Models(os.Getenv("ASSAY_MODELS"), os.Getenv)
+	if err != nil {
+		return fmt.Errorf("ASSAY_MODELS: %w", err)
+	}
+	if len(models) == 0 {
+		return errors.New("set ASSAY_MODELS to, say, openai:MODEL, or to what scripts/local-model prints")
+	}
+	model, err := chain.Providers(models, nil)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
@@ -21,15 +22,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/adapter/sqlite"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/admin"
 	"github.com/assay/assay/catalog/site"
-	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/examples/samplesite"
-	"github.com/assay/assay/internal/modelspec"
-	"github.com/assay/assay/internal/web"
 	"github.com/assay/assay/normalize"
 )
 
@@ -71,16 +70,15 @@ func run(ctx context.Context, addr string, out io.Writer) error {
 	}
 	defer store.Close()
 
-	// The sample sites are on loopback, which a crawler refuses by default.
-	opts := &catalog.Options{Crawl: crawl.Options{AllowPrivate: true, Delay: -1}, Link: normalize.Options{ReviewPicks: true}}
-	for _, spec := range modelspec.Split(os.Getenv("ASSAY_MODELS")) {
-		provider, err := modelspec.Parse(spec, os.Getenv)
-		if err != nil {
-			return err
-		}
-		opts.Models = append(opts.Models, chain.Model{Provider: provider})
+	models, err := open.Models(os.Getenv("ASSAY_MODELS"), os.Getenv)
+	if err != nil {
+		return err
 	}
-	c, err := catalog.New(store, opts)
+	c, err := catalog.New(store, &catalog.Options{
+		Models: models,
+		Crawl:  crawl.Options{AllowPrivate: true, Delay: -1}, // A crawler refuses loopback by default.
+		Link:   normalize.Options{ReviewPicks: true},
+	})
 	if err != nil {
 		return err
 	}
@@ -134,14 +132,15 @@ func serve(ctx context.Context, c *catalog.Catalog, addr, dir string, out io.Wri
 	defer listener.Close()
 	base := "http://" + listener.Addr().String() + "/"
 	publish := func(ctx context.Context) error {
-		_, err := site.Build(ctx, c, dir, &site.Options{Title: "AI at invented universities", Language: "en", BaseURL: base})
+		opts := &site.Options{Title: "AI at invented universities", Language: "en", BaseURL: base}
+		_, err := site.Build(ctx, c, dir, opts)
 		return err
 	}
 	if err := publish(ctx); err != nil {
 		return err
 	}
-	login := web.NewLogin("editor", "") // A host passes its own authentication instead.
-	editors, err := admin.New(c, login.User, &admin.Options{Publish: publish, SiteURL: "/"})
+	token := login(rand.Text())
+	editors, err := admin.New(c, token.user, &admin.Options{Publish: publish, SiteURL: "/"})
 	if err != nil {
 		return err
 	}
@@ -150,13 +149,14 @@ func serve(ctx context.Context, c *catalog.Catalog, addr, dir string, out io.Wri
 		return err
 	}
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /login", token.signIn)
 	mux.Handle("/admin/", editors)
 	mux.Handle("/api/", http.StripPrefix("/api", public))
 	mux.Handle("/", http.FileServer(http.Dir(dir)))
-	server := &http.Server{Handler: login.Wrap(mux), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 
-	_, _ = fmt.Fprintf(out, "Site:  %s\nAdmin: %s\nPress Ctrl-C to stop.\n", base, login.Link(base+"admin/"))
+	_, _ = fmt.Fprintf(out, "Site:  %s\nAdmin: %slogin?token=%s\nPress Ctrl-C to stop.\n", base, base, token)
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

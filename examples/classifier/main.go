@@ -35,8 +35,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/dsn"
-	"github.com/assay/assay/internal/modelspec"
+	"github.com/assay/assay/adapter/open"
+	"github.com/assay/assay/adapter/open/opendb"
 )
 
 func main() {
@@ -54,15 +54,15 @@ func main() {
 }
 
 func run(ctx context.Context, addr, db string, deadline time.Duration) error {
-	var providers []assay.Provider
-	for _, spec := range modelspec.Split(os.Getenv("ASSAY_MODELS")) {
-		p, err := modelspec.Parse(spec, os.Getenv)
-		if err != nil {
-			return err
-		}
-		providers = append(providers, p)
+	models, err := open.Models(os.Getenv("ASSAY_MODELS"), os.Getenv)
+	if err != nil {
+		return err
 	}
-	store, closeStore, err := dsn.OpenStore(ctx, db)
+	var providers []assay.Provider
+	for _, m := range models {
+		providers = append(providers, m.Provider)
+	}
+	store, closeStore, err := opendb.Store(ctx, db)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,8 +16,9 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
+	"github.com/assay/assay/chain"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 const sample = "I want to complain about order 4711. The coffee grinder arrived two weeks late and its lid is cracked. Please send me a new one."
@@ -71,12 +73,24 @@ func run(ctx context.Context, model assay.Provider, message string, out io.Write
 	return err
 }
 
+func start(ctx context.Context) error {
+	models, err := open.Models(os.Getenv("ASSAY_MODELS"), os.Getenv)
+	if err != nil {
+		return fmt.Errorf("ASSAY_MODELS: %w", err)
+	}
+	if len(models) == 0 {
+		return errors.New("set ASSAY_MODELS to, say, openai:MODEL, or to what scripts/local-model prints")
+	}
+	model, err := chain.Providers(models, nil)
+	if err != nil {
+		return err
+	}
+	return run(ctx, model, cmp.Or(strings.Join(os.Args[1:], " "), sample), os.Stdout)
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	model, err := modelspec.FromEnv(os.Getenv)
-	if err == nil {
-		err = run(ctx, model, cmp.Or(strings.Join(os.Args[1:], " "), sample), os.Stdout)
-	}
+	err := start(ctx)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "complaint:", err)

@@ -26,10 +26,10 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/adapter/open"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/dsn"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 var (
@@ -64,7 +64,7 @@ func main() {
 func run(ctx context.Context, c config, out io.Writer) error {
 	var store assay.Store = memory.NewStore()
 	if c.db != "" {
-		opened, closeStore, err := dsn.OpenStore(ctx, c.db)
+		opened, closeStore, err := opendb.Store(ctx, c.db)
 		if err != nil {
 			return err
 		}
@@ -175,13 +175,9 @@ func book(_ context.Context, a appointment) (string, error) { return a.Day + ", 
 
 // analyst returns the models of ASSAY_MODELS, or else keywords in a model's place.
 func analyst(getenv func(string) string) (assay.Provider, error) {
-	var models []chain.Model
-	for _, spec := range modelspec.Split(getenv("ASSAY_MODELS")) {
-		provider, err := modelspec.Parse(spec, getenv)
-		if err != nil {
-			return nil, err
-		}
-		models = append(models, chain.Model{Provider: provider})
+	models, err := open.Models(getenv("ASSAY_MODELS"), getenv)
+	if err != nil {
+		return nil, err
 	}
 	if len(models) > 0 {
 		return chain.Providers(models, nil)

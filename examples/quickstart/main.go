@@ -17,11 +17,11 @@ import (
 	"os/signal"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 // Project is what we want to know of a site. A nil field is one it does not state.
@@ -82,13 +82,9 @@ func newExtractor(models []chain.Model) (assay.Stage[*assay.Document, result], e
 }
 
 func run(ctx context.Context, urls []string, allowPrivate bool, getenv func(string) string, out io.Writer) error {
-	var models []chain.Model
-	for _, spec := range modelspec.Split(getenv("ASSAY_MODELS")) {
-		provider, err := modelspec.Parse(spec, getenv)
-		if err != nil {
-			return fmt.Errorf("ASSAY_MODELS: %w", err)
-		}
-		models = append(models, chain.Model{Provider: provider})
+	models, err := open.Models(getenv("ASSAY_MODELS"), getenv)
+	if err != nil {
+		return fmt.Errorf("ASSAY_MODELS: %w", err)
 	}
 	extractor, err := newExtractor(models)
 	if err != nil {

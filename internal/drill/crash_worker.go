@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/dsn"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/job"
 )
 
@@ -57,14 +57,14 @@ func runCrashWorker(ctx context.Context, _ []string, _ io.Writer) error {
 
 // open returns the drill's job, written as a host would write it.
 func (s crashSpec) open(ctx context.Context) (j *job.Job[crashOrder, crashBooking], queue assay.Queue, closeAll func(), err error) {
-	store, closeStore, err := dsn.OpenStore(ctx, s.DB)
+	store, closeStore, err := opendb.Store(ctx, s.DB)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	closeAll = func() { _ = closeStore() }
 	if s.Queue != "" {
 		var closeQueue func() error
-		if queue, closeQueue, err = dsn.OpenQueue(ctx, s.Queue); err != nil {
+		if queue, closeQueue, err = opendb.Queue(ctx, s.Queue); err != nil {
 			closeAll()
 			return nil, nil, nil, err
 		}

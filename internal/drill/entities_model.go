@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/internal/modelspec"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/normalize"
 )
 
 // measureModel asks a model about evenly spaced mentions of those that the matcher left open.
 func measureModel(ctx context.Context, v *verdict, store assay.Store, mentions []labelledMention, spec string, size, batch int) error {
-	provider, err := modelspec.Parse(spec, os.Getenv)
+	provider, err := open.Provider(spec, os.Getenv)
 	if err != nil {
 		return err
 	}

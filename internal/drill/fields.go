@@ -15,10 +15,10 @@ import (
 	"sync"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/eval"
-	"github.com/assay/assay/internal/modelspec"
 )
 
 func init() {
@@ -52,7 +52,7 @@ func runFieldsDrill(ctx context.Context, args []string, out io.Writer) (err erro
 	if err != nil {
 		return err
 	}
-	model, err := modelspec.Parse(*spec, os.Getenv)
+	model, err := open.Provider(*spec, os.Getenv)
 	if err != nil {
 		return err
 	}

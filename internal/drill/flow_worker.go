@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/dsn"
 )
 
 func init() { drills["flow-worker"] = drill{"", runFlowWorker} }
@@ -51,7 +51,7 @@ func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(
 	if err != nil {
 		return nil, nil, err
 	}
-	store, closeStore, err := dsn.OpenStore(ctx, s.DB)
+	store, closeStore, err := opendb.Store(ctx, s.DB)
 	if err != nil {
 		return nil, nil, errors.Join(err, log.Close())
 	}

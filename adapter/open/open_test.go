@@ -1,4 +1,4 @@
-package modelspec
+package open
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ import (
 
 func env(name string) string { return "key-of-" + name }
 
-func TestParse(t *testing.T) {
+func TestProvider(t *testing.T) {
 	const long = 10 * time.Minute
 	info := func(vendor, model, host string, timeout time.Duration, inFlight int) assay.ProviderInfo {
 		return assay.ProviderInfo{Vendor: vendor, Model: model, Host: host, Timeout: timeout, MaxInFlight: inFlight}
@@ -32,13 +32,13 @@ func TestParse(t *testing.T) {
 		"openai:@cf/meta/llama@https://u:p@gw.example/v1":   info("openai", "@cf/meta/llama", "gw.example:443", 0, 0),
 		"anthropic:claude@http://127.0.0.1:4000":            info("anthropic", "claude", "127.0.0.1:4000", 0, 0),
 	} {
-		p, err := Parse(spec, env)
+		p, err := Provider(spec, env)
 		require.NoError(t, err, spec)
 		assert.Equal(t, want, assay.Describe(p), spec)
 	}
 }
 
-func TestParseExplainsMistakes(t *testing.T) {
+func TestProviderExplainsMistakes(t *testing.T) {
 	for spec, want := range map[string]string{
 		"":                                     "ADAPTER:MODEL",
 		"gpt-5":                                "ADAPTER:MODEL",
@@ -56,7 +56,7 @@ func TestParseExplainsMistakes(t *testing.T) {
 		"ollama:m#local=false":                 `unknown setting "local"`,
 		"openai:m@http://gw.example#service=x": "unknown service",
 	} {
-		p, err := Parse(spec, nil)
+		p, err := Provider(spec, nil)
 		require.ErrorContains(t, err, want, spec)
 		assert.NotContains(t, err.Error(), "geheim")
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
@@ -73,7 +73,7 @@ func TestEachAdapterGetsItsOwnKey(t *testing.T) {
 	for adapter, want := range map[string]string{
 		"openai": "Bearer key-of-OPENAI_API_KEY", "anthropic": "key-of-ANTHROPIC_API_KEY", "gemini": "key-of-GEMINI_API_KEY", "ollama": "",
 	} {
-		p, err := Parse(adapter+":m@"+srv.URL, env)
+		p, err := Provider(adapter+":m@"+srv.URL, env)
 		require.NoError(t, err)
 		_, _ = p.Generate(t.Context(), &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}})
 		assert.Equal(t, want, <-keys)
@@ -85,10 +85,25 @@ func TestSplit(t *testing.T) {
 	assert.Empty(t, Split(" "))
 }
 
-func FuzzParse(f *testing.F) {
+func TestModels(t *testing.T) {
+	models, err := Models("openai:a, ollama:b,", env)
+	require.NoError(t, err)
+	require.Len(t, models, 2)
+	assert.Equal(t, "b", assay.Describe(models[1].Provider).Model)
+
+	models, err = Models(" ", nil)
+	require.NoError(t, err)
+	assert.Empty(t, models)
+
+	t.Setenv("OPENAI_API_KEY", "not for the library to read")
+	_, err = Models("ollama:b,openai:a", nil)
+	require.ErrorContains(t, err, "model openai:a: OPENAI_API_KEY is not set")
+}
+
+func FuzzProvider(f *testing.F) {
 	f.Add("openai:qwen@http://127.0.0.1:8080/v1#timeout=1s&local=false")
 	f.Fuzz(func(t *testing.T, spec string) {
-		if p, err := Parse(spec, env); err != nil {
+		if p, err := Provider(spec, env); err != nil {
 			require.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
 		} else {
 			require.NotEmpty(t, assay.Describe(p).Model)

@@ -1,5 +1,10 @@
-// Package dsn opens the store or queue that a command line names.
-package dsn
+// Package opendb opens the store or queue that a path or URL names, for programs
+// that take it from a flag or a configuration file. It links the drivers of
+// SQLite, PostgreSQL and Redis; a program that needs one can use its adapter alone.
+//
+// As in every program that uses pgx, what a PostgreSQL URL leaves out comes from
+// the driver's defaults, which include PGPASSWORD and the password file.
+package opendb
 
 import (
 	"context"
@@ -14,9 +19,9 @@ import (
 	"github.com/assay/assay/adapter/sqlite"
 )
 
-// OpenStore opens a PostgreSQL URL or the path of a SQLite file, and returns
-// the store with the function that closes it.
-func OpenStore(ctx context.Context, dsn string) (assay.Store, func() error, error) {
+// Store opens a PostgreSQL URL or the path of a SQLite file, and returns
+// the store with the function that closes it. It creates a missing file.
+func Store(ctx context.Context, dsn string) (assay.Store, func() error, error) {
 	if isPostgres(dsn) {
 		return onPool(ctx, dsn, func(pool *pgxpool.Pool) (assay.Store, error) { return postgres.NewStore(ctx, pool) })
 	}
@@ -30,9 +35,9 @@ func OpenStore(ctx context.Context, dsn string) (assay.Store, func() error, erro
 	return store, store.Close, nil
 }
 
-// OpenQueue opens a PostgreSQL URL as River or a Redis URL as streams, and
+// Queue opens a PostgreSQL URL as River or a Redis URL as streams, and
 // returns the queue with the function that closes it.
-func OpenQueue(ctx context.Context, url string) (assay.Queue, func() error, error) {
+func Queue(ctx context.Context, url string) (assay.Queue, func() error, error) {
 	if isPostgres(url) {
 		return onPool(ctx, url, func(pool *pgxpool.Pool) (assay.Queue, error) { return postgres.NewQueue(ctx, pool, nil) })
 	}
@@ -45,7 +50,8 @@ func OpenQueue(ctx context.Context, url string) (assay.Queue, func() error, erro
 	return queue, client.Close, err
 }
 
-// IsFile reports whether dsn is a path and not a URL.
+// IsFile reports whether dsn is a path and not a URL. A program that only reads
+// can then refuse a mistyped path, for which [Store] would create an empty store.
 func IsFile(dsn string) bool { return !strings.Contains(dsn, "://") }
 
 func isPostgres(url string) bool {

@@ -1,6 +1,15 @@
-// Package modelspec builds providers from the text that commands and examples
-// take: ADAPTER:MODEL[@BASE_URL][#SETTING=VALUE&…].
-package modelspec
+// Package open builds providers from text, for programs that take their models
+// from a flag or a configuration file. A spec has the form
+//
+//	ADAPTER:MODEL[@BASE_URL][#SETTING=VALUE&…]
+//
+// The adapters are openai, anthropic, gemini and ollama. The settings are
+// timeout, parallel, max_tokens and schema_in_prompt, for ollama also context,
+// and for openai also local and service.
+//
+// Package [github.com/assay/assay/adapter/open/opendb] does the same for
+// stores and queues. It stands apart, so that this one links no database driver.
+package open
 
 import (
 	"errors"
@@ -19,9 +28,24 @@ import (
 	"github.com/assay/assay/adapter/gemini"
 	"github.com/assay/assay/adapter/ollama"
 	"github.com/assay/assay/adapter/openai"
+	"github.com/assay/assay/chain"
 )
 
-// Split returns the specs in a comma-separated list, such as ASSAY_MODELS.
+// Models returns the models of a comma-separated list of specs, in their order,
+// for [chain.Providers]. An empty list gives none. See [Provider] for getenv.
+func Models(list string, getenv func(string) string) ([]chain.Model, error) {
+	var models []chain.Model
+	for _, spec := range Split(list) {
+		provider, err := Provider(spec, getenv)
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, chain.Model{Provider: provider})
+	}
+	return models, nil
+}
+
+// Split returns the specs in a comma-separated list, without empty ones.
 func Split(list string) []string {
 	var specs []string
 	for spec := range strings.SplitSeq(list, ",") {
@@ -36,12 +60,14 @@ func Split(list string) []string {
 // scheme. A model's name may have an "@" too, as in "@cf/meta/llama" or "claude@2026".
 var baseStart = regexp.MustCompile(`(?i)@([a-z]+:/|localhost\b|\[|[\w.-]+:\d|[\w-]+(\.[\w-]+){2}|[\w-]+\.[a-z]{2}|$)`)
 
-// Parse returns the provider that spec describes. It reads keys through getenv,
-// which may be nil. Errors never show the base URL, which may hold a password.
+// Provider returns the provider that spec describes, and makes no call. It asks
+// getenv, such as [os.Getenv], for OPENAI_API_KEY, ANTHROPIC_API_KEY or
+// GEMINI_API_KEY. A spec with a base URL needs no key, and getenv may be nil.
+// Errors never show the base URL, which may hold a password.
 //
 // An openai spec with a loopback base URL is taken for a local model server:
 // minutes for a call, and one call at a time. "#local=false" says otherwise.
-func Parse(spec string, getenv func(string) string) (assay.Provider, error) {
+func Provider(spec string, getenv func(string) string) (assay.Provider, error) {
 	name, fragment, _ := strings.Cut(strings.TrimSpace(spec), "#")
 	var base string
 	at := baseStart.FindStringIndex(name)
@@ -50,7 +76,8 @@ func Parse(spec string, getenv func(string) string) (assay.Provider, error) {
 	}
 	adapter, model, _ := strings.Cut(name, ":")
 	if model == "" || strings.HasPrefix(model, "//") || at != nil && base == "" {
-		return nil, assay.Errorf(assay.KindInvalidInput, "a model is given as ADAPTER:MODEL or ADAPTER:MODEL@BASE_URL, such as openai:qwen@http://127.0.0.1:8080/v1")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"a model is given as ADAPTER:MODEL or ADAPTER:MODEL@BASE_URL, such as openai:qwen@http://127.0.0.1:8080/v1")
 	}
 	s := settings{adapter: strings.ToLower(adapter), model: model, base: base, local: isLoopback(base)}
 	err := s.read(fragment)
@@ -92,7 +119,8 @@ func (s *settings) read(fragment string) error {
 		case name == "service" && s.adapter == "openai":
 			s.service = value
 		default:
-			return fmt.Errorf("unknown setting %q; there are timeout, parallel, max_tokens, schema_in_prompt, for ollama context, and for openai local and service", name)
+			return fmt.Errorf("unknown setting %q; there are timeout, parallel, max_tokens, schema_in_prompt, "+
+				"for ollama context, and for openai local and service", name)
 		}
 		if err != nil {
 			return fmt.Errorf("setting %s: %w", name, err)
@@ -122,7 +150,8 @@ func (s *settings) findKey(getenv func(string) string) error {
 func (s *settings) provider() (assay.Provider, error) {
 	switch s.adapter {
 	case "openai":
-		return orNil(openai.New(s.model, &openai.Options{BaseURL: s.base, APIKey: s.key, Local: s.local, Service: openai.Service(s.service),
+		return orNil(openai.New(s.model, &openai.Options{BaseURL: s.base, APIKey: s.key,
+			Local: s.local, Service: openai.Service(s.service),
 			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
 	case "anthropic":
 		return orNil(anthropic.New(s.model, &anthropic.Options{BaseURL: s.base, APIKey: s.key,
