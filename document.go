@@ -21,9 +21,12 @@ type Document struct {
 	Metadata []Meta `json:"metadata,omitempty"`
 	// Warnings name what is missing or suspicious, such as a subpage that failed.
 	Warnings []Warning `json:"warnings,omitempty"`
+	// Layout says where the parts of Text stand in the file that they were read
+	// from, in order. Read it with [Document.PlaceOf].
+	Layout []Region `json:"layout,omitempty"`
 }
 
-// Page is one web page of a [Document].
+// Page is one web page of a [Document], or one page, sheet or slide of a file.
 type Page struct {
 	URL   string `json:"url"`
 	Title string `json:"title,omitempty"`
@@ -37,7 +40,8 @@ type Page struct {
 
 // Meta is one value of a page's metadata.
 type Meta struct {
-	// Source is "jsonld", "microdata", "opengraph" or "meta".
+	// Source is "jsonld", "microdata", "opengraph" or "meta", and for a file
+	// "einvoice" or "mail".
 	Source string `json:"source"`
 	// Key is a tag's name, such as "og:title" or "description", or a type and
 	// a property path, such as "Organization.address.streetAddress".
@@ -64,8 +68,8 @@ func (d *Document) URLAt(offset int) string {
 	return d.URL
 }
 
-// Digest returns a hash of the text, page addresses and metadata. Fetch times
-// and warnings do not change it.
+// Digest returns a hash of the text, page addresses and metadata. Fetch times,
+// warnings and the layout do not change it.
 func (d *Document) Digest() string {
 	h := sha256.New()
 	add := func(parts ...string) {

@@ -122,6 +122,8 @@ type Message struct {
 	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
 	// ToolResults answer the calls of the message before, in a user message.
 	ToolResults []ToolResult `json:"tool_results,omitempty"`
+	// Images are shown to the model before Text, in a user message.
+	Images []Image `json:"images,omitempty"`
 }
 
 // Tool describes a function to a model.
