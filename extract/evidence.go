@@ -72,10 +72,10 @@ func (all citations) attach(s *slot, value *node, p *part) []string {
 	const maxDoubts = 10
 	var doubts []string
 	for l := range value.leaves(s.path, s.traits) {
-		l.finding = all.evidence(l, p)
+		l.finding, l.facts.evidence = all.evidence(l, p)
 		l.finding.Raw = l.raw
-		if l.finding.Reason != "" && len(doubts) < maxDoubts {
-			doubts = append(doubts, fmt.Sprintf("%s was %s, but %s.", l.path, l.raw, l.finding.Detail))
+		if _, fault := l.facts.evidence.fault(); fault != "" && len(doubts) < maxDoubts {
+			doubts = append(doubts, fmt.Sprintf("%s was %s, but %s.", l.path, l.raw, fault))
 		}
 	}
 	return doubts
@@ -83,8 +83,8 @@ func (all citations) attach(s *slot, value *node, p *part) []string {
 
 // evidence returns the best evidence for a value: its own quote, or else that
 // of an object or list around it.
-func (all citations) evidence(l leaf, p *part) Finding {
-	best := Finding{Reason: ReasonNoEvidence, Detail: "no quote was given for it"}
+func (all citations) evidence(l leaf, p *part) (Finding, standing) {
+	best, stands := Finding{}, unquoted
 	for path := l.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
 		for _, c := range all[path] {
 			if c.located == nil {
@@ -95,16 +95,15 @@ func (all citations) evidence(l leaf, p *part) Finding {
 			f.Claimed = c.confidence
 			switch {
 			case f.Quote != "" && supports(p.doc, f, l.traits, l.node):
-				return f
+				return f, stated
 			case f.Quote != "" && best.Quote == "":
-				f.doubt(ReasonUnsupported, "its quote does not state that value")
-				best = f
+				best, stands = f, unsupported
 			case best.Quote == "" && c.quote != "":
-				best.Claimed, best.Detail = c.confidence, "its quote is not in the document"
+				best.Claimed, stands = c.confidence, unfound
 			}
 		}
 	}
-	return best
+	return best, stands
 }
 
 // keeps reports whether a value stays although a second answer was given. It does
@@ -113,7 +112,7 @@ func (all citations) evidence(l leaf, p *part) Finding {
 func keeps(first, second *node, p *part) bool {
 	backed, inSource := 0, false
 	for l := range first.leaves("", traits{}) {
-		if l.finding.Reason == "" {
+		if !l.facts.evidence.fails() {
 			backed++
 		} else if second == nil && !inSource {
 			_, inSource = p.locate(scalarText(l.node))
@@ -121,7 +120,7 @@ func keeps(first, second *node, p *part) bool {
 	}
 	if second != nil {
 		for l := range second.leaves("", traits{}) {
-			if l.finding.Reason == "" {
+			if !l.facts.evidence.fails() {
 				backed--
 			}
 		}

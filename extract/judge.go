@@ -36,7 +36,9 @@ type cleaning struct {
 func (r *run) phaseTwo(ctx context.Context) {
 	var hearings []hearing
 	for _, batch := range r.batches(r.asked) {
-		claims := slices.DeleteFunc(r.claims(batch), func(c claim) bool { return c.finding.Reason == ReasonNoEvidence })
+		claims := slices.DeleteFunc(r.claims(batch), func(c claim) bool {
+			return c.facts.evidence == unquoted || c.facts.evidence == unfound
+		})
 		hearings = append(hearings, group(claims, func(c claim) *part { return c.part })...)
 	}
 	cleanings, err := each(ctx, r.opts.Concurrency, hearings, func(ctx context.Context, h hearing) ([]cleaning, error) {
@@ -66,7 +68,7 @@ func group(claims []claim, partOf func(claim) *part) []hearing {
 
 func unjudged(claims []claim, err error) {
 	for _, c := range claims {
-		c.finding.doubt(ReasonJudgeFailed, "phase two failed: "+err.Error())
+		c.facts.unjudged = err
 	}
 }
 
@@ -103,9 +105,9 @@ func (r *run) judge(ctx context.Context, h hearing) []cleaning {
 			f := &c.finding
 			f.Level, f.Score, f.Notes = levelOf(v), share(v.get("score")), v.get("notes").text()
 			f.Origin.Degraded = f.Origin.Degraded || resp.Origin.Degraded
-			if f.Level == LevelInsufficient {
-				f.doubt(ReasonInsufficient, "phase two finds too little support in the document")
-			} else if cleaned := v.get("cleaned"); !cleaned.absent() && scalarText(cleaned) != null && scalarText(cleaned) != scalarText(c.node) {
+			cleaned := v.get("cleaned")
+			changed := !cleaned.absent() && scalarText(cleaned) != null && scalarText(cleaned) != scalarText(c.node)
+			if changed && f.Level != LevelInsufficient {
 				cleanings = append(cleanings, cleaning{c, cleaned})
 			}
 		}
@@ -170,7 +172,7 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 			value = parseTree([]byte(text))
 		}
 		if c.value.delim != 0 || value.delim != 0 || value.absent() {
-			c.finding.doubt(ReasonBadCleaning, "the cleaned value "+string(c.value.json())+" has the wrong type")
+			c.facts.badCleaning = "the cleaned value " + string(c.value.json()) + " has the wrong type"
 			continue
 		}
 		c.raw = value.raw
@@ -191,17 +193,13 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 	for _, c := range done {
 		if rejected != nil {
 			c.revert("fails a check: " + cause(rejected).Error())
-		} else if f := &c.finding; f.Reason == ReasonUnsupported && !c.part.partial && !r.dependencyFailed(c.slot) {
-			f.Reason, f.Detail = "", "" // The quote does state the cleaned value, and no other doubt can lie behind this one.
+		} else if c.facts.evidence == unsupported && !c.part.partial {
+			c.facts.evidence = stated // The quote does state the cleaned value.
 		}
 	}
 }
 
 func (c claim) revert(why string) {
-	c.finding.doubt(ReasonBadCleaning, "the cleaned value "+string(c.raw)+" "+why)
+	c.facts.badCleaning = "the cleaned value " + string(c.raw) + " " + why
 	c.raw = c.finding.Raw
-}
-
-func (r *run) dependencyFailed(s *slot) bool {
-	return slices.ContainsFunc(s.DependsOn, func(name string) bool { return r.answers[name].err != nil })
 }

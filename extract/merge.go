@@ -37,7 +37,7 @@ func merge(a, b *node) *node {
 		}
 		if disagree { // They may be two things, and then no member can be trusted to belong.
 			for l := range a.leaves("", traits{}) {
-				l.finding.doubt(ReasonConflict, "parts of the document disagree about the object that it belongs to")
+				l.facts.conflict = cmp.Or(l.facts.conflict, "parts of the document disagree about the object that it belongs to")
 			}
 		}
 		return a
@@ -45,11 +45,14 @@ func merge(a, b *node) *node {
 		return a
 	}
 	for l := range a.leaves("", traits{}) {
-		l.finding.doubt(ReasonConflict, "parts of the document give different values")
+		l.facts.conflict = "parts of the document give different values"
 		for other := range b.leaves("", traits{}) {
-			for _, c := range append([]Finding{other.finding}, other.finding.Conflicts...) {
+			rival := other.finding
+			rival.Reason, rival.Detail = other.facts.evidence.fault()
+			for _, c := range append([]Finding{rival}, rival.Conflicts...) {
 				c.Value, c.Conflicts = c.Raw, nil
-				if !slices.ContainsFunc(l.finding.Conflicts, func(old Finding) bool { return sameScalar(&node{raw: old.Raw}, &node{raw: c.Raw}) }) {
+				same := func(old Finding) bool { return sameScalar(&node{raw: old.Raw}, &node{raw: c.Raw}) }
+				if !slices.ContainsFunc(l.finding.Conflicts, same) {
 					l.finding.Conflicts = append(l.finding.Conflicts, c)
 				}
 			}
@@ -62,7 +65,7 @@ func merge(a, b *node) *node {
 // rival to a value from another part.
 func baseless(n *node) bool {
 	for l := range n.leaves("", traits{}) {
-		if l.finding.Reason != ReasonNoEvidence && l.finding.Reason != ReasonUnsupported {
+		if !l.facts.evidence.fails() {
 			return false
 		}
 	}

@@ -115,13 +115,6 @@ func (f Finding) WithOrigin(outer assay.Origin) Finding {
 	return f
 }
 
-// doubt sends f to review. The first reason stays.
-func (f *Finding) doubt(reason Reason, detail string) {
-	if f.Reason == "" {
-		f.Reason, f.Detail = reason, detail
-	}
-}
-
 // Level is how phase two rates a value.
 type Level string
 

@@ -247,7 +247,7 @@ func (fd *finder) find(doc *assay.Document) (*node, error) {
 			if value == nil || slices.ContainsFunc(found, func(old *node) bool { return sameScalar(old, value) }) {
 				continue
 			}
-			value.finding = match.Finding
+			value.finding, value.facts.evidence = match.Finding, stated
 			value.finding.Raw, value.finding.Origin = value.raw, rulesOrigin
 			if found = append(found, value); !fd.list && len(found) > maxConflicts {
 				break

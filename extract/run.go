@@ -22,7 +22,7 @@ type run struct {
 	parts    []*part
 	asked    []*slot
 	known    map[string]json.RawMessage
-	check    func(context.Context, json.RawMessage) error
+	check    checker
 	inFlight chan struct{}
 
 	// answers changes only between rounds of calls.
@@ -35,6 +35,9 @@ type run struct {
 	// fatal is an error after which further calls are pointless.
 	fatal *assay.Error
 }
+
+// checker runs the host's checks on a whole value.
+type checker func(context.Context, json.RawMessage) error
 
 // answer is the outcome of one top-level field.
 type answer struct {
@@ -60,12 +63,13 @@ func (p *plan) admit(doc *assay.Document) error {
 	return nil
 }
 
-func (p *plan) newRun(doc *assay.Document, fields []*slot, known map[string]json.RawMessage, check func(context.Context, json.RawMessage) error) *run {
+func (p *plan) newRun(doc *assay.Document, fields []*slot, known map[string]json.RawMessage, check checker) *run {
 	width := p.opts.Concurrency
 	if info := assay.Describe(p.provider); info.MaxInFlight > 0 && info.Timeout >= 0 {
 		width = min(width, info.MaxInFlight)
 	}
-	return &run{plan: p, doc: doc, parts: p.partsOf(doc), asked: fields, known: known, check: check, inFlight: make(chan struct{}, width)}
+	slots := make(chan struct{}, width)
+	return &run{plan: p, doc: doc, parts: p.partsOf(doc), asked: fields, known: known, check: check, inFlight: slots}
 }
 
 // extract runs phase one, the checks of the whole value, and phase two.
@@ -91,7 +95,7 @@ func (r *run) extract(ctx context.Context) error {
 	}
 	if rejected != nil {
 		for _, c := range r.claims(r.asked) {
-			c.finding.doubt(ReasonCheck, cause(rejected).Error())
+			c.facts.rejected = rejected
 		}
 	}
 	return ctx.Err()
@@ -117,7 +121,7 @@ func (r *run) phaseOne(ctx context.Context, budget int, notes []string) error {
 	for _, c := range r.claims(r.asked) {
 		for _, name := range c.slot.DependsOn {
 			if r.answers[name].err != nil {
-				c.finding.doubt(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", name))
+				c.facts.lostDependency = cmp.Or(c.facts.lostDependency, name)
 			}
 		}
 	}
@@ -131,7 +135,8 @@ func (r *run) failure() error {
 		return r.answers[failed[0].Name].err
 	}
 	if missing := r.missing(r.answers); len(missing) > 0 && !r.opts.Partial {
-		err := fmt.Errorf("the document does not state %s: make it optional, or ask for a partial result", cmp.Or(strings.Join(missing, ", "), "the value"))
+		what := cmp.Or(strings.Join(missing, ", "), "the value")
+		err := fmt.Errorf("the document does not state %s: make it optional, or ask for a partial result", what)
 		return &assay.Error{Kind: assay.KindInvalidResponse, Err: err, Attempts: r.spent, Exhausted: true}
 	}
 	return nil
@@ -197,7 +202,8 @@ func (r *run) readBatch(ctx context.Context, p *part, fields []*slot, t task) (a
 func (r *run) fail(err *assay.Error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	hopeless := len(err.Causes) < 2 && slices.Contains([]assay.Kind{assay.KindAuth, assay.KindQuota, assay.KindModelGone}, err.Kind)
+	lockedOut := err.Kind == assay.KindAuth || err.Kind == assay.KindQuota || err.Kind == assay.KindModelGone
+	hopeless := lockedOut && len(err.Causes) < 2
 	if r.fatal == nil && (hopeless || !r.opts.Partial) {
 		r.fatal = err
 	}
@@ -272,104 +278,4 @@ func (r *run) claims(fields []*slot) []claim {
 		}
 	}
 	return all
-}
-
-// result decides on every value and sums up the run.
-func (r *run) result() *Result[json.RawMessage] {
-	for _, c := range r.claims(r.asked) {
-		r.decide(c.leaf)
-	}
-	root, missing := r.assemble(r.answers)
-	res := &Result[json.RawMessage]{
-		Value: r.unwrap(root), Fields: map[string]Finding{}, Missing: missing,
-		Warnings: slices.Clone(r.doc.Warnings), Usage: r.usage,
-	}
-	repaired := map[Repair]bool{}
-	for _, s := range r.asked {
-		a, path := r.answers[s.Name], r.public(s.path)
-		switch {
-		case a.err != nil:
-			res.Fields[path] = Finding{Err: a.err, Reason: ReasonFailed, Detail: a.err.Error()}
-		case a.value == nil:
-			res.Fields[path] = Finding{Absent: true, Origin: a.origin}
-		default:
-			report(res.Fields, path, a.value, a.origin)
-		}
-		res.Origin = worse(res.Origin, res.Fields[path].Origin)
-		for _, repair := range a.repairs {
-			if repair := (Repair{Kind: repair.Kind, Path: r.public(repair.Path)}); !repaired[repair] {
-				res.Repairs, repaired[repair] = append(res.Repairs, repair), true
-			}
-		}
-	}
-	return res
-}
-
-// decide sets a value's confidence, and accepts it if nothing speaks against it.
-func (r *run) decide(l leaf) {
-	f := &l.finding
-	f.Value = l.raw
-	switch {
-	case f.Quote == "" && f.Reason == "":
-		f.doubt(ReasonNoEvidence, "no evidence was asked for")
-		f.Confidence = f.Score
-	case f.Reason == ReasonNoEvidence || f.Reason == ReasonUnsupported:
-		f.Confidence = new(0.0)
-	case f.Claimed != nil && f.Score != nil:
-		f.Confidence = new(min(*f.Claimed, *f.Score))
-	case f.Quote == "":
-		f.Confidence = f.Score
-	default:
-		f.Confidence = f.Claimed
-	}
-	threshold := r.opts.Threshold
-	if l.traits.critical {
-		threshold = r.opts.CriticalThreshold
-	}
-	if threshold = cmp.Or(l.traits.threshold, threshold); f.Confidence == nil {
-		f.doubt(ReasonUnmeasured, "no confidence between 0 and 1 was given")
-	} else if *f.Confidence < threshold {
-		f.doubt(ReasonLowConfidence, fmt.Sprintf("the confidence %g is below %g", *f.Confidence, threshold))
-	}
-	f.Accepted = f.Reason == ""
-}
-
-// report adds the findings of n and its members, and returns that of n.
-func report(findings map[string]Finding, path string, n *node, origin assay.Origin) Finding {
-	f := n.finding
-	if n.delim != 0 {
-		f = Finding{Accepted: true, Value: n.json(), Confidence: new(1.0)}
-		f.Raw = n.appendJSON(nil, func(l *node) json.RawMessage {
-			if l.finding.Raw != nil {
-				return l.finding.Raw
-			}
-			return l.raw
-		})
-	}
-	for i, kid := range n.kids {
-		member := report(findings, n.pathOf(path, i), kid, origin)
-		if member.Absent {
-			continue
-		}
-		if !member.Accepted && (f.Accepted || f.Reason == ReasonLowConfidence) {
-			f.Accepted, f.Reason, f.Detail = false, member.Reason, member.Detail
-		}
-		if f.Confidence != nil && (member.Confidence == nil || *member.Confidence < *f.Confidence) {
-			f.Confidence = member.Confidence
-		}
-		f.Origin = worse(f.Origin, member.Origin)
-	}
-	if n.absent() {
-		f = Finding{Absent: true, Origin: origin}
-	}
-	findings[path] = f
-	return f
-}
-
-// worse returns the origin that stands for two: the first, unless only the second is degraded.
-func worse(a, b assay.Origin) assay.Origin {
-	if a == (assay.Origin{}) || (b.Degraded && !a.Degraded) {
-		return b
-	}
-	return a
 }

@@ -22,6 +22,7 @@ type node struct {
 	raw   json.RawMessage // a scalar
 
 	finding Finding
+	facts   facts
 	part    *part  // where the value was read
 	folded  string // see fold
 }

@@ -1,0 +1,104 @@
+package extract
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// facts is what a run has learned about a single value, beside what its
+// [Finding] shows. Every step records facts, and only [run.decide] weighs them.
+type facts struct {
+	evidence standing
+	// conflict says in what way parts of the document disagree about the value.
+	conflict string
+	// lostDependency names a field that the value depends on, and that failed.
+	lostDependency string
+	// rejected is why the host's check refuses the whole value.
+	rejected error
+	// unjudged is why phase two gave no verdict.
+	unjudged error
+	// badCleaning says why the value as cleaned by phase two was not taken.
+	badCleaning string
+}
+
+// standing is how far the source bears out a value.
+type standing int
+
+const (
+	unasked     standing = iota // no evidence was asked for
+	unquoted                    // the model gave no quote
+	unfound                     // its quote is not in the source
+	unsupported                 // its quote does not state the value
+	stated                      // the source states the value
+)
+
+// fault returns what is wrong with evidence that was asked for, in words that
+// suit both a person and the model.
+func (s standing) fault() (Reason, string) {
+	switch s {
+	case unquoted:
+		return ReasonNoEvidence, "no quote was given for it"
+	case unfound:
+		return ReasonNoEvidence, "its quote is not in the document"
+	case unsupported:
+		return ReasonUnsupported, "its quote does not state that value"
+	}
+	return "", ""
+}
+
+// fails reports whether evidence was asked for and does not hold.
+func (s standing) fails() bool { return s != unasked && s != stated }
+
+// decide settles the fate of a value. It is accepted if nothing speaks against
+// it, and otherwise the first thing that does is the reason for its review.
+func (r *run) decide(l leaf) {
+	f, known := &l.finding, l.facts
+	f.Value, f.Confidence = l.raw, confidence(l)
+	review := func(reason Reason, detail string) { f.Reason, f.Detail = reason, detail }
+
+	switch threshold := r.threshold(l.traits); {
+	case known.evidence.fails():
+		review(known.evidence.fault())
+	case known.conflict != "":
+		review(ReasonConflict, known.conflict)
+	case known.lostDependency != "":
+		review(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", known.lostDependency))
+	case known.rejected != nil:
+		review(ReasonCheck, cause(known.rejected).Error())
+	case known.unjudged != nil:
+		review(ReasonJudgeFailed, "phase two failed: "+known.unjudged.Error())
+	case f.Level == LevelInsufficient:
+		review(ReasonInsufficient, "phase two finds too little support in the document")
+	case known.badCleaning != "":
+		review(ReasonBadCleaning, known.badCleaning)
+	case known.evidence == unasked:
+		review(ReasonNoEvidence, "no evidence was asked for")
+	case f.Confidence == nil:
+		review(ReasonUnmeasured, "no confidence between 0 and 1 was given")
+	case *f.Confidence < threshold:
+		review(ReasonLowConfidence, fmt.Sprintf("the confidence %g is below %g", *f.Confidence, threshold))
+	default:
+		f.Accepted = true
+	}
+}
+
+// confidence returns the lower of what the two phases say, or 0 if the evidence fails.
+func confidence(l leaf) *float64 {
+	switch f := l.finding; {
+	case l.facts.evidence.fails():
+		return new(0.0)
+	case l.facts.evidence == unasked:
+		return f.Score
+	case f.Claimed != nil && f.Score != nil:
+		return new(min(*f.Claimed, *f.Score))
+	default:
+		return f.Claimed
+	}
+}
+
+func (p *plan) threshold(t traits) float64 {
+	if t.critical {
+		return cmp.Or(t.threshold, p.opts.CriticalThreshold)
+	}
+	return cmp.Or(t.threshold, p.opts.Threshold)
+}
