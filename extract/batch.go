@@ -26,6 +26,8 @@ type reading struct {
 	doubts map[string][]string
 	// err rejects the reply as a whole.
 	err error
+	// refused is the reading that only the host's check has rejected.
+	refused *reading
 }
 
 // problems returns the errors of the bad fields, in order.
@@ -58,6 +60,9 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 		}
 		rd, calls, err := r.ask(ctx, r.extractRequest(p, pending, notes), pending, t.budget-used, !p.partial, read)
 		used, failure = used+calls, err
+		if failure != nil && rd.refused != nil && r.opts.Partial && ctx.Err() == nil {
+			rd, used = rd.refused, t.budget // A person gets the value, and the model no further try.
+		}
 		for name, a := range rd.good {
 			if old := got[name].value; old == nil || !keeps(old, a.value, p) {
 				got[name] = a
@@ -116,7 +121,9 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 		if readings[text] == nil {
 			rd := read(text)
 			if rd.err == nil && wholeDoc && len(rd.good) == len(r.fields) && len(r.missing(rd.good)) == 0 {
-				if err := r.verify(ctx, rd.good); err != nil {
+				if err := r.verify(ctx, rd.good); byHost(err) {
+					rd = &reading{err: err, refused: rd}
+				} else if err != nil {
 					rd = &reading{err: err}
 				}
 			}
@@ -135,7 +142,7 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 		if err == nil {
 			return nil
 		}
-		if rejections++; len(rd.good) > len(best.good) {
+		if rejections++; rd.refused != nil || (best.refused == nil && len(rd.good) > len(best.good)) {
 			best, bestOrigin = rd, resp.Origin
 		}
 		return unusable(err)
@@ -153,6 +160,9 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 
 // from stamps the good fields with who gave them.
 func (rd *reading) from(origin assay.Origin) *reading {
+	if rd.refused != nil {
+		rd.refused.from(origin)
+	}
 	for name, a := range rd.good {
 		a.origin = origin
 		rd.good[name] = a

@@ -95,8 +95,9 @@ func decode[T any](data json.RawMessage) (T, error) {
 
 // WithCheck returns a copy of e that also runs the host's check on each value,
 // such as that the items add up to the total. The model is shown the error's
-// text and asked again, so the text should say what is wrong. The check may be
-// called concurrently, and several times for one document.
+// text and asked again, so the text should say what is wrong. If it still fails,
+// so does the extraction, or under [Options].Partial the value needs review. The
+// check may be called concurrently, and several times for one document.
 func (e *Extractor[T]) WithCheck(check func(ctx context.Context, value T) error) *Extractor[T] {
 	return &Extractor[T]{plan: e.plan, checks: append(slices.Clip(e.checks), check)}
 }
@@ -179,7 +180,10 @@ func typed[T any](r *run, err error) (*Result[T], error) {
 	if err != nil {
 		return nil, &assay.Error{Kind: assay.KindInvalidResponse, Err: err, Usage: r.usage}
 	}
-	return &Result[T]{value, raw.Fields, raw.Missing, raw.Repairs, raw.Warnings, raw.Origin, raw.Usage}, nil
+	return &Result[T]{
+		Value: value, Fields: raw.Fields, Missing: raw.Missing, Repairs: raw.Repairs, Warnings: raw.Warnings,
+		Origin: raw.Origin, OutageErr: raw.OutageErr, Usage: raw.Usage,
+	}, nil
 }
 
 // Estimate returns about how many calls and tokens it would take to extract the

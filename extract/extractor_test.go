@@ -208,11 +208,17 @@ func TestHostChecksAcrossBatches(t *testing.T) {
 	assert.Contains(t, lastText(model.Requests()[2]), "From must not be after To")
 
 	for _, opts := range []extract.Options{plain, opts} {
-		opts.Partial = true
 		e, err = extract.New[span](assaytest.Reply(`{"From":9,"To":2}`), &opts)
 		require.NoError(t, err)
 		_, err = e.WithCheck(ordered).Extract(t.Context(), doc)
 		assert.ErrorContains(t, err, "From must not be after To")
+
+		opts.Partial = true
+		e, err = extract.New[span](assaytest.Reply(`{"From":9,"To":2}`), &opts)
+		require.NoError(t, err)
+		res, err = e.WithCheck(ordered).Extract(t.Context(), doc)
+		require.NoError(t, err)
+		assert.Equal(t, "From must not be after To", res.Fields["/To"].Detail)
 	}
 }
 

@@ -75,7 +75,7 @@ func unjudged(claims []claim, err error) {
 // judge gets a verdict on each claim, asking again for those that a reply leaves out.
 func (r *run) judge(ctx context.Context, h hearing) []cleaning {
 	var cleanings []cleaning
-	err := errors.New("the reply has no verdict with a level and a score from 0 to 1")
+	var err error = unusable(errors.New("the reply has no verdict with a level and a score from 0 to 1"))
 	for left := r.opts.attempts(); len(h.claims) > 0 && left > 0; {
 		claims := h.claims
 		req := r.judgeRequest(h.part, claims)

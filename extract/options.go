@@ -30,6 +30,7 @@ type Options struct {
 	CriticalThreshold float64
 	// Partial returns the fields that could be extracted when others could
 	// not, and names those in Result.Missing. If all fail it is still an error.
+	// It also returns a value that the host's check keeps rejecting, in review.
 	Partial bool
 
 	// Attempts caps the calls per tier for one batch, the first call, retries

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/assay/assay"
@@ -9,8 +10,12 @@ import (
 
 // result decides on every value and sums up the run.
 func (r *run) result() *Result[json.RawMessage] {
+	var outage *assay.Error
 	for _, c := range r.claims(r.asked) {
 		r.decide(c.leaf)
+		if err := c.facts.unjudged; err != nil && outage == nil && isOutage(assay.Wrap(err)) {
+			outage = assay.Wrap(fmt.Errorf("phase two: %w", err))
+		}
 	}
 	root, missing := r.assemble(r.answers)
 	res := &Result[json.RawMessage]{
@@ -23,6 +28,9 @@ func (r *run) result() *Result[json.RawMessage] {
 		switch {
 		case a.err != nil:
 			res.Fields[path] = Finding{Err: a.err, Reason: ReasonFailed, Detail: a.err.Error()}
+			if outage == nil && isOutage(a.err) {
+				outage = a.err
+			}
 		case a.value == nil:
 			res.Fields[path] = Finding{Absent: true, Origin: a.origin}
 		default:
@@ -35,7 +43,22 @@ func (r *run) result() *Result[json.RawMessage] {
 			}
 		}
 	}
+	res.OutageErr, res.Origin.Degraded = outage, res.Origin.Degraded || outage != nil
 	return res
+}
+
+// isOutage reports whether a call failed for a cause that lies with the vendor or
+// the account, and not with this document or the model's answer to it.
+func isOutage(err *assay.Error) bool {
+	if len(err.Causes) > 0 {
+		return err.Kind != assay.KindParked && slices.ContainsFunc(err.Causes, isOutage)
+	}
+	return assay.Temporary(err) || lockedOut(err) || err.Kind == assay.KindUnknown
+}
+
+// lockedOut reports whether no call to that model can succeed until somebody acts.
+func lockedOut(err *assay.Error) bool {
+	return err.Kind == assay.KindAuth || err.Kind == assay.KindQuota || err.Kind == assay.KindModelGone
 }
 
 // report adds the findings of n and its members, and returns that of n.

@@ -24,10 +24,22 @@ type Result[T any] struct {
 	Repairs []Repair `json:"repairs,omitempty"`
 	// Warnings are those of the document.
 	Warnings []assay.Warning `json:"warnings,omitempty"`
-	// Origin says who answered. It is degraded if that of any field is.
+	// Origin says who answered. It is degraded if that of any field is, or after an outage.
 	Origin assay.Origin `json:"origin"`
+	// OutageErr is what [Result.Outage] returns.
+	OutageErr *assay.Error `json:"outage,omitempty"`
 	// Usage covers every call, the failed ones too.
 	Usage assay.Usage `json:"usage"`
+}
+
+// Outage returns why the result is incomplete for a cause that is not the
+// document's: the judge was down, or under [Options].Partial the model was for
+// some fields. Extracting again later may give more, and so a job does that.
+func (r *Result[T]) Outage() error {
+	if r == nil || r.OutageErr == nil {
+		return nil
+	}
+	return r.OutageErr
 }
 
 // Review returns the sorted paths of the single values and failed fields that
@@ -137,7 +149,7 @@ const (
 	ReasonUnsupported   Reason = "unsupported"    // the quote does not state the value
 	ReasonConflict      Reason = "conflict"       // parts of the document disagree
 	ReasonDependency    Reason = "dependency"     // a field that it depends on failed
-	ReasonCheck         Reason = "check"          // the host's check rejects the partial value
+	ReasonCheck         Reason = "check"          // the host's check rejects the value; see Options.Partial
 	ReasonJudgeFailed   Reason = "judge_failed"   // phase two gave no verdict
 	ReasonInsufficient  Reason = "insufficient"   // phase two says LevelInsufficient
 	ReasonBadCleaning   Reason = "bad_cleaning"   // the cleaned value failed its checks, so Value is the raw one

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,14 +79,13 @@ func (r *run) extract(ctx context.Context) error {
 		return err
 	}
 	rejected := r.verify(ctx, r.answers)
-	if left := r.opts.attempts() - r.spent; rejected != nil && left > 0 && r.provider != nil && len(r.missing(r.answers)) == 0 {
-		root, _ := r.assemble(r.answers)
-		if err := r.phaseOne(ctx, left, []string{"It was: " + string(root.json()), cause(rejected).Error()}); err != nil {
+	if rejected != nil && len(r.missing(r.answers)) == 0 {
+		var err error
+		if rejected, err = r.readAgain(ctx, rejected); err != nil {
 			return err
 		}
-		rejected = r.verify(ctx, r.answers)
 	}
-	if rejected != nil && len(r.missing(r.answers)) == 0 {
+	if rejected != nil && len(r.missing(r.answers)) == 0 && !r.reviewable(rejected) {
 		e := unusable(rejected)
 		e.Attempts, e.Exhausted = r.spent, true
 		return e
@@ -99,6 +99,31 @@ func (r *run) extract(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// readAgain repeats phase one for a value that was rejected as a whole, if calls
+// are left, and returns why the value is still rejected.
+func (r *run) readAgain(ctx context.Context, rejected error) (still, err error) {
+	left, first := r.opts.attempts()-r.spent, r.answers
+	if left <= 0 || r.provider == nil {
+		return rejected, nil
+	}
+	root, _ := r.assemble(first)
+	keep := r.reviewable(rejected)
+	err = r.phaseOne(ctx, left, []string{"It was: " + string(root.json()), cause(rejected).Error()})
+	if keep && ctx.Err() == nil && (err != nil || len(r.missing(r.answers)) > 0) {
+		r.answers = first
+		return rejected, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.verify(ctx, r.answers), nil
+}
+
+// reviewable reports whether a rejected value goes to a person instead of failing.
+func (r *run) reviewable(rejected error) bool {
+	return r.opts.Partial && byHost(rejected) && len(r.claims(r.asked)) > 0
 }
 
 // phaseOne fills r.answers, with at most budget calls per tier for each batch.
@@ -202,8 +227,7 @@ func (r *run) readBatch(ctx context.Context, p *part, fields []*slot, t task) (a
 func (r *run) fail(err *assay.Error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	lockedOut := err.Kind == assay.KindAuth || err.Kind == assay.KindQuota || err.Kind == assay.KindModelGone
-	hopeless := lockedOut && len(err.Causes) < 2
+	hopeless := lockedOut(err) && len(err.Causes) < 2
 	if r.fatal == nil && (hopeless || !r.opts.Partial) {
 		r.fatal = err
 	}
@@ -259,7 +283,20 @@ func (r *run) verify(ctx context.Context, got answers) error {
 			return err
 		}
 	}
-	return r.check(ctx, value)
+	if err := r.check(ctx, value); err != nil {
+		return hostError{cause(err)}
+	}
+	return nil
+}
+
+// hostError is the error of a host's check. The value fits the schema.
+type hostError struct{ error }
+
+func (e hostError) Unwrap() error { return e.error }
+
+func byHost(err error) bool {
+	_, ok := errors.AsType[hostError](err)
+	return ok
 }
 
 // claim is a single value of a field.

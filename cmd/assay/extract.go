@@ -289,7 +289,9 @@ func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *v
 
 func (c *extractCommand) print(cmd *cobra.Command, res *extract.Result[json.RawMessage]) error {
 	tier := cmp.Or(res.Origin.Tier, res.Origin.Model)
-	if res.Origin.Degraded {
+	if err := res.Outage(); err != nil {
+		notef(cmd, "degraded: %v", err)
+	} else if res.Origin.Degraded {
 		notef(cmd, "degraded: the answer is from the fallback %s", tier)
 	}
 	for _, path := range res.Review() {
@@ -308,9 +310,10 @@ func (c *extractCommand) print(cmd *cobra.Command, res *extract.Result[json.RawM
 		Fields   map[string]extract.Finding `json:"fields"`
 		Tier     string                     `json:"tier"`
 		Degraded bool                       `json:"degraded"`
+		Outage   *assay.Error               `json:"outage,omitempty"`
 		Usage    assay.Usage                `json:"usage"`
 		Missing  []string                   `json:"missing,omitempty"`
 		Repairs  []extract.Repair           `json:"repairs,omitempty"`
 		Warnings []assay.Warning            `json:"warnings,omitempty"`
-	}{res.Value, res.Fields, tier, res.Origin.Degraded, res.Usage, res.Missing, res.Repairs, res.Warnings})
+	}{res.Value, res.Fields, tier, res.Origin.Degraded, res.OutageErr, res.Usage, res.Missing, res.Repairs, res.Warnings})
 }
