@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/validate"
 )
@@ -196,7 +197,7 @@ func readScalar(f extract.Field, text string) (any, error) {
 		}
 		return nil, invalidf("%.80q is not yes or no", text)
 	case "date":
-		if date, ok := spelling.OneDate(text); ok {
+		if date, ok := mention.OneDate(text); ok {
 			return date, nil
 		}
 		return nil, invalidf("%.80q is not one clear date: write it like 2031-04-09", text)

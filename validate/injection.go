@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -81,3 +82,5 @@ func screen(doc *assay.Document) (findings []string) {
 	}
 	return findings
 }
+
+func isInvisible(r rune) bool { return r >= 0xad && unicode.Is(unicode.Cf, r) }

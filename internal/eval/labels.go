@@ -17,6 +17,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/validate"
 )
@@ -161,7 +162,7 @@ func spelled(fieldType string, v any) (string, bool) {
 	text := strings.TrimSpace(fmt.Sprint(v))
 	switch _, isNumber := v.(json.Number); {
 	case fieldType == "date":
-		if date, ok := spelling.OneDate(text); ok {
+		if date, ok := mention.OneDate(text); ok {
 			return date, true
 		}
 		return text, false

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply/jsoncheck"
 )
@@ -182,7 +183,7 @@ func (f *fitter) respell(v value, s *jsoncheck.Shape) value {
 		text, ok = enumMember(text, s)
 	case s.Format == "date":
 		if _, err := time.Parse(time.DateOnly, text); err != nil {
-			text, ok = spelling.OneDate(text)
+			text, ok = mention.OneDate(text)
 		}
 	case s.Format == "date-time": // Go reads only a capital T and Z.
 		text = strings.ToUpper(strings.Replace(text, " ", "T", 1))

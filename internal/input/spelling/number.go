@@ -1,5 +1,6 @@
-// Package spelling reads numbers and dates as German and English texts write
-// them. It returns every reading, and leaves it to the caller what two mean.
+// Package spelling reads the digits and marks of one bare number, for package
+// mention and for values that stand alone. It returns every reading, and
+// leaves it to the caller what two mean.
 package spelling
 
 import "strings"

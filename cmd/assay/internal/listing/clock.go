@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 )
 
@@ -84,7 +85,7 @@ func (c Clock) zone(name string) (*time.Location, bool) {
 }
 
 func (c Clock) day(text string, zone *time.Location) (time.Time, error) {
-	date := spelling.CutWeekday(text)
+	date := mention.CutWeekday(text)
 	m := slashed.FindStringSubmatch(date)
 	switch {
 	case m == nil && len(date) == 8 && spelling.Digits(date) && strings.HasPrefix(date, "20"):
@@ -97,14 +98,11 @@ func (c Clock) day(text string, zone *time.Location) (time.Time, error) {
 	case len(m[4]) == 2: // The year could stand first, too.
 		return time.Time{}, ambiguous(text)
 	}
-	for _, d := range spelling.Dates(date) {
-		switch {
-		case d.Start != 0 || d.End != len(date):
-		case len(d.Readings) > 1 && !d.ShortYear:
-			return time.Time{}, ambiguous(text)
-		default: // The first reading of a short year is in this century.
-			return time.ParseInLocation(time.DateOnly, d.Readings[0], zone)
-		}
+	switch day, eitherOrder, _ := mention.Day(date); {
+	case eitherOrder:
+		return time.Time{}, ambiguous(text)
+	case day != "":
+		return time.ParseInLocation(time.DateOnly, day, zone)
 	}
 	return time.Time{}, fmt.Errorf("%q is not a date such as 2031-04-09 14:30 or 09.04.2031 14:30", text)
 }

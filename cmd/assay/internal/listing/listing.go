@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/input/table"
 	"github.com/assay/assay/reconcile"
@@ -250,7 +251,7 @@ func canonical(cell string) string {
 		}
 		return sign + number
 	}
-	if date, ok := spelling.OneDate(cell); ok {
+	if date, ok := mention.OneDate(cell); ok {
 		return date
 	}
 	return cell

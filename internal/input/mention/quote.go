@@ -1,7 +1,8 @@
-package validate
+package mention
 
 import (
-	"regexp"
+	"index/suffixarray"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -10,90 +11,81 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Span is a passage of a [Source].
-type Span struct {
-	// Text is the source's own words: its bytes from Start up to End.
-	Text  string `json:"text"`
-	Start int    `json:"start"`
-	End   int    `json:"end"`
-}
+// Span is the bytes of a text from Start up to End.
+type Span struct{ Start, End int }
 
-// Source is a text in which quotes are looked up. It is indexed once, when a
-// quote first needs it, and is safe for concurrent use. Make one with [NewSource].
-type Source struct {
-	text string
-	// indexes hold the text as a reader sees it, and then with its link targets.
+// Quotes is a text in which quotes are looked up. It is indexed once, when a
+// quote first needs it, and is safe for concurrent use.
+type Quotes struct {
+	text  string
+	exact index
+	// indexes hold the text as a reader sees it, with its link targets, and without hyphenation.
 	indexes []func() index
 }
 
-// NewSource returns a Source for plain text or Markdown.
-func NewSource(text string) *Source {
-	return &Source{text, []func() index{
-		sync.OnceValue(func() index { return newIndex(text, false) }),
-		sync.OnceValue(func() index { return newIndex(text, true) }),
+// NewQuotes returns the Quotes of plain text or Markdown.
+func NewQuotes(text string) *Quotes {
+	return &Quotes{text, index{folded: text, suffixes: suffixesOf(text)}, []func() index{
+		sync.OnceValue(func() index { return newIndex(text, false, false) }),
+		sync.OnceValue(func() index { return newIndex(text, true, false) }),
+		sync.OnceValue(func() index { return newIndex(text, false, true) }),
 	}}
 }
 
-// Find returns the first place where the source says quote, preferring an exact
-// copy. It tolerates differences in white space, quote marks, dashes, case,
-// Unicode form and Markdown, and a full stop or an ellipsis around the quote.
-// It never matches inside a longer word or number, nor a quote with no letter
-// or digit.
-func (s *Source) Find(quote string) (Span, bool) {
-	quote = strings.TrimSpace(quote)
-	if !strings.ContainsFunc(quote, isAlnum) {
-		return Span{}, false
-	}
-	if span, ok := s.search(index{folded: s.text}, quote); ok {
-		before, _ := around(s.text, span.Start)
-		_, after := around(s.text, span.End)
-		if !isMarkup(before) && !isMarkup(after) { // Behind markup, the word may go on.
-			return span, true
-		}
-	}
-	for i, get := range s.indexes {
-		folded := newIndex(quote, i == 1).folded
-		if span, ok := s.search(get(), folded); ok {
-			return span, true
-		}
-		trimmed := strings.TrimRight(strings.TrimPrefix(folded, "..."), ".,;")
-		if trimmed != folded {
-			if span, ok := s.search(get(), trimmed); ok {
-				return span, true
-			}
-		}
-	}
-	return Span{}, false
+// suffixesOf returns a function that indexes text when it is first called.
+func suffixesOf(text string) func() *suffixarray.Index {
+	return sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) })
 }
 
-func (s *Source) search(x index, needle string) (Span, bool) {
-	for from := 0; needle != ""; from++ {
-		i := strings.Index(x.folded[from:], needle)
-		if i < 0 {
-			break
+// Find returns the places where the text says quote: its exact copies in the order of the
+// text, and then the others. It tolerates differences in white space, quote marks, dashes,
+// case, Unicode form, hyphenation and Markdown, and a full stop or an ellipsis around the
+// quote. It never matches inside a longer word or number, nor a quote with no letter or digit.
+func (q *Quotes) Find(quote string) []Span {
+	quote = strings.TrimSpace(quote)
+	if !strings.ContainsFunc(quote, isAlnum) {
+		return nil
+	}
+	exact := slices.DeleteFunc(q.search(q.exact, quote), func(s Span) bool {
+		before, _ := around(q.text, s.Start)
+		_, after := around(q.text, s.End)
+		return isMarkup(before) || isMarkup(after) // Behind markup, the word may go on.
+	})
+	for i, get := range q.indexes {
+		folded := newIndex(quote, i == 1, i == 2).folded
+		loose := q.search(get(), folded)
+		if trimmed := strings.TrimRight(strings.TrimPrefix(folded, "..."), ".,;"); loose == nil && trimmed != folded {
+			loose = q.search(get(), trimmed)
 		}
-		from += i
-		start, end := from, from+len(needle)
+		if len(loose)+len(exact) > 0 {
+			return append(exact, slices.DeleteFunc(loose, func(s Span) bool {
+				i, _ := slices.BinarySearchFunc(exact, s.Start, func(e Span, start int) int { return e.End - 1 - start })
+				return i < len(exact) && exact[i].Start < s.End
+			})...)
+		}
+	}
+	return nil
+}
+
+func (q *Quotes) search(x index, needle string) (spans []Span) {
+	offsets := x.suffixes().Lookup([]byte(needle), -1)
+	slices.Sort(offsets)
+	for _, start := range offsets {
+		end := start + len(needle)
 		if splitsWord(x.folded, start) || splitsWord(x.folded, end) {
 			continue
 		}
 		if x.offsets != nil {
 			last := x.offsets[end-1]
-			_, size := utf8.DecodeRuneInString(s.text[last:])
+			_, size := utf8.DecodeRuneInString(q.text[last:])
 			start, end = x.offsets[start], last+size
 		}
-		if !splitsWord(s.text, start) && !splitsWord(s.text, end) && !splitsNumber(s.text, start, end) {
-			return Span{s.text[start:end], start, end}, true
+		if !splitsWord(q.text, start) && !splitsWord(q.text, end) && !splitsNumber(q.text, start, end) {
+			spans = append(spans, Span{start, end})
 		}
 	}
-	return Span{}, false
+	return spans
 }
-
-func isAlnum(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func isDash(r rune) bool { return r == '-' || r == '−' || '\u2010' <= r && r <= '\u2015' }
-
-func isInvisible(r rune) bool { return r >= 0xad && unicode.Is(unicode.Cf, r) }
 
 // isMarkup reports whether r is a mark that a quote may leave out.
 func isMarkup(r rune) bool {
@@ -104,13 +96,6 @@ func isMarkup(r rune) bool {
 func inWord(r rune) bool {
 	return (isAlnum(r) || r == '\u00ad' || r >= 0x300 && unicode.IsMark(r)) &&
 		(r < 0xe00 || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
-}
-
-// around returns the characters before and after an offset.
-func around(text string, i int) (before, after rune) {
-	before, _ = utf8.DecodeLastRuneInString(text[:i])
-	after, _ = utf8.DecodeRuneInString(text[i:])
-	return before, after
 }
 
 func splitsWord(text string, i int) bool {
@@ -149,15 +134,12 @@ func isSign(text string, i int) bool {
 type index struct {
 	folded string
 	// offsets gives, for each byte of folded, where its character starts in the text.
-	offsets []int
+	offsets  []int
+	suffixes func() *suffixarray.Index
 }
 
-var (
-	linkTarget = regexp.MustCompile(`^\]\((?:[^()\s]|\([^()\s]*\))*(?: "[^"\n]*")?\)`)
-	lineBreak  = regexp.MustCompile(`^<br ?/?>`)
-)
-
-func newIndex(text string, targets bool) index {
+// newIndex folds a text. It may keep the targets of links, and join words that are broken at a line's end.
+func newIndex(text string, targets, joined bool) index {
 	folded, offsets := make([]byte, 0, len(text)), make([]int, 0, len(text))
 	var last rune // the last character put
 	gap := false  // whether white space has passed since
@@ -181,6 +163,9 @@ func newIndex(text string, targets bool) index {
 		_, after := around(text, i+size)
 		ahead := text[i:min(len(text), i+2048)]
 		switch {
+		case joined && unicode.IsLetter(before) && hyphenation.MatchString(ahead):
+			size = len(ahead) - len(strings.TrimLeft(ahead[size:], " \t\r\n"))
+		case r == '\u0307' && last == 'i':
 		case isSign(text, i):
 			put('-', i)
 		case unicode.IsSpace(r), isDash(r), strings.ContainsRune("|>•·", r), r == '#' && !isAlnum(before):
@@ -198,14 +183,18 @@ func newIndex(text string, targets bool) index {
 		case r == 'ß', r == 'ẞ':
 			put('s', i)
 			put('s', i)
+		case r == '™', r == '®':
+			gap = true
 		case r < utf8.RuneSelf, unicode.Is(unicode.No, r): // 10² is not 102.
 			put(r, i)
 		default:
 			for _, part := range norm.NFKD.String(text[i : i+size]) {
-				put(unicode.ToLower(unicode.ToUpper(part)), i)
+				if part != '\u0307' || last != 'i' { // İ is a capital i.
+					put(unicode.ToLower(unicode.ToUpper(part)), i)
+				}
 			}
 		}
 		i += size
 	}
-	return index{string(folded), offsets}
+	return index{string(folded), offsets, suffixesOf(string(folded))}
 }

@@ -1,0 +1,73 @@
+package mention
+
+import "slices"
+
+var (
+	negations = setOf(`not no non never neither nor without un nicht kein keine keinen keiner keinem keines nie niemals
+		weder ohne pas sans niet geen sin senza cannot 未 不 非 无 無 没`)
+	hedges = setOf("partially partly teilweise teils almost fast nearly if falls wenn unless once sobald formerly ehemals")
+	// denials answer a label: "Paid: no".
+	denials = setOf("no nein false falsch non nee not nicht ✗ ✘ ❌ ☐")
+	// clauseWords end the reach of a negation.
+	clauseWords = setOf("but aber sondern jedoch however and und")
+)
+
+// asChoice judges the places of one of several choices. A negation, an empty box,
+// or a longer choice around it takes a place away.
+func (t *Text) asChoice(places []Place, v Value) []Place {
+	longer := map[int]bool{}
+	for _, choice := range v.Choices {
+		if len(choice) > len(v.Text) {
+			for _, p := range t.locateWords(Read(choice, Locale{}).whole(), false) {
+				if inside := slices.IndexFunc(places, func(q Place) bool { return q.from == p.from && q.to == p.to }); inside < 0 {
+					for i := p.from; i < p.to; i++ {
+						longer[i] = true
+					}
+				}
+			}
+		}
+	}
+	var kept []Place
+	for _, p := range places {
+		judged := verdict{p.Support, p.Doubt}.and(t.affirmed(p.from, p.to))
+		if judged.support > NotStated && (!longer[p.from] || !longer[p.to-1]) {
+			kept = append(kept, t.place(p.Kind, p.from, p.to, judged))
+		}
+	}
+	return kept
+}
+
+// affirmed judges the words around some tokens, within their clause.
+func (t *Text) affirmed(from, to int) verdict {
+	const reach = 5
+	if t.at(from-1).is("☐", "□", "○", "✗", "✘", "❌") || t.join(from-2, from) == "[]" || t.join(from-2, from) == "()" {
+		return refuted
+	}
+	for i := from - 1; i >= from-reach && t.at(i+1).gap <= newLine; i-- {
+		k := t.at(i)
+		if k.class == mark && !k.is("-", "'") || clauseWords[k.text] || k.class == ideograph && i < from-2 {
+			break
+		}
+		switch negated := negations[k.text] || k.is("t") && t.at(i-1).is("'") || k.is("to") && t.at(i-1).is("yet"); {
+		case negated && i >= from-2 && k.line == t.at(from).line:
+			return refuted
+		case negated, hedges[k.text], k.is("be") && t.at(i-1).is("to", "will", "must"):
+			return maybe("it may be negated")
+		}
+	}
+	next := to
+	for next < to+2 && t.at(next).is(":", "?", "|", "=", "-") && t.at(next).gap < newLine {
+		next++
+	}
+	k := t.at(next)
+	if denials[k.text] && k.gap < newLine && (!k.is("☐") || t.at(next+1).ends()) &&
+		(t.at(next+1).ends() || t.at(next+1).class == mark && t.at(next+2).class != digits) {
+		return refuted
+	}
+	for i := to; i < to+3 && t.at(i).near() && t.at(i).class != mark && !clauseWords[t.at(i).text]; i++ {
+		if t.at(i).is("nicht", "not", "nie") || t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません" {
+			return maybe("it may be negated")
+		}
+	}
+	return stated
+}

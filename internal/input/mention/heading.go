@@ -1,0 +1,173 @@
+package mention
+
+// heading is a scale that stands by itself, as in "in thousands" or a column "Umsatz (T€)".
+type heading struct {
+	at     int // its token
+	factor int64
+}
+
+// headingAt returns the factor of a heading at a token that no number has taken, or 0.
+func (t *Text) headingAt(i int) int64 {
+	k, before, next := t.at(i), t.at(i-1), t.at(i+1)
+	if found, ok := t.moneyAt(i); ok && found.factor > 1 && !k.taken {
+		return found.factor
+	}
+	_, afterMoney := t.moneyAt(i - 1)
+	afterMoney = afterMoney && k.near()
+	if k.is("000") && (before.is("'", "(", "in") || afterMoney) && t.at(i-2).class != digits ||
+		k.is("1") && before.is("in") && t.join(i+2, i+3) == "000" && (t.at(i+3).is(")") || currencies[t.at(i+3).text] != "") {
+		return 1e3
+	}
+	factor, after := scales[k.text], i+1
+	if next.tight(".") {
+		after++
+	}
+	_, beforeMoney := t.moneyAt(after)
+	switch {
+	case k.taken:
+		return 0
+	case k.is("万") && before.is("百"):
+		return 1e6
+	case factor < 1e3 && afterMoney && !before.taken:
+		return letterScales[k.text]
+	case factor < 1e3:
+		return 0
+	case next.is("of", "von") && currencies[t.at(i+2).text] == "" && !t.at(i+2).is("us", "u"):
+		return 0 // In thousands of homes.
+	case before.is("in", "en", "(") || afterMoney || beforeMoney && t.at(after).near():
+		return factor
+	}
+	return 0
+}
+
+// applyHeadings scales the numbers that a heading governs: those of its column, of
+// its row or line, or else of the table or paragraph next to it. Further down in
+// the same section, a figure may have the scale.
+func (t *Text) applyHeadings() {
+	headings, numbers := make([][]heading, len(t.lines)), make([][]*Mention, len(t.lines))
+	found := false
+	for i := range t.tokens {
+		if factor := t.headingAt(i); factor > 0 {
+			n := t.at(i).line
+			headings[n], found = append(headings[n], heading{i, factor}), true
+		}
+	}
+	if !found {
+		return
+	}
+	for i := range t.mentions {
+		m := &t.mentions[i]
+		if a := m.amount; a != nil && !a.scaled && m.Unit == "" && !isYear(a.numeral) && a.numeral != "" &&
+			t.headingAt(a.from) == 0 {
+			numbers[t.at(m.from).line] = append(numbers[t.at(m.from).line], m)
+		}
+	}
+	var s scope
+	for n := range t.lines {
+		s.enter(t, n, headings[n], len(numbers[n]) > 0)
+		counts := t.countCells(n)
+		for _, m := range numbers[n] {
+			s.apply(t, m, headings[n], counts)
+		}
+	}
+	t.applyFootnotes(headings, numbers)
+}
+
+// scope is what the headings above a line say.
+type scope struct {
+	// factor is that of the last heading that stood alone, and block the first block with numbers after it, or -1.
+	factor int64
+	block  int
+	// columns holds the factors of the present table's columns. A column of counts has 1.
+	columns map[int32]int64
+}
+
+func (s *scope) enter(t *Text, n int, own []heading, hasNumbers bool) {
+	l := &t.lines[n]
+	if l.block == n {
+		s.columns = nil
+	}
+	if t.at(l.from).is("#") && s.block >= 0 {
+		s.factor = 0
+	}
+	if l.table && !hasNumbers && (l.block == n || len(own) > 0) {
+		s.columns = t.countCells(n)
+	}
+	for _, h := range own {
+		switch cell := t.at(h.at).cell; {
+		case hasNumbers:
+		case l.table && (cell > 1 || !t.at(l.from).is("|") && cell > 0):
+			s.columns[cell] = h.factor
+		default:
+			s.factor, s.block = h.factor, -1
+		}
+	}
+	if hasNumbers && s.block < 0 {
+		s.block = l.block
+	}
+}
+
+// countCells returns a 1 for each cell of a line that speaks of counts or shares.
+func (t *Text) countCells(n int) map[int32]int64 {
+	cells := map[int32]int64{}
+	for i := t.lines[n].from; i < t.lines[n].to; i++ {
+		if k := t.at(i); countLabels[k.text] && !k.taken {
+			cells[k.cell] = 1
+		}
+	}
+	return cells
+}
+
+func (s *scope) apply(t *Text, m *Mention, own []heading, counts map[int32]int64) {
+	a, k := m.amount, t.at(m.from)
+	l := &t.lines[k.line]
+	next := t.at(m.to)
+	figure := l.table || next.ends() || next.taken // It does not stand in a sentence.
+	switch {
+	case len(own) > 0:
+		// With several headings on a line, the nearest before it holds. Lines are short, or their headings few.
+		h := own[0]
+		for _, later := range own[:min(len(own), 16)] {
+			if later.at < m.from {
+				h = later
+			}
+		}
+		a.head(h.factor, h.at < m.from && (figure || m.Currency == ""))
+	case s.columns[k.cell] > 1:
+		a.head(s.columns[k.cell], len(counts) == 0)
+	case s.factor == 0 || s.columns[k.cell] == 1 || len(counts) > 0 && m.Currency == "":
+	case l.block == s.block:
+		a.head(s.factor, figure && len(counts) == 0)
+	case figure || m.Currency == "" && len(a.numeral) > 3:
+		a.head(s.factor, false)
+	}
+}
+
+// applyFootnotes lets a heading that stands alone under a table, with no figures after it, scale that table.
+func (t *Text) applyFootnotes(headings [][]heading, numbers [][]*Mention) {
+	for n := 1; n < len(t.lines); n++ {
+		if len(headings[n]) == 0 || len(numbers[n]) > 0 || t.lines[n].table {
+			continue
+		}
+		if n+1 < len(t.lines) && (t.lines[n+1].table || len(numbers[n+1]) > 0) {
+			continue
+		}
+		for above := n - 1; above >= t.lines[n-1].block && len(headings[above]) == 0; above-- {
+			for _, m := range numbers[above] {
+				m.amount.head(headings[n][0].factor, false)
+			}
+		}
+	}
+}
+
+// head gives a number the scale of a heading, for sure or as a second reading.
+func (a *amount) head(factor int64, sure bool) {
+	switch {
+	case a.headed:
+	case sure:
+		a.factor = factor
+	default:
+		a.other = factor
+	}
+	a.headed = true
+}

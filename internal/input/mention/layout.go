@@ -1,0 +1,104 @@
+package mention
+
+import (
+	"sort"
+	"strings"
+)
+
+// line is a line of the text that is not empty.
+type line struct {
+	start, end int
+	// from and to are its tokens.
+	from, to int
+	// block is the first line of its paragraph or table.
+	block int
+	// table says that bars part it into cells, and head that it names a table's columns.
+	table, head bool
+	bars        []int
+}
+
+// findLines fills t.lines, and tells each token its line and cell.
+func (t *Text) findLines() {
+	fresh := true
+	for start := 0; start < len(t.source); {
+		text := t.source[start:]
+		if n := strings.IndexAny(text, "\r\n"); n >= 0 {
+			text = text[:n]
+		}
+		l := line{start: start, end: start + len(text), block: len(t.lines)}
+		if start = l.end + 1; strings.HasPrefix(t.source[l.end:], "\r\n") {
+			start++
+		}
+		if text = strings.TrimSpace(text); text == "" {
+			fresh = true
+			continue
+		}
+		l.table = text[0] == '|'
+		if n := len(t.lines); !fresh && text[0] != '#' {
+			last := &t.lines[n-1]
+			if strings.Trim(text, "|-: ") == "" && strings.Contains(text, "|") {
+				last.table, last.head, l.table = true, true, true
+			}
+			if l.table = l.table || last.table && strings.Contains(text, "|"); l.table == last.table {
+				l.block = last.block
+			}
+		}
+		t.lines, fresh = append(t.lines, l), false
+	}
+	for i := range t.tokens {
+		k := &t.tokens[i]
+		k.line = int32(t.lineAt(k.start))
+		l := &t.lines[k.line]
+		if l.to == 0 {
+			l.from, l.to = i, i
+		}
+		if l.to == i { // The targets of links stand apart.
+			l.to++
+		}
+		if l.table && k.text == "|" && (k.start == 0 || t.source[k.start-1] != '\\') {
+			l.bars = append(l.bars, k.start)
+		}
+		k.cell = int32(sort.SearchInts(l.bars, k.start))
+	}
+}
+
+func (t *Text) lineAt(offset int) int {
+	return max(sort.Search(len(t.lines), func(i int) bool { return t.lines[i].start > offset })-1, 0)
+}
+
+// Position is where in its layout a text has a byte.
+type Position struct {
+	// Line counts the lines that are not empty, and Block is the first of the paragraph or table.
+	Line, Block int
+	// LineStart is the byte offset of the line.
+	LineStart int
+	// Table says that the line is a row of a Markdown table, and Head that it names the columns.
+	Table, Head bool
+	// Cell counts the bars before the byte in a table's row.
+	Cell int
+}
+
+// Position returns the position of a byte offset.
+func (t *Text) Position(offset int) Position {
+	if len(t.lines) == 0 {
+		return Position{}
+	}
+	n := t.lineAt(offset)
+	l := &t.lines[n]
+	return Position{n, l.block, l.start, l.table, l.head, sort.SearchInts(l.bars, offset)}
+}
+
+// looksCommaSeparated reports whether the first line is like the header of a CSV file, and the second like its row.
+func (t *Text) looksCommaSeparated() bool {
+	if len(t.lines) < 2 {
+		return false
+	}
+	head, row := t.source[t.lines[0].start:t.lines[0].end], t.source[t.lines[1].start:t.lines[1].end]
+	commas := strings.Count(head, ",")
+	for i := t.lines[0].from; i < t.lines[0].to; i++ {
+		if t.at(i).is(",") && (t.at(i+1).gap != touching || t.at(i+1).class == digits) {
+			return false
+		}
+	}
+	return commas > 0 && strings.Count(row, ",") >= commas && !strings.ContainsAny(head, ";|\t")
+}

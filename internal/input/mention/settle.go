@@ -1,0 +1,177 @@
+package mention
+
+import (
+	"math/big"
+	"strings"
+)
+
+// settleNumbers gives the numbers their readings, once the whole text is known.
+func (t *Text) settleNumbers() {
+	t.decimal = t.voteOnDecimals()
+	t.shareScales()
+	t.applyHeadings()
+	for i := range t.mentions {
+		if m := &t.mentions[i]; m.amount != nil {
+			m.readings = t.readingsOf(m)
+		}
+	}
+}
+
+// voteOnDecimals returns the mark that starts decimals in the text, or else in the
+// host's locale. Amounts outvote bare figures, which may be times or the numbers of sections.
+func (t *Text) voteOnDecimals() string {
+	strong, weak := votes[string]{}, votes[string]{}
+	for _, m := range t.mentions {
+		a := m.amount
+		if a == nil || len(a.values) != 1 {
+			continue
+		}
+		last := strings.LastIndexAny(a.numeral, ".,")
+		if last < 0 {
+			continue
+		}
+		decimal := a.numeral[last : last+1]
+		several := strings.IndexAny(a.numeral, ".,") < last
+		if strings.Count(a.numeral, decimal) > 1 {
+			decimal = otherMark(decimal)
+		}
+		switch {
+		case several || m.Currency != "" || m.Unit != "" || a.scaled:
+			strong[decimal]++
+		case decimal == "," || len(a.numeral)-last == 3 && t.language != "de":
+			weak[decimal]++
+		}
+	}
+	switch {
+	case len(strong) > 0:
+		return strong.agreed()
+	case len(weak) > 0 && (t.locale.decimal == "" || weak[t.locale.decimal] == 0 && weak[","] > 0):
+		return weak.agreed()
+	}
+	return t.locale.decimal
+}
+
+func otherMark(decimal string) string {
+	if decimal == "." {
+		return ","
+	}
+	return "."
+}
+
+// decimalIn returns the mark that starts decimals for a number such as "1.190", or "" if that stays open.
+func (t *Text) decimalIn(m *Mention) string {
+	a, next := m.amount, t.at(m.to)
+	own := a.numeral[strings.IndexAny(a.numeral, ".,"):][:1]
+	byLanguage := map[string]string{"de": ",", "en": "."}[t.language]
+	switch {
+	case t.decimal != "":
+		return t.decimal
+	case m.Unit == "%":
+		return own
+	case t.at(a.to).tight(",", ".") && t.at(a.to+1).tight("-"):
+		return t.at(a.to).text
+	case a.scaled && t.at(a.to).is("mio", "mrd", "millionen", "milliarden", "tsd", "teur"):
+		return ","
+	case a.scaled && byLanguage == "" && a.priced && m.Currency != "EUR":
+		return "."
+	case a.scaled:
+		return byLanguage
+	case m.Currency != "" && !strings.Contains("KWD BHD OMR JOD", m.Currency):
+		return t.decimalInMoney(m, own, byLanguage)
+	case m.Unit == "" && next.near() && next.class == letters && len(next.text) > 3 && smallWords[next.text] == "":
+		// Things are counted in whole numbers. German writes them with a capital, and English does not.
+		if own == "." && next.capital() && !next.upper() && t.language != "en" ||
+			own == "," && !next.capital() && t.language != "de" {
+			return otherMark(own)
+		}
+	}
+	return ""
+}
+
+// decimalInMoney knows that money has no three decimals, unless it is the price of a unit.
+func (t *Text) decimalInMoney(m *Mention, own, byLanguage string) string {
+	usual := byLanguage
+	switch {
+	case m.amount.priced && m.Currency != "EUR" && usual == "":
+		usual = "."
+	case !m.amount.priced && m.Currency == "EUR" && usual == "":
+		usual = ","
+	}
+	next := t.at(m.to)
+	switch {
+	case next.near() && next.is("/", "je", "pro", "per"):
+		return usual
+	case usual == own:
+		return "" // It may be the price of a unit after all, or a foreign spelling.
+	}
+	return otherMark(own)
+}
+
+// shareScales gives the start of a range the scale and currency of its end: "2 bis 3 Mio. Euro".
+func (t *Text) shareScales() {
+	for i := len(t.mentions) - 2; i >= 0; i-- {
+		first, last := &t.mentions[i], &t.mentions[i+1]
+		a, b, between := first.amount, last.amount, t.join(first.to, min(last.from, first.to+3))
+		if a == nil || b == nil || a.scaled || first.Unit != "" || len(a.values) == 0 || len(b.values) == 0 ||
+			t.at(last.from).gap > newLine || t.at(first.to).gap > spaced ||
+			!rangeWords[between] && !strings.Contains(" biszu auf oder or bzw. / ", " "+between+" ") {
+			continue
+		}
+		if first.Currency == "" && !isYear(a.numeral) {
+			first.Currency, first.Unit = last.Currency, last.Unit
+		}
+		if !b.scaled || isYear(a.numeral) || first.Currency != "" && !a.priced && first.to > a.to {
+			continue
+		}
+		if a.values[0].Cmp(b.values[0]) < 0 {
+			a.factor, a.other, a.scaled = b.factor, b.other, true
+		} else if len(a.values) == 1 && len(a.numeral) <= 5 {
+			a.other = b.factor // "Von 5 auf 3 Mio.", or "500 bis 2 Mio.".
+		}
+	}
+}
+
+func (t *Text) readingsOf(m *Mention) []reading {
+	a := m.amount
+	values, doubt := a.values, a.doubt
+	if len(values) == 2 {
+		switch decimal := t.decimalIn(m); {
+		case decimal == "":
+			doubt = "its mark may group thousands or start decimals"
+		case strings.Contains(a.numeral, decimal):
+			values = values[:1]
+		default:
+			values = values[1:]
+		}
+	}
+	factors := []int64{a.factor}
+	if a.other > 0 {
+		factors, doubt = append(factors, a.other), "its scale is not clear"
+	}
+	switch a.sign {
+	case negative:
+		for i := range factors {
+			factors[i] = -factors[i]
+		}
+	case eitherSign:
+		factors, doubt = append(factors, -a.factor), "its sign is not clear"
+	}
+	var readings []reading
+	for _, value := range values {
+		for _, factor := range factors {
+			n := new(big.Rat).Mul(value, big.NewRat(factor, 1))
+			if readings = append(readings, reading{canonical(n), doubt}); m.Unit == "%" {
+				readings = append(readings, reading{canonical(n.Mul(n, big.NewRat(1, 100))), doubt})
+			}
+		}
+	}
+	return readings
+}
+
+// canonical returns a number in decimals, or as a fraction if they would not end.
+func canonical(n *big.Rat) string {
+	if places, exact := n.FloatPrec(); exact {
+		return n.FloatString(places)
+	}
+	return n.String()
+}
