@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/checkdigit"
 	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/validate"
@@ -118,7 +119,8 @@ func FormatValue(f extract.Field, value json.RawMessage) string {
 				cells = append(cells, inWords(member, members[member.Name]))
 			}
 		}
-		if n, ok := item.(json.Number); ok && len(spelling.Number(strings.TrimPrefix(string(n), "-"))) > 1 {
+		_, isNumber := item.(json.Number)
+		if (isNumber || f.Type == "decimal") && len(spelling.Number(strings.TrimPrefix(cells[0], "-"))) > 1 {
 			cells[0] += "0" // In German, 1.234 would be a thousand times as much.
 		}
 		lines = append(lines, strings.TrimRight(strings.Join(cells, " | "), " "))
@@ -201,16 +203,33 @@ func readScalar(f extract.Field, text string) (any, error) {
 			return date, nil
 		}
 		return nil, invalidf("%.80q is not one clear date: write it like 2031-04-09", text)
-	case "integer", "number":
+	case "iban", "vat_id":
+		return readIdentifier(checkdigit.Kind(f.Type), text)
+	case "integer", "number", "decimal":
 		digits := strings.TrimPrefix(text, "-")
 		sign, readings := text[:len(text)-len(digits)], spelling.Number(digits)
 		if f.Type == "integer" && len(readings) > 1 {
 			readings = slices.DeleteFunc(readings, func(r string) bool { return strings.Contains(r, ".") })
 		}
-		if len(readings) == 1 {
+		if len(readings) == 1 && f.Type == "decimal" {
+			return sign + readings[0], nil
+		} else if len(readings) == 1 {
 			return json.Number(sign + readings[0]), nil
 		}
 		return nil, invalidf("%.80q is not one clear number: write it like 1234 or 1.2340", text)
+	}
+	return text, nil
+}
+
+// readIdentifier catches a typo in an IBAN or VAT id. One of an unknown form is the person's word.
+func readIdentifier(want checkdigit.Kind, text string) (any, error) {
+	switch kind, good := checkdigit.Check(text); {
+	case kind == want && good:
+		return checkdigit.Compact(text), nil
+	case kind == want:
+		return nil, invalidf("the check digits of %.80q are wrong", text)
+	case want == checkdigit.IBAN:
+		return nil, invalidf("%.80q does not have the country code and length of an IBAN", text)
 	}
 	return text, nil
 }

@@ -279,6 +279,7 @@ func (r *run) readVerbatim(p *part, text string) *reading {
 	mark(root, p)
 	for _, s := range r.fields {
 		a := answer{value: root.get(s.Name), repairs: parsed.Repairs}
+		s.setFormats(a.value)
 		if err == nil {
 			a.reply = root
 		} else if a.value == nil || !s.allows(a.value) || r.decode(object(s.Name, a.value).json()) != nil {

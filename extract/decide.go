@@ -65,6 +65,8 @@ func (r *run) decide(l leaf) {
 		review(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", known.lostDependency))
 	case known.rejected != nil:
 		review(ReasonCheck, cause(known.rejected).Error())
+	case l.flaw() != "":
+		review(ReasonBadIdentifier, l.flaw())
 	case known.unjudged != nil:
 		review(ReasonJudgeFailed, "phase two failed: "+known.unjudged.Error())
 	case f.Level == LevelInsufficient:

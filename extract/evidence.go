@@ -131,7 +131,7 @@ func keeps(first, second *node, p *part) bool {
 // supports reports whether a quote that is in the source bears out a value,
 // also with the words around it: "1,5" is no evidence if " Mio." follows.
 func supports(doc *assay.Document, f Finding, t traits, value *node) bool {
-	switch v := value.value().(type) {
+	switch v := value.meaning().(type) {
 	case string, json.Number:
 		return t.derived || validate.Supports(f.Quote, v) && (f.End == 0 || validate.Supports(widened(doc.Text, f.Start, f.End), v))
 	}

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,9 +28,21 @@ type Extractor[T any] struct {
 //	Summary string `json:"summary" assay:"derived,threshold=0.5,depends_on=name"`
 //	IBAN    string `json:"iban" assay:"critical"`
 //
-// It fails for a type that JSON Schema cannot express, such as a channel.
+// A type with text or JSON marshalling, such as a date or a decimal, decodes
+// itself. A [time.Time] with the tag jsonschema:"format=date" is midnight in UTC.
+// New fails for a type that JSON Schema cannot express, such as a channel.
 func New[T any](model assay.Provider, opts *Options) (*Extractor[T], error) {
 	p, err := planType[T](nil, opts)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := schema.For(reflect.TypeFor[T]())
+	if err == nil && !bytes.Equal(sent, p.given) {
+		var told *plan
+		if told, err = newPlan(sent, nil, nil, opts, p.decode); err == nil {
+			p.sendAs(told)
+		}
+	}
 	return withModel[T](p, model, err)
 }
 
@@ -58,7 +71,7 @@ func withModel[T any](p *plan, model assay.Provider, err error) (*Extractor[T], 
 }
 
 func planType[T any](fields Fields, opts *Options) (*plan, error) {
-	s, err := schema.For(reflect.TypeFor[T]())
+	s, err := schema.Reading(reflect.TypeFor[T]())
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +98,7 @@ func decodes[T any](data json.RawMessage) error {
 func decode[T any](data json.RawMessage) (T, error) {
 	return assay.Stage[[]byte, T](func(_ context.Context, data []byte) (T, error) {
 		var v T
-		err := json.Unmarshal(data, &v)
+		err := schema.Unmarshal(data, &v)
 		if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf("/%s: the value does not fit the type %s", strings.ReplaceAll(e.Field, ".", "/"), e.Type)
 		}

@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/assay/assay/internal/input/checkdigit"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // Field defines one thing to extract. It marshals to JSON and YAML in the form
@@ -14,9 +17,10 @@ import (
 type Field struct {
 	// Name is the field's key in the value.
 	Name string `json:"name" yaml:"name"`
-	// Type is "string", "integer", "number", "boolean", "date", "email", "url" or
-	// "object". Empty means "object" if there are Fields, or else "string".
-	// "list" is short for the empty type with List set.
+	// Type is "string", "integer", "number", "decimal", "boolean", "date", "email",
+	// "url", "phone", "iban", "vat_id" or "object". Empty means "object" if there are
+	// Fields, or else "string". "list" is short for the empty type with List set.
+	// A decimal is an exact number in a string, such as "1190.50".
 	Type string `json:"type,omitempty" yaml:"type,omitempty"`
 	// List makes the field a list of Type.
 	List bool `json:"list,omitempty" yaml:"list,omitempty"`
@@ -89,8 +93,15 @@ func objectSchema(properties *node) *node {
 }
 
 var (
-	fieldTypes = []string{"string", "integer", "number", "boolean", "date", "email", "url", "object", "list"}
-	formats    = map[string]string{"date": "date", "email": "email", "url": "uri"}
+	fieldTypes = []string{
+		"string", "integer", "number", "decimal", "boolean", "date", "email", "url", "phone", "iban", "vat_id",
+		"object", "list",
+	}
+	// formats has the types that are strings of a format.
+	formats = map[string]string{
+		"date": "date", "email": "email", "url": "uri", "decimal": jsoncheck.FormatDecimal,
+		"phone": jsoncheck.FormatPhone, "iban": string(checkdigit.IBAN), "vat_id": string(checkdigit.VATID),
+	}
 )
 
 // shape returns the type of one value of f, and whether f is a list of them.
@@ -117,6 +128,8 @@ func (f *Field) schema() *node {
 	}
 	if f.Pattern != "" {
 		s.set("pattern", scalar(f.Pattern))
+	} else if typ == "decimal" {
+		s.set("pattern", scalar(jsoncheck.DecimalPattern))
 	}
 	switch {
 	case list && f.Required:
@@ -211,7 +224,8 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 		add(typ == "object" && len(f.Fields) == 0, "an object needs fields", "type")
 		add(typ != "object" && len(f.Fields) > 0, "only an object has fields", "fields")
 		add(typ != "string" && len(f.Values) > 0, "only a string has values", "values")
-		add(typ != "string" && formats[typ] == "" && f.Pattern != "", "only a string has a pattern", "pattern")
+		add(f.Pattern != "" && (typ == "decimal" || typ != "string" && formats[typ] == ""),
+			"only a string has a pattern", "pattern")
 		add(!isShare(f.Threshold), "the threshold must lie between 0 and 1", "threshold")
 		add(parent != "" && len(f.DependsOn) > 0, "only a top-level field can depend on others", "depends_on")
 		add(typ == "object" && len(f.Rules) > 0, "an object has no rules: give them to its fields", "rules")

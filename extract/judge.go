@@ -175,7 +175,7 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 			c.facts.badCleaning = "the cleaned value " + string(c.value.json()) + " has the wrong type"
 			continue
 		}
-		c.raw = value.raw
+		c.raw, value.format = value.raw, c.format
 		field := r.answers[c.slot.Name].value
 		switch {
 		case !c.slot.allows(field) || r.decode(r.unwrap(object(c.slot.Name, field))) != nil:

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"encoding/json"
 	"math/big"
 	"slices"
 	"strings"
@@ -135,7 +136,7 @@ func (l *likeness) add(a, b *node) {
 		x, y := a.finding, b.finding
 		placed := x.End > 0 && y.End > 0
 		overlap := x.Start < y.End && y.Start < x.End
-		l.equal, l.numeric = true, l.numeric || strings.ContainsRune("-0123456789", rune(a.raw[0]))
+		l.equal, l.numeric = true, l.numeric || strings.ContainsRune("-0123456789", rune(a.fold()[0]))
 		l.together, l.apart = l.together || (placed && overlap), l.apart || (placed && !overlap)
 	}
 }
@@ -147,10 +148,13 @@ func sameScalar(a, b *node) bool { return a.fold() == b.fold() }
 func (n *node) fold() string {
 	if n.folded == "" {
 		n.folded = string(n.raw)
-		if n.raw[0] == '"' {
-			n.folded = `"` + strings.ToLower(strings.Join(strings.Fields(n.text()), ""))
-		} else if x, ok := new(big.Rat).SetString(n.folded); ok {
-			n.folded = x.RatString()
+		switch v := n.meaning().(type) {
+		case string:
+			n.folded = `"` + strings.ToLower(strings.Join(strings.Fields(v), ""))
+		case json.Number:
+			if x, ok := new(big.Rat).SetString(string(v)); ok {
+				n.folded = x.RatString()
+			}
 		}
 	}
 	return n.folded

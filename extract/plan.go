@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 	"github.com/assay/assay/validate"
 )
 
@@ -116,6 +118,15 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 		p.fields = append(p.fields, s)
 	}
 	return p, nil
+}
+
+// sendAs makes p send the schemas of told, a plan for the same fields, and still
+// read the replies by its own.
+func (p *plan) sendAs(told *plan) {
+	p.given, p.shared = told.given, told.shared
+	for i, s := range p.fields {
+		s.wire = told.fields[i].wire
+	}
 }
 
 // takeApart sets p.shared and p.wrapped, and returns the schema with references
@@ -233,10 +244,15 @@ func (s *slot) allows(value *node) bool { return s.alone.Validate(object(s.Name,
 // convert returns text as a value of the field, such as a number, or nil if it is none.
 func (s *slot) convert(text string) *node {
 	parsed, err := reply.Parse(string(object(s.Name, text).json()), s.alone)
-	if value := parseTree(parsed.JSON).get(s.Name); err == nil && !value.absent() && value.delim == 0 {
-		return value
+	value := parseTree(parsed.JSON).get(s.Name)
+	if err != nil || value.absent() || value.delim != 0 {
+		return nil
 	}
-	return nil
+	s.setFormats(value)
+	if value.format == jsoncheck.FormatDecimal && len(spelling.Number(strings.TrimPrefix(text, "-"))) > 1 {
+		return nil // In a document, 1.190 has two readings.
+	}
+	return value
 }
 
 // withShared adds the shared definitions to a schema that refers to any.
@@ -256,6 +272,7 @@ func (p *plan) fit(s *slot, value *node) (*node, []reply.Repair, error) {
 		return nil, nil, err
 	}
 	fitted := parseTree(parsed.JSON)
+	s.setFormats(fitted.get(s.Name))
 	if err := p.decode(p.unwrap(fitted)); err != nil {
 		return nil, nil, err
 	}

@@ -153,6 +153,7 @@ const (
 	ReasonJudgeFailed   Reason = "judge_failed"   // phase two gave no verdict
 	ReasonInsufficient  Reason = "insufficient"   // phase two says LevelInsufficient
 	ReasonBadCleaning   Reason = "bad_cleaning"   // the cleaned value failed its checks, so Value is the raw one
+	ReasonBadIdentifier Reason = "bad_identifier" // the form or the check digits of an IBAN, VAT id or phone number
 	ReasonUnmeasured    Reason = "unmeasured"     // there is no confidence
 	ReasonLowConfidence Reason = "low_confidence" // the confidence is below the threshold
 )

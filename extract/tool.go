@@ -38,13 +38,17 @@ func NewTool[In, Out any](name, description string, run assay.Stage[In, Out]) (*
 	if json.Unmarshal(arguments, &root) != nil || root.Type != "object" {
 		return nil, invalidf("the input of the tool %q must be a struct", name)
 	}
-	compiled, err := validate.Compile(arguments)
+	reading, err := schema.Reading(reflect.TypeFor[In]())
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := validate.Compile(reading)
 	if err != nil {
 		return nil, err
 	}
 	call := func(ctx context.Context, arguments json.RawMessage) (string, error) {
 		var in In
-		if err := json.Unmarshal(arguments, &in); err != nil {
+		if err := schema.Unmarshal(arguments, &in); err != nil {
 			return "", invalidf("%w", err)
 		}
 		out, err := run(ctx, in)

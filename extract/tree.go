@@ -21,6 +21,7 @@ type node struct {
 	kids  []*node
 	raw   json.RawMessage // a scalar
 
+	format  string // of its schema; see setFormats
 	finding Finding
 	facts   facts
 	part    *part  // where the value was read

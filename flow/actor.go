@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply/schema"
 )
 
 // Actor runs one node, in one turn or several. It keeps nothing in memory between
@@ -172,7 +173,7 @@ func decode(what string, data json.RawMessage, v any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if err := json.Unmarshal(data, v); err != nil {
+	if err := schema.Unmarshal(data, v); err != nil {
 		return invalidf("%s: %w", what, err)
 	}
 	return nil

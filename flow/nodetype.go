@@ -96,7 +96,7 @@ func typed[Settings, In any](name, description string, act func(context.Context,
 	t.Settings, settingsErr = schema.For(reflect.TypeFor[Settings]())
 	t.err = cmp.Or(inputErr, settingsErr)
 	t.checkSettings = func(data json.RawMessage) error {
-		err := json.Unmarshal(data, new(Settings))
+		err := schema.Unmarshal(data, new(Settings))
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return Problems{{Field: strings.ReplaceAll(mismatch.Field, ".", "/"), Message: mismatch.Value + " is no " + mismatch.Type.String()}}
 		}
@@ -116,7 +116,7 @@ func typed[Settings, In any](name, description string, act func(context.Context,
 func configure[Settings any](f func(Settings) (Ports, error)) func(json.RawMessage) (Ports, error) {
 	return func(data json.RawMessage) (Ports, error) {
 		var settings Settings
-		if err := json.Unmarshal(data, &settings); err != nil {
+		if err := schema.Unmarshal(data, &settings); err != nil {
 			return Ports{}, err
 		}
 		return f(settings)

@@ -282,6 +282,8 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 		f.Type = "object"
 	}
 	d["Category"], d["Definition"], d["Index"], d["EntityTypes"] = category, f, i, s.cat.Registry().Types()
-	d["Types"] = []string{"string", "integer", "number", "boolean", "date", "email", "url", "object"}
+	d["Types"] = []string{
+		"string", "integer", "number", "decimal", "boolean", "date", "email", "url", "phone", "iban", "vat_id", "object",
+	}
 	return s.addSamples(r, d, category.Name)
 }

@@ -42,6 +42,7 @@ const (
 	kindNumber      = "number_format"
 	kindEnum        = "enum_spelling"
 	kindDate        = "date_format"
+	kindIdentifier  = "identifier_format"
 	kindNull        = "null"
 )
 

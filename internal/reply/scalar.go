@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/assay/assay/internal/input/checkdigit"
 	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply/jsoncheck"
@@ -43,12 +44,23 @@ func meansNull(text string) bool {
 	return false
 }
 
+// wordless are the formats of which no word is a value.
+var wordless = []string{
+	"date", "date-time", jsoncheck.FormatDay, jsoncheck.FormatDecimal, jsoncheck.FormatPhone,
+	string(checkdigit.IBAN), string(checkdigit.VATID),
+}
+
+// freeText reports whether a string such as "unknown" may be a value of s.
+func freeText(s *jsoncheck.Shape) bool {
+	return s == nil || s.Enum == nil && !slices.Contains(wordless, s.Format)
+}
+
 // absent reports whether v says "no value" and can be no value of s.
 func absent(v *value, s *jsoncheck.Shape) bool {
 	if v.Kind != jsoncheck.String && v.Kind != jsoncheck.Bare {
 		return v.Kind == jsoncheck.Null
 	}
-	if v.Kind == jsoncheck.String && s.Allows(jsoncheck.String) && (s == nil || s.Enum == nil && s.Format != "date" && s.Format != "date-time") {
+	if v.Kind == jsoncheck.String && s.Allows(jsoncheck.String) && freeText(s) {
 		return false
 	}
 	if !meansNull(v.Text) || v.Text == "Nan" || v.Text == "Nil" {
@@ -70,7 +82,9 @@ func (f *fitter) scalar(v value, s *jsoncheck.Shape) value {
 			v.Text = whole
 		} else if s.Allows(jsoncheck.String) {
 			f.note(kindType)
-			v.Kind = jsoncheck.String
+			if v.Kind = jsoncheck.String; s.Format == jsoncheck.FormatDecimal {
+				v.Text = jsoncheck.Decimal(v.Text)
+			}
 		}
 	case jsoncheck.Bool:
 		if member, ok := enumMember(v.Text, s); ok && !s.Allows(jsoncheck.Bool) {
@@ -181,7 +195,13 @@ func (f *fitter) respell(v value, s *jsoncheck.Shape) value {
 	case s.Enum != nil:
 		kind = kindEnum
 		text, ok = enumMember(text, s)
-	case s.Format == "date":
+	case s.Format == jsoncheck.FormatDecimal:
+		kind = kindNumber
+		text, ok = f.decimal(text)
+	case s.Format == string(checkdigit.IBAN) || s.Format == string(checkdigit.VATID):
+		found, _ := checkdigit.Check(text)
+		text, kind, ok = checkdigit.Compact(text), kindIdentifier, string(found) == s.Format
+	case s.Format == "date" || s.Format == jsoncheck.FormatDay:
 		if _, err := time.Parse(time.DateOnly, text); err != nil {
 			text, ok = mention.OneDate(text)
 		}
@@ -195,6 +215,22 @@ func (f *fitter) respell(v value, s *jsoncheck.Shape) value {
 		v.Text = text
 	}
 	return v
+}
+
+// decimal returns the plain form of an amount that has one reading. What is in
+// that form already is taken at its word, so 1.190 is not a thousand and more.
+func (f *fitter) decimal(text string) (string, bool) {
+	if jsoncheck.IsDecimal(text) {
+		return text, true
+	}
+	readings := amount(text)
+	if len(readings) > 1 {
+		f.refuse("has two readings, since its mark may group thousands or start decimals; write it like 1234.50")
+	}
+	if len(readings) != 1 {
+		return "", false
+	}
+	return jsoncheck.Decimal(readings[0]), true
 }
 
 // cutBoth returns text without the mark on each of its sides, if it has both.

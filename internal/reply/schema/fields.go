@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,8 +61,16 @@ func (f field) hides(other field) bool {
 	return len(f.within) < len(other.within) || len(f.within) == len(other.within) && f.tagged && !other.tagged
 }
 
-func (w *walker) object(t reflect.Type) (*jsonschema.Schema, error) {
+// visibleFields lists the fields of t that no other hides.
+func visibleFields(t reflect.Type) ([]field, error) {
 	all, err := fields(t, nil)
+	return slices.DeleteFunc(slices.Clone(all), func(f field) bool {
+		return slices.ContainsFunc(all, func(other field) bool { return other.name == f.name && other.hides(f) })
+	}), err
+}
+
+func (w *walker) object(t reflect.Type) (*jsonschema.Schema, error) {
+	all, err := visibleFields(t)
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +79,6 @@ func (w *walker) object(t reflect.Type) (*jsonschema.Schema, error) {
 	}
 	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
 	for _, f := range all {
-		if slices.ContainsFunc(all, func(other field) bool { return other.name == f.name && other.hides(f) }) {
-			continue
-		}
 		property, required, err := w.property(f)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)
@@ -93,11 +99,7 @@ func (w *walker) property(f field) (s *jsonschema.Schema, required bool, err err
 		return nil, false, err
 	}
 	tags := splitTag(f.Tag.Get("jsonschema"))
-	s, err = w.schema(base)
-	if errors.Is(err, errOpaque) && slices.ContainsFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, "type=") }) {
-		s, err = &jsonschema.Schema{}, nil
-	}
-	if err != nil {
+	if s, err = w.tagged(base, tags); err != nil {
 		return nil, false, err
 	}
 	if pattern, ok := quotedPatterns[s.Type]; ok && slices.Contains(f.options, "string") {
@@ -105,7 +107,7 @@ func (w *walker) property(f field) (s *jsonschema.Schema, required bool, err err
 	}
 	s.Description = cmp.Or(f.Tag.Get("jsonschema_description"), s.Description)
 	required = !slices.Contains(f.options, "omitempty") && !slices.Contains(f.options, "omitzero")
-	null := base != f.Type
+	null := base != f.Type || w.takesNull(base, tags)
 	for _, tag := range tags {
 		switch tag {
 		case "required":
@@ -113,7 +115,7 @@ func (w *walker) property(f field) (s *jsonschema.Schema, required bool, err err
 		case "nullable":
 			null = true
 		default:
-			if err := applyTag(s, tag); err != nil {
+			if err := applyTag(target(s, base, tag), tag); err != nil {
 				return nil, false, fmt.Errorf("jsonschema tag %q: %w", tag, err)
 			}
 		}
@@ -125,6 +127,48 @@ func (w *walker) property(f field) (s *jsonschema.Schema, required bool, err err
 		s = nullable(s)
 	}
 	return s, required, nil
+}
+
+func declaresType(tags []string) bool {
+	return slices.ContainsFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, "type=") })
+}
+
+// tagged returns the schema of a field's type, to which its tags are applied next.
+func (w *walker) tagged(t reflect.Type, tags []string) (*jsonschema.Schema, error) {
+	outer := w.declared
+	defer func() { w.declared = outer }()
+	w.declared = outer || declaresType(tags)
+	s, err := w.schema(t)
+	if !errors.Is(err, errOpaque) || !declaresType(tags) {
+		return s, err
+	}
+	if slices.Contains(tags, "type=string") && decodesItself(t) {
+		return w.text(probe{t}), nil
+	}
+	return &jsonschema.Schema{}, nil
+}
+
+// takesNull reports whether a field is optional by its type, as a NullDecimal is.
+func (w *walker) takesNull(t reflect.Type, tags []string) bool {
+	if t.Kind() != reflect.Struct || !decodesItself(t) || !(probe{t}).optional() {
+		return false
+	}
+	return w.reading || !implements[encoding.TextUnmarshaler](t) && !declaresType(tags) && !describesItself(t)
+}
+
+func describesItself(t reflect.Type) bool {
+	return implements[interface{ JSONSchema() *jsonschema.Schema }](t) || implements[interface{ JSONSchemaAlias() any }](t)
+}
+
+// target returns the part of s that a tag is about. For format=date on a map of
+// times, that is its values.
+func target(s *jsonschema.Schema, t reflect.Type, tag string) *jsonschema.Schema {
+	if values := s.AdditionalProperties; t.Kind() == reflect.Map && values != nil && tag == "format=date" {
+		if values.Format == "date-time" || values.Items != nil && values.Items.Format == "date-time" {
+			return values
+		}
+	}
+	return s
 }
 
 // quotedPatterns describe the values of fields with the json option "string".

@@ -27,7 +27,14 @@ import (
 // field order, and required unless tagged omitempty or omitzero. Pointers below
 // the root are nullable, objects are closed, and only recursive types use $defs.
 // A type that cannot be expressed is an error of [assay.KindInvalidInput].
-func For(t reflect.Type) (data json.RawMessage, err error) {
+func For(t reflect.Type) (json.RawMessage, error) { return derive(t, false) }
+
+// Reading returns the schema by which a reply to [For]'s is read. It also gives
+// the types with UnmarshalText the format that they are found to have, and null if
+// they take it. That is not sent, since hosts' caches and recordings match whole requests.
+func Reading(t reflect.Type) (json.RawMessage, error) { return derive(t, true) }
+
+func derive(t reflect.Type, reading bool) (data json.RawMessage, err error) {
 	defer func() {
 		if p := recover(); p != nil { // A type's own schema methods run in here.
 			err = fmt.Errorf("panic: %v", p)
@@ -43,6 +50,7 @@ func For(t reflect.Type) (data json.RawMessage, err error) {
 		return nil, err
 	}
 	w := walker{open: map[reflect.Type]bool{}, names: map[reflect.Type]string{}, defs: jsonschema.Definitions{}}
+	w.reading = reading
 	root, err := w.schema(t)
 	if err != nil {
 		return nil, err
@@ -77,6 +85,10 @@ type walker struct {
 	open  map[reflect.Type]bool   // the types being walked
 	names map[reflect.Type]string // the recursive types
 	defs  jsonschema.Definitions
+
+	reading bool // see [Reading]
+	// declared is set within a field whose tag names its type, which then stands in for probing.
+	declared bool
 }
 
 // schema returns a node that the caller may change.
@@ -132,9 +144,15 @@ func (w *walker) inline(t reflect.Type) (*jsonschema.Schema, error) {
 			{Type: "string", Format: "ipv4"}, {Type: "string", Format: "ipv6"},
 		}}, nil
 	case encoding.TextUnmarshaler:
-		return &jsonschema.Schema{Type: "string"}, nil
-	case json.Unmarshaler:
-		return nil, fmt.Errorf("%v %w", t, errOpaque)
+		if p := (probe{t}); w.declared || p.isText() {
+			return w.text(p), nil
+		}
+	}
+	if implements[json.Unmarshaler](t) {
+		if w.declared {
+			return nil, opaque(t)
+		}
+		return w.probed(probe{t})
 	}
 	switch t.Kind() {
 	case reflect.Bool:
@@ -163,7 +181,19 @@ func (w *walker) inline(t reflect.Type) (*jsonschema.Schema, error) {
 	return nil, fmt.Errorf(`JSON cannot be decoded into %v; tag the field json:"-"`, t)
 }
 
-var errOpaque = errors.New(`decodes itself, so its JSON is unknown; give it a method JSONSchemaAlias() any, or tag the field jsonschema:"type=string"`)
+// text returns the schema of a type that decodes itself from a string.
+func (w *walker) text(p probe) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "string"}
+	if w.reading {
+		s.Format = p.format()
+	}
+	return s
+}
+
+var errOpaque = errors.New(`decodes itself, and its JSON is unknown; ` +
+	`give it a method JSONSchemaAlias() any, or tag the field jsonschema:"type=object"`)
+
+func opaque(t reflect.Type) error { return fmt.Errorf("%v %w", t, errOpaque) }
 
 // integer returns nil for other types. Wide integers are bounded by a format,
 // as 19-digit limits would cost tokens and break servers' grammars.

@@ -66,7 +66,67 @@ type (
 	level  string
 )
 
-func (*opaque) UnmarshalJSON([]byte) error { return nil }
+func (*opaque) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, new(map[string]any)) }
+
+// These types have JSON marshalling alone.
+type (
+	status          int
+	stamp           int64
+	person          struct{ Name string }
+	money           struct{ units int }
+	optional[T any] struct {
+		value T
+		set   bool
+	}
+)
+
+func (s status) MarshalJSON() ([]byte, error) { return json.Marshal([]string{"none", "open"}[s]) }
+
+func (s *status) UnmarshalJSON(data []byte) error {
+	if *s = 1; string(data[1:5]) != "open" { // It panics on short input, as careless code does.
+		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+
+func (s *stamp) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, (*int64)(s)) }
+
+func (p *person) UnmarshalJSON(data []byte) error {
+	type plain person
+	return json.Unmarshal(data, (*plain)(p))
+}
+
+func (m money) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"units": m.units, "currency": "EUR"})
+}
+
+func (m *money) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, &struct{ Units *int }{&m.units})
+}
+
+func (o optional[T]) MarshalJSON() ([]byte, error) {
+	if !o.set {
+		return []byte("null"), nil
+	}
+	return json.Marshal(o.value)
+}
+
+func (o *optional[T]) UnmarshalJSON(data []byte) error {
+	o.set = string(data) != "null"
+	return json.Unmarshal(data, &o.value)
+}
+
+func TestTypesWithJSONMarshalling(t *testing.T) {
+	check[[]status](t, `["open"]`, `[1]`)
+	check[map[string]*stamp](t, `{"a":1,"b":null}`, `{"a":1.5}`, `{"a":"1"}`)
+	check[person](t, `{"Name":"Ada"}`, `{"Name":1}`, `{}`)
+	check[money](t, `{"units":1,"currency":"EUR"}`, `{"units":"1","currency":"EUR"}`, `{"units":1}`)
+	check[box[optional[string]]](t, `{"Item":null}`, `{"Item":1}`)
+	check[box[optional[float64]]](t, `{"Item":1.5}`, `{"Item":"1.5"}`)
+	check[box[optional[time.Time]]](t, `{"Item":"2031-04-09T10:00:00Z"}`, `{"Item":"soon"}`)
+	check[box[optional[Point]]](t, `{"Item":{"Name":"x"}}`, `{"Item":{"Name":1}}`)
+	check[box[optional[[]int]]](t, `{"Item":[1]}`, `{"Item":["x"]}`)
+}
 
 func (level) JSONSchemaExtend(s *jsonschema.Schema) { s.Enum = []any{"low"} }
 
@@ -94,8 +154,8 @@ func TestTypes(t *testing.T) {
 	check[any](t, `[1]`)
 	check[struct {
 		N int    `json:"n,string"`
-		O opaque `json:"o" jsonschema:"type=string"`
-	}](t, `{"n":"5","o":"x"}`, `{"n":"x","o":"x"}`)
+		O opaque `json:"o" jsonschema:"type=object"`
+	}](t, `{"n":"5","o":{}}`, `{"n":"x","o":{}}`)
 }
 
 func TestRefusals(t *testing.T) {
