@@ -59,6 +59,8 @@ type Request struct {
 	Temperature *float64 `json:"temperature,omitempty"`
 	// MaxTokens caps the reply, reasoning included. Zero leaves it to the adapter.
 	MaxTokens int `json:"max_tokens,omitempty"`
+	// TokenProbs asks for Response.Tokens. A model that has none answers without.
+	TokenProbs bool `json:"token_probs,omitempty"`
 
 	// Check, if set, rejects a reply that is wholly unusable. A chain runs it
 	// inside each tier, shows the model the error's text (see [Request.Reask]),
@@ -157,10 +159,28 @@ type Response struct {
 	// Text is the answer, without reasoning that the vendor sends apart from it.
 	Text      string     `json:"text"`
 	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	// Tokens say how sure the model was of each piece of Text, in order. See Request.TokenProbs.
+	Tokens []Token `json:"tokens,omitempty"`
 	// Usage covers every call behind the reply, a chain's failed ones too.
 	Usage Usage `json:"usage"`
 	// Origin has the model from the adapter and the rest from a chain.
 	Origin Origin `json:"origin"`
+}
+
+// Token is one piece of a reply: the bytes Response.Text[Start:End].
+type Token struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// LogProb is the natural logarithm of its probability.
+	LogProb float64 `json:"logprob"`
+	// Rivals are the likeliest tokens that the model did not choose here.
+	Rivals []RivalToken `json:"rivals,omitempty"`
+}
+
+// RivalToken is what a model might have written in the place of a [Token].
+type RivalToken struct {
+	Text    string  `json:"text"`
+	LogProb float64 `json:"logprob"`
 }
 
 // WithOrigin returns a copy of r that has passed through a chain. See [Origin].

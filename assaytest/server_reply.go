@@ -81,9 +81,13 @@ var openAIFormat = format{
 	reply: func(resp *assay.Response, reason string) object {
 		u := resp.Usage
 		message := chatMessage(resp, func(call assay.ToolCall) any { return call.Arguments })
+		choice := object{"index": 0, "message": message, "finish_reason": reason}
+		if resp.Tokens != nil {
+			choice["logprobs"] = object{"content": chatTokens(resp)}
+		}
 		return object{
 			"id": "chatcmpl-1", "object": "chat.completion", "model": "assaytest",
-			"choices": []object{{"index": 0, "message": message, "finish_reason": reason}},
+			"choices": []object{choice},
 			"usage": object{
 				"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.Tokens(), "cost": u.Cost,
 				"prompt_tokens_details":     object{"cached_tokens": u.CachedTokens, "cache_write_tokens": u.CacheWriteTokens},
@@ -105,7 +109,8 @@ var ollamaFormat = format{
 	reply: func(resp *assay.Response, reason string) object {
 		return object{
 			"model": "assaytest", "message": chatMessage(resp, func(call assay.ToolCall) any { return wire.Arguments(call) }),
-			"done": true, "done_reason": reason, "prompt_eval_count": resp.Usage.InputTokens, "eval_count": resp.Usage.OutputTokens,
+			"logprobs": chatTokens(resp),
+			"done":     true, "done_reason": reason, "prompt_eval_count": resp.Usage.InputTokens, "eval_count": resp.Usage.OutputTokens,
 		}
 	},
 }
@@ -174,8 +179,12 @@ var geminiFormat = format{
 		for _, call := range resp.ToolCalls {
 			parts = append(parts, object{"functionCall": object{"id": call.ID, "name": call.Name, "args": wire.Arguments(call)}, "thoughtSignature": call.Signature})
 		}
+		candidate := object{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": reason}
+		if resp.Tokens != nil {
+			candidate["logprobsResult"] = geminiTokens(resp)
+		}
 		return object{
-			"candidates": []object{{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": reason}},
+			"candidates": []object{candidate},
 			"usageMetadata": object{
 				"promptTokenCount": u.InputTokens, "cachedContentTokenCount": u.CachedTokens, "totalTokenCount": u.Tokens(),
 				"candidatesTokenCount": u.OutputTokens - u.ReasoningTokens, "thoughtsTokenCount": u.ReasoningTokens,

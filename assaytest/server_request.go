@@ -20,6 +20,7 @@ type wireRequest struct {
 	Temperature         *float64
 	MaxTokens           int `json:"max_tokens"`
 	MaxCompletionTokens int `json:"max_completion_tokens"`
+	LogProbs            bool
 	Format              json.RawMessage
 	ResponseFormat      struct {
 		JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
@@ -30,6 +31,7 @@ type wireRequest struct {
 	GenerationConfig struct {
 		Temperature        *float64
 		MaxOutputTokens    int
+		ResponseLogProbs   bool
 		ResponseJSONSchema json.RawMessage
 	}
 	Options struct {
@@ -91,6 +93,7 @@ func decodeRequest(body []byte) (*assay.Request, error) {
 		Schema:      firstObject(w.ResponseFormat.JSONSchema.Schema, w.OutputConfig.Format.Schema, w.GenerationConfig.ResponseJSONSchema, w.Format),
 		Temperature: cmp.Or(w.Temperature, w.GenerationConfig.Temperature, w.Options.Temperature),
 		MaxTokens:   cmp.Or(w.MaxTokens, w.MaxCompletionTokens, w.GenerationConfig.MaxOutputTokens, w.Options.NumPredict),
+		TokenProbs:  w.LogProbs || w.GenerationConfig.ResponseLogProbs,
 		Tools:       decodeTools(w.Tools),
 	}
 	w.SystemInstruction.Role = "system"

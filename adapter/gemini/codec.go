@@ -48,6 +48,9 @@ func (codec) Encode(call *wire.Call) wire.Object {
 	if call.MaxTokens > 0 {
 		config["maxOutputTokens"] = call.MaxTokens
 	}
+	if call.WantsTokens() {
+		config["responseLogprobs"], config["logprobs"] = true, wire.TopTokens
+	}
 	var contents, tools []wire.Object
 	for _, m := range call.Turns() {
 		role := "user"
@@ -111,12 +114,25 @@ type reply struct {
 				}
 			}
 		}
-		FinishReason string
+		FinishReason   string
+		LogProbsResult tokens
 	}
 	PromptFeedback struct{ BlockReason string }
 	UsageMetadata  struct {
 		PromptTokenCount, ToolUsePromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int
 	}
+}
+
+type tokens struct {
+	ChosenCandidates []wire.Sampled
+	TopCandidates    []struct{ Candidates []wire.Sampled }
+}
+
+func (t tokens) sampled() []wire.Sampled {
+	for i := range min(len(t.ChosenCandidates), len(t.TopCandidates)) {
+		t.ChosenCandidates[i].Top = t.TopCandidates[i].Candidates
+	}
+	return t.ChosenCandidates
 }
 
 func (codec) Decode(body []byte) (assay.Response, error) {
@@ -154,5 +170,6 @@ func (codec) Decode(body []byte) (assay.Response, error) {
 		}
 	}
 	resp.Text = text.String()
+	resp.Tokens = wire.Align(resp.Text, r.Candidates[0].LogProbsResult.sampled())
 	return resp, nil
 }

@@ -50,6 +50,7 @@ func (c codec) Encode(call *wire.Call) wire.Object {
 
 type reply struct {
 	Message    *wire.ChatMessage `json:"message"`
+	LogProbs   []wire.Sampled    `json:"logprobs"`
 	Done       bool              `json:"done"`
 	DoneReason string            `json:"done_reason"`
 	Input      int               `json:"prompt_eval_count"`
@@ -71,5 +72,6 @@ func (c codec) Decode(body []byte) (assay.Response, error) {
 		return resp, wire.Stopped("", r.DoneReason)
 	}
 	resp.Text, resp.ToolCalls = r.Message.Content.Text, r.Message.Calls()
+	resp.Tokens = wire.Align(resp.Text, r.LogProbs)
 	return resp, nil
 }

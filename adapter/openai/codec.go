@@ -147,6 +147,7 @@ type reply struct {
 			wire.ChatMessage
 			Refusal string `json:"refusal"`
 		} `json:"message"`
+		LogProbs     struct{ Content []wire.Sampled }
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
 	Usage struct {
@@ -191,5 +192,6 @@ func (*codec) Decode(body []byte) (assay.Response, error) {
 		return resp, wire.Stopped("", reason)
 	}
 	resp.Text, resp.ToolCalls = msg.Content.Text, msg.Calls()
+	resp.Tokens = wire.Align(resp.Text, r.Choices[0].LogProbs.Content)
 	return resp, nil
 }

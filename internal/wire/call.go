@@ -142,11 +142,23 @@ func (c *Call) avoidRejected(f *failure) bool {
 	if f.kind != assay.KindBadRequest {
 		return false
 	}
+	i := c.rejected(f)
+	if i < 0 && strings.Contains(strings.ToLower(f.message), noEndpoint) {
+		i = len(c.sent) - 1 // OpenRouter does not say which. Sampling comes last, and is missed least.
+	}
+	if i >= 0 {
+		c.avoided = append(c.avoided, c.sent[i])
+	}
+	return i >= 0
+}
+
+// rejected returns the index of the sent parameter that f names, or -1.
+func (c *Call) rejected(f *failure) int {
 	text := strings.ToLower(f.param + " " + f.message)
 	if schemaRefused.MatchString(text) {
-		return false // The message may name a property, such as "temperature".
+		return -1 // The message may name a property, such as "temperature".
 	}
-	i := slices.IndexFunc(c.sent, func(name string) bool {
+	return slices.IndexFunc(c.sent, func(name string) bool {
 		if name == structured {
 			return formatNamed.MatchString(text) && unsupported.MatchString(text)
 		}
@@ -155,13 +167,6 @@ func (c *Call) avoidRejected(f *failure) bool {
 		}
 		return strings.Contains(text, strings.ToLower(name)) && (slices.Contains(sampling, name) || unsupported.MatchString(text))
 	})
-	if i < 0 && strings.Contains(text, noEndpoint) {
-		i = len(c.sent) - 1 // OpenRouter does not say which. Sampling comes last, and is missed least.
-	}
-	if i >= 0 {
-		c.avoided = append(c.avoided, c.sent[i])
-	}
-	return i >= 0
 }
 
 // remember keeps what the call has learned. If the server still finds the

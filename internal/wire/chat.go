@@ -42,6 +42,9 @@ func (c *Call) Chat(model string, native bool) Object {
 		}
 	}
 	body := Object{"model": model, "messages": messages}
+	if c.WantsTokens() {
+		body["logprobs"], body["top_logprobs"] = true, TopTokens
+	}
 	for _, tool := range c.Tools {
 		tools = append(tools, Object{"type": "function", "function": Declare(tool, "parameters")})
 		body["tools"] = tools

@@ -71,6 +71,8 @@ type Client struct {
 	extra   Object
 	secrets []string
 	learned memory
+	// firstTokens finds out whether the server gives token probabilities.
+	firstTokens scout
 }
 
 // New checks cfg and returns a client.
@@ -92,7 +94,7 @@ func New(cfg Config, codec Codec) (*Client, error) {
 	case cfg.Timeout < 0 || cfg.MaxInFlight < 0 || cfg.MaxTokens < 0 || cfg.MaxReplyBytes < 0:
 		return invalid("Timeout, MaxInFlight, MaxTokens and MaxReplyBytes must not be negative")
 	}
-	c := &Client{codec: codec, url: base, secrets: []string{cfg.APIKey, base.User.String()}}
+	c := &Client{codec: codec, url: base, firstTokens: newScout(), secrets: []string{cfg.APIKey, base.User.String()}}
 	extra, err := json.Marshal(cfg.Extra)
 	if err == nil {
 		dec := json.NewDecoder(bytes.NewReader(extra))
@@ -162,13 +164,16 @@ func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Respo
 		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.cfg.Timeout, longCall))
 		defer cancel()
 	}
+	if req.TokenProbs {
+		defer c.firstTokens.await(ctx)()
+	}
 	for {
 		body, err := json.Marshal(call.body(c.codec, c.extra))
 		if err != nil {
 			return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
 		}
 		resp, f := c.exchange(ctx, body)
-		if f != nil && call.avoidRejected(f) {
+		if f != nil && (call.avoidTokens(f) || call.avoidRejected(f)) {
 			continue
 		}
 		call.remember(f)
@@ -176,7 +181,8 @@ func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Respo
 		if f != nil {
 			return nil, c.report(f, req, resp.Usage)
 		}
-		resp.Text, resp.Origin.Model = unwrap(resp.Text, call.wrapper), c.cfg.Model
+		narrow(&resp, unwrap(resp.Text, call.wrapper))
+		resp.Origin.Model = c.cfg.Model
 		nameCalls(req, resp.ToolCalls)
 		return &resp, nil
 	}
