@@ -34,6 +34,12 @@ type Content struct {
 	Metadata []assay.Meta
 	// Redirect is the target of a page that only forwards its visitors.
 	Redirect string
+
+	// zones is set for HTML, and says where each line of Markdown stands.
+	zones []htmlmd.Zone
+	// continues holds the further pages of a list, and loadsMore says that scripts make it longer.
+	continues []string
+	loadsMore bool
 }
 
 // Link is a link on a page.
@@ -80,19 +86,36 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 	if err != nil {
 		return nil, invalidf("the resource's URL cannot be read")
 	}
-	opts := htmlmd.Options{URL: base, DecodeEmails: c.opts.DecodeEmails, KeepLinks: c.opts.KeepLinks, MaxNodes: max(c.opts.MaxBytes/10, 100_000)}
+	opts := htmlmd.Options{URL: base, DecodeEmails: c.opts.DecodeEmails, KeepLinks: c.opts.KeepLinks}
+	opts.MaxNodes = max(c.opts.MaxBytes/10, 100_000)
 	p, err := htmlmd.Convert(htmlmd.Decode(r.Body, r.ContentType), opts)
 	if err != nil {
 		return nil, invalidf("%w: the limit is %d HTML nodes", ErrTooLarge, opts.MaxNodes)
 	}
-	content := &Content{Title: p.Title, Markdown: p.Markdown, Metadata: p.Metadata, Redirect: p.Redirect, Links: make([]Link, len(p.Links))}
+	content := &Content{
+		Title: p.Title, Markdown: p.Markdown, Links: make([]Link, len(p.Links)), Metadata: p.Metadata,
+		Redirect: p.Redirect, zones: p.Zones, continues: p.Continues, loadsMore: p.LoadsMore,
+	}
 	for i, link := range p.Links {
 		content.Links[i] = Link(link)
 	}
-	if p.NeedsScripts && p.Redirect == "" && !slices.ContainsFunc(content.Links, func(l Link) bool { return l.Frame }) {
+	forwards := p.Redirect != "" && p.Redirect != r.URL
+	switch {
+	case forwards || slices.ContainsFunc(content.Links, func(l Link) bool { return l.Frame }):
+	case p.NeedsScripts && p.Redirect == "":
 		return nil, invalidf("%w: it needs a Fetcher that renders it in a browser", ErrNeedsScripts)
+	case p.Wall != "":
+		return nil, assay.Errorf(wallKinds[p.Wall], "%w: it is %s", ErrWall, p.Wall)
 	}
 	return content, nil
+}
+
+var wallKinds = map[htmlmd.Wall]assay.Kind{
+	htmlmd.WallBotCheck:    assay.KindAuth,
+	htmlmd.WallLogin:       assay.KindAuth,
+	htmlmd.WallParked:      assay.KindNotFound,
+	htmlmd.WallNotFound:    assay.KindNotFound,
+	htmlmd.WallMaintenance: assay.KindOverloaded,
 }
 
 func convertText(_ context.Context, r Resource) (*Content, error) {

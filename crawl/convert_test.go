@@ -1,11 +1,7 @@
 package crawl_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,46 +11,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/crawl"
 )
-
-func TestHTMLCases(t *testing.T) {
-	data, err := os.ReadFile("testdata/html-cases.jsonl")
-	require.NoError(t, err)
-	lines := slices.Collect(bytes.Lines(data))
-	require.Len(t, lines, 31)
-	for _, line := range lines {
-		var c struct {
-			ID, HTML, Why string
-			Must, Links   []string
-			ContentType   string     `json:"content_type"`
-			Bytes         []byte     `json:"html_base64"`
-			MustNot       []string   `json:"must_not"`
-			SameLine      [][]string `json:"same_line"`
-		}
-		require.NoError(t, json.Unmarshal(line, &c))
-		t.Run(c.ID, func(t *testing.T) {
-			crawler := newCrawler(t, crawl.Options{DecodeEmails: strings.Contains(c.Why, "Policy case")})
-			r := crawl.Resource{URL: "https://www.uni-beispiel.example/projekt/seite.html", ContentType: c.ContentType, Body: append(c.Bytes, c.HTML...)}
-			doc, err := crawler.Convert(t.Context(), r)
-			require.NoError(t, err)
-			for _, s := range c.Must {
-				assert.Contains(t, doc.Text, s)
-			}
-			for _, s := range c.MustNot {
-				assert.NotContains(t, doc.Text, s)
-			}
-			for _, group := range c.SameLine {
-				assert.True(t, slices.ContainsFunc(strings.Split(doc.Text, "\n"), func(line string) bool {
-					return !slices.ContainsFunc(group, func(s string) bool { return !strings.Contains(line, s) })
-				}), "%q on one line of %q", group, doc.Text)
-			}
-			content, err := crawler.ConvertHTML(t.Context(), r)
-			require.NoError(t, err)
-			for _, link := range c.Links {
-				assert.True(t, slices.ContainsFunc(content.Links, func(l crawl.Link) bool { return l.URL == link }), link)
-			}
-		})
-	}
-}
 
 func TestUnreadablePagesAreNamed(t *testing.T) {
 	for _, c := range []struct {

@@ -45,7 +45,8 @@ func (c *Crawler) CloseIdleConnections() { c.transport.CloseIdleConnections() }
 // them as one document. An address without a scheme means https.
 //
 // It fails if the first page cannot be had or ctx ends. A subpage that fails
-// becomes a warning, and the next best takes its place. Crawl makes no retries:
+// becomes a warning, and the next best takes its place. A list with further pages
+// that were not read gives a warning of [assay.KindTruncated]. Crawl makes no retries:
 // [assay.Temporary] tells whether a later call may succeed. It is the stage
 // "crawl" in errors and events.
 func (c *Crawler) Crawl(ctx context.Context, address string) (*assay.Document, error) {
@@ -85,9 +86,10 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 		}
 		p, err := c.read(ctx, next.url, first.url)
 		if err != nil {
-			warnings = append(warnings, assay.Warning{URL: next.url.String(), Kind: assay.KindOf(err), Message: reason(err)})
+			failed := assay.Warning{URL: next.url.String(), Kind: assay.KindOf(err), Message: reason(err)}
+			warnings = append(warnings, failed)
 		}
-		if err != nil || slices.ContainsFunc(pages, p.repeats) {
+		if next.read = err == nil; err != nil || slices.ContainsFunc(pages, p.repeats) {
 			misses++
 			continue
 		}
@@ -96,6 +98,7 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 		links.took(next)
 		links.add(p, next.depth)
 	}
+	warnings = append(warnings, c.unread(ctx, pages, links)...)
 	if err := caller.Err(); err != nil {
 		return nil, about(start, err)
 	}
@@ -121,7 +124,8 @@ func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 		}
 		location := got.location
 		if location == "" {
-			content, err := c.convert(ctx, Resource{URL: got.url.String(), ContentType: got.ContentType, Body: got.Body})
+			sent := Resource{URL: got.url.String(), ContentType: got.ContentType, Body: got.Body}
+			content, err := c.convert(ctx, sent)
 			if err != nil {
 				return nil, err
 			}
@@ -168,7 +172,8 @@ func checkURL(u *url.URL) error {
 	case u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 		return invalidf("the address is not an http or https URL such as https://project.example")
 	case u.User != nil:
-		return invalidf("the address holds a user name or password, which would end up in the document: send them from a Fetcher")
+		return invalidf("the address holds a user name or password, which would end up in the document: " +
+			"send them from a Fetcher")
 	}
 	u.Host, u.Path = strings.ToLower(u.Host), cmp.Or(u.Path, "/")
 	u.RawQuery, u.Fragment, u.RawFragment = strings.ReplaceAll(u.RawQuery, " ", "%20"), "", ""

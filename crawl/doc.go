@@ -15,8 +15,9 @@
 // private and link-local addresses when it dials, so a redirect cannot lead it
 // into the host's network. [Options] has every limit.
 //
-// A subpage that fails becomes one of the document's Warnings. A first page that
-// fails is an error, and [ErrUnsupported], [ErrNeedsScripts] and the other
-// sentinels say why. A [Converter] adds a type such as PDF, a [Fetcher] a browser
-// or proxy, and [Crawler.Convert] reads HTML that the host already has.
+// A subpage that fails becomes one of the document's Warnings, and so does a list
+// with further pages that were not read. A first page that fails is an error, and
+// [ErrWall], [ErrNeedsScripts] and the other sentinels say why. A [Converter] adds
+// a type such as PDF, a [Fetcher] a browser or proxy, and [Crawler.Convert] reads
+// HTML that the host already has.
 package crawl

@@ -18,7 +18,9 @@ type candidate struct {
 	// depth counts the links from the first page.
 	depth int
 	// own is true below the path of the first page.
-	own, tried bool
+	own bool
+	// tried is true once it has been chosen, and read once that has succeeded.
+	tried, read bool
 }
 
 // frontier chooses the next page among the links seen so far. The same pages
@@ -47,7 +49,7 @@ var (
 
 func newFrontier(asked, first *url.URL, topics []Topic) *frontier {
 	f := &frontier{topics: topics, first: first, scope: "/", taken: map[string]int{}}
-	f.byKey = map[string]*candidate{pageKey(asked): {tried: true}, pageKey(first): {tried: true}}
+	f.byKey = map[string]*candidate{pageKey(asked): {tried: true, read: true}}
 	// A home page that forwards to /de/start.html still stands for the whole site.
 	if stem(asked) != "/" || !sameSite(asked, first) {
 		f.scope = stem(first)
@@ -58,7 +60,8 @@ func newFrontier(asked, first *url.URL, topics []Topic) *frontier {
 	}
 	f.startType = "home"
 	name := fold(path.Base(f.scope))
-	if i := slices.IndexFunc(topics, func(t Topic) bool { return t.Weight > 0 && t.match(name) == 1 }); i >= 0 && !listsProjects.MatchString(f.folder) {
+	i := slices.IndexFunc(topics, func(t Topic) bool { return t.Weight > 0 && t.match(name) == 1 })
+	if i >= 0 && !listsProjects.MatchString(f.folder) {
 		// The first page is itself a subpage, such as /team, so its neighbours belong to it.
 		f.startType, f.scope, f.folder = topics[i].Type, cmp.Or(f.folder, "/"), ""
 		f.taken[f.startType]++
@@ -83,8 +86,8 @@ func isWebPage(p string) bool {
 	return ext == "" || !strings.Contains(downloads, ext+" ")
 }
 
-const downloads = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .rtf .csv .zip .gz .tar .7z .exe .dmg .bin .jpg .jpeg " +
-	".png .gif .webp .svg .ico .tif .mp3 .mp4 .mov .webm .wav .css .js .json .xml .rss .ics .vcf .bib .epub "
+const downloads = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .rtf .csv .zip .gz .tar .7z .exe .dmg .bin " +
+	".jpg .jpeg .png .gif .webp .svg .ico .tif .mp3 .mp4 .mov .webm .wav .css .js .json .xml .rss .ics .vcf .bib .epub "
 
 // siteOf returns u's host without "www." and a default port.
 func siteOf(u *url.URL) string {
@@ -101,16 +104,15 @@ func pageKey(u *url.URL) string {
 // add notes the links of a page that lies depth links from the first.
 func (f *frontier) add(p *page, depth int) {
 	if known := f.byKey[pageKey(p.url)]; known != nil {
-		known.tried = true
+		known.tried, known.read = true, true
 	} else {
-		f.byKey[pageKey(p.url)] = &candidate{tried: true}
+		f.byKey[pageKey(p.url)] = &candidate{tried: true, read: true}
 	}
 	for _, link := range p.Links {
-		u, err := p.url.Parse(link.URL)
-		if err != nil || checkURL(u) != nil || !sameSite(u, f.first) {
+		u := f.onSite(p.url, link.URL)
+		if u == nil {
 			continue
 		}
-		u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), trackingKey.MatchString), "&")
 		c, key := f.rate(u, link, depth+1), pageKey(u)
 		switch known := f.byKey[key]; {
 		case known == nil:
@@ -120,6 +122,40 @@ func (f *frontier) add(p *page, depth int) {
 			*known = *c
 		}
 	}
+}
+
+// onSite returns an address without its tracking parameters, or nil if it leads off the site.
+func (f *frontier) onSite(base *url.URL, address string) *url.URL {
+	u, err := base.Parse(address)
+	if err != nil || checkURL(u) != nil || !sameSite(u, f.first) {
+		return nil
+	}
+	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), trackingKey.MatchString), "&")
+	return u
+}
+
+// resolve returns those of the addresses that are on the site.
+func (f *frontier) resolve(base *url.URL, addresses []string) (urls []*url.URL) {
+	for _, address := range addresses {
+		if u := f.onSite(base, address); u != nil {
+			urls = append(urls, u)
+		}
+	}
+	return urls
+}
+
+func (f *frontier) isUnread(u *url.URL) bool {
+	known := f.byKey[pageKey(u)]
+	return known == nil || !known.read
+}
+
+// isMissed reports whether no link has led to u, although it is a page that a crawl would read.
+func (f *frontier) isMissed(u *url.URL) bool {
+	if f.byKey[pageKey(u)] != nil {
+		return false
+	}
+	c := f.rate(u, Link{}, 1)
+	return c.own && c.score > 0 && isWebPage(u.Path)
 }
 
 // rate scores a link. A negative score means never.
@@ -132,14 +168,16 @@ func (f *frontier) rate(u *url.URL, link Link, depth int) *candidate {
 		// Beside /projekte/x/ lies another project. Beside /projekt/seite.html lie its own pages.
 		var beside bool
 		if rest, beside = strings.CutPrefix(rest, f.folder); beside {
-			if own = path.Ext(indexName.ReplaceAllString(f.first.Path, "/")) != "" && strings.Count(rest, "/") == 1; !own {
+			firstIsFile := path.Ext(indexName.ReplaceAllString(f.first.Path, "/")) != ""
+			if own = firstIsFile && strings.Count(rest, "/") == 1; !own {
 				return &candidate{score: -1}
 			}
 		}
 	}
 	c := &candidate{url: u, depth: depth, own: own}
 	query, _ := url.QueryUnescape(u.RawQuery)
-	c.pageType, c.score = classify(f.topics, link.Text, strings.TrimSuffix(rest, "/")+" "+strings.ReplaceAll(query, "/", " "))
+	address := strings.TrimSuffix(rest, "/") + " " + strings.ReplaceAll(query, "/", " ")
+	c.pageType, c.score = classify(f.topics, link.Text, address)
 	switch {
 	case c.score < 0 || c.score == 0 && (!own || !isWebPage(u.Path)):
 		c.score = -1
@@ -148,16 +186,26 @@ func (f *frontier) rate(u *url.URL, link Link, depth int) *candidate {
 	case !isWebPage(u.Path):
 		c.score /= 4
 	}
-	if language := languagePath.FindString(u.Path); language != "" && language != languagePath.FindString(f.first.Path) {
+	language := languagePath.FindString(u.Path)
+	if language != "" && language != languagePath.FindString(f.first.Path) {
 		c.score /= 2 // Most likely a translation.
 	}
 	c.score /= (1 + 0.25*float64(depth-1)) * (1 + 0.05*float64(strings.Count(rest, "/")))
 	return c
 }
 
-// next returns the best page not yet tried, or nil. Pages within the scope come
-// first, and a type counts for less with each page that it already has.
+// next returns the best page, or nil, and notes that it has been tried.
 func (f *frontier) next() *candidate {
+	c := f.best()
+	if c != nil {
+		c.tried = true
+	}
+	return c
+}
+
+// best returns the best page not yet tried, or nil. Pages within the scope come
+// first, and a type counts for less with each page that it already has.
+func (f *frontier) best() *candidate {
 	// The rest of a university says little about a project that has pages of its own.
 	ownOnly := f.ownPages >= 2 && (f.folder != "" || strings.HasPrefix(f.scope, "/~"))
 	var best *candidate
@@ -170,9 +218,6 @@ func (f *frontier) next() *candidate {
 		if best == nil || c.own && !best.own || c.own == best.own && score > bestScore {
 			best, bestScore = c, score
 		}
-	}
-	if best != nil {
-		best.tried = true
 	}
 	return best
 }

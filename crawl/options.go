@@ -26,6 +26,12 @@ var (
 	ErrNeedsScripts   = errors.New("only scripts (JavaScript) can fill this page")
 )
 
+// ErrWall is the reason for a page that answers with status 200, but only stands in place
+// of the content. Its [*assay.Error] has the kind that an honest status would give:
+// [assay.KindAuth] for a captcha or login, [assay.KindNotFound] for a parked domain or a
+// "not found" page, and [assay.KindOverloaded] for a notice of maintenance.
+var ErrWall = errors.New("a wall stands in place of the page")
+
 // Options adjust a [Crawler]. The zero value works.
 type Options struct {
 	// MaxPages is the most pages in a document, the first included. Zero means 5.
@@ -107,7 +113,8 @@ func (o Options) withDefaults() (Options, error) {
 	converters := make(map[string]Converter, len(o.Converters))
 	for mediaType, convert := range o.Converters {
 		if convert == nil || !strings.Contains(mediaType, "/") {
-			return o, invalidf("crawl: the converter %q needs a function, under a media type such as application/pdf", mediaType)
+			return o, invalidf("crawl: the converter %q needs a function, under a media type such as application/pdf",
+				mediaType)
 		}
 		converters[strings.ToLower(mediaType)] = convert
 	}

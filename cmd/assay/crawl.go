@@ -28,7 +28,7 @@ func newCrawlCommand() *cobra.Command {
 		Short: "Turn a website or a saved page into one Markdown document",
 		Long: `Fetch a page and the most telling pages of the same site, and print them as one
 Markdown document. A FILE, or standard input, is converted without any request.
-Subpages that fail are named on standard error.`,
+Subpages that fail, and lists with further pages, are named on standard error.`,
 		Example: "  assay crawl https://project.example --pages 3\n  assay crawl saved.html --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -45,7 +45,11 @@ Subpages that fail are named on standard error.`,
 				return err
 			}
 			for _, w := range doc.Warnings {
-				notef(cmd, "skipped %s: %s", w.URL, w.Message)
+				what := "skipped"
+				if w.Kind == assay.KindTruncated {
+					what = "incomplete at"
+				}
+				notef(cmd, "%s %s: %s", what, w.URL, w.Message)
 			}
 			if asJSON {
 				return printJSON(cmd, doc)

@@ -100,11 +100,16 @@ func drillPages(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	v := &verdict{out: out}
+	walls := 0
 	for _, p := range append(articles, contacts...) {
 		if p.err != nil {
 			v.printf("failed %s: %v", p.File, p.err)
 		}
+		if errors.Is(p.err, crawl.ErrWall) {
+			walls++
+		}
 	}
+	v.check(walls == 0, "pages taken for a wall: %d, target 0", walls)
 	checkArticlePages(v, articles, lost)
 	checkContactPages(v, contacts, lost)
 	return v.err()
@@ -124,7 +129,8 @@ func checkArticlePages(v *verdict, pages []labelledPage, lost io.Writer) {
 		}
 	}
 	share := 100 * float64(markdownBytes) / float64(htmlBytes)
-	v.printf("pages: %d pages, %.1f MB of HTML, converted in %s", len(pages), float64(htmlBytes)/1e6, took.Round(time.Millisecond))
+	v.printf("pages: %d pages, %.1f MB of HTML, converted in %s",
+		len(pages), float64(htmlBytes)/1e6, took.Round(time.Millisecond))
 	v.check(with.percent() >= 98, "main-text snippets kept: %s, target 98%%", with)
 	v.check(garbled == 0, "garbled pages: %d, target 0", garbled)
 	v.check(share <= 7, "Markdown: %.2f%% of the HTML's bytes, target at most 7%%", share)
@@ -148,7 +154,8 @@ func checkContactPages(v *verdict, pages []labelledPage, lost io.Writer) {
 		}
 		// One page can hold most of a field's values, so each page counts once.
 		mean := 100 * values.shares / float64(values.pages)
-		v.check(mean >= field.target, "%s kept: %.1f%% on the average page, target %.0f%%; in all %s", field.name, mean, field.target, values)
+		v.check(mean >= field.target, "%s kept: %.1f%% on the average page, target %.0f%%; in all %s",
+			field.name, mean, field.target, values)
 	}
 }
 

@@ -16,6 +16,8 @@ type Rules struct {
 	rules []rule
 	// Delay is the Crawl-delay, a common extension, up to a day.
 	Delay time.Duration
+	// Sitemaps are the addresses of the sitemaps, which belong to no group.
+	Sitemaps []string
 }
 
 type rule struct {
@@ -44,6 +46,9 @@ func Parse(file []byte, userAgent string) Rules {
 			continue
 		}
 		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		if key == "sitemap" {
+			all.Sitemaps = append(all.Sitemaps, value)
+		}
 		if key == "user-agent" {
 			if inRules {
 				forOwn, forAll, inRules = false, false, false
@@ -61,6 +66,7 @@ func Parse(file []byte, userAgent string) Rules {
 		}
 	}
 	if named {
+		own.Sitemaps = all.Sitemaps
 		return own
 	}
 	return all

@@ -47,7 +47,8 @@ func isContactCard(list *node) bool {
 	return true
 }
 
-var datesOrYears = regexp.MustCompile(`^(?:\d\d?[./] ?\d\d?[./] ?\d{4}|\d{4}-\d\d-\d\d|(?:19|20)\d\d\D+(?:19|20)?\d\d|(?:19|20)\d\d \(\d+)\b`)
+var datesOrYears = regexp.MustCompile(`^(?:\d\d?[./] ?\d\d?[./] ?\d{4}|\d{4}-\d\d-\d\d|` +
+	`(?:19|20)\d\d\D+(?:19|20)?\d\d|(?:19|20)\d\d \(\d+)\b`)
 
 func looksLikeContact(s string) bool {
 	if i := strings.IndexByte(s, '@'); i > 0 && s[i-1] > ' ' && strings.Contains(s[i:], ".") {
@@ -68,6 +69,8 @@ func looksLikeContact(s string) bool {
 		s = rest
 	}
 }
+
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
 func digitsOf(s string) string {
 	return strings.Map(func(r rune) rune {
@@ -103,7 +106,8 @@ func (r *renderer) contactTarget(n *node, href string) string {
 	}
 	_, call, _ := strings.Cut(href, "UnCryptMailto(")
 	call, _ = url.PathUnescape(call)
-	return decodeTypo3(cmp.Or(n.attr("data-mailto-token"), strings.ReplaceAll(strings.Trim(call, `'");`), `\/`, "/")))
+	call = strings.ReplaceAll(strings.Trim(call, `'");`), `\/`, "/")
+	return decodeTypo3(cmp.Or(n.attr("data-mailto-token"), call))
 }
 
 // showsContact reports whether a link's text already gives its target.
@@ -115,7 +119,8 @@ func showsContact(text, target string, decode bool) bool {
 		return true
 	}
 	number := digitsOf(target)
-	return !strings.Contains(target, "@") && len(number) >= 7 && strings.HasSuffix(digitsOf(text), number[len(number)-7:])
+	isPhone := !strings.Contains(target, "@") && len(number) >= 7
+	return isPhone && strings.HasSuffix(digitsOf(text), number[len(number)-7:])
 }
 
 // protectedEmail writes the address that n stands in for, if there is one.
@@ -131,7 +136,8 @@ func (r *renderer) protectedEmail(n *node) bool {
 			address = clean(string(user) + "@" + string(host))
 		}
 	}
-	if style := n.attr("style"); strings.Contains(style, "bidi-override") && strings.Contains(style, "rtl") && n.size < maxLinkText {
+	style := n.attr("style")
+	if strings.Contains(style, "bidi-override") && strings.Contains(style, "rtl") && n.size < maxLinkText {
 		letters := []rune(textOf(n, maxLinkText))
 		if slices.Reverse(letters); slices.Contains(letters, '@') {
 			address = string(letters)
@@ -185,7 +191,9 @@ var (
 	spelledHint  = regexp.MustCompile(`(?i)\b(?:at|dot|punkt)\b|[\[({<] ?(?:ät|a)|_at_|@`)
 	plainEmail   = regexp.MustCompile(`@[\w-]+\.[\w.-]+(?: \pL|$)`)
 	spelledDot   = regexp.MustCompile(`(?i)` + markedDot + `|` + bareDot)
-	spelledEmail = regexp.MustCompile(`(?i)([\w+%-]+(?:` + anyDot + `[\w+%-]+)*)(` + markedAt + `|@| at )((?:[\pL\d-]+` + anyDot + `)+[a-z]{2,})\b`)
+	spelledEmail = regexp.MustCompile(`(?i)([\w+%-]+(?:` + anyDot + `[\w+%-]+)*)` +
+		`(` + markedAt + `|@| at )` +
+		`((?:[\pL\d-]+` + anyDot + `)+[a-z]{2,})\b`)
 )
 
 // decodeSpelledEmails turns "name [at] host [dot] de" into an address. A bare
@@ -196,8 +204,11 @@ func decodeSpelledEmails(text string) string {
 		if spelledHint.MatchString(line) {
 			line = spelledEmail.ReplaceAllStringFunc(line, func(match string) string {
 				parts := spelledEmail.FindStringSubmatch(match)
-				if parts == nil || strings.EqualFold(parts[2], " at ") && !spelledDot.MatchString(parts[3]) && !labelled(line, match) ||
-					parts[2] == "@" && plainEmail.MatchString(match) {
+				if parts == nil {
+					return match
+				}
+				prose := strings.EqualFold(parts[2], " at ") && !spelledDot.MatchString(parts[3])
+				if prose && !labelled(line, match) || parts[2] == "@" && plainEmail.MatchString(match) {
 					return match
 				}
 				return spelledDot.ReplaceAllString(parts[1]+"@"+parts[3], ".")

@@ -50,10 +50,18 @@ type Page struct {
 	Title, Markdown string
 	Links           []Link
 	Metadata        []assay.Meta
+	// Zones says of each line of Markdown where on the page it stands.
+	Zones []Zone
 	// Redirect is the target of a page that does nothing but forward the visitor.
 	Redirect string
 	// NeedsScripts is true for an empty shell that scripts would fill.
 	NeedsScripts bool
+	// Wall is set if the page only stands in place of the one that was asked for.
+	Wall Wall
+	// Continues holds the further pages of a list on this one, the next first.
+	Continues []string
+	// LoadsMore is true if a button makes a list longer by script.
+	LoadsMore bool
 }
 
 // Convert converts HTML in UTF-8; see [Decode]. Time and memory grow linearly
@@ -63,10 +71,10 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{base: opts.URL, opened: map[string]*node{}, classes: map[string]trait{}, hiding: map[string]trait{}}
+	s := &survey{base: opts.URL, opened: map[string]*node{}, hiding: map[string]trait{}}
 	s.visit(root, "")
 
-	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare}
+	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}}
 	r.w.buf = make([]byte, 0, root.size+root.size/4)
 	r.children(root)
 	text := norm.NFC.String(unmangle(string(r.w.buf)))
@@ -74,7 +82,8 @@ func Convert(src []byte, opts Options) (*Page, error) {
 		text = decodeSpelledEmails(text)
 	}
 
-	page := &Page{Title: s.title, Markdown: text, Links: s.links(), Metadata: s.meta}
+	page := &Page{Title: s.title, Markdown: text, Links: s.links(), Metadata: s.meta, Zones: r.zones()}
+	page.Wall, page.Continues, page.LoadsMore = r.wall(page), s.continuations(), s.loadsMore()
 	if len(text) <= stubBytes {
 		page.NeedsScripts = s.scripts && (text == "" || s.emptyMount || isPlaceholder(text))
 	}
@@ -91,13 +100,15 @@ type survey struct {
 	title   string
 	refresh string
 	anchors []*node
+	// turners are the links and buttons, any of which may turn the page of a list.
+	turners []*node
 	meta    []assay.Meta
 	// opened holds the control that opens an element, by that element's id.
 	opened map[string]*node
 	// hiding holds the selectors, such as ".x", that the page's style sheets hide.
 	hiding map[string]trait
-	// classes holds the traits of each class attribute met so far.
-	classes             map[string]trait
+	// rules are those of the page's style sheets that strike, raise or lower text.
+	rules               []rule
 	scripts, emptyMount bool
 }
 
@@ -125,21 +136,28 @@ func (s *survey) visit(n *node, item string) {
 		}
 	case atom.Style:
 		s.noteHidingRules(n.text)
+		s.noteMarkingRules(n.text)
 	case atom.Meta:
 		s.metaTag(n)
 	case atom.Script:
 		s.scripts = s.scripts || n.text == ""
 		s.jsonLD(n.text)
 	case atom.A, atom.Area, atom.Frame:
-		s.anchors = append(s.anchors, n)
+		s.anchors, s.turners = append(s.anchors, n), append(s.turners, n)
+	case atom.Link, atom.Button:
+		s.turners = append(s.turners, n)
 	case atom.Main:
 		n.holds |= holdsMain
 	case atom.H1:
 		n.holds |= holdsTitle | holdsHeading
 	case atom.H2:
 		n.holds |= holdsHeading
+	case atom.H3, atom.H4:
+		n.holds |= holdsSubheading
 	case atom.Table:
 		n.holds |= holdsTable
+	case atom.Math:
+		n.holds |= holdsMath
 	}
 	item = s.attributes(n, item)
 	for c := n.first; c != nil; c = c.next {
@@ -199,6 +217,7 @@ func (s *survey) attributes(n *node, item string) string {
 	return item
 }
 
+// links returns the links, and notes the text of each in its node.
 func (s *survey) links() []Link {
 	links := make([]Link, 0, min(len(s.anchors), maxLinks))
 	for _, n := range s.anchors {
@@ -207,7 +226,8 @@ func (s *survey) links() []Link {
 			continue
 		}
 		if target := s.resolve(href); target != "" {
-			text := cmp.Or(textOf(n, maxLinkText), n.attr("aria-label"), n.attr("title"), n.attr("alt"))
+			n.text = textOf(n, maxLinkText)
+			text := cmp.Or(n.text, n.attr("aria-label"), n.attr("title"), n.attr("alt"))
 			links = append(links, Link{URL: target, Text: text, Frame: n.tag == atom.Frame})
 		}
 	}
@@ -245,13 +265,13 @@ func isMount(n *node) bool {
 
 func isPlaceholder(text string) bool {
 	text = strings.ToLower(text)
-	return asksForScripts(text) ||
-		len(text) < 60 && containsAny(text, "loading", "wird geladen", "lädt", "laden.", "laden…", "please wait", "bitte warten")
+	loading := containsAny(text, "loading", "wird geladen", "lädt", "laden.", "laden…", "please wait", "bitte warten")
+	return loading && len(text) < 60 || asksForScripts(text)
 }
 
 func asksForScripts(lower string) bool {
-	return strings.Contains(lower, "javascript") &&
-		containsAny(lower, "enable", "aktivier", "requir", "benötig", "erforderlich", "need", "disabled", "turn on", "schalte")
+	return strings.Contains(lower, "javascript") && containsAny(lower,
+		"enable", "aktivier", "requir", "benötig", "erforderlich", "need", "disabled", "turn on", "schalte")
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -19,7 +19,8 @@ const (
 )
 
 func (s *survey) addMeta(source, key, value string) {
-	if len(s.meta) == maxMeta || len(value) > maxMetaBytes || len(key) > maxLinkText || strings.HasPrefix(value, "data:") {
+	tooLong := len(value) > maxMetaBytes || len(key) > maxLinkText
+	if len(s.meta) == maxMeta || tooLong || strings.HasPrefix(value, "data:") {
 		return
 	}
 	if key, value = clean(key), clean(value); key != "" && value != "" {
@@ -38,8 +39,8 @@ func (s *survey) metaTag(n *node) {
 	switch prefix, _, _ := strings.Cut(key, ":"); {
 	case prefix == "og" || prefix == "article" || prefix == "profile" || prefix == "business" || prefix == "place":
 		s.addMeta("opengraph", key, content)
-	case !containsAny(key, "viewport", "robots", "googlebot", "generator", "theme-color", "msapplication", "apple-", "referrer",
-		"format-detection", "verif", "csrf", "token", "nonce", "trace", "baggage", "request-id"):
+	case !containsAny(key, "viewport", "robots", "googlebot", "generator", "theme-color", "msapplication", "apple-",
+		"referrer", "format-detection", "verif", "csrf", "token", "nonce", "trace", "baggage", "request-id"):
 		// Those left out are for browsers, and some change with every request.
 		s.addMeta("meta", key, content)
 	}
@@ -61,7 +62,8 @@ func (s *survey) microdata(n *node, item string) string {
 		return item
 	}
 	value := cmp.Or(n.attr("content"), n.attr("datetime"), n.attr("value"))
-	if target := cmp.Or(n.attr("href"), n.attr("src")); value == "" && target != "" && (n.tag != atom.A || n.attr("itemprop") != "name") {
+	linkedName := n.tag == atom.A && n.attr("itemprop") == "name"
+	if target := cmp.Or(n.attr("href"), n.attr("src")); value == "" && target != "" && !linkedName {
 		value = cmp.Or(schemeTarget(target), s.resolve(target))
 	}
 	if value == "" {

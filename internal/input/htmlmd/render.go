@@ -3,10 +3,7 @@ package htmlmd
 import (
 	"bytes"
 	"cmp"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 )
@@ -14,9 +11,6 @@ import (
 const (
 	maxIndent = 16
 	maxAlt    = 80
-
-	bullets   = 0
-	noMarkers = -1
 )
 
 // renderer writes the Markdown in one walk.
@@ -27,18 +21,32 @@ type renderer struct {
 	w    writer
 	// spare is how many bytes spanning cells and link targets may still add.
 	spare int
+	// classes holds the traits of each class attribute met so far.
+	classes map[string]trait
+	// borders are the places in the text at which the zone changes.
+	borders []border
+	// icons numbers the icons that have no name, by what they draw.
+	icons map[string]int
+	// lastImage is the source of the last image that was described.
+	lastImage string
 
 	place
 	// closed and begun are the inline elements that have ended and started since
 	// the last text.
 	closed, begun *node
-	// number is that of the next item of an ordered list, or bullets or noMarkers.
-	number int
+	// seam is true if, since the last text, an element has started or ended that no
+	// number runs across.
+	seam bool
+	// counter makes the markers of the innermost list.
+	counter counter
 }
 
 // place says what the walk is inside of.
 type place struct {
-	inMain, inMargin, inItem, inPre bool
+	inMain, inMargin, inItem, inPre, inControl bool
+	// inCell is true in a cell of a table, and inRecord if that table has headers.
+	inCell, inRecord bool
+	zone             Zone
 	// inMenu is true in navigation that also holds contact data or other text.
 	inMenu bool
 	// deck is the depth of the innermost slide show or set of tabs, or 0.
@@ -58,17 +66,35 @@ func (r *renderer) node(n *node) {
 		r.text(n.text)
 		return
 	}
+	if n.tag == atom.Script && strings.HasPrefix(n.attr("type"), "math/tex") {
+		r.tex(n)
+		return
+	}
 	outer, t := r.place, r.traits(n)
+	if r.enter(n, t) {
+		r.setZone(r.zoneOf(n, t))
+		struck := r.w.struck
+		r.w.strike(struck || isStruck(n, t))
+		r.shown(n, t)
+		r.w.strike(struck)
+		r.setZone(outer.zone)
+	} else if isBlock(n.tag) && !r.isHidden(n, t) {
+		r.w.separate(gapLine)
+	}
+	r.place = outer
+}
+
+// shown writes an element that a visitor sees.
+func (r *renderer) shown(n *node, t trait) {
+	inline := !isBlock(n.tag)
 	switch {
-	case !r.enter(n, t):
-		if isBlock(n.tag) && !r.isHidden(n, t) {
-			r.w.separate(gapLine)
-		}
-	case n.size == 0 && n.first == nil && t&(traitFax|traitAt) != 0 && (n.tag == atom.I || n.tag == atom.Span):
-		r.icon(t)
-	case t&traitStruck != 0 && !isBlock(n.tag):
-		r.enclosed(n, "~~", "~~")
-	case t&traitBlock != 0 && !isBlock(n.tag):
+	case r.icon(n, t):
+	case inline && n.holds&holdsMath != 0 && r.formula(n):
+	case inline && isRaised(n, t):
+		r.raised(n)
+	case inline && (n.tag == atom.Sub || t&traitLowered != 0):
+		r.lowered(n)
+	case inline && t&traitBlock != 0:
 		r.w.separate(gapLine)
 		r.element(n)
 		r.w.separate(gapLine)
@@ -76,14 +102,16 @@ func (r *renderer) node(n *node) {
 		r.tabLabel(n, t)
 		r.element(n)
 	}
-	r.place = outer
 }
 
 func (r *renderer) text(s string) {
-	if r.w.gap == gapNone && (r.closed != nil || r.begun != nil) && r.apart(s) {
+	if s == "" {
+		return
+	}
+	if r.w.gap == gapNone && (r.seam || r.closed != nil || r.begun != nil) && r.apart(s) {
 		r.w.separate(gapSpace)
 	}
-	r.closed, r.begun = nil, nil
+	r.closed, r.begun, r.seam = nil, nil, false
 	if !r.inPre {
 		r.w.text(s)
 		return
@@ -92,22 +120,6 @@ func (r *renderer) text(s string) {
 		if r.w.text(line); strings.HasSuffix(line, "\n") {
 			r.w.separate(gapLine)
 		}
-	}
-}
-
-// endsValue reports whether the text so far ends in a number or in a word that is
-// longer than a unit.
-func (r *renderer) endsValue() bool {
-	tail := r.w.buf[max(len(r.w.buf)-3, 0):]
-	return unicode.IsDigit(r.w.lastRune()) || len(tail) == 3 && !bytes.ContainsAny(tail, " /0123456789")
-}
-
-// icon writes the two icons without which the text beside them would mislead.
-func (r *renderer) icon(t trait) {
-	if t&traitAt == 0 {
-		r.w.text(" ![Fax] ")
-	} else if r.w.gap == gapNone && len(r.w.buf) > 0 {
-		r.w.text("@")
 	}
 }
 
@@ -120,7 +132,8 @@ func (r *renderer) tabLabel(n *node, t trait) {
 	if tab == nil || tab.size > maxAlt || tab.attr("role") != "tab" && !strings.Contains(n.attr("class"), "tab-pane") {
 		return
 	}
-	if label := textOf(tab, maxAlt); label != "" && !strings.HasPrefix(textOf(n, maxAlt), label) && !strings.HasSuffix(string(r.w.buf[max(len(r.w.buf)-len(label), 0):]), label) {
+	label := textOf(tab, maxAlt)
+	if !strings.HasPrefix(textOf(n, maxAlt), label) && !bytes.HasSuffix(r.w.buf, []byte(label)) {
 		r.w.separate(gapBlock)
 		r.w.text(label)
 		r.w.separate(gapLine)
@@ -171,22 +184,13 @@ func (r *renderer) element(n *node) {
 	case atom.Pre:
 		r.inPre = true
 		r.block(n, gapBlock)
-	case atom.P, atom.Dl, atom.Hr, atom.Address, atom.Article, atom.Section, atom.Aside, atom.Header, atom.Footer, atom.Main:
+	case atom.P, atom.Dl, atom.Hr, atom.Address, atom.Article, atom.Section, atom.Aside, atom.Header, atom.Footer,
+		atom.Main:
 		r.block(n, gapBlock)
 	case atom.Button, atom.Label, atom.Input, atom.Rt:
 		r.block(n, gapSpace)
-	case atom.Del, atom.S, atom.Strike:
-		r.enclosed(n, "~~", "~~")
-	case atom.Sup:
-		if r.w.gap == gapNone && r.endsValue() && strings.Trim(textOf(n, 16), "0123456789-−, ") == "" {
-			r.enclosed(n, "^", "") // Ten cubed is not 103, and a footnote is no part of a name.
-		} else {
-			r.children(n)
-		}
-	case atom.Sub, atom.Wbr:
+	case atom.Wbr:
 		r.children(n)
-	case atom.Mn:
-		r.block(n, gapSpace)
 	default:
 		if isBlock(n.tag) {
 			r.block(n, gapLine)
@@ -200,8 +204,8 @@ func (r *renderer) block(n *node, g gap) {
 	if r.inItem {
 		g = min(g, gapLine)
 	}
-	defined := (n.tag == atom.P || n.tag == atom.Div) && r.w.gap == gapSpace && r.closed != nil && r.closed.tag == atom.Dt
-	if !defined {
+	afterTerm := r.w.gap == gapSpace && r.closed != nil && r.closed.tag == atom.Dt
+	if !afterTerm || n.tag != atom.P && n.tag != atom.Div {
 		r.w.separate(g)
 	}
 	r.children(n)
@@ -212,7 +216,10 @@ func (r *renderer) inline(n *node) {
 	if r.begun == nil {
 		r.begun = n
 	}
+	own := standsAlone(n)
+	r.seam = r.seam || own
 	r.children(n)
+	r.seam = r.seam || own
 	if r.begun == n {
 		r.begun = nil
 	}
@@ -228,44 +235,6 @@ func (r *renderer) enclosed(n *node, before, after string) {
 	r.w.text(before)
 	r.children(n)
 	r.w.buf = append(r.w.buf, after...)
-}
-
-// apart reports whether next starts a new word although no space precedes it,
-// as it does when only a style sheet sets two elements apart.
-func (r *renderer) apart(next string) bool {
-	last := r.w.lastRune()
-	first, _ := utf8.DecodeRuneInString(next)
-	endsWord := unicode.IsLetter(last) || unicode.IsDigit(last) || last == ':' || last == ')' || last == ',' || last == '.'
-	startsWord := unicode.IsLetter(first) || unicode.IsDigit(first) || first == '+' || first == '('
-	if !endsWord || !startsWord || r.closed != nil && r.closed.size <= 2 && unicode.IsUpper(last) {
-		return false
-	}
-	if last == '.' && unicode.IsLower(first) { // The middle of a host name.
-		return false
-	}
-	turns := !unicode.IsUpper(last) && unicode.IsUpper(first) || unicode.IsLetter(last) && !unicode.IsLetter(first) || last == ':'
-	if r.closed == nil || r.begun == nil {
-		n := cmp.Or(r.closed, r.begun)
-		label := r.closed != nil && n.size > 3 && unicode.IsLetter(last) && (first == '0' || first == '+') ||
-			last == ':' && !unicode.IsDigit(rune(r.w.buf[max(len(r.w.buf)-2, 0)]))
-		return label || turns && (n.tag == atom.Small || r.traits(n)&traitField != 0)
-	}
-	if strings.Contains(r.closed.name, "-") && strings.Contains(r.begun.name, "-") {
-		return true // Custom elements are components.
-	}
-	if r.closed.tag == atom.A && r.begun.tag == atom.A {
-		return r.closed.attr("href") != r.begun.attr("href")
-	}
-	second, _ := utf8.DecodeRuneInString(next[utf8.RuneLen(first):])
-	numbers := unicode.IsDigit(last) && unicode.IsDigit(first)
-	// Word processors cut text anywhere, but leave a style on each piece.
-	phrases := r.begun.size >= 4 && r.closed.size >= 5 && !r.begun.has("style") && !r.closed.has("style") &&
-		numbers && strings.ContainsFunc(next, unicode.IsUpper) && strings.ContainsFunc(textOf(r.closed, 40), unicode.IsLetter)
-	turns = turns || phrases || unicode.IsUpper(first) && unicode.IsLower(second) || numbers && first == '0' && r.begun.size >= 7 ||
-		last == '.' && r.begun.size >= 7 && r.closed.size > 3 && digitsOf(textOf(r.closed, 40)) == ""
-	user, _, isEmail := strings.Cut(next, "@")
-	fields := r.traits(r.closed)&r.traits(r.begun)&traitField != 0
-	return turns || fields || isEmail && len(user) > 0 && (r.begun.tag == atom.A || r.closed.attr("class") != r.begun.attr("class"))
 }
 
 func (r *renderer) heading(n *node) {
@@ -288,36 +257,6 @@ func (r *renderer) heading(n *node) {
 	r.w.separate(g)
 }
 
-func (r *renderer) list(n *node) {
-	outer := r.number
-	if r.number = bullets; n.tag == atom.Ol {
-		start, _ := strconv.Atoi(n.attr("start"))
-		r.number = max(start, 1)
-	} else if isContactCard(n) {
-		r.number = noMarkers
-	}
-	r.block(n, gapBlock)
-	r.number = outer
-}
-
-func (r *renderer) item(n *node) {
-	marker := "- "
-	if r.number > 0 {
-		if value, _ := strconv.Atoi(n.attr("value")); value > 0 {
-			r.number = value
-		}
-		marker = strconv.Itoa(r.number) + ". "
-		r.number++
-	} else if r.number == noMarkers {
-		r.block(n, gapLine)
-		return
-	}
-	r.inItem = true
-	r.w.separate(gapLine)
-	r.indented(n, marker, "    "[:min(len(marker), 4)])
-	r.w.separate(gapLine)
-}
-
 // indented writes n with marker before its first line and indent before the others.
 func (r *renderer) indented(n *node, marker, indent string) {
 	if r.w.joiner != "" || len(r.w.indent) >= maxIndent {
@@ -337,10 +276,7 @@ func (r *renderer) term(n *node) {
 	start := len(r.w.buf)
 	r.w.separate(gapLine)
 	r.children(n)
-	next := n.next
-	for next != nil && next.name == "" && next.size == 0 {
-		next = next.next
-	}
+	next := n.following()
 	if len(r.w.buf) == start || next == nil || next.tag != atom.Dd || next.size == 0 {
 		r.w.separate(gapLine)
 		return
@@ -349,28 +285,6 @@ func (r *renderer) term(n *node) {
 		r.w.buf = append(r.w.buf, ':')
 	}
 	r.w.gap, r.closed = gapSpace, n
-}
-
-// image writes a short description: the logos of partners have no other text.
-func (r *renderer) image(n *node) {
-	alt := strings.TrimSpace(n.attr("alt"))
-	src := n.attr("src")
-	name, _, _ := strings.Cut(src[strings.LastIndexByte(src, '/')+1:], ".")
-	if sign := cmp.Or(strings.Trim(alt, "[]() "), name); sign == "@" || sign == "at" {
-		r.w.text("@")
-		return
-	}
-	if len(alt) < 3 && r.w.joiner != "; " || len(alt) > maxAlt || r.inMenu || isFileName(alt) {
-		return
-	}
-	if alt = clean(alt); alt == "" || bytes.Contains(r.w.buf[max(len(r.w.buf)-400, 0):], []byte(alt)) {
-		return
-	}
-	r.w.text(" ![" + alt + "] ")
-}
-
-func isFileName(s string) bool {
-	return !strings.Contains(s, " ") && strings.ContainsAny(s, "_./") || strings.EqualFold(s, "logo")
 }
 
 func (r *renderer) link(n *node) {
@@ -383,7 +297,7 @@ func (r *renderer) link(n *node) {
 		r.w.separate(gapLine)
 		return
 	}
-	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds&^holdsAgree == 0 && href != "" && href[0] != '#' {
+	if contact == "" && r.opts.KeepLinks && n.size > 0 && n.holds&holdsParts == 0 && href != "" && href[0] != '#' {
 		if target := r.resolve(href); target != "" && r.spend(len(target)) {
 			r.enclosed(n, "[", "]("+strings.NewReplacer("(", "%28", ")", "%29").Replace(target)+")")
 			return

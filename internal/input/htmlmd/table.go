@@ -23,6 +23,8 @@ type grid struct {
 	rows [][]string
 	// header is true if the first row has only header cells.
 	header bool
+	// labelled is true once any header cell has been met.
+	labelled bool
 	// own tells, by column, whether a cell with text starts there.
 	own []bool
 	// spans holds, by column, the cells that reach into the rows below.
@@ -35,7 +37,7 @@ type span struct {
 }
 
 func (r *renderer) table(n *node) {
-	if r.w.joiner != "" || isLayout(n) {
+	if r.w.joiner == " " || isLayout(n) {
 		r.block(n, gapBlock)
 		return
 	}
@@ -43,7 +45,13 @@ func (r *renderer) table(n *node) {
 	r.w.separate(gapBlock)
 	r.rows(n, &g)
 	r.w.separate(gapBlock)
-	r.writeGrid(&g)
+	struck := r.w.struck
+	if r.w.strike(false); r.inCell { // The cells have their marks already.
+		r.writeInnerGrid(&g)
+	} else {
+		r.writeGrid(&g)
+	}
+	r.w.strike(struck)
 	r.w.separate(gapBlock)
 }
 
@@ -53,6 +61,7 @@ func isLayout(table *node) bool {
 		return true
 	}
 	var headers, large, nested, long, parts bool
+	cells := 0
 	var inspect func(*node)
 	inspect = func(n *node) {
 		for c := n.first; c != nil; c = c.next {
@@ -60,6 +69,7 @@ func isLayout(table *node) bool {
 			case atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr:
 				inspect(c)
 			case atom.Td, atom.Th:
+				cells++
 				headers = headers || c.tag == atom.Th
 				large = large || c.size > layoutCell || c.holds&holdsTitle != 0
 				long, parts = long || c.size > recordCell, parts || c.holds&(holdsHeading|holdsTable) != 0
@@ -68,27 +78,27 @@ func isLayout(table *node) bool {
 		}
 	}
 	inspect(table)
-	return nested || (large || long && parts) && !headers
+	return nested || parts && cells == 1 || (large || long && parts) && !headers
 }
 
 // rows adds the rows in n to g. It writes all else, such as the caption, at once.
 func (r *renderer) rows(n *node, g *grid) {
 	for c := n.first; c != nil; c = c.next {
-		outer := r.place
-		switch c.tag {
-		case atom.Thead, atom.Tbody, atom.Tfoot:
-			if r.enter(c, r.traits(c)) {
+		if c.tag != atom.Tr && c.tag != atom.Thead && c.tag != atom.Tbody && c.tag != atom.Tfoot {
+			r.node(c)
+			continue
+		}
+		outer, struck := r.place, r.w.struck
+		if t := r.traits(c); r.enter(c, t) {
+			if r.w.strike(struck || t&traitStruck != 0); c.tag == atom.Tr {
+				r.row(c, g)
+			} else {
 				r.rows(c, g)
 				g.spans = nil
 			}
-		case atom.Tr:
-			if r.enter(c, r.traits(c)) {
-				r.row(c, g)
-			}
-		default:
-			r.node(c)
 		}
 		r.place = outer
+		r.w.strike(struck)
 	}
 }
 
@@ -109,7 +119,8 @@ func (r *renderer) row(tr *node, g *grid) {
 		for spanned() && r.spare > 0 {
 			continueSpan()
 		}
-		text := r.cell(c)
+		g.labelled = g.labelled || c.tag == atom.Th
+		text := r.cell(c, g)
 		if text != "" {
 			g.own = append(g.own, make([]bool, max(len(row)+1-len(g.own), 0))...)
 			g.own[len(row)] = true
@@ -159,13 +170,32 @@ func (r *renderer) spend(bytes int) bool {
 	return r.spare >= 0
 }
 
-func (r *renderer) cell(n *node) string {
-	outer := r.w
-	r.w = writer{joiner: "; "}
+func (r *renderer) cell(n *node, g *grid) string {
+	outer, place := r.w, r.place
+	r.w = writer{joiner: "; ", struck: outer.struck}
+	r.inCell, r.inRecord = true, g.labelled
 	r.node(n)
+	r.w.unmark()
 	text := string(r.w.buf)
-	r.w = outer
+	r.w, r.place = outer, place
 	return text
+}
+
+// writeInnerGrid writes a table within a cell, which has only one line: "[a ¦ b] [c ¦ d]".
+func (r *renderer) writeInnerGrid(g *grid) {
+	for _, row := range g.rows {
+		var cells []string
+		for column, text := range row {
+			if column < len(g.own) && g.own[column] {
+				cells = append(cells, text)
+			}
+		}
+		line := strings.Join(cells, " ¦ ")
+		if len(g.rows) > 1 {
+			line = "[" + line + "]"
+		}
+		r.w.text(line + " ")
+	}
 }
 
 // writeGrid writes g without its empty columns, and as plain lines if one is left.

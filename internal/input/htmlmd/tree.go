@@ -11,18 +11,15 @@ import (
 // maxDepth bounds the tree. As in browsers, deeper elements become siblings.
 const maxDepth = 256
 
-// maxStyleBytes is the size up to which a style sheet is searched for decoy classes.
-const maxStyleBytes = 4096
-
 // node is an element or, if it has no name, a run of text.
 type node struct {
 	name string
-	// text is also the content of a title, a small style sheet or a JSON-LD script.
-	text              string
-	attrs             []attribute
-	first, last, next *node
-	tag               atom.Atom
-	depth             uint16
+	// text is also the content of a title, a style sheet, a script of JSON-LD or TeX, or a link.
+	text                      string
+	attrs                     []attribute
+	parent, first, last, next *node
+	tag                       atom.Atom
+	depth                     uint16
 	// The survey sets the rest: what n is or contains, its bytes of text, how
 	// many of those are in links, and the number of links.
 	holds                 holding
@@ -32,14 +29,20 @@ type node struct {
 
 type attribute struct{ key, val string }
 
-type holding uint8
+type holding uint16
 
 const (
 	holdsMain holding = 1 << iota
 	holdsTitle
 	holdsHeading
+	holdsSubheading
 	holdsTable
-	holdsAgree // a button that agrees to something
+	holdsAgree   // a button that agrees to something
+	holdsBanner  // a consent banner
+	holdsControl // any button or checkbox
+	holdsMath
+
+	holdsParts = holdsMain | holdsTitle | holdsHeading | holdsTable
 )
 
 func (n *node) attr(key string) string {
@@ -55,17 +58,21 @@ func (n *node) has(key string) bool {
 	return slices.ContainsFunc(n.attrs, func(a attribute) bool { return a.key == key })
 }
 
-// wantedAttrs holds the attributes that anything here reads.
-var wantedAttrs = func() map[string]bool {
-	names := map[string]bool{}
-	for name := range strings.FieldsSeq(`alt aria-controls aria-expanded aria-hidden aria-label aria-labelledby class colspan content
-		data-bs-target data-cfemail data-count data-mailto-token data-number data-purecounter-end data-target data-to data-to-value
-		datetime first hidden href http-equiv id itemprop itemscope
-		itemtype last name onclick open property role rowspan shadowrootmode src start style title type value`) {
-		names[name] = true
+// following returns the next sibling that is more than white space, or nil.
+func (n *node) following() *node {
+	next := n.next
+	for next != nil && next.name == "" && next.size == 0 {
+		next = next.next
 	}
-	return names
-}()
+	return next
+}
+
+// wantedAttrs holds the attributes that anything here reads.
+var wantedAttrs = wordSet(`alt aria-checked aria-controls aria-expanded aria-hidden aria-label
+	aria-labelledby checked class colspan content d data-bs-target data-cfemail data-count data-icon
+	data-mailto-token data-number data-purecounter-end data-target data-to data-to-value datetime disabled first
+	hidden href http-equiv id itemprop itemscope itemtype lang last name onclick open property rel reversed role
+	rowspan shadowrootmode size src start style title type value xlink:href`)
 
 // builder makes a tree from tokens, by the rules of HTML for implied end tags.
 // Unlike [html.Parse] it never reopens formatting elements, which lets a small
@@ -109,7 +116,7 @@ func (b *builder) add() *node {
 	n, parent := &b.nodes[0], b.top()
 	b.nodes = b.nodes[1:]
 	b.count++
-	n.depth = parent.depth + 1
+	n.parent, n.depth = parent, parent.depth+1
 	if parent.last == nil {
 		parent.first = n
 	} else {
@@ -148,6 +155,11 @@ func (b *builder) start(name string) {
 		}
 		return
 	}
+	if tag == atom.Xmp || tag == atom.Plaintext { // Old pages show code this way.
+		b.open = append(b.open, n)
+		b.add().text = b.raw(name)
+		return
+	}
 	if !selfClosing || isBlock(tag) { // Browsers ignore the slash of <div/>.
 		b.open = append(b.open, n)
 	}
@@ -155,10 +167,10 @@ func (b *builder) start(name string) {
 
 // usefulPart returns what matters of the content of a script, style sheet or title.
 func usefulPart(n *node, content string) string {
-	switch {
+	switch kind := strings.ToLower(n.attr("type")); {
 	case n.tag == atom.Title:
 		return html.UnescapeString(content)
-	case n.tag == atom.Style && len(content) <= maxStyleBytes, strings.Contains(strings.ToLower(n.attr("type")), "ld+json"):
+	case n.tag == atom.Style, strings.Contains(kind, "ld+json"), strings.HasPrefix(kind, "math/tex"):
 		return content
 	}
 	return ""
@@ -242,7 +254,8 @@ func (b *builder) end(name string) {
 		b.closeAt(b.find(isTemplate, tag))
 	case atom.Td, atom.Th, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Caption:
 		b.closeAt(b.find(func(t atom.Atom) bool { return t == atom.Table || t == atom.Template }, tag))
-	case atom.Button, atom.Noscript, atom.Noframes, atom.Select, atom.Svg, atom.Object, atom.Video, atom.Audio, atom.Canvas:
+	case atom.Button, atom.Noscript, atom.Noframes, atom.Select, atom.Svg, atom.Object, atom.Video, atom.Audio,
+		atom.Canvas:
 		b.closeAt(b.find(isScope, tag))
 	default:
 		stop := isBlock

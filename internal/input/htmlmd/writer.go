@@ -31,12 +31,30 @@ type writer struct {
 	marker string
 	// joiner, if set, stands in for line breaks, as in a cell or heading.
 	joiner string
+	// struck is true while text is struck out, and marked while a "~~" is open.
+	struck, marked bool
+}
+
+// strike starts or ends struck text. Each line of it gets marks of its own.
+func (w *writer) strike(on bool) {
+	if w.struck = on; !on {
+		w.unmark()
+	}
+}
+
+func (w *writer) unmark() {
+	if w.marked {
+		w.buf, w.marked = append(w.buf, "~~"...), false
+	}
 }
 
 func (w *writer) separate(g gap) { w.gap = max(w.gap, g) }
 
 // flush writes what must come before text that starts with next.
 func (w *writer) flush(next byte) {
+	if w.gap >= gapLine {
+		w.unmark()
+	}
 	switch {
 	case len(w.buf) == 0 || w.gap >= gapLine && (w.joiner == "" || w.marker != ""):
 		if len(w.buf) > 0 {
@@ -59,7 +77,8 @@ func (w *writer) flush(next byte) {
 func (w *writer) continues(next byte) bool {
 	line := w.buf[max(len(w.buf)-40, 0):]
 	line = line[bytes.LastIndexByte(line, ';')+1:]
-	return len(line) == 0 || strings.ContainsRune(",:", w.lastRune()) || next >= 'A' && next <= 'Z' && bytes.ContainsAny(line, "0123456789")
+	wordAfterNumber := next >= 'A' && next <= 'Z' && bytes.ContainsAny(line, "0123456789")
+	return len(line) == 0 || strings.ContainsRune(",:", w.lastRune()) || wordAfterNumber
 }
 
 func (w *writer) lastRune() rune {
@@ -79,7 +98,9 @@ func (w *writer) text(s string) {
 				r, size = utf8.DecodeRuneInString(s[i:])
 			}
 			end += size
-			if space := unicode.IsSpace(r); space || isInvisible(r) || (r == 0x200c || r == 0x200d) && w.lastRune() < 0x250 { // In Latin script, joiners only steer ligatures.
+			// In Latin script, joiners only steer ligatures.
+			idle := (r == 0x200c || r == 0x200d) && w.lastRune() < 0x250
+			if space := unicode.IsSpace(r); space || idle || isInvisible(r) {
 				if i = end; space {
 					w.separate(gapSpace)
 				}
@@ -88,6 +109,9 @@ func (w *writer) text(s string) {
 		}
 		if w.gap != gapNone || len(w.buf) == 0 {
 			w.flush(s[i])
+		}
+		if w.struck && !w.marked {
+			w.buf, w.marked = append(w.buf, "~~"...), true
 		}
 		w.buf, i = append(w.buf, s[i:end]...), end
 	}

@@ -1,0 +1,127 @@
+package htmlmd
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// maxBanner is the most text of a consent banner that no class or role gives away.
+const maxBanner = 800
+
+// managers start the classes and ids of consent managers, whose dialogs come in any language.
+var managers = strings.Fields(`axeptio borlabs brlbs cc-banner cc-main cc-window ccm-root ccm-modal ccm-widget cky-
+	cli-modal cli-bar cliSettings cmpbox cmplz-cookiebanner cmplz-manage coi-banner coiOverlay consentmanager cookie-law-info
+	cookiebot cookiefirst cookielawinfo cookiescript cookieyes CybotCookiebot didomi- fc-consent hs-eu-cookie iubenda-cs
+	klaro moove_gdpr moove-gdpr onetrust- optanon- orejime osano-cm ot-sdk ot-pc qc-cmp sp_message tarteaucitron termly-
+	truste- truste_ uc-banner usercentrics-`)
+
+func isConsentManager(name string) bool {
+	for _, prefix := range managers {
+		if len(name) >= len(prefix) && name[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(name[:len(prefix)], prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	agrees = regexp.MustCompile(`^(?:ok|okay)\b|\bac?cept|\bagree|\ballow\b|got it|understand|akzept|zustimm|stimme zu|` +
+		`verstanden|zulassen|erlauben|annehmen|alles klar|accett|aceit|akkoord|toestaan|autoriser|d.accord|godta|` +
+		`godkänn|tillad|hyväksy|akcept|zgadzam|souhlas|elfogad|kabul`)
+	// usesCookies is how a banner speaks, and neither a recipe nor a course.
+	usesCookies = regexp.MustCompile(
+		`(?:\bus(?:es?|ing)\b|\bsets?\b|\bstores?\b|verwend|nutz|\bsetz|speicher|utili[sz]|gebruik)[^.!?]{0,60}cookie|` +
+			`cookie.{0,80}(?:\bused?\b|consent|settings|verwend|nutz|gesetzt|einwillig|einstellung|zustimm)`)
+	usesNone = regexp.MustCompile(`\b(?:keine\w*|ohne|no|not|without)\b[^.!?]{0,20}cookies`)
+)
+
+func namesCookies(lower string) bool {
+	return containsAny(lower,
+		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "ciasteczk", "sütik", "çerez")
+}
+
+// noteBanner notes n's buttons, and finds a banner that has no telling name: the
+// innermost block that talks of cookies and has a button to agree.
+func noteBanner(n *node) {
+	switch {
+	case isButton(n):
+		n.holds |= holdsControl
+		if n.size <= 40 && agrees.MatchString(strings.ToLower(cmp.Or(textOf(n, 60), n.attr("value")))) {
+			n.holds |= holdsAgree
+		}
+	case n.holds&holdsAgree == 0 || !isBlock(n.tag) || n.size > maxBanner || n.holds&holdsBanner != 0:
+	case n.size > 40 || n.first != n.last:
+		if text := strings.ToLower(textOf(n, 2*maxBanner)); namesCookies(text) && !onlyButtons(n) {
+			n.holds |= holdsBanner
+			n.banner = !holdsContact(n)
+		}
+	}
+}
+
+func isButton(n *node) bool {
+	switch n.tag {
+	case atom.Button:
+		return true
+	case atom.Input:
+		kind := n.attr("type")
+		return kind == "submit" || kind == "button" || kind == "checkbox"
+	case atom.A:
+		href := n.attr("href")
+		if href == "" || href == "#" || strings.HasPrefix(href, "javascript:") {
+			return true
+		}
+		return n.size <= 40 && containsAny(n.attr("class"), "btn", "button", "accept")
+	}
+	return n.size <= 40 && (n.attr("role") == "button" || n.has("onclick"))
+}
+
+// onlyButtons reports whether n is just the row of a banner's buttons.
+func onlyButtons(n *node) bool {
+	for c := n.first; c != nil; c = c.next {
+		if c.size > 0 && (c.name == "" || !isButton(c) && !onlyButtons(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isConsent reports whether n is a consent banner or its pane of settings. The less its
+// name says, and the more it stands amid the content, the more its text has to say.
+func (r *renderer) isConsent(n *node, t trait, role string) bool {
+	dialog := role == "dialog" || role == "alertdialog" || n.tag == atom.Dialog
+	if n.size == 0 || n.tag == atom.A || n.holds&holdsMain != 0 || !dialog && !n.banner && t&traitConsent == 0 {
+		return false
+	}
+	hasMain := r.root.holds&holdsMain != 0
+	if !dialog && (n.holds&holdsTitle != 0 && (r.inMain || !hasMain) || r.isWrapper(n) && t&traitManager == 0) {
+		return false
+	}
+	text := strings.ToLower(textOf(n, 1500))
+	var (
+		agree, control = n.holds&holdsAgree != 0, n.holds&holdsControl != 0
+		outside        = hasMain && !r.inMain
+		floats         = dialog || t&traitBanner != 0
+		speaks         = usesCookies.MatchString(text) && !usesNone.MatchString(text)
+	)
+	switch {
+	case t&traitManager != 0:
+		return outside || agree || !r.inMain && n.size < r.root.size
+	case dialog && (t&traitCookie != 0 || containsAny(text, "cookie", "tracking", "zustimmen", "accept all")):
+		return true
+	case agree && !r.inMain:
+		return n.banner || namesCookies(text) || outside && t&traitCookie != 0 || floats && t&traitConsent != 0
+	case agree:
+		return speaks || floats && t&traitCookie != 0
+	case t&traitCookie != 0 && floats:
+		// In a language that is not known here, it does not even say "cookie".
+		return speaks || !holdsContact(n) && (outside || control && !r.inMain && !namesCookies(text))
+	case t&traitCookie != 0 && outside && control:
+		return true
+	}
+	// What is left has no button. With a heading or an address, it is a privacy notice.
+	headed := n.holds&(holdsHeading|holdsSubheading) != 0
+	return speaks && !r.inMain && (!headed || outside && t&traitCookie != 0) && !holdsContact(n)
+}

@@ -1,0 +1,135 @@
+package htmlmd
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// maxPagerText is the most text of a link or button that turns the page.
+const maxPagerText = 50
+
+var (
+	// pageNumber is the part of an address that counts the pages of a list.
+	pageNumber = regexp.MustCompile(
+		`(?i)[?&](?:[^=&]*(?:page|seite|offset|pointer)[^=&]*|pg|(?:limit)?start|from|skip)=\d|` +
+			`[?&](?:after=|cursor=|p=\d\d?\b)|[/_-](?:page|seite|p)[/_:-]?\d+(?:/|\.\w+|\?|$)`)
+	// saysNextPage leaves no doubt. saysNext also stands under teasers, slides and steps.
+	saysNextPage = anywhere(`
+		(?:next|following) (?:page|results|\d+)|(?:older|more|further) (?:posts|entries|results)
+		(?:nächste|folgende)n? (?:seite|\d+)|(?:ältere|weitere) (?:beiträge|einträge|ergebnisse|treffer)|seite vor`)
+	saysNext = alone(`next|older|more|forward|last(?: page)?|weiter|vor|vorwärts|nächste|ältere|mehr|letzte(?: seite)?`)
+	// saysLoadMore is the label of a button that makes a list longer.
+	saysLoadMore = anywhere(`
+		load more|(?:show|view|see) more (?:results|entries|items|posts|products|members)
+		(?:mehr|weitere) (?:\S+ )?(?:nach)?laden|weitere (?:\d+ )?(?:einträge|ergebnisse|treffer|beiträge) anzeigen`)
+)
+
+// continuations returns the addresses at which a list on the page goes on, its next
+// page first. Links to the next article of a blog are not among them.
+func (s *survey) continuations() []string {
+	var next, numbered, lettered []string
+	for _, n := range s.turners {
+		href := n.attr("href")
+		if href == "" || href[0] == '#' || len(next)+len(numbered)+len(lettered) == maxLinks {
+			continue
+		}
+		text := n.text
+		switch number := strings.TrimPrefix(strings.TrimPrefix(text, "Seite "), "Page "); {
+		case number != "" && len(number) <= 4 && digitsOf(number) == number:
+			// The first page has a second address, which would seem unread.
+			if number != "1" && (pageNumber.MatchString(href) || inPager(n)) {
+				numbered = append(numbered, href)
+			}
+		case len(text) == 1 && text[0] > 'A' && text[0] <= 'Z':
+			lettered = append(lettered, href)
+		case s.leadsOn(n, text):
+			next = append(next, href)
+		}
+	}
+	if len(lettered) < 3 { // Fewer are no index from A to Z.
+		lettered = nil
+	}
+	var targets []string
+	seen := map[string]bool{"": true}
+	for _, href := range slices.Concat(next, numbered, lettered) {
+		if target := s.resolve(href); !seen[target] {
+			targets, seen[target] = append(targets, target), true
+		}
+	}
+	return targets
+}
+
+// leadsOn reports whether a link with a text leads to the next page of a list.
+func (s *survey) leadsOn(n *node, text string) bool {
+	href, label := n.attr("href"), cmp.Or(n.attr("aria-label"), n.attr("title"))
+	marked := slices.Contains(strings.Fields(strings.ToLower(n.attr("rel"))), "next")
+	if n.tag == atom.Link { // Blogs give the title of their next article here.
+		return marked && (label == "" || saysNextPage.matches(spoken(label)) || digitsOf(label) != "" && len(label) < 10)
+	}
+	arrow := text != "" && strings.Trim(text, ">›»→⟩❯▶► ") == ""
+	named := strings.Contains(n.attr("class"), "next") || strings.Contains(n.parent.attr("class"), "next")
+	if !marked && !arrow && !named && (len(text) > maxPagerText || !mayTurn(text) && !mayTurn(label)) {
+		return false
+	}
+	text, label = spoken(text), spoken(label)
+	onward := arrow || saysNext.matches(text) || text == "" && saysNext.matches(label)
+	switch {
+	case saysNextPage.matches(text) || saysNextPage.matches(label) || saysLoadMore.matches(text):
+		return true
+	case marked && (onward || text == "") && (strings.ContainsAny(path.Base(href), "?0123456789") || s.staysBelow(href)):
+		return true
+	case marked || onward || named && text == "":
+		return pageNumber.MatchString(href) || (onward || text == "") && inPager(n) || onward && s.variesQuery(href)
+	}
+	return false
+}
+
+// mayTurn spares most links the patterns.
+func mayTurn(text string) bool {
+	return len(text) >= 3 && containsAny(strings.ToLower(text),
+		"next", "older", "more", "forw", "last", "follow", "further", "weiter", "vor", "ächste", "ältere", "mehr",
+		"letzte", "folgende")
+}
+
+// staysBelow reports whether href lies below this page's path, unless that is the root.
+func (s *survey) staysBelow(href string) bool {
+	return s.base != nil && len(s.base.Path) > 1 && strings.Contains(s.resolve(href), s.base.Path)
+}
+
+// variesQuery reports whether href is this page's path with one more number in its query.
+func (s *survey) variesQuery(href string) bool {
+	u, err := url.Parse(s.resolve(href))
+	return err == nil && s.base != nil && u.Path == s.base.Path && digitsOf(u.RawQuery) != "" &&
+		strings.Count(u.RawQuery, "=") > strings.Count(s.base.RawQuery, "=") && !strings.Contains(u.RawQuery, "id=")
+}
+
+// inPager reports whether n stands in the row of a list's page numbers.
+func inPager(n *node) bool {
+	for range 4 {
+		names := strings.ToLower(n.attr("class") + " " + n.attr("id") + " " + n.attr("aria-label"))
+		if containsAny(names, "pagina", "pager", "paging", "page-num", "pagenav", "pagebrows", "blaetter", "seitennav") {
+			return true
+		}
+		if n = n.parent; n == nil || n.tag == atom.Body {
+			break
+		}
+	}
+	return false
+}
+
+// loadsMore reports whether the page has a button with which scripts make a list longer.
+func (s *survey) loadsMore() bool {
+	return slices.ContainsFunc(s.turners, func(n *node) bool {
+		if n.size > maxPagerText || !isButton(n) || n.has("hidden") || n.has("disabled") {
+			return false
+		}
+		text := textOf(n, maxPagerText)
+		return mayTurn(text) && saysLoadMore.matches(spoken(text)) && !hiddenByStyle(n.attr("style"))
+	})
+}
