@@ -49,6 +49,12 @@ type Meta struct {
 	Value string `json:"value"`
 	// URL is the page that states it.
 	URL string `json:"url,omitempty"`
+	// Start and End are byte offsets in Document.Text, if a reader looked for the
+	// value there. They enclose the value, or else what disputes it.
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
+	// Disputed says that the printed page does not bear the value out.
+	Disputed bool `json:"disputed,omitempty"`
 }
 
 // Warning is a problem that did not fail the whole [Document].

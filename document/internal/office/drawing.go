@@ -1,0 +1,59 @@
+package office
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay/document/internal/compose"
+)
+
+// drawnText returns the paragraphs of a shape, a chart or a diagram. If onWhite is set, white text is left out.
+func (a *archive) drawnText(n *node, onWhite bool) (all []block) {
+	for p := range n.Find("p") {
+		var text strings.Builder
+		for _, kid := range p.Children() {
+			colour := kid.Get("rPr/solidFill/srgbClr").Attr("val")
+			if kid.Name == "br" {
+				text.WriteString("\n")
+			} else if t := kid.Get("t"); t != nil && onWhite && white(colour) && kid.Get("rPr/highlight") == nil {
+				a.hidden++
+			} else if t != nil {
+				text.WriteString(t.Text)
+			}
+		}
+		if strings.TrimSpace(text.String()) != "" {
+			all = append(all, block{text: text.String(), item: true})
+		}
+	}
+	return all
+}
+
+// graphic returns the text of the diagram, or the title and figures of the chart, that ref points to.
+func (a *archive) graphic(from links, ref *node) []block {
+	if ref.Name == "relIds" {
+		ref = &node{Attrs: slices.DeleteFunc(slices.Clone(ref.Attrs), func(at attribute) bool { return at.Name != "dm" })}
+	}
+	part := a.part(from.from(ref))
+	blocks := a.drawnText(part, false)
+	rows, byLabel := [][]compose.Cell{{nil}}, map[string]int{}
+	for series := range part.Find("ser") {
+		rows[0] = append(rows[0], compose.Plain(series.Get("tx").First("v").Value()))
+		labels := map[string]string{}
+		for point := range cmp.Or(series.Get("cat"), series.Get("xVal")).Find("pt") {
+			labels[point.Attr("idx")] = strings.TrimSpace(labels[point.Attr("idx")] + " " + point.Get("v").Value())
+		}
+		for point := range cmp.Or(series.Get("val"), series.Get("yVal")).Find("pt") {
+			index := point.Attr("idx")
+			key := index + " " + labels[index]
+			if byLabel[key] == 0 {
+				byLabel[key], rows = len(rows), append(rows, []compose.Cell{compose.Plain(labels[index])})
+			}
+			const maxSeries = 255
+			if row := &rows[byLabel[key]]; len(*row) < len(rows[0]) && len(rows[0]) <= maxSeries {
+				*row = append(append(*row, make([]compose.Cell, len(rows[0])-1-len(*row))...), compose.Plain(point.Get("v").Value()))
+			}
+		}
+	}
+	return append(blocks, block{rows: rows})
+}

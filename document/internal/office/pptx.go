@@ -1,0 +1,115 @@
+package office
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/document/internal/compose"
+)
+
+// slide reads the shapes of one slide.
+type slide struct {
+	*archive
+	links         links
+	width, height int
+	// blank says that nothing but white lies behind the text.
+	blank bool
+}
+
+func (a *archive) presentation(main string, root *node) {
+	ids, links, size := root.All("sldIdLst/sldId"), a.links(main), root.Get("sldSz")
+	if err := a.b.AddPages(len(ids)); err != nil {
+		a.err = err
+	}
+	blankLayouts := map[string]bool{}
+	for i, id := range ids {
+		name := links.from(id)
+		root := a.need(name)
+		if root == nil {
+			return
+		}
+		a.b.Begin(assay.Region{Page: i + 1})
+		if no(root.Attr("show")) {
+			a.b.Warnf("the slide is hidden, and was left out")
+			continue
+		}
+		s := slide{archive: a, links: a.links(name), width: number(size.Attr("cx")), height: number(size.Attr("cy"))}
+		layout := s.links.first("slideLayout")
+		if _, known := blankLayouts[layout]; !known {
+			master := a.part(a.links(layout).first("slideMaster"))
+			blankLayouts[layout] = blank(a.part(layout)) && blank(master) && master.Get("clrMap").Attr("bg1") == "lt1"
+		}
+		s.blank = blank(root) && blankLayouts[layout]
+		a.write(s.shapes(root.Get("cSld/spTree"), true))
+		for shape := range a.part(s.links.first("notesSlide")).Find("sp") {
+			if notes := a.drawnText(shape, false); placeholder(shape) == "body" && notes != nil {
+				a.b.Paragraph("Notes:")
+				a.write(notes)
+			}
+		}
+		a.reportHidden()
+	}
+}
+
+// blank reports whether a slide, layout or master has no background, picture or filled shape.
+func blank(root *node) bool {
+	if bg := root.Get("cSld/bg"); bg != nil && bg.First("schemeClr").Attr("val") != "bg1" && !white(bg.First("srgbClr").Attr("val")) {
+		return false
+	}
+	for shape := range root.Find("sp") {
+		if cmp.Or(shape.Get("style"), shape.Get("spPr/solidFill"), shape.Get("spPr/gradFill"), shape.Get("spPr/blipFill")) != nil {
+			return false
+		}
+	}
+	return root.First("pic") == nil
+}
+
+func placeholder(shape *node) string { return shape.Get("nvSpPr/nvPr/ph").Attr("type") }
+
+// shapes returns the text of a group's shapes, the title first. Only the top group has the slide's coordinates.
+func (s slide) shapes(group *node, top bool) (all []block) {
+	for _, shape := range group.Children() {
+		if yes(shape.First("cNvPr").Attr("hidden")) || (top && s.outside(shape)) {
+			s.hidden += min(len(s.drawnText(shape, false)), 1)
+			continue
+		}
+		switch shape.Name {
+		case "sp":
+			blocks := s.drawnText(shape, s.blank)
+			if kind := placeholder(shape); blocks != nil && (kind == "title" || kind == "ctrTitle") {
+				all = slices.Insert(all, 0, block{text: "## " + compose.OneLine(flat(blocks))})
+			} else if blocks != nil && kind != "sldNum" {
+				all = append(append(all, blocks...), block{})
+			}
+		case "graphicFrame":
+			if ref := cmp.Or(shape.First("chart"), shape.First("relIds")); ref != nil {
+				all = append(all, s.graphic(s.links, ref)...)
+			} else if shape.First("oleObj") != nil {
+				s.b.Warnf("a file that is embedded in the slide was not read")
+			}
+			var rows [][]compose.Cell
+			for tr := range shape.Find("tr") {
+				var row []compose.Cell
+				for _, tc := range tr.All("tc") {
+					row = append(row, compose.Plain(flat(s.drawnText(tc, false))))
+				}
+				rows = append(rows, row)
+			}
+			all = append(all, block{rows: rows})
+		case "grpSp":
+			all = append(all, s.shapes(shape, false)...)
+		case "AlternateContent":
+			all = append(all, s.shapes(shape.Get("Choice"), top)...)
+		}
+	}
+	return all
+}
+
+// outside reports whether a shape lies wholly beside the slide.
+func (s slide) outside(shape *node) bool {
+	frame := cmp.Or(shape.Get("spPr/xfrm"), shape.Get("grpSpPr/xfrm"), shape.Get("xfrm"))
+	x, y := number(frame.Get("off").Attr("x")), number(frame.Get("off").Attr("y"))
+	width, height := number(frame.Get("ext").Attr("cx")), number(frame.Get("ext").Attr("cy"))
+	return s.width > 0 && frame.Attr("rot") == "" && (x >= s.width || y >= s.height || x+width < 0 || y+height < 0)
+}

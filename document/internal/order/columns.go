@@ -1,0 +1,235 @@
+package order
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// gutter is a strip of white that runs down through rows[first:end].
+type gutter struct {
+	left, right float64
+	first, end  int
+}
+
+// columns returns rows in parts that are read one after the other. A part may
+// still hold a table, but no columns of prose.
+func columns(rows []row, depth int) [][]row {
+	const maxDepth, maxTries = 12, 40
+	if len(rows) < 2 || depth > maxDepth {
+		return [][]row{rows}
+	}
+	found := gutters(rows)
+	for _, g := range found[:min(len(found), maxTries)] {
+		first, end := g.divides(rows)
+		if first == end {
+			continue
+		}
+		left, right := g.sides(rows[first:end])
+		var parts [][]row
+		for _, part := range [][]row{rows[:first], left, right, rows[end:]} {
+			parts = append(parts, columns(part, depth+1)...)
+		}
+		return parts
+	}
+	return [][]row{rows}
+}
+
+// gutters returns the strips that have words on both sides, the longest first.
+func gutters(rows []row) (found []gutter) {
+	const maxOpen = 200
+	width := 0.7 * median(rows, func(r row) float64 { return r.size })
+	var open []gutter
+	for i := 0; i <= len(rows); i++ {
+		var gaps, next []gutter
+		if i < len(rows) {
+			gaps = rows[i].gaps(width)
+		}
+		for _, g := range open {
+			before := len(next)
+			for _, gap := range gaps {
+				if left, right := max(g.left, gap.left), min(g.right, gap.right); right-left >= width {
+					next = append(next, gutter{left: left, right: right, first: g.first})
+				}
+			}
+			if g.end = i; len(next) == before && g.end-g.first >= 2 && !math.IsInf(g.right-g.left, 0) {
+				found = append(found, g)
+			}
+		}
+		for _, gap := range gaps {
+			if !slices.ContainsFunc(next, func(g gutter) bool { return g.left == gap.left && g.right == gap.right }) {
+				next = append(next, gutter{left: gap.left, right: gap.right, first: i})
+			}
+		}
+		// Of strips that have narrowed to the same, the one that began first stays.
+		slices.SortStableFunc(next, func(a, b gutter) int {
+			return cmp.Or(cmp.Compare(a.left, b.left), cmp.Compare(a.right, b.right), cmp.Compare(a.first, b.first))
+		})
+		open = slices.CompactFunc(next, func(a, b gutter) bool { return a.left == b.left && a.right == b.right })
+		open = open[:min(len(open), maxOpen)]
+	}
+	slices.SortStableFunc(found, func(a, b gutter) int { return cmp.Compare(b.end-b.first, a.end-a.first) })
+	return found
+}
+
+// gaps returns the row's stretches of white that have at least that width, with both margins.
+func (r row) gaps(width float64) (gaps []gutter) {
+	edge := math.Inf(-1)
+	for _, w := range r.run {
+		if w.Start-edge >= width {
+			gaps = append(gaps, gutter{left: edge, right: w.Start})
+		}
+		edge = max(edge, w.End)
+	}
+	return append(gaps, gutter{left: edge, right: math.Inf(1)})
+}
+
+// sides returns the rows to the left and to the right of g.
+func (g gutter) sides(rows []row) (left, right []row) {
+	var before, after []Word
+	for _, w := range wordsOf(rows) {
+		if w.Start < g.right {
+			before = append(before, w)
+		} else {
+			after = append(after, w)
+		}
+	}
+	return rowsOf(before), rowsOf(after)
+}
+
+// divides returns the rows in which g runs between two columns, and not through a table.
+func (g gutter) divides(rows []row) (first, end int) {
+	at := g.first
+	parts := blocks(rows[g.first:g.end], 1)
+	for i, part := range parts {
+		if first, end = at, at+len(part); !apart(g.sides(part)) {
+			at = end
+			continue
+		}
+		for _, above := range slices.Backward(parts[:i]) {
+			if !drawnApart(g.sides(rows[first-len(above):end])) || tabular(g.sides(above)) {
+				break
+			}
+			first -= len(above)
+		}
+		ordered, reach := part[0].run[0].Order > 0, end
+		for _, below := range parts[i+1:] {
+			reach += len(below)
+			left, right := g.sides(below)
+			if tabular(left, right) || (ordered && !drawnApart(g.sides(rows[first:reach])) && drawnApart(g.sides(part))) {
+				break
+			}
+			if drawnApart(g.sides(rows[first:reach])) || (!ordered || !drawnApart(left, right)) && apart(left, right) {
+				end = reach
+			}
+		}
+		return first, end
+	}
+	return 0, 0
+}
+
+// apart reports whether two sides of a gutter are texts of their own.
+func apart(left, right []row) bool {
+	if len(left) < 2 || len(right) < 2 {
+		return false
+	}
+	leftProse, rightProse := prose(left, true), prose(right, false)
+	level, drawn := levelShare(left, right) > 0.6, drawnApart(left, right)
+	switch {
+	case leftProse && rightProse:
+		return true
+	case tabular(left, right):
+		return drawn && labelled(right) && !labelled(left)
+	case leftProse || rightProse:
+		return min(len(left), len(right)) >= 3 && (drawn || (!level && left[0].run[0].Order == 0))
+	}
+	return drawn && (!level || labelled(right))
+}
+
+// tabular reports whether the sides are level with each other, and one has numbers beside the gutter or is a table.
+func tabular(left, right []row) bool {
+	numbers := func(rows []row, last bool) bool {
+		return share(rows, func(r row) bool { return r.beside(last).numeric() || len(r.gaps(2*r.size)) > 2 }) > 0.5
+	}
+	return min(len(left), len(right)) >= 2 && levelShare(left, right) > 0.6 && (numbers(left, true) || numbers(right, false))
+}
+
+// beside returns the row's first or last words, up to a wide gap.
+func (r row) beside(last bool) run {
+	start := 0
+	for i := 1; i < len(r.run); i++ {
+		if r.run[i].Start-r.run[i-1].End > 2*r.size {
+			if !last {
+				return r.run[:i]
+			}
+			start = i
+		}
+	}
+	return r.run[start:]
+}
+
+// prose reports whether the rows' first or last words are running text: long lines
+// of about one width, of which some go on with a sentence.
+func prose(rows []row, last bool) bool {
+	var long []run
+	for _, r := range rows {
+		line := r.beside(last)
+		if text := line.text(); (len(line) >= 3 && len(text) >= 18 || len(text) >= 30) && !line.numeric() {
+			long = append(long, line)
+		}
+	}
+	width := median(long, func(r run) float64 { return r.end() - r.start() })
+	full := share(long, func(r run) bool { return math.Abs(r.end()-r.start()-width) < 0.2*width })
+	goesOn := share(long, func(r run) bool {
+		first, _ := utf8.DecodeRuneInString(r[0].Text)
+		return unicode.In(first, unicode.Ll, unicode.Lo)
+	})
+	return len(long) >= min(3, len(rows)) && 5*len(long) >= 2*len(rows) && full >= 0.5 && goesOn >= 0.15
+}
+
+// labelled reports whether most rows are a label and its value.
+func labelled(rows []row) bool {
+	return share(rows, func(r row) bool { return strings.Contains(r.text(), ": ") }) > 0.6
+}
+
+// levelShare returns the share of the shorter side's rows that have one of the other side on their baseline.
+func levelShare(left, right []row) float64 {
+	if len(left) > len(right) {
+		left, right = right, left
+	}
+	return share(left, func(r row) bool {
+		i, _ := slices.BinarySearchFunc(right, r.baseline-0.25*r.size, func(other row, y float64) int {
+			return cmp.Compare(other.baseline, y)
+		})
+		return i < len(right) && right[i].baseline < r.baseline+0.25*r.size
+	})
+}
+
+// drawnApart reports whether the file draws one side wholly before the other.
+func drawnApart(left, right []row) bool {
+	span := func(rows []row) (first, last int) {
+		first = math.MaxInt
+		for _, r := range rows {
+			for _, w := range r.run {
+				first, last = min(first, w.Order), max(last, w.Order)
+			}
+		}
+		return first, last
+	}
+	leftFirst, leftLast := span(left)
+	rightFirst, rightLast := span(right)
+	return min(leftFirst, rightFirst) > 0 && (leftLast < rightFirst || rightLast < leftFirst)
+}
+
+func share[T any](items []T, holds func(T) bool) float64 {
+	n := 0
+	for _, item := range items {
+		if holds(item) {
+			n++
+		}
+	}
+	return float64(n) / float64(max(len(items), 1))
+}

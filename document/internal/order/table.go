@@ -1,0 +1,205 @@
+package order
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// line is a row cut into cells. In a table, cells[i] is in column i and may be empty.
+type line struct {
+	row
+	cells []run
+}
+
+var listMark = regexp.MustCompile(`^([^\pL\pN€$£¥%]|\(?(\d{1,2}(\.\d{1,2})*|[a-z]|[ivx]+)[.)]|\[\d+\])$`)
+
+// cut returns rows[i] in cells. A gap of middling width may be a stretched space, so it
+// counts only if something else speaks for it. Space is the usual one, as a share of the font's size.
+func cut(rows []row, i int, space float64) line {
+	r := rows[i]
+	narrowest := math.Inf(1)
+	for k := 1; k < len(r.run); k++ {
+		if gap := r.run[k].Start - r.run[k-1].End; gap > 0.15*r.size {
+			narrowest = min(narrowest, gap)
+		}
+	}
+	wide := len(r.gaps(1.5*r.size)) - 2
+	l, start := line{row: r}, 0
+	for k := 1; k < len(r.run); k++ {
+		before, w := r.run[k-1], r.run[k]
+		gap, size := w.Start-before.End, max(min(w.Size, before.Size), 0.8*r.size)
+		neighbour := func(holds func(gap gutter) bool) bool {
+			return slices.ContainsFunc([]int{i - 2, i - 1, i + 1, i + 2}, func(n int) bool {
+				return n >= 0 && n < len(rows) && holds(rows[n].gapAt((before.End+w.Start)/2))
+			})
+		}
+		sameEdge := func(g gutter) bool {
+			return g.right-g.left >= 0.7*size && min(math.Abs(g.right-w.Start), math.Abs(g.left-before.End)) < 0.02*size
+		}
+		ends := gap > 2.2*size
+		switch {
+		case k == 1 && gap < 3*size && wide <= 1 && listMark.MatchString(before.Text):
+			ends = false
+		case wide >= 2 && gap > 1.6*space*size: // The row is a table's anyway.
+			ends = gap > size || neighbour(func(g gutter) bool { return g.right-g.left > 1.6*space*size })
+		case gap >= 0.7*size && !ends:
+			stretched := gap < 3*narrowest || strings.ContainsAny(before.Text[len(before.Text)-1:], ".,;:!?")
+			ends = !stretched || (run{before}.numeric() && run{w}.numeric()) || neighbour(sameEdge)
+		}
+		if ends {
+			l.cells, start = append(l.cells, r.run[start:k:k]), k
+		}
+	}
+	l.cells = append(l.cells, r.run[start:])
+	return l
+}
+
+// gapAt returns the white between two of the row's words that holds x, or one without width.
+func (r row) gapAt(x float64) gutter {
+	at, _ := slices.BinarySearchFunc(r.run, x, func(w Word, x float64) int { return cmp.Compare(w.Start, x) })
+	if at == 0 || at == len(r.run) || r.run[at-1].End > x {
+		return gutter{}
+	}
+	return gutter{left: r.run[at-1].End, right: r.run[at].Start}
+}
+
+// usualSpace returns the width of a space in rows, as a share of the font's size.
+func usualSpace(rows []row) float64 {
+	var spaces []float64
+	for _, r := range rows {
+		for k := 1; k < len(r.run); k++ {
+			if space := (r.run[k].Start - r.run[k-1].End) / r.size; space > 0.1 && space < 1 {
+				spaces = append(spaces, space)
+			}
+		}
+	}
+	return max(median(spaces, func(space float64) float64 { return space }), 0.25)
+}
+
+// fit reports whether two lines could be rows of one table: no cell of one runs through two of the other.
+func fit(a, b line) bool {
+	bridges := func(a, b line) bool {
+		return slices.ContainsFunc(a.cells, func(cell run) bool {
+			i, _ := slices.BinarySearchFunc(b.cells, cell.start(), func(c run, x float64) int { return cmp.Compare(c.end(), x) })
+			return i+1 < len(b.cells) && b.cells[i+1].start() < cell.end()
+		})
+	}
+	return !bridges(a, b) && !bridges(b, a)
+}
+
+// column is where a table's column lies.
+type column struct{ start, end float64 }
+
+func (c column) overlap(cell run) float64 { return min(c.end, cell.end()) - max(c.start, cell.start()) }
+
+// columnsOf returns the columns of a table. The lines with the most cells set
+// them, and the others widen them or add to them.
+func columnsOf(lines []line) (all []column) {
+	lines = slices.Clone(lines)
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(len(b.cells), len(a.cells)) })
+	for _, l := range lines {
+		for _, cell := range l.cells {
+			own := column{cell.start(), cell.end()}
+			i, _ := slices.BinarySearchFunc(all, own.start, func(c column, x float64) int { return cmp.Compare(c.end, x) })
+			switch {
+			case len(l.cells) < 2:
+			case i == len(all) || all[i].start > own.end:
+				all = slices.Insert(all, i, own)
+			case i+1 == len(all) || all[i+1].start > own.end:
+				all[i] = column{min(all[i].start, own.start), max(all[i].end, own.end)}
+			}
+		}
+	}
+	return joinNeighbours(all, lines)
+}
+
+// joinNeighbours joins two columns that lie close and that no line uses both of,
+// such as a heading set to the left and its numbers set to the right. The heading
+// is alone in its column, which tells them from a debit and a credit column.
+func joinNeighbours(all []column, lines []line) []column {
+	used := make([][]int, len(all))
+	for n, l := range lines {
+		for i, cell := range arrange(l, all) {
+			if len(cell) > 0 && len(l.cells) > 1 && i < len(all) {
+				used[i] = append(used[i], n)
+			}
+		}
+	}
+	for i := len(all) - 2; i >= 0; i-- {
+		shared := slices.ContainsFunc(used[i], func(n int) bool { return slices.Contains(used[i+1], n) })
+		nearest := i == 0 || len(used[i]) == 1 || all[i+1].start-all[i].end < all[i].start-all[i-1].end
+		if min(len(used[i]), len(used[i+1])) == 1 && nearest && !shared {
+			all[i].end, used[i] = all[i+1].end, append(used[i], used[i+1]...)
+			all, used = slices.Delete(all, i+1, i+2), slices.Delete(used, i+1, i+2)
+		}
+	}
+	return all
+}
+
+// arrange returns the line's cells, each in the first column that it touches and that is still free.
+func arrange(l line, columns []column) []run {
+	cells := make([]run, 0, len(columns))
+	for _, cell := range l.cells {
+		for len(cells) < len(columns)-1 && columns[len(cells)].overlap(cell) < 0 && columns[len(cells)].start < cell.start() {
+			cells = append(cells, nil)
+		}
+		cells = append(cells, cell)
+	}
+	return cells
+}
+
+// table returns the lines as the rows of a table. A line that only continues
+// the text of cells joins their row.
+func table(lines []line) [][]run {
+	columns := columnsOf(lines)
+	var rows [][]run
+	var above []run // the cells of the line before
+	for i, l := range lines {
+		cells := arrange(l, columns)
+		switch {
+		case i > 0 && continues(lines[i-1], l, rows[len(rows)-1], above, cells, columns),
+			i > 0 && i+1 < len(lines) && centred(lines[i-1], l, lines[i+1]),
+			i > 1 && centred(lines[i-2], lines[i-1], l):
+			row := &rows[len(rows)-1]
+			*row = append(*row, make([]run, max(len(cells)-len(*row), 0))...)
+			for k, cell := range cells {
+				(*row)[k] = append(slices.Clip((*row)[k]), cell...)
+			}
+		default:
+			rows = append(rows, slices.Clone(cells))
+		}
+		above = cells
+	}
+	return rows
+}
+
+// continues reports whether every cell of l goes on with text that had filled its column on the line before.
+func continues(before, l line, row, above, cells []run, columns []column) bool {
+	filled := len(slices.DeleteFunc(slices.Clone(row), func(c run) bool { return len(c) == 0 }))
+	if l.top()-before.bottom() > 0.45*l.size || filled < 3 || 2*len(l.cells) > filled || len(cells) > len(columns) {
+		return false
+	}
+	for i, cell := range cells {
+		if len(cell) == 0 {
+			continue
+		}
+		if i >= len(above) || len(above[i]) == 0 || cell.numeric() || above[i].numeric() ||
+			math.Abs(cell.start()-above[i].start()) > l.size || (i+1 < len(columns) && cell.end() > columns[i+1].start) ||
+			above[i].end()+cell[0].End-cell[0].Start < columns[i].end {
+			return false
+		}
+	}
+	return true
+}
+
+// centred reports whether the middle line is a row whose wrapped cell lies half a line above and below it.
+func centred(above, middle, below line) bool {
+	wrapped := func(l line) bool {
+		return len(l.cells) < len(middle.cells) && math.Abs(l.baseline-middle.baseline) < 0.85*middle.size &&
+			!slices.ContainsFunc(l.cells, run.numeric)
+	}
+	return wrapped(above) && wrapped(below)
+}

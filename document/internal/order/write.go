@@ -1,0 +1,224 @@
+package order
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/document/internal/compose"
+)
+
+// Writer writes the pages of one file. It writes their repeated headers and footers once.
+type Writer struct {
+	b *compose.Builder
+	// margins holds the lines at the edges of earlier pages, each with its distance from the edge.
+	margins map[string]float64
+
+	// These describe the page that is being written.
+	width, height, bodySize float64
+	compounds               map[string]bool
+}
+
+// NewWriter returns a Writer that writes to b.
+func NewWriter(b *compose.Builder) *Writer { return &Writer{b: b, margins: map[string]float64{}} }
+
+// Page writes the words of a page of that size.
+func (w *Writer) Page(words []Word, width, height float64) {
+	words = slices.DeleteFunc(words, func(word Word) bool { return strings.TrimSpace(word.Text) == "" })
+	w.width, w.height, w.compounds = width, height, map[string]bool{}
+	w.bodySize = median(words, func(word Word) float64 { return word.Size })
+	for _, word := range words {
+		if strings.Contains(word.Text, "-") {
+			w.compounds[bare(word.Text)] = true
+		}
+	}
+	for i, group := range directions(words) {
+		rows := rowsOf(group)
+		if i == 0 {
+			rows = w.withoutRepeats(rows, Rect{X1: width, Y1: height}.Turned(group[0].Angle))
+		}
+		space := usualSpace(rows)
+		for _, part := range columns(rows, 0) {
+			for _, block := range blocks(part, 3.5) {
+				w.block(block, space)
+			}
+		}
+	}
+}
+
+func bare(word string) string { return strings.ToLower(strings.TrimFunc(word, unicode.IsPunct)) }
+
+var pageNumber = regexp.MustCompile(`(?i)\b(page|seite|blatt|pagina|p\.|s\.):? ?\d+( ?(/|of|von|sur|van|de) ?\d+)?|^\W*\d{1,4}( ?/ ?\d+)?\W*$`)
+
+// withoutRepeats drops the blocks at the top and the bottom that an earlier page has in the same place.
+func (w *Writer) withoutRepeats(rows []row, page Rect) []row {
+	parts := blocks(rows, 1)
+	seen := map[string]float64{}
+	repeats := func(part []row, edge float64) bool {
+		if math.Abs(part[0].baseline-edge) > page.Height()/6 || math.Abs(part[len(part)-1].baseline-edge) > page.Height()/6 {
+			return false
+		}
+		key, distance := pageNumber.ReplaceAllString(run(wordsOf(part)).text(), "#"), part[0].baseline-edge
+		before, known := w.margins[key]
+		seen[key] = distance
+		return known && math.Abs(before-distance) < part[0].size
+	}
+	first, end := 0, len(parts)
+	for i, part := range parts {
+		if repeats(part, page.Y0) && i == first {
+			first++
+		}
+	}
+	for i, part := range slices.Backward(parts) {
+		if repeats(part, page.Y1) && i == end-1 {
+			end--
+		}
+	}
+	for key, distance := range seen {
+		w.margins[key] = distance
+	}
+	if first >= end { // It is all that the page says.
+		return rows
+	}
+	return slices.Concat(parts[first:end]...)
+}
+
+// block writes rows that have no wide space between them, as tables and paragraphs.
+func (w *Writer) block(rows []row, space float64) {
+	lines := make([]line, len(rows))
+	for i := range rows {
+		lines[i] = cut(rows, i, space)
+	}
+	start := 0 // of the lines not yet written
+	for i := 0; i < len(lines); i++ {
+		if len(lines[i].cells) < 2 {
+			continue
+		}
+		first, end := tableAround(lines, start, i)
+		if first < end {
+			w.paragraphs(lines[start:first])
+			w.table(table(lines[first:end]))
+			start, i = end, end-1
+		}
+	}
+	w.paragraphs(lines[start:])
+}
+
+// tableAround returns the table whose first line with several cells is lines[at],
+// or an empty range if no other follows. It starts no sooner than at start.
+func tableAround(lines []line, start, at int) (first, end int) {
+	const maxBetween = 8
+	last := at
+	// A line with one cell belongs to the table unless it runs through the last gap of the row before, or is a title.
+	inside := func(i int) bool {
+		l, cells := lines[i], lines[last].cells
+		return (l.end() < cells[len(cells)-1].start() || l.start() > cells[len(cells)-2].end()) &&
+			l.size < 1.15*lines[last].size && l.top()-lines[i-1].bottom() < 1.2*l.size
+	}
+	for i := at + 1; i < len(lines) && i-last <= maxBetween && (len(lines[i].cells) > 1 || inside(i)); i++ {
+		l := lines[i]
+		if len(l.cells) < 2 {
+			continue
+		}
+		// After some space, a line with other columns starts another table.
+		if l.top()-lines[last].bottom() > l.size && !fit(lines[last], l) && !fit(lines[at], l) {
+			break
+		}
+		last = i
+	}
+	if last == at {
+		return 0, 0
+	}
+	first, end = at, last+1
+	if at > start && centred(lines[at-1], lines[at], lines[at+1]) {
+		first--
+	}
+	for end < len(lines) && inside(end) && lines[end].top()-lines[end-1].bottom() < 0.45*lines[end].size {
+		end++
+	}
+	return first, end
+}
+
+func (w *Writer) table(rows [][]run) {
+	cells := make([][]compose.Cell, len(rows))
+	for i, row := range rows {
+		for _, cell := range row {
+			cells[i] = append(cells[i], w.spans(cell))
+		}
+	}
+	w.b.Table(cells)
+}
+
+// paragraphs writes lines as they stand, except that a word or heading that is broken over two is joined.
+func (w *Writer) paragraphs(lines []line) {
+	w.b.Break()
+	heading := func(l line) bool {
+		return len(l.cells) == 1 && l.size > 1.3*w.bodySize && len(l.run) <= 15 && l.run[0].Order > 0 && !l.numeric()
+	}
+	for i := 0; i < len(lines); i++ {
+		l, prefix := lines[i], ""
+		if heading(l) {
+			prefix = "## "
+		}
+		follows := func() bool {
+			return i+1 < len(lines) && lines[i+1].top()-lines[i].bottom() < 0.75*lines[i].size &&
+				heading(lines[i+1]) == heading(l)
+		}
+		for len(l.cells) == 1 && follows() && len(lines[i+1].cells) == 1 &&
+			(heading(l) || broken(lines[i].run[len(lines[i].run)-1].Text, lines[i+1].run[0].Text)) {
+			i++
+			l.cells[0] = append(slices.Clip(l.cells[0]), lines[i].run...)
+		}
+		cells := make([]compose.Cell, len(l.cells))
+		for k, cell := range l.cells {
+			cells[k] = w.spans(cell)
+		}
+		if w.b.Line(prefix, cells...); !follows() {
+			w.b.Break()
+		}
+	}
+}
+
+// broken reports whether a line's last word goes on in the next line. "Ein- und Ausgang" does not.
+func broken(last, next string) bool {
+	stem, hyphen := strings.CutSuffix(last, "-")
+	before, _ := utf8.DecodeLastRuneInString(stem)
+	after, _ := utf8.DecodeRuneInString(next)
+	return hyphen && unicode.IsLetter(before) && unicode.In(after, unicode.L, unicode.N) &&
+		!slices.Contains([]string{"und", "oder", "bzw.", "sowie", "and", "or"}, next)
+}
+
+// spans returns words, which may come from several lines, with their boxes.
+func (w *Writer) spans(words run) compose.Cell {
+	if share(words, func(word Word) bool { return strings.ContainsFunc(word.Text, rightToLeft) }) > 0.5 {
+		words = slices.Clone(words)
+		slices.Reverse(words)
+	}
+	spans := make(compose.Cell, len(words))
+	part := func(x, whole float64) float64 { return math.Round(min(max(x/whole, 0), 1)*1e4) / 1e4 }
+	for i, word := range words {
+		spans[i] = compose.Span{Text: word.Text, Word: assay.Word{
+			X0: part(word.Box.X0, w.width), Y0: part(word.Box.Y0, w.height),
+			X1: part(word.Box.X1, w.width), Y1: part(word.Box.Y1, w.height), Confidence: word.Confidence,
+		}}
+		if i == 0 {
+			continue
+		}
+		before := words[i-1]
+		if word.Baseline-before.Baseline < 0.7*before.Size {
+			spans[i].Glued = !word.Spaced && math.Abs(word.Start-before.End) < 0.1*word.Size
+		} else if spans[i].Glued = broken(before.Text, word.Text); spans[i].Glued {
+			first, _ := utf8.DecodeRuneInString(word.Text)
+			if unicode.IsLower(first) && !w.compounds[bare(before.Text+word.Text)] {
+				spans[i-1].Text = strings.TrimSuffix(before.Text, "-")
+			}
+		}
+	}
+	return spans
+}
+
+func rightToLeft(r rune) bool { return r >= 0x590 && unicode.In(r, unicode.Hebrew, unicode.Arabic) }
