@@ -102,7 +102,11 @@ func TestExamplesBuildInAnotherModule(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("examples")))
-	for _, args := range [][]string{{"mod", "init", "example.com/host"}, {"work", "init", ".", root}, {"build", "./..."}} {
+	for _, args := range [][]string{
+		{"mod", "init", "example.com/host"},
+		{"work", "init", ".", root},
+		{"list", "-export", "./..."}, // It compiles every package, and spares the time to link them.
+	} {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
 		cmd.Dir = dir
 		cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOWORK="+filepath.Join(dir, "go.work"))

@@ -51,7 +51,8 @@ func (t *turn) accept(res Result) (err error) {
 		err = t.complete(res)
 	}
 	if err == nil && (len(t.writes) > maxTurnWrites || t.size() > maxTurnBytes) {
-		err = invalidf("one turn may store %d records and %d bytes; spread the work over several", maxTurnWrites, maxTurnBytes)
+		err = invalidf("one turn may store %d records and %d bytes; spread the work over several",
+			maxTurnWrites, maxTurnBytes)
 	}
 	return err
 }
@@ -140,7 +141,8 @@ func (t *turn) addBlock(b Block) error {
 	case !isBlockName(b.Name):
 		return invalidf("a block's name must be %s", blockNameRule)
 	case strings.Count(id, "/") > 2*maxNesting || len(sortable(id)) > maxIDBytes:
-		return invalidf("blocks and sub-workflows are nested over %d deep, or their ids have over %d bytes", maxNesting, maxIDBytes)
+		return invalidf("blocks and sub-workflows are nested over %d deep, or their ids have over %d bytes",
+			maxNesting, maxIDBytes)
 	}
 	if !t.node.kind.builtIn {
 		earlier, err := t.x.record(t.ctx, id)
@@ -164,7 +166,8 @@ func (t *turn) addBlock(b Block) error {
 	r.Input, r.InputRef = in.inline, in.ref
 	t.save(r)
 	t.rec.Blocks.Running++
-	t.outcome.Add = append(t.outcome.Add, machine.Child{Name: b.Name, Start: start, Catch: b.Catch || t.node.connected(OnError)})
+	catch := b.Catch || t.node.connected(OnError)
+	t.outcome.Add = append(t.outcome.Add, machine.Child{Name: b.Name, Start: start, Catch: catch})
 	return nil
 }
 
@@ -218,7 +221,8 @@ func (t *turn) adopt(bp Blueprint, r *stepRecord) (*plan, error) {
 		return nil, problems.err()
 	}
 	r.Plan = key(t.x.run.ID, digest(string(data)))
-	if !slices.ContainsFunc(t.writes, func(w assay.Write) bool { return w.Record.Kind == blueprints.Kind && w.Record.Key == r.Plan }) {
+	storesPlan := func(w assay.Write) bool { return w.Record.Kind == blueprints.Kind && w.Record.Key == r.Plan }
+	if !slices.ContainsFunc(t.writes, storesPlan) {
 		t.add(blueprints.Put(r.Plan, stored, assay.IfAny))
 	}
 	return p, nil

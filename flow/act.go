@@ -28,7 +28,10 @@ func (t *turn) act() error {
 		return err
 	}
 	blocks := t.rec.Blocks
-	c := &Call{Tenant: t.x.run.Tenant, Run: t.x.run.ID, Node: t.step.Node, Key: t.x.run.ID + ":" + t.step.Node, Attempt: t.rec.Attempts, t: t}
+	c := &Call{
+		Tenant: t.x.run.Tenant, Run: t.x.run.ID, Node: t.step.Node,
+		Key: t.x.run.ID + ":" + t.step.Node, Attempt: t.rec.Attempts, t: t,
+	}
 	uncaught, err := t.receive(c)
 	if err != nil {
 		return err
@@ -101,7 +104,8 @@ func (t *turn) begin() (err error) {
 func (t *turn) expired() bool { return !t.rec.Deadline.IsZero() && !time.Now().Before(t.rec.Deadline) }
 
 func (t *turn) timedOut() error {
-	return assay.Errorf(assay.KindTimeout, "the node took longer than %s", cmp.Or(time.Duration(t.node.Timeout), t.x.opts.Timeout))
+	limit := cmp.Or(time.Duration(t.node.Timeout), t.x.opts.Timeout)
+	return assay.Errorf(assay.KindTimeout, "the node took longer than %s", limit)
 }
 
 // receive puts the step's notices into c. It returns the failure of a block that

@@ -27,7 +27,8 @@ func (c *compiler) checkGraph() (placed map[*planNode]bool) {
 				for _, step := range path[slices.Index(path, e.to):] {
 					ids = append(ids, step.ID)
 				}
-				c.addf(n.ID, "edges", "the edges form the cycle %s -> %s; repeat with a loop node", strings.Join(ids, " -> "), e.to.ID)
+				cycle := strings.Join(ids, " -> ")
+				c.addf(n.ID, "edges", "the edges form the cycle %s -> %s; repeat with a loop node", cycle, e.to.ID)
 			}
 		}
 		state[n], path, order = closed, path[:len(path)-1], append(order, n)

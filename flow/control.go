@@ -109,7 +109,9 @@ func wrongStatus(r *runRecord) error {
 }
 
 // send commits what prepare adds, together with the event that it returns, if any.
-func (t *Tenant) send(ctx context.Context, id string, prepare func(*record.Row[runRecord], *batch) (*machine.Event, error)) error {
+func (t *Tenant) send(
+	ctx context.Context, id string, prepare func(*record.Row[runRecord], *batch) (*machine.Event, error),
+) error {
 	return untilSettled(ctx, func() error {
 		row, err := t.row(ctx, id)
 		if err != nil {
@@ -221,7 +223,8 @@ func (t *Tenant) Delete(ctx context.Context, id string) error {
 		}
 	}
 	var writes []assay.Write
-	own := []string{steps.Kind, failures.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind, driver.Mailbox(row.Value.Driver.Driver).Kind}
+	mail := driver.Mailbox(row.Value.Driver.Driver)
+	own := []string{steps.Kind, failures.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind, mail.Kind}
 	for _, kind := range slices.Concat(own, t.e.driver.Kinds()) {
 		for rec, err := range t.e.store.List(ctx, assay.Query{Kind: kind, Prefix: key(id, "")}) {
 			if err == nil && len(writes) == assay.MaxWrites-1 {

@@ -110,7 +110,8 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	}
 	o.Timeout, o.Poll = cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.Poll, 200*time.Millisecond)
 	o.MaxBytes, o.MaxLiveNodes = cmp.Or(o.MaxBytes, 16<<20), cmp.Or(o.MaxLiveNodes, 20_000)
-	o.Lease, o.MaxCrashes, o.Grace = cmp.Or(o.Lease, 15*time.Second), cmp.Or(o.MaxCrashes, 5), cmp.Or(o.Grace, 30*time.Second)
+	o.Lease, o.Grace = cmp.Or(o.Lease, 15*time.Second), cmp.Or(o.Grace, 30*time.Second)
+	o.MaxCrashes = cmp.Or(o.MaxCrashes, 5)
 	seat, ok := store.(driver.Seat)
 	if !ok {
 		seat = driver.Seat{Store: store, New: local.New}
@@ -125,8 +126,9 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 		}
 	}
 	e := &Engine{
-		store: groupcommit.Wrap(seat.Store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)}, types: map[string]*nodeType{},
-		plans: map[string]func() (*plan, error){}, limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
+		store: groupcommit.Wrap(seat.Store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)},
+		types: map[string]*nodeType{}, plans: map[string]func() (*plan, error){},
+		limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
 	}
 	if e.letters, err = dlq.New(e.store, nil); err != nil {
 		return nil, err
@@ -234,7 +236,8 @@ func (t *Tenant) watch(ctx context.Context, run, node string, check func() (done
 	defer func() {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.watchers[id] = slices.DeleteFunc(e.watchers[id], func(c chan struct{}) bool { return c == bell }); len(e.watchers[id]) == 0 {
+		e.watchers[id] = slices.DeleteFunc(e.watchers[id], func(c chan struct{}) bool { return c == bell })
+		if len(e.watchers[id]) == 0 {
 			delete(e.watchers, id)
 		}
 	}()

@@ -253,7 +253,8 @@ func (r *stepRecord) close() {
 		r.Ended = time.Now().UTC()
 	}
 	r.Blocks.Running, r.Blocks.Canceled = 0, r.Blocks.Canceled+r.Blocks.Running
-	r.State, r.StateRef, r.Trying, r.Tries, r.Deadline, r.Signals, r.Until = nil, "", false, 0, time.Time{}, nil, time.Time{}
+	r.State, r.StateRef, r.Trying, r.Tries = nil, "", false, 0
+	r.Deadline, r.Signals, r.Until = time.Time{}, nil, time.Time{}
 }
 
 // finishRun records the end of the run, frees its slot, and buries it or settles
@@ -288,7 +289,10 @@ func (t *turn) finishRun() error {
 	}
 	t.add(runs.Put(r.ID, r, row.Version))
 	t.writes = append(t.writes, letter...)
-	event := assay.Event{Type: assay.EventState, Stage: r.Workflow, Start: r.Started, Latency: r.Ended.Sub(r.Started), Message: "run " + string(r.Status)}
+	event := assay.Event{
+		Type: assay.EventState, Stage: r.Workflow,
+		Start: r.Started, Latency: r.Ended.Sub(r.Started), Message: "run " + string(r.Status),
+	}
 	if r.Err != nil {
 		event.Err = r.Err
 	}

@@ -70,7 +70,9 @@ func (e *Engine) draw(bp *Blueprint, states map[string]Step) string {
 	}
 	if states != nil {
 		d.WriteString("  classDef succeeded fill:#d4edda,color:#000\n  classDef failed fill:#f8d7da,color:#000\n" +
-			"  classDef running fill:#cfe2ff,color:#000\n  classDef waiting fill:#fff3cd,color:#000\n  classDef canceled fill:#e2e3e5,color:#000\n")
+			"  classDef running fill:#cfe2ff,color:#000\n" +
+			"  classDef waiting fill:#fff3cd,color:#000\n" +
+			"  classDef canceled fill:#e2e3e5,color:#000\n")
 	}
 	return d.String()
 }

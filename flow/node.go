@@ -87,7 +87,9 @@ func StageWith[Settings, In, Out any](name string, run func(context.Context, Set
 }
 
 // typed returns a node type whose actor gets its settings decoded.
-func typed[Settings, In any](name, description string, act func(context.Context, *Call, Settings) (Result, error)) NodeType {
+func typed[Settings, In any](
+	name, description string, act func(context.Context, *Call, Settings) (Result, error),
+) NodeType {
 	t := NodeType{Name: name, Description: description}
 	var inputErr, settingsErr error
 	if reflect.TypeFor[In]() != reflect.TypeFor[any]() {
@@ -98,7 +100,8 @@ func typed[Settings, In any](name, description string, act func(context.Context,
 	t.checkSettings = func(data json.RawMessage) error {
 		err := schema.Unmarshal(data, new(Settings))
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return Problems{{Field: strings.ReplaceAll(mismatch.Field, ".", "/"), Message: mismatch.Value + " is no " + mismatch.Type.String()}}
+			field := strings.ReplaceAll(mismatch.Field, ".", "/")
+			return Problems{{Field: field, Message: mismatch.Value + " is no " + mismatch.Type.String()}}
 		}
 		return err
 	}

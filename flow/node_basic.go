@@ -51,7 +51,8 @@ func passOn(c *Call, branch string) (Result, error) {
 }
 
 func conditionType() NodeType {
-	t := typed[none, bool]("condition", "Takes the branch true or false, as its input says, and passes the previous output on.",
+	const about = "Takes the branch true or false, as its input says, and passes the previous output on."
+	t := typed[none, bool]("condition", about,
 		func(_ context.Context, c *Call, _ none) (Result, error) {
 			var holds bool
 			if err := c.Input(&holds); err != nil {
@@ -70,7 +71,8 @@ type switchSettings struct {
 const defaultBranch = "default"
 
 func switchType() NodeType {
-	t := typed[none, any]("switch", "Takes the branch that equals its input, or else default, and passes the previous output on.",
+	const about = "Takes the branch that equals its input, or else default, and passes the previous output on."
+	t := typed[none, any]("switch", about,
 		func(_ context.Context, c *Call, _ none) (Result, error) {
 			var in json.RawMessage
 			if err := c.Input(&in); err != nil {
@@ -101,7 +103,8 @@ func branches(field string, names []string, others ...string) (Ports, error) {
 	for i, name := range names {
 		if name == "" || name == OnError || name == breakBranch || name == timeoutBranch ||
 			slices.Contains(others, name) || slices.Contains(names[:i], name) {
-			return Ports{}, Problems{{Field: field + "/" + strconv.Itoa(i), Message: strconv.Quote(name) + " is empty, reserved or stands twice"}}
+			why := strconv.Quote(name) + " is empty, reserved or stands twice"
+			return Ports{}, Problems{{Field: field + "/" + strconv.Itoa(i), Message: why}}
 		}
 	}
 	return Ports{Branches: slices.Concat(names, others)}, nil
@@ -113,7 +116,8 @@ type workflowSettings struct {
 }
 
 func workflowType() NodeType {
-	return typed[workflowSettings, any]("workflow", "Runs another workflow on its input, within this run, and outputs its output.",
+	const about = "Runs another workflow on its input, within this run, and outputs its output."
+	return typed[workflowSettings, any]("workflow", about,
 		func(_ context.Context, c *Call, s workflowSettings) (Result, error) {
 			if len(c.Ended) > 0 {
 				return Result{Output: c.Ended[0].Output}, nil
@@ -127,7 +131,8 @@ func workflowType() NodeType {
 }
 
 func timerType() NodeType {
-	t := typed[none, string]("timer", `Waits for a duration such as "90s" or "7d", or until an RFC 3339 time, and passes the previous output on.`,
+	const about = `Waits for a duration such as "90s" or "7d", or until an RFC 3339 time, and passes the previous output on.`
+	t := typed[none, string]("timer", about,
 		func(_ context.Context, c *Call, _ none) (Result, error) {
 			var until time.Time
 			err := c.State(&until)
@@ -167,7 +172,8 @@ type waitSettings struct {
 }
 
 func waitType() NodeType {
-	t := typed[waitSettings, any]("wait", "Waits for a signal and outputs its data. After the node's timeout it takes the branch timeout, or fails.",
+	const about = "Waits for a signal and outputs its data. After the node's timeout it takes the branch timeout, or fails."
+	t := typed[waitSettings, any]("wait", about,
 		func(_ context.Context, c *Call, s waitSettings) (Result, error) {
 			if c.Signal != nil {
 				return Result{Output: c.Signal.Data}, nil
@@ -177,7 +183,8 @@ func waitType() NodeType {
 	t.Ports.Branches = []string{"", timeoutBranch}
 	t.Configure = configure(func(s waitSettings) (Ports, error) {
 		if !isName(s.Signal) || strings.HasPrefix(s.Signal, sessionPrefix) {
-			return Ports{}, Problems{{Field: "signal", Message: "must be " + nameRule + ", and not start with " + sessionPrefix}}
+			why := "must be " + nameRule + ", and not start with " + sessionPrefix
+			return Ports{}, Problems{{Field: "signal", Message: why}}
 		}
 		return t.Ports, nil
 	})

@@ -56,10 +56,12 @@ type loopState struct {
 }
 
 func loopType() NodeType {
-	t := typed[loopSettings, any]("loop", "Runs the nodes behind its port each for every item of a list, in a window and at a rate.", loop)
+	const about = "Runs the nodes behind its port each for every item of a list, in a window and at a rate."
+	t := typed[loopSettings, any]("loop", about, loop)
 	t.Input = json.RawMessage(`{"type":"array","description":"The items"}`)
 	t.Output = json.RawMessage(`{"type":"object","properties":{"total":{"type":"integer"},"succeeded":{"type":"integer"},` +
-		`"failed":{"type":"integer"},"skipped":{"type":"integer"},"failures":{"type":"array"},"results":{"type":"array"}},"additionalProperties":false}`)
+		`"failed":{"type":"integer"},"skipped":{"type":"integer"},"failures":{"type":"array"},` +
+		`"results":{"type":"array"}},"additionalProperties":false}`)
 	t.Ports.Blocks = []string{eachPort}
 	return t
 }
@@ -111,7 +113,8 @@ func (s *loopState) begin(c *Call) error {
 	} else if json.Unmarshal(raw, &items) != nil {
 		return invalidf("the input is no list")
 	}
-	*s = loopState{Total: len(items), Chunk: max(minChunk, (len(items)+maxChunks-1)/maxChunks), pace: pace{Tokens: 1, At: c.t.began}}
+	chunk := max(minChunk, (len(items)+maxChunks-1)/maxChunks)
+	*s = loopState{Total: len(items), Chunk: chunk, pace: pace{Tokens: 1, At: c.t.began}}
 	for first := 0; first < len(items); first += s.Chunk {
 		if err := c.Keep("items"+strconv.Itoa(first/s.Chunk), items[first:min(first+s.Chunk, len(items))]); err != nil {
 			return err

@@ -53,7 +53,9 @@ type extractSettings struct {
 }
 
 func (s extractSettings) extractor(model assay.Provider) (*extract.Extractor[json.RawMessage], error) {
-	opts := &extract.Options{Instructions: s.Instructions, Partial: s.Partial, NoEvidence: s.NoEvidence, NoJudge: s.NoJudge}
+	opts := &extract.Options{
+		Instructions: s.Instructions, Partial: s.Partial, NoEvidence: s.NoEvidence, NoJudge: s.NoJudge,
+	}
 	if (len(s.Fields) == 0) == (len(s.Schema) == 0) {
 		return nil, invalidf("give either fields or schema")
 	} else if len(s.Schema) > 0 {
@@ -67,7 +69,8 @@ func (s extractSettings) extractor(model assay.Provider) (*extract.Extractor[jso
 }
 
 func extractType(model assay.Provider) NodeType {
-	t := typed[extractSettings, any]("extract", "Extracts a value from text or a document, and outputs it with the evidence for its fields.",
+	const about = "Extracts a value from text or a document, and outputs it with the evidence for its fields."
+	t := typed[extractSettings, any]("extract", about,
 		func(ctx context.Context, c *Call, s extractSettings) (Result, error) {
 			doc, err := document(c)
 			if err != nil {
@@ -111,7 +114,8 @@ type classifyOutput struct {
 }
 
 func classifyType(model assay.Provider) NodeType {
-	t := typed[classifySettings, any]("classify", "Gives text one of its labels and takes that branch, or the plain one if none fits or no edge starts there.",
+	const about = "Gives text one of its labels and takes that branch, or the plain one if none fits or no edge starts there."
+	t := typed[classifySettings, any]("classify", about,
 		func(ctx context.Context, c *Call, s classifySettings) (Result, error) {
 			doc, err := document(c)
 			if err != nil {
@@ -122,7 +126,8 @@ func classifyType(model assay.Provider) NodeType {
 				return Result{}, err
 			}
 			got, err := classifier.Classify(ctx, doc.Text)
-			res := Result{Output: classifyOutput{got.Class, got.Confidence, got.Reason, got.Origin.Degraded}, Usage: got.Usage, Origin: got.Origin}
+			out := classifyOutput{got.Class, got.Confidence, got.Reason, got.Origin.Degraded}
+			res := Result{Output: out, Usage: got.Usage, Origin: got.Origin}
 			if c.Connected(got.Class) {
 				res.Branch = got.Class
 			}
@@ -155,7 +160,8 @@ type agentState struct {
 // agentType asks the model once a turn, so that each answer and each tool's result
 // is recorded and a crash repeats neither.
 func agentType(model assay.Provider) NodeType {
-	t := typed[agentSettings, any]("agent", "Lets a model work on its input with tools, each of which runs nodes, and outputs its answer.",
+	const about = "Lets a model work on its input with tools, each of which runs nodes, and outputs its answer."
+	t := typed[agentSettings, any]("agent", about,
 		func(ctx context.Context, c *Call, set agentSettings) (Result, error) {
 			var s agentState
 			if err := c.State(&s); err != nil {
@@ -171,7 +177,8 @@ func agentType(model assay.Provider) NodeType {
 			}
 			return s.ask(ctx, c, model, set)
 		})
-	t.Output = json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"},"degraded":{"type":"boolean"}},"additionalProperties":false}`)
+	t.Output = json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"},` +
+		`"degraded":{"type":"boolean"}},"additionalProperties":false}`)
 	t.Configure = configure(func(s agentSettings) (Ports, error) { return s.Tools.ports() })
 	return t
 }
@@ -189,7 +196,8 @@ func (s *agentState) ask(ctx context.Context, c *Call, model assay.Provider, set
 	if err != nil {
 		return Result{}, err
 	}
-	reply, err := model.Generate(ctx, &assay.Request{System: set.Instructions, Messages: append(earlier, next), Tools: set.Tools.offer()})
+	req := &assay.Request{System: set.Instructions, Messages: append(earlier, next), Tools: set.Tools.offer()}
+	reply, err := model.Generate(ctx, req)
 	if err != nil {
 		return Result{}, err
 	}

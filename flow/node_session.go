@@ -81,7 +81,8 @@ type sessionState struct {
 // nodes of a tool lie behind the port "tool:NAME". Its output is {"status",
 // "result", "transfer", "messages"}, and its branches are "", "transfer" and "timeout".
 func SessionType[In any](name string, open func(ctx context.Context, in In) error) NodeType {
-	t := typed[sessionSettings, In](name, "Hands over to an outside session, such as a call or chat, and runs its tools until it ends.",
+	const about = "Hands over to an outside session, such as a call or chat, and runs its tools until it ends."
+	t := typed[sessionSettings, In](name, about,
 		func(ctx context.Context, c *Call, set sessionSettings) (Result, error) {
 			var s sessionState
 			if err := c.State(&s); err != nil {
@@ -187,7 +188,8 @@ func readSessionSignal(s *Signal) (d sessionData, err error) {
 		}
 	case SignalMessage:
 		m := &d.message
-		if json.Unmarshal(s.Data, m) != nil || m.Text == "" || !slices.Contains([]assay.Role{"", assay.RoleUser, assay.RoleAssistant}, m.Role) {
+		roles := []assay.Role{"", assay.RoleUser, assay.RoleAssistant}
+		if json.Unmarshal(s.Data, m) != nil || m.Text == "" || !slices.Contains(roles, m.Role) {
 			err = invalidf(`the data of %s must be {"role": "user" or "assistant", "text": …}`, s.Name)
 		}
 	case SignalToolCall:
@@ -201,7 +203,8 @@ func readSessionSignal(s *Signal) (d sessionData, err error) {
 		d.call = assay.ToolCall{ID: cmp.Or(call.ID, s.ID), Name: call.Name, Arguments: template.Text(call.Arguments)}
 	case SignalTransfer, SignalComplete:
 	default:
-		err = invalidf("the signals of a session are %s, %s, %s, %s and %s", SignalStatus, SignalMessage, SignalToolCall, SignalTransfer, SignalComplete)
+		err = invalidf("the signals of a session are %s, %s, %s, %s and %s",
+			SignalStatus, SignalMessage, SignalToolCall, SignalTransfer, SignalComplete)
 	}
 	return d, err
 }
@@ -218,13 +221,17 @@ func (t *Tenant) Session(ctx context.Context, run, node string) (Session, error)
 	if err != nil {
 		return Session{}, err
 	}
-	reader := &turn{x: &executor{Engine: t.e, run: row.Value.Driver, header: &row}, ctx: ctx, step: machine.Step{Node: node}}
+	x := &executor{Engine: t.e, run: row.Value.Driver, header: &row}
+	reader := &turn{x: x, ctx: ctx, step: machine.Step{Node: node}}
 	if err := reader.locate(); err != nil {
 		return Session{}, err
 	}
 	var set sessionSettings
 	_ = json.Unmarshal(reader.node.Settings, &set) // A node without such settings has no tools.
-	s := Session{Tenant: t.name, Run: run, Node: node, Open: step.Status.open(), Status: step.Note, Input: step.Input, Tools: set.Tools.offer()}
+	s := Session{
+		Tenant: t.name, Run: run, Node: node,
+		Open: step.Status.open(), Status: step.Note, Input: step.Input, Tools: set.Tools.offer(),
+	}
 	s.State, err = reader.visible()
 	return s, err
 }

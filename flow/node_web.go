@@ -72,7 +72,8 @@ func httpType(o *Options) NodeType {
 		defer resp.Body.Close()
 		if resp.StatusCode/100 != 2 && !slices.Contains(set.Accept, resp.StatusCode) {
 			return httpOutput{}, &assay.Error{Kind: assay.StatusKind(resp.StatusCode), Status: resp.StatusCode,
-				RetryAfter: retryAfter(resp.Header), Err: fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
+				RetryAfter: retryAfter(resp.Header),
+				Err:        fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
 		}
 		body, err := io.ReadAll(io.LimitReader(resp.Body, int64(o.MaxBytes)+1))
 		if err != nil {

@@ -68,7 +68,12 @@ func decodeInto(v reflect.Value, data json.RawMessage, node, path string, proble
 		}
 	default:
 		if json.Unmarshal(data, v.Addr().Interface()) != nil {
-			err = errors.New("want " + map[reflect.Kind]string{reflect.Bool: "true or false", reflect.Int: "a whole number, without quotes or a point", reflect.String: "text"}[v.Kind()])
+			wanted := map[reflect.Kind]string{
+				reflect.Bool:   "true or false",
+				reflect.Int:    "a whole number, without quotes or a point",
+				reflect.String: "text",
+			}
+			err = errors.New("want " + wanted[v.Kind()])
 		}
 	}
 	if err != nil {

@@ -133,7 +133,8 @@ func (e *Engine) compile(bp *Blueprint) (*plan, Problems) {
 	case bp == nil || len(bp.Nodes) == 0:
 		return nil, Problems{{Field: "nodes", Message: "a blueprint needs a node"}}
 	case len(bp.Nodes) > maxNodes || len(bp.Edges) > 4*maxNodes:
-		return nil, Problems{{Field: "nodes", Message: fmt.Sprintf("over the limit of %d nodes and %d edges", maxNodes, 4*maxNodes)}}
+		why := fmt.Sprintf("over the limit of %d nodes and %d edges", maxNodes, 4*maxNodes)
+		return nil, Problems{{Field: "nodes", Message: why}}
 	}
 	c := &compiler{plan: &plan{name: bp.Name, nodes: map[string]*planNode{}, variables: map[string]Variable{}}, types: e.types}
 	if !isName(bp.Name) {
@@ -204,7 +205,8 @@ func (c *compiler) addNode(i int, node Node) {
 	n.ports = c.configure(n.kind, node)
 }
 
-const otherKinds = "unknown unavailable budget quota auth model_gone invalid_response context_length truncated refused bad_request invalid_input not_found conflict"
+const otherKinds = "unknown unavailable budget quota auth model_gone invalid_response context_length " +
+	"truncated refused bad_request invalid_input not_found conflict"
 
 // configure checks a node's settings and returns its ports, or nil if they are unknown.
 func (ps *Problems) configure(kind *nodeType, n Node) *Ports {

@@ -142,13 +142,18 @@ func found[T any](row record.Row[T]) *T {
 }
 
 // newRun returns the record of a run, and the writes that go with it.
-func (t *Tenant) newRun(ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions) (*runRecord, *batch, error) {
+func (t *Tenant) newRun(
+	ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions,
+) (*runRecord, *batch, error) {
 	if !usable(o.Key, assay.MaxKeyBytes) {
 		return nil, nil, invalidf("a start's key must be up to %d bytes of UTF-8", assay.MaxKeyBytes)
 	}
 	id := digest(t.name, v.Workflow, cmp.Or(o.Key, assay.NewVersion()), strconv.FormatBool(draft != nil))
 	r := &runRecord{
-		Run:    Run{ID: id, Tenant: t.name, Workflow: v.Workflow, Version: v.Number, Key: o.Key, Status: Running, Started: time.Now().UTC()},
+		Run: Run{
+			ID: id, Tenant: t.name, Workflow: v.Workflow, Version: v.Number, Key: o.Key,
+			Status: Running, Started: time.Now().UTC(),
+		},
 		Driver: driver.Run{ID: id, Tenant: t.name, Driver: t.e.driver.Name(), Plan: t.versionKey(v.Workflow, v.Number)},
 	}
 	b := &batch{}

@@ -235,7 +235,9 @@ func (t *turn) environment() (map[string]any, error) {
 }
 
 func (t *turn) readsSecret(e *template.Expr) bool {
-	return slices.ContainsFunc(e.Refs, func(ref []string) bool { return ref[0] == "vars" && t.scope.plan.variables[ref[1]].Secret })
+	return slices.ContainsFunc(e.Refs, func(ref []string) bool {
+		return ref[0] == "vars" && t.scope.plan.variables[ref[1]].Secret
+	})
 }
 
 const mask = "[secret]"

@@ -100,7 +100,8 @@ func (t *Tenant) Steps(ctx context.Context, run string, f StepFilter) iter.Seq2[
 			list(steps.List(ctx, t.e.store, q), view)(yield)
 			return
 		}
-		q := assay.Query{Prefix: key(run, machine.Join(sortable(f.Parent), "")), AfterKey: key(run, sortable(f.After)), Limit: f.Limit}
+		prefix := key(run, machine.Join(sortable(f.Parent), ""))
+		q := assay.Query{Prefix: prefix, AfterKey: key(run, sortable(f.After)), Limit: f.Limit}
 		for row, err := range failures.List(ctx, t.e.store, q) {
 			var r stepRecord
 			if err == nil {

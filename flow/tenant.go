@@ -238,7 +238,9 @@ func find[T any](ctx context.Context, store assay.Store, table record.Table[T], 
 	return row.Value, err
 }
 
-func findRow[T any](ctx context.Context, store assay.Store, table record.Table[T], key, format string, args ...any) (row record.Row[T], err error) {
+func findRow[T any](
+	ctx context.Context, store assay.Store, table record.Table[T], key, format string, args ...any,
+) (row record.Row[T], err error) {
 	if key != "" && usable(key, assay.MaxKeyBytes) {
 		row, err = table.Find(ctx, store, key)
 	}

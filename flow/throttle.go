@@ -75,7 +75,8 @@ func (p *pool) grant() {
 	for p.used < p.size {
 		var next *share
 		for _, s := range p.tenants {
-			if len(s.waiting) > 0 && s.used < most && (next == nil || s.used < next.used || s.used == next.used && s.served < next.served) {
+			fairer := next == nil || s.used < next.used || s.used == next.used && s.served < next.served
+			if len(s.waiting) > 0 && s.used < most && fairer {
 				next = s
 			}
 		}

@@ -62,8 +62,9 @@ func New(model string, opts *Options) (*Provider, error) {
 	opts = cmp.Or(opts, &Options{})
 	client, err := wire.New(wire.Config{
 		Vendor: "anthropic", Model: model, BaseURL: opts.BaseURL, DefaultURL: "https://api.anthropic.com",
-		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra, MaxTokens: opts.MaxTokens,
-		MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt, Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
+		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra,
+		MaxTokens: opts.MaxTokens, MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt,
+		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
 	}, codec{model: model, cache: !opts.NoCache})
 	if err != nil {
 		return nil, err

@@ -82,13 +82,17 @@ func blocks(m assay.Message) []any {
 		}
 	}
 	for _, result := range m.ToolResults {
-		content = append(content, wire.Object{"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed})
+		content = append(content, wire.Object{
+			"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed,
+		})
 	}
 	if m.Text != "" {
 		content = append(content, wire.Object{"type": "text", "text": m.Text})
 	}
 	for _, call := range m.ToolCalls {
-		content = append(content, wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call)})
+		content = append(content, wire.Object{
+			"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call),
+		})
 	}
 	return content
 }
@@ -142,7 +146,8 @@ func (codec) Decode(body []byte) (assay.Response, error) {
 		case "thinking", "redacted_thinking":
 			thinking = append(thinking, string(raw))
 		case "tool_use":
-			resp.ToolCalls = append(resp.ToolCalls, assay.ToolCall{ID: block.ID, Name: block.Name, Arguments: wire.ArgumentText(block.Input)})
+			call := assay.ToolCall{ID: block.ID, Name: block.Name, Arguments: wire.ArgumentText(block.Input)}
+			resp.ToolCalls = append(resp.ToolCalls, call)
 		}
 	}
 	if len(resp.ToolCalls) > 0 && thinking != nil {

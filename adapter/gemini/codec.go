@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -77,13 +76,15 @@ func parts(m assay.Message) []wire.Object {
 		if result.Failed {
 			outcome = wire.Object{"error": result.Text}
 		}
-		all = append(all, wire.Object{"functionResponse": withID(result.ID, wire.Object{"name": result.Name, "response": outcome})})
+		response := withID(result.ID, wire.Object{"name": result.Name, "response": outcome})
+		all = append(all, wire.Object{"functionResponse": response})
 	}
 	if m.Text != "" {
 		all = append(all, wire.Object{"text": m.Text})
 	}
 	for i, call := range m.ToolCalls {
-		part := wire.Object{"functionCall": withID(call.ID, wire.Object{"name": call.Name, "args": wire.Arguments(call)})}
+		function := wire.Object{"name": call.Name, "args": wire.Arguments(call)}
+		part := wire.Object{"functionCall": withID(call.ID, function)}
 		if call.Signature != "" && !strings.HasPrefix(call.Signature, "[") { // A list is Anthropic's.
 			part["thoughtSignature"] = call.Signature
 		} else if i == 0 {
@@ -145,7 +146,7 @@ func (codec) Decode(body []byte) (assay.Response, error) {
 		InputTokens: u.PromptTokenCount + u.ToolUsePromptTokenCount, CachedTokens: u.CachedContentTokenCount,
 		OutputTokens: u.CandidatesTokenCount + u.ThoughtsTokenCount, ReasoningTokens: u.ThoughtsTokenCount,
 	}}
-	if reason := r.PromptFeedback.BlockReason; cmp.Or(reason, "BLOCK_REASON_UNSPECIFIED") != "BLOCK_REASON_UNSPECIFIED" {
+	if reason := r.PromptFeedback.BlockReason; reason != "" && reason != "BLOCK_REASON_UNSPECIFIED" {
 		return resp, wire.Stopped(assay.KindRefused, reason)
 	}
 	if len(r.Candidates) == 0 {
@@ -164,7 +165,9 @@ func (codec) Decode(body []byte) (assay.Response, error) {
 	var text strings.Builder
 	for _, part := range r.Candidates[0].Content.Parts {
 		if call := part.FunctionCall; call != nil {
-			resp.ToolCalls = append(resp.ToolCalls, assay.ToolCall{ID: call.ID, Name: call.Name, Arguments: wire.ArgumentText(call.Args), Signature: part.ThoughtSignature})
+			resp.ToolCalls = append(resp.ToolCalls, assay.ToolCall{
+				ID: call.ID, Name: call.Name, Arguments: wire.ArgumentText(call.Args), Signature: part.ThoughtSignature,
+			})
 		} else if !part.Thought {
 			text.WriteString(part.Text)
 		}

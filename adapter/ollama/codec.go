@@ -65,7 +65,8 @@ func (c codec) Decode(body []byte) (assay.Response, error) {
 	resp := assay.Response{Usage: assay.Usage{InputTokens: r.Input, OutputTokens: r.Output}}
 	switch {
 	case r.Input >= c.window-1: // A release that ignores "truncate" has cut the input to fit.
-		return resp, wire.Fail(assay.KindContextLength, fmt.Sprintf("the input fills the window of %d tokens; raise ContextTokens", c.window))
+		why := fmt.Sprintf("the input fills the window of %d tokens; raise ContextTokens", c.window)
+		return resp, wire.Fail(assay.KindContextLength, why)
 	case r.DoneReason == "length":
 		return resp, wire.Stopped(assay.KindTruncated, r.DoneReason)
 	case r.DoneReason != "stop" || !r.Done || r.Message == nil:

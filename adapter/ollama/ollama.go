@@ -66,8 +66,9 @@ func New(model string, opts *Options) (*Provider, error) {
 	}
 	client, err := wire.New(wire.Config{
 		Vendor: "ollama", Model: model, BaseURL: opts.BaseURL, DefaultURL: "http://127.0.0.1:11434", Local: true,
-		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra, MaxTokens: opts.MaxTokens,
-		MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt, Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
+		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra,
+		MaxTokens: opts.MaxTokens, MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt,
+		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
 	}, codec{model: model, window: cmp.Or(opts.ContextTokens, 16_384)})
 	if err != nil {
 		return nil, err

@@ -82,7 +82,8 @@ func New(model string, opts *Options) (*Provider, error) {
 	switch opts.Service {
 	case "", ServiceOpenAI, ServiceAzure, ServiceOpenRouter, ServiceCompatible:
 	default:
-		return nil, assay.Errorf(assay.KindInvalidInput, "openai: unknown service %q; use openai, azure, openrouter or compatible", opts.Service)
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"openai: unknown service %q; use openai, azure, openrouter or compatible", opts.Service)
 	}
 	if field := opts.MaxTokensField; field != "" && field != oldCap && field != newCap {
 		return nil, assay.Errorf(assay.KindInvalidInput, "openai: MaxTokensField must be %s or %s", oldCap, newCap)
@@ -92,8 +93,9 @@ func New(model string, opts *Options) (*Provider, error) {
 	}
 	client, err := wire.New(wire.Config{
 		Vendor: "openai", Model: model, BaseURL: opts.BaseURL, DefaultURL: "https://api.openai.com/v1", Local: opts.Local,
-		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra, MaxTokens: opts.MaxTokens,
-		MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt, Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
+		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra,
+		MaxTokens: opts.MaxTokens, MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt,
+		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
 	}, &codec{model: model, service: opts.Service, capField: opts.MaxTokensField})
 	if err != nil {
 		return nil, err

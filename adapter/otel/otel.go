@@ -56,7 +56,8 @@ func New(opts *Options) (*Observer, error) {
 	if o.MeterProvider == nil {
 		o.MeterProvider = global.GetMeterProvider()
 	}
-	obs := &Observer{tracer: o.TracerProvider.Tracer(scopeName, trace.WithSchemaURL(semconv.SchemaURL)), content: o.Content}
+	tracer := o.TracerProvider.Tracer(scopeName, trace.WithSchemaURL(semconv.SchemaURL))
+	obs := &Observer{tracer: tracer, content: o.Content}
 	meter := o.MeterProvider.Meter(scopeName, metric.WithSchemaURL(semconv.SchemaURL))
 	duration := func(name, description string) (metric.Float64Histogram, error) {
 		return meter.Float64Histogram(name, metric.WithUnit("s"), metric.WithDescription(description), buckets(0.01, 2))
@@ -67,7 +68,8 @@ func New(opts *Options) (*Observer, error) {
 	obs.attempts, errs[2] = duration("assay.attempt.duration", "Duration of one attempt of a tier.")
 	obs.tokens, errs[3] = meter.Int64Histogram("gen_ai.client.token.usage",
 		metric.WithUnit("{token}"), metric.WithDescription("Tokens of a call to a model."), buckets(1, 4))
-	obs.cost, errs[4] = meter.Float64Counter("assay.cost", metric.WithDescription("Cost of calls, in the currency of the host's prices."))
+	obs.cost, errs[4] = meter.Float64Counter("assay.cost",
+		metric.WithDescription("Cost of calls, in the currency of the host's prices."))
 	obs.notices, errs[5] = meter.Int64Counter("assay.notices",
 		metric.WithUnit("{event}"), metric.WithDescription("Changes of state, warnings, and alerts that fired or cleared."))
 	if err := errors.Join(errs[:]...); err != nil {
@@ -124,7 +126,8 @@ func (o *Observer) Observe(ctx context.Context, e assay.Event) {
 	if e.Type != assay.EventStage && e.Type != assay.EventAttempt {
 		attrs := append(place(&e), attribute.String("assay.event", string(e.Type)))
 		o.notices.Add(ctx, 1, metric.WithAttributes(attrs...))
-		trace.SpanFromContext(ctx).AddEvent("assay."+string(e.Type), trace.WithAttributes(append(attrs, attribute.String("assay.message", e.Message))...))
+		described := trace.WithAttributes(append(attrs, attribute.String("assay.message", e.Message))...)
+		trace.SpanFromContext(ctx).AddEvent("assay."+string(e.Type), described)
 		return
 	}
 	b, _ := ctx.Value(begunKey{o}).(*begun)

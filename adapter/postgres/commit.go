@@ -35,7 +35,8 @@ ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, at = excluded.
 
 	insertLabels = `
 INSERT INTO assay_labels (kind, name, value, at, key)
-SELECT w.kind, l.key, l.value, w.at, w.key FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS w (kind, key, at, labels),
+SELECT w.kind, l.key, l.value, w.at, w.key
+		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS w (kind, key, at, labels),
 LATERAL json_each_text(nullif(w.labels, '')::json) AS l`
 
 	// indexesOnly holds until the transaction ends, or apply's last statement.
@@ -74,7 +75,8 @@ func apply(ctx context.Context, tx pgx.Tx, writes []assay.Write) error {
 		case assay.OpPut:
 			changed.add(r)
 			put.add(r)
-			versions, labels, values = append(versions, r.Version), append(labels, sqlstore.EncodeLabels(r.Labels)), append(values, string(r.Value))
+			versions, values = append(versions, r.Version), append(values, string(r.Value))
+			labels = append(labels, sqlstore.EncodeLabels(r.Labels))
 			times, expiries = append(times, r.Time.UnixMicro()), append(expiries, sqlstore.Expiry(r))
 		case assay.OpDelete:
 			changed.add(r)

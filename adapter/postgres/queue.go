@@ -53,7 +53,8 @@ func NewQueue(ctx context.Context, pool *pgxpool.Pool, opts *QueueOptions) (*Que
 	q.opts.Redeliver = cmp.Or(q.opts.Redeliver, doorbell.Redeliver)
 	q.opts.Logger = cmp.Or(q.opts.Logger, slog.New(slog.DiscardHandler))
 	var err error
-	if q.inserter, err = river.NewClient(riverpgxv5.New(pool), &river.Config{Schema: q.opts.Schema, Logger: q.opts.Logger}); err != nil {
+	config := &river.Config{Schema: q.opts.Schema, Logger: q.opts.Logger}
+	if q.inserter, err = river.NewClient(riverpgxv5.New(pool), config); err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "postgres: %w", err)
 	}
 	if err := q.migrate(ctx); err != nil {
@@ -77,7 +78,8 @@ func (q *Queue) migrate(ctx context.Context) error {
 	if _, err := conn.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+pgx.Identifier{q.opts.Schema}.Sanitize()); err != nil {
 		return err
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(q.pool), &rivermigrate.Config{Schema: q.opts.Schema, Logger: q.opts.Logger})
+	config := &rivermigrate.Config{Schema: q.opts.Schema, Logger: q.opts.Logger}
+	migrator, err := rivermigrate.New(riverpgxv5.New(q.pool), config)
 	if err == nil {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}

@@ -135,7 +135,8 @@ func (t *txStore) Commit(ctx context.Context, writes ...assay.Write) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return sqlstore.Failure(ctx, pgx.BeginFunc(ctx, t.tx, func(savepoint pgx.Tx) error { return apply(ctx, savepoint, writes) }))
+	err := pgx.BeginFunc(ctx, t.tx, func(savepoint pgx.Tx) error { return apply(ctx, savepoint, writes) })
+	return sqlstore.Failure(ctx, err)
 }
 
 func reader(db interface {

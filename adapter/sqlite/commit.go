@@ -41,7 +41,11 @@ func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
 		return err
 	}
 	w.prepared = map[string]*sql.Stmt{}
-	for _, query := range []string{selectRecord, insertRecord, updateRecord, updateValue, deleteRecord, insertLabel, deleteLabel, moveLabel, begin, commit} {
+	queries := []string{
+		selectRecord, insertRecord, updateRecord, updateValue, deleteRecord,
+		insertLabel, deleteLabel, moveLabel, begin, commit,
+	}
+	for _, query := range queries {
 		if w.prepared[query], err = w.conn.PrepareContext(ctx, query); err != nil {
 			return err
 		}

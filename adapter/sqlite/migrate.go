@@ -39,7 +39,8 @@ func migrate(ctx context.Context, db *sql.DB, busy time.Duration) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS assay_migrations (version INTEGER PRIMARY KEY)"); err != nil {
+	const create = "CREATE TABLE IF NOT EXISTS assay_migrations (version INTEGER PRIMARY KEY)"
+	if _, err := tx.ExecContext(ctx, create); err != nil {
 		return err
 	}
 	if err := tx.QueryRowContext(ctx, schemaVersion).Scan(&version); err != nil {

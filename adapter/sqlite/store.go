@@ -49,11 +49,13 @@ func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
 	}
 	abs, err := filepath.Abs(path)
 	if err != nil || path == "" || path == ":memory:" || opts.BusyTimeout < 0 {
-		return nil, assay.Errorf(assay.KindInvalidInput, "sqlite: Open needs the path of a file, and a BusyTimeout that is not negative")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"sqlite: Open needs the path of a file, and a BusyTimeout that is not negative")
 	}
 	busy := cmp.Or(opts.BusyTimeout, 30*time.Second)
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/")}
-	name := fmt.Sprintf("%s?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)", &file, busy.Milliseconds())
+	name := fmt.Sprintf("%s?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)",
+		&file, busy.Milliseconds())
 
 	s := &Store{}
 	s.writers, _ = sql.Open("sqlite", name+"&_pragma=cache_size(-16000)") // Fails only for an unknown driver.

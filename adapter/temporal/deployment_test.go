@@ -16,6 +16,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 const gate = `{name: gate, nodes: [{id: go, type: wait, settings: {signal: go}}]}`
@@ -108,7 +109,7 @@ func (d *deployment) wait(id string, want flow.Status) flow.Run {
 func (d *deployment) until(what string, holds func() bool) {
 	d.t.Helper()
 	for !holds() {
-		d.True(sleep(d.ctx, 20*time.Millisecond), "waiting until %s", what)
+		d.NoError(wait.For(d.ctx, 20*time.Millisecond), "waiting until %s", what)
 	}
 }
 

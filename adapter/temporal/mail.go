@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )
@@ -41,7 +42,8 @@ type letter struct {
 func (s *shift) poll() {
 	for after := ""; ; {
 		found := false
-		for rec, err := range s.store.List(s.ctx, assay.Query{Kind: s.mail.Kind, ByKey: true, AfterKey: after, Limit: maxLetters}) {
+		query := assay.Query{Kind: s.mail.Kind, ByKey: true, AfterKey: after, Limit: maxLetters}
+		for rec, err := range s.store.List(s.ctx, query) {
 			if s.warn("", "looking for signals", err); err != nil {
 				return
 			}
@@ -75,7 +77,7 @@ func (s *shift) dispatch(run driver.Run) {
 }
 
 func (s *shift) courier(run driver.Run) {
-	for pause := time.Duration(0); s.rung(run); sleep(s.ctx, pause) {
+	for pause := time.Duration(0); s.rung(run); _ = wait.For(s.ctx, pause) {
 		sent, err := s.deliver(run)
 		s.warn(run.ID, "signalling Temporal", err)
 		switch {
@@ -105,7 +107,8 @@ func (s *shift) rung(run driver.Run) bool {
 
 // letters returns the first mail of a run behind a key.
 func (s *shift) letters(ctx context.Context, run, after string) (letters []letter, err error) {
-	for row, err := range s.mail.List(ctx, s.store, assay.Query{Prefix: run + " ", AfterKey: run + " " + after, Limit: maxLetters}) {
+	query := assay.Query{Prefix: run + " ", AfterKey: run + " " + after, Limit: maxLetters}
+	for row, err := range s.mail.List(ctx, s.store, query) {
 		if err != nil {
 			return nil, err
 		}
@@ -187,11 +190,11 @@ type alarm struct {
 // the mail that is still on its way. A signal that was stored in time thus beats
 // the timeout of the node that waits for it.
 func (s *shift) due(ctx context.Context, run string, at int64) (alarm, error) {
-	sleep(ctx, min(time.Until(time.UnixMicro(at)), shortWait))
+	_ = wait.For(ctx, min(time.Until(time.UnixMicro(at)), shortWait))
 	now := time.Now()
 	letters, err := s.letters(ctx, run, "")
 	if len(letters) == maxLetters && letters[maxLetters-1].Key < fmt.Sprintf("%020d", time.UnixMicro(at).UnixNano()) {
-		sleep(ctx, shortWait)
+		_ = wait.For(ctx, shortWait)
 		return alarm{Mail: letters}, nil
 	}
 	return alarm{Mail: letters, Now: now.UnixMicro()}, err

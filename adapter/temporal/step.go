@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/lease"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )
@@ -35,7 +36,8 @@ var (
 
 // errStopping has Temporal give a step to another worker.
 func errStopping() error {
-	return sdk.NewApplicationErrorWithOptions("the worker is stopping", "stopping", sdk.ApplicationErrorOptions{Category: sdk.ApplicationErrorCategoryBenign})
+	benign := sdk.ApplicationErrorOptions{Category: sdk.ApplicationErrorCategoryBenign}
+	return sdk.NewApplicationErrorWithOptions("the worker is stopping", "stopping", benign)
 }
 
 // pulse is how often a running node sends a heartbeat, which tells it of a cancellation.
@@ -93,12 +95,14 @@ func (s *shift) step(ctx context.Context, run driver.Run, step machine.Step) (*m
 			s.warn(run.ID, "a step", err)
 			return nil, err
 		}
-		sleep(waiting, s.opts.Poll)
+		_ = wait.For(waiting, s.opts.Poll)
 	}
 }
 
 // attempt returns the step's outcome, or nil while another activity holds it.
-func (s *shift) attempt(waiting, acting context.Context, key string, run driver.Run, step machine.Step, begun func()) (*machine.Outcome, error) {
+func (s *shift) attempt(
+	waiting, acting context.Context, key string, run driver.Run, step machine.Step, begun func(),
+) (*machine.Outcome, error) {
 	row, err := receipts.Find(waiting, s.store, key)
 	r := row.Value
 	if err != nil || r.Outcome != nil {
@@ -175,7 +179,8 @@ func (s *shift) save(ctx context.Context, run string, generation, number int, da
 	}
 	writes := []assay.Write{put}
 	if number == 0 {
-		for rec, err := range s.store.List(ctx, assay.Query{Kind: parts.Kind, Prefix: run + " ", Limit: assay.MaxWrites - 1}) {
+		query := assay.Query{Kind: parts.Kind, Prefix: run + " ", Limit: assay.MaxWrites - 1}
+		for rec, err := range s.store.List(ctx, query) {
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package temporal
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -177,16 +176,5 @@ func (s *shift) enter() bool {
 }
 
 func (s *shift) warn(run, doing string, err error) {
-	if err != nil && s.ctx.Err() == nil && !errors.Is(err, context.Canceled) {
-		assay.Emit(assay.WithRun(s.ctx, run), assay.Event{Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err})
-	}
-}
-
-// sleep waits, and reports whether ctx is still live.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	driver.Warn(assay.WithRun(s.ctx, run), doing, err)
 }

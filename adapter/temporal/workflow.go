@@ -74,7 +74,8 @@ type execution struct {
 // orchestrate is the workflow. That of a failed run stays open for its replay.
 func orchestrate(root workflow.Context, in input) error {
 	ctx, _ := workflow.NewDisconnectedContext(root)
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: in.Lease + shortWait, RetryPolicy: endlessly()})
+	options := workflow.ActivityOptions{StartToCloseTimeout: in.Lease + shortWait, RetryPolicy: endlessly()}
+	ctx = workflow.WithActivityOptions(ctx, options)
 	x := &execution{
 		ctx: ctx, in: in, events: workflow.NewSelector(ctx), mail: workflow.GetSignalChannel(ctx, mailSignal),
 		seen: map[string]bool{}, cancels: map[string]workflow.CancelFunc{},
@@ -229,7 +230,8 @@ func (x *execution) handOver(root workflow.Context) error {
 		if next.State, next.Parts = x.m.Snapshot(), 0; len(next.State) > maxPart {
 			next.Generation++
 			for part := range slices.Chunk([]byte(next.State), maxPart) {
-				if err := workflow.ExecuteActivity(x.ctx, saveActivity, next.Run.ID, next.Generation, next.Parts, part).Get(x.ctx, nil); err != nil {
+				saved := workflow.ExecuteActivity(x.ctx, saveActivity, next.Run.ID, next.Generation, next.Parts, part)
+				if err := saved.Get(x.ctx, nil); err != nil {
 					return err
 				}
 				next.Parts++
@@ -252,7 +254,8 @@ func (x *execution) restore() (err error) {
 	state := x.in.State
 	for number := range x.in.Parts {
 		var part []byte
-		if err := workflow.ExecuteActivity(x.ctx, loadActivity, x.in.Run.ID, x.in.Generation, number).Get(x.ctx, &part); err != nil {
+		loaded := workflow.ExecuteActivity(x.ctx, loadActivity, x.in.Run.ID, x.in.Generation, number)
+		if err := loaded.Get(x.ctx, &part); err != nil {
 			return err
 		}
 		state = append(state, part...)

@@ -30,33 +30,46 @@ const sourceParam = "source: The id of a source that has been crawled. Required.
 
 func (s *server) categoryAPI() []operation {
 	return []operation{
-		op("GET /api/categories", "listCategories", "The categories, by name", s.categories, "q: Words of the name, title, description or fields."),
-		op("GET /api/ready-categories", "listReadyCategories", "The categories that ship; add one to use it", func(*http.Request, none) (list[catalog.Category], error) {
-			return whole(catalog.ReadyCategories(), nil)
-		}),
-		op("POST /api/categories", "addCategory", "Add a category", func(r *http.Request, in catalog.Category) (catalog.Category, error) {
-			in.Revision = ""
-			return s.cat.SaveCategory(r.Context(), user(r), in)
-		}),
-		op("POST /api/import/categories", "importCategory", "Add or replace a category from its YAML or JSON file", s.importCategory,
+		op("GET /api/categories", "listCategories", "The categories, by name", s.categories,
+			"q: Words of the name, title, description or fields."),
+		op("GET /api/ready-categories", "listReadyCategories", "The categories that ship; add one to use it",
+			func(*http.Request, none) (list[catalog.Category], error) {
+				return whole(catalog.ReadyCategories(), nil)
+			}),
+		op("POST /api/categories", "addCategory", "Add a category",
+			func(r *http.Request, in catalog.Category) (catalog.Category, error) {
+				in.Revision = ""
+				return s.cat.SaveCategory(r.Context(), user(r), in)
+			}),
+		op("POST /api/import/categories", "importCategory", "Add or replace a category from its YAML or JSON file",
+			s.importCategory,
 			"revision: The revision to replace.", "replace: Whether to replace the category whatever its revision."),
-		op("GET /api/categories/{name}", "getCategory", "A category with its prompts' current text", func(r *http.Request, _ none) (catalog.Category, error) {
-			return s.cat.Category(r.Context(), r.PathValue("name"))
-		}),
-		op("PUT /api/categories/{name}", "saveCategory", "Replace a category; revision is the one that was read, and changed prompts get a new version", s.saveCategory),
-		op("DELETE /api/categories/{name}", "deleteCategory", "Remove a category that has no sources", func(r *http.Request, _ none) (none, error) {
-			return none{}, s.cat.DeleteCategory(r.Context(), user(r), r.PathValue("name"), param(r, "revision"))
-		}, "revision: The revision that was read. Required."),
-		op("PUT /api/categories/{name}/fields/{field}/prompt", "sharePrompt", "Make a field use another prompt, as that is", s.sharePrompt),
-		op("PUT /api/categories/{name}/fields/{field}/position", "moveField", "Move a field to another place in its category", s.moveField),
+		op("GET /api/categories/{name}", "getCategory", "A category with its prompts' current text",
+			func(r *http.Request, _ none) (catalog.Category, error) {
+				return s.cat.Category(r.Context(), r.PathValue("name"))
+			}),
+		op("PUT /api/categories/{name}", "saveCategory",
+			"Replace a category; revision is the one that was read, and changed prompts get a new version", s.saveCategory),
+		op("DELETE /api/categories/{name}", "deleteCategory", "Remove a category that has no sources",
+			func(r *http.Request, _ none) (none, error) {
+				return none{}, s.cat.DeleteCategory(r.Context(), user(r), r.PathValue("name"), param(r, "revision"))
+			}, "revision: The revision that was read. Required."),
+		op("PUT /api/categories/{name}/fields/{field}/prompt", "sharePrompt", "Make a field use another prompt, as that is",
+			s.sharePrompt),
+		op("PUT /api/categories/{name}/fields/{field}/position", "moveField", "Move a field to another place in its category",
+			s.moveField),
 		{
-			route: "POST /api/categories/{name}/preview", id: "previewCategory", summary: "A source's profile in a draft's template; no model is called",
-			params: []string{sourceParam}, in: reflect.TypeFor[catalog.Category](), media: "text/html", handle: s.preview,
+			route: "POST /api/categories/{name}/preview", id: "previewCategory", handle: s.preview,
+			summary: "A source's profile in a draft's template; no model is called",
+			params:  []string{sourceParam}, in: reflect.TypeFor[catalog.Category](), media: "text/html",
 		},
-		op("POST /api/categories/{name}/try", "tryCategory", "Extract with a draft, beside the stored values; nothing is saved", s.tryCategory,
+		op("POST /api/categories/{name}/try", "tryCategory",
+			"Extract with a draft, beside the stored values; nothing is saved", s.tryCategory,
 			sourceParam, "field: The field to extract. The default is those that the draft changes."),
-		download("GET /api/categories/{name}/file", "exportCategory", "The category as a file to keep in git", "application/yaml", ".yaml", s.exportCategory),
-		download("GET /api/categories/{name}/labels", "exportLabels", "The reviewed fields as labelled data for `assay eval`", "application/jsonl", "-labels.jsonl",
+		download("GET /api/categories/{name}/file", "exportCategory", "The category as a file to keep in git",
+			"application/yaml", ".yaml", s.exportCategory),
+		download("GET /api/categories/{name}/labels", "exportLabels",
+			"The reviewed fields as labelled data for `assay eval`", "application/jsonl", "-labels.jsonl",
 			func(r *http.Request, w io.Writer) error {
 				_, err := s.cat.ExportLabels(r.Context(), r.PathValue("name"), w)
 				return err
@@ -270,7 +283,8 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 		}
 	}
 	if i == len(category.Fields) { // A new field starts where the public sees it.
-		if at := slices.IndexFunc(category.Groups, func(g catalog.Group) bool { return !g.Inactive && inTemplate(category, g.Name, "") }); at >= 0 {
+		isShown := func(g catalog.Group) bool { return !g.Inactive && inTemplate(category, g.Name, "") }
+		if at := slices.IndexFunc(category.Groups, isShown); at >= 0 {
 			f.Group = category.Groups[at].Name
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/web"
 )
 
 // lettersSubject is the subject under which the log of changes has the dead letters.
@@ -25,20 +26,23 @@ type discard struct {
 
 func (s *server) deadLetterAPI() []operation {
 	return []operation{
-		op("GET /api/dead-letters", "listDeadLetters", "The open dead letters, oldest first; getStatus has them grouped by reason", s.deadLetters,
+		op("GET /api/dead-letters", "listDeadLetters",
+			"The open dead letters, oldest first; getStatus has them grouped by reason", s.deadLetters,
 			"reason: Only the entries of this reason.", afterParam, limitParam),
-		op("POST /api/dead-letters/replay", "replayDeadLetters", "Hand open dead letters back to the workers: all, or those named", func(r *http.Request, in replay) (dlq.Report, error) {
-			if in.IDs != nil && len(in.IDs) == 0 {
-				return dlq.Report{}, invalidf("ids is empty; leave it out to replay everything")
-			}
-			f := catalog.DeadLetterFilter()
-			f.IDs, f.Reason = in.IDs, in.Reason
-			report, err := s.cat.Replay(r.Context(), user(r), f)
-			if err != nil || len(report.Selected) == 0 {
-				return report, err
-			}
-			return report, s.log(r, "letter.replay", lettersSubject, strconv.Itoa(len(report.Selected)))
-		}),
+		op("POST /api/dead-letters/replay", "replayDeadLetters",
+			"Hand open dead letters back to the workers: all, or those named",
+			func(r *http.Request, in replay) (dlq.Report, error) {
+				if in.IDs != nil && len(in.IDs) == 0 {
+					return dlq.Report{}, invalidf("ids is empty; leave it out to replay everything")
+				}
+				f := catalog.DeadLetterFilter()
+				f.IDs, f.Reason = in.IDs, in.Reason
+				report, err := s.cat.Replay(r.Context(), user(r), f)
+				if err != nil || len(report.Selected) == 0 {
+					return report, err
+				}
+				return report, s.log(r, "letter.replay", lettersSubject, strconv.Itoa(len(report.Selected)))
+			}),
 		op("POST /api/dead-letters/{id}/discard", "discardDeadLetter", "Give up an open dead letter", s.discard),
 	}
 }
@@ -55,7 +59,7 @@ func (s *server) discard(r *http.Request, in discard) (dlq.Entry, error) {
 	// The Store may also hold the dead letters of workflows, which are not the editors'.
 	f := catalog.DeadLetterFilter()
 	f.IDs = []string{r.PathValue("id")}
-	own, err := collect(s.cat.DeadLetters().List(r.Context(), f))
+	own, err := web.Collect(s.cat.DeadLetters().List(r.Context(), f))
 	if err != nil {
 		return dlq.Entry{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/web"
 	"github.com/assay/assay/normalize"
 )
 
@@ -31,20 +32,29 @@ func (s *server) entityAPI() []operation {
 		op("GET /api/entities", "listEntities", "The entity registry, by id", s.entities,
 			"q: Words of the id, the names or the city.", "type: An entity type.", afterParam, limitParam),
 		op("POST /api/entities", "addEntity", "Add an entity", s.addEntity),
-		op("POST /api/import/entities", "importEntities", "Read entities from CSV, JSON Lines, JSON or a ROR dump", s.importEntities,
-			"type: The type of the rows that name none."),
-		op("GET /api/entities/{id}", "getEntity", "An entity, or the one that it was merged into", func(r *http.Request, _ none) (normalize.Entity, error) {
-			return s.cat.Registry().Get(r.Context(), r.PathValue("id"))
-		}),
+		op("POST /api/import/entities", "importEntities", "Read entities from CSV, JSON Lines, JSON or a ROR dump",
+			s.importEntities, "type: The type of the rows that name none."),
+		op("GET /api/entities/{id}", "getEntity", "An entity, or the one that it was merged into",
+			func(r *http.Request, _ none) (normalize.Entity, error) {
+				return s.cat.Registry().Get(r.Context(), r.PathValue("id"))
+			}),
 		op("PUT /api/entities/{id}", "saveEntity", "Replace an entity; version is the one that was read", s.saveEntity),
 		op("POST /api/entities/{id}/merge", "mergeEntity", "Make an entity part of another", s.mergeEntity),
-		op("DELETE /api/entities/{id}", "deleteEntity", "Remove an entity", s.deleteEntity, "version: The version that was read. Required."),
+		op("DELETE /api/entities/{id}", "deleteEntity", "Remove an entity", s.deleteEntity,
+			"version: The version that was read. Required."),
 	}
+}
+
+// searchEntities returns the first few entities of a type that words find.
+func (s *server) searchEntities(r *http.Request, kind normalize.Type, words string) ([]normalize.Entity, error) {
+	return web.Collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: kind, Search: words, Limit: 10}))
 }
 
 func (s *server) entities(r *http.Request, _ none) (list[normalize.Entity], error) {
 	return paged(r, func(after string, limit int) iter.Seq2[normalize.Entity, error] {
-		return s.cat.Registry().List(r.Context(), normalize.Filter{Type: normalize.Type(param(r, "type")), Search: param(r, "q"), After: after, Limit: limit})
+		kind := normalize.Type(param(r, "type"))
+		filter := normalize.Filter{Type: kind, Search: param(r, "q"), After: after, Limit: limit}
+		return s.cat.Registry().List(r.Context(), filter)
 	}, func(e normalize.Entity) string { return e.ID })
 }
 
@@ -128,7 +138,7 @@ func (s *server) entityPage(r *http.Request, d data) error {
 	}
 	d["Title"], d["Entity"] = e.Name, e
 	if words := param(r, "q"); words != "" {
-		if d["Found"], err = collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: e.Type, Search: words, Limit: 10})); err != nil {
+		if d["Found"], err = s.searchEntities(r, e.Type, words); err != nil {
 			return err
 		}
 	}

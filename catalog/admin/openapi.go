@@ -62,13 +62,15 @@ func (a api) describe(root string) object {
 		paths[address][strings.ToLower(method)] = o.describe(address, types)
 	}
 	components := object{"schemas": types, "responses": object{"Problem": object{
-		"description": "Problem details (RFC 9457).", "content": content("application/problem+json", types.of(reflect.TypeFor[problem]())),
+		"description": "Problem details (RFC 9457).",
+		"content":     content("application/problem+json", types.of(reflect.TypeFor[problem]())),
 	}}}
 	security := []object{}
 	if a.authenticated {
 		security = append(security, object{"host": []string{}})
 		components["securitySchemes"] = object{"host": object{
-			"type": "http", "scheme": "bearer", "description": "The token that `assay serve` prints. A host may authenticate in any other way.",
+			"type": "http", "scheme": "bearer",
+			"description": "The token that `assay serve` prints. A host may authenticate in any other way.",
 		}}
 	}
 	return object{
@@ -94,7 +96,8 @@ func (o operation) describe(address string, types schemas) object {
 	switch o.in {
 	case nil, reflect.TypeFor[none]():
 	case reflect.TypeFor[upload]():
-		d["requestBody"] = object{"required": true, "content": content("application/octet-stream", object{"type": "string", "format": "binary"})}
+		file := object{"type": "string", "format": "binary"}
+		d["requestBody"] = object{"required": true, "content": content("application/octet-stream", file)}
 	default:
 		d["requestBody"] = object{"required": true, "content": content("application/json", types.of(o.in))}
 	}
@@ -112,7 +115,10 @@ func (o operation) describe(address string, types schemas) object {
 		} else if strings.HasPrefix(meaning, "Whether") {
 			kind = "boolean"
 		}
-		params = append(params, object{"name": name, "in": "query", "required": strings.HasSuffix(meaning, "Required."), "description": meaning, "schema": object{"type": kind}})
+		params = append(params, object{
+			"name": name, "in": "query", "required": strings.HasSuffix(meaning, "Required."),
+			"description": meaning, "schema": object{"type": kind},
+		})
 	}
 	if params != nil {
 		d["parameters"] = params

@@ -37,7 +37,10 @@ type (
 
 // op makes an operation of a function from a JSON request to a JSON answer.
 func op[In, Out any](route, id, summary string, fn func(*http.Request, In) (Out, error), params ...string) operation {
-	o := operation{route: route, id: id, summary: summary, params: params, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out]()}
+	o := operation{
+		route: route, id: id, summary: summary, params: params,
+		in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](),
+	}
 	o.handle = func(w http.ResponseWriter, r *http.Request) error {
 		var in In
 		if o.in != reflect.TypeFor[none]() && o.in != reflect.TypeFor[upload]() {
@@ -61,9 +64,10 @@ func op[In, Out any](route, id, summary string, fn func(*http.Request, In) (Out,
 // download makes an operation that answers with a file, named after the path's
 // {name} and suffix.
 func download(route, id, summary, media, suffix string, write func(*http.Request, io.Writer) error) operation {
-	return operation{route: route, id: id, summary: summary, media: media, handle: func(w http.ResponseWriter, r *http.Request) error {
+	handle := func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Content-Type", media)
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.PathValue("name") + suffix}))
+		named := map[string]string{"filename": r.PathValue("name") + suffix}
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", named))
 		out := &watchedWriter{Writer: w}
 		err := write(r, out)
 		if err != nil && out.used {
@@ -71,7 +75,8 @@ func download(route, id, summary, media, suffix string, write func(*http.Request
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Unix(1, 0))
 		}
 		return err
-	}}
+	}
+	return operation{route: route, id: id, summary: summary, media: media, handle: handle}
 }
 
 type watchedWriter struct {
@@ -102,28 +107,19 @@ func whole[T any](items []T, err error) (list[T], error) {
 }
 
 // paged reads the page that r asks for. items gets its cursor and its limit.
-func paged[T any](r *http.Request, items func(after string, limit int) iter.Seq2[T, error], cursor func(T) string) (list[T], error) {
+func paged[T any](
+	r *http.Request, items func(after string, limit int) iter.Seq2[T, error], cursor func(T) string,
+) (list[T], error) {
 	size, err := web.Limit(r, pageSize, maxPageSize)
 	if err != nil {
 		return list[T]{}, err
 	}
-	page, err := whole(collect(items(param(r, "after"), size+1)))
+	page, err := whole(web.Collect(items(param(r, "after"), size+1)))
 	if len(page.Items) > size {
 		page.Items = page.Items[:size]
 		page.Next = cursor(page.Items[size-1])
 	}
 	return page, err
-}
-
-func collect[T any](items iter.Seq2[T, error]) ([]T, error) {
-	var all []T
-	for item, err := range items {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, nil
 }
 
 // flag reads a query parameter that is true or false.

@@ -8,6 +8,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/web"
 )
 
 type promptDraft struct {
@@ -20,7 +21,10 @@ type promptDraft struct {
 }
 
 func (p promptDraft) prompt(r *http.Request) catalog.Prompt {
-	return catalog.Prompt{ID: r.PathValue("id"), Version: p.Version, Extract: p.Extract, Good: p.Good, Bad: p.Bad, Validate: p.Validate, Note: p.Note}
+	return catalog.Prompt{
+		ID: r.PathValue("id"), Version: p.Version,
+		Extract: p.Extract, Good: p.Good, Bad: p.Bad, Validate: p.Validate, Note: p.Note,
+	}
 }
 
 type rollback struct {
@@ -56,24 +60,30 @@ func compare(trials []catalog.Trial, stored, draft extract.Fields) []comparison 
 
 func (s *server) promptAPI() []operation {
 	return []operation{
-		op("GET /api/prompts", "listPrompts", "The prompts' current versions, by id", func(r *http.Request, _ none) (list[catalog.Prompt], error) {
-			return whole(s.cat.Prompts(r.Context(), param(r, "q")))
-		}, "q: Words of the id or the text."),
-		op("GET /api/prompts/{id}", "getPrompt", "A prompt's current version, and the fields that use it", func(r *http.Request, _ none) (catalog.Prompt, error) {
-			return s.cat.Prompt(r.Context(), r.PathValue("id"))
-		}),
-		op("PUT /api/prompts/{id}", "savePrompt", "Add a version", func(r *http.Request, in promptDraft) (catalog.Prompt, error) {
-			return s.cat.SavePrompt(r.Context(), user(r), in.prompt(r))
-		}),
-		op("GET /api/prompts/{id}/versions", "listPromptVersions", "Every version, newest first", func(r *http.Request, _ none) (list[catalog.Prompt], error) {
-			return whole(s.cat.PromptHistory(r.Context(), r.PathValue("id")))
-		}),
+		op("GET /api/prompts", "listPrompts", "The prompts' current versions, by id",
+			func(r *http.Request, _ none) (list[catalog.Prompt], error) {
+				return whole(s.cat.Prompts(r.Context(), param(r, "q")))
+			}, "q: Words of the id or the text."),
+		op("GET /api/prompts/{id}", "getPrompt", "A prompt's current version, and the fields that use it",
+			func(r *http.Request, _ none) (catalog.Prompt, error) {
+				return s.cat.Prompt(r.Context(), r.PathValue("id"))
+			}),
+		op("PUT /api/prompts/{id}", "savePrompt", "Add a version",
+			func(r *http.Request, in promptDraft) (catalog.Prompt, error) {
+				return s.cat.SavePrompt(r.Context(), user(r), in.prompt(r))
+			}),
+		op("GET /api/prompts/{id}/versions", "listPromptVersions", "Every version, newest first",
+			func(r *http.Request, _ none) (list[catalog.Prompt], error) {
+				return whole(s.cat.PromptHistory(r.Context(), r.PathValue("id")))
+			}),
 		op("GET /api/prompts/{id}/diff", "diffPrompt", "The difference between two versions, line by line", s.diff,
 			"from: The older version. Required.", "to: The newer version. Required."),
-		op("POST /api/prompts/{id}/rollback", "rollBackPrompt", "Add a version with the text of an earlier one", func(r *http.Request, in rollback) (catalog.Prompt, error) {
-			return s.cat.RollBack(r.Context(), user(r), r.PathValue("id"), in.To, in.Current)
-		}),
-		op("POST /api/prompts/{id}/try", "tryPrompt", "Extract with a draft, beside the stored values; nothing is saved", s.tryPrompt, sourceParam),
+		op("POST /api/prompts/{id}/rollback", "rollBackPrompt", "Add a version with the text of an earlier one",
+			func(r *http.Request, in rollback) (catalog.Prompt, error) {
+				return s.cat.RollBack(r.Context(), user(r), r.PathValue("id"), in.To, in.Current)
+			}),
+		op("POST /api/prompts/{id}/try", "tryPrompt", "Extract with a draft, beside the stored values; nothing is saved",
+			s.tryPrompt, sourceParam),
 	}
 }
 
@@ -118,11 +128,13 @@ func (s *server) addSamples(r *http.Request, d data, categories ...string) error
 		samples = append(samples, source)
 	}
 	for _, category := range slices.Compact(slices.Sorted(slices.Values(categories))) {
-		done, err := collect(s.cat.Sources(r.Context(), catalog.SourceFilter{Category: category, Status: catalog.SourceDone, Limit: pageSize}))
+		filter := catalog.SourceFilter{Category: category, Status: catalog.SourceDone, Limit: pageSize}
+		done, err := web.Collect(s.cat.Sources(r.Context(), filter))
 		if err != nil {
 			return err
 		}
-		samples = append(samples, slices.DeleteFunc(done, func(source catalog.Source) bool { return source.ID == param(r, "source") })...)
+		isChosen := func(source catalog.Source) bool { return source.ID == param(r, "source") }
+		samples = append(samples, slices.DeleteFunc(done, isChosen)...)
 	}
 	d["Samples"] = samples
 	return nil

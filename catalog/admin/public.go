@@ -57,23 +57,28 @@ func NewPublic(cat *catalog.Catalog, opts *PublicOptions) (http.Handler, error) 
 
 func publicAPI(cat *catalog.Catalog) api {
 	return api{
-		title: "assay catalog public API", about: "The published profiles. Every string but html is plain text or Markdown: escape it where you show it.",
+		title: "assay catalog public API",
+		about: "The published profiles. Every string but html is plain text or Markdown: escape it where you show it.",
 		operations: []operation{
-			op("GET /profiles", "listProfiles", "The published profiles", func(r *http.Request, _ none) (list[catalog.Published], error) {
-				return paged(r, func(after string, limit int) iter.Seq2[catalog.Published, error] {
-					return cat.Published(r.Context(), catalog.PublishedFilter{Category: param(r, "category"), After: after, Limit: limit})
-				}, func(p catalog.Published) string { return p.ID })
-			}, "category: A category's name.", afterParam, limitParam),
-			op("GET /profiles/{id}", "getProfile", "A published profile", func(r *http.Request, _ none) (catalog.Published, error) {
-				p, err := cat.PublishedProfile(r.Context(), r.PathValue("id"))
-				if err != nil && unlessAbsent(err) == nil { // An unpublished source looks like an unknown one.
-					err = web.Errorf(http.StatusNotFound, "there is no such profile")
-				}
-				return p, err
-			}),
-			op("GET /categories", "listCategories", "The categories that have a published profile", func(r *http.Request, _ none) (list[publicCategory], error) {
-				return whole(publicCategories(r, cat))
-			}),
+			op("GET /profiles", "listProfiles", "The published profiles",
+				func(r *http.Request, _ none) (list[catalog.Published], error) {
+					return paged(r, func(after string, limit int) iter.Seq2[catalog.Published, error] {
+						filter := catalog.PublishedFilter{Category: param(r, "category"), After: after, Limit: limit}
+						return cat.Published(r.Context(), filter)
+					}, func(p catalog.Published) string { return p.ID })
+				}, "category: A category's name.", afterParam, limitParam),
+			op("GET /profiles/{id}", "getProfile", "A published profile",
+				func(r *http.Request, _ none) (catalog.Published, error) {
+					p, err := cat.PublishedProfile(r.Context(), r.PathValue("id"))
+					if err != nil && unlessAbsent(err) == nil { // An unpublished source looks like an unknown one.
+						err = web.Errorf(http.StatusNotFound, "there is no such profile")
+					}
+					return p, err
+				}),
+			op("GET /categories", "listCategories", "The categories that have a published profile",
+				func(r *http.Request, _ none) (list[publicCategory], error) {
+					return whole(publicCategories(r, cat))
+				}),
 		},
 	}
 }
@@ -82,14 +87,17 @@ func publicCategories(r *http.Request, cat *catalog.Catalog) ([]publicCategory, 
 	all, err := cat.Categories(r.Context())
 	var shown []publicCategory
 	for _, c := range all {
-		first, err := collect(cat.Published(r.Context(), catalog.PublishedFilter{Category: c.Name, Limit: 1}))
+		first, err := web.Collect(cat.Published(r.Context(), catalog.PublishedFilter{Category: c.Name, Limit: 1}))
 		if err != nil {
 			return nil, err
 		}
 		if len(first) == 0 {
 			continue
 		}
-		public := publicCategory{Name: c.Name, Title: cmp.Or(c.Title, c.Name), Description: c.Description, Language: cmp.Or(c.Language, english)}
+		public := publicCategory{
+			Name: c.Name, Title: cmp.Or(c.Title, c.Name),
+			Description: c.Description, Language: cmp.Or(c.Language, english),
+		}
 		for _, f := range c.Active() {
 			public.Fields = append(public.Fields, publicField{Name: f.Name, Label: label(f), Group: f.Group})
 		}

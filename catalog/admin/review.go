@@ -11,7 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
-	"github.com/assay/assay/normalize"
+	"github.com/assay/assay/internal/web"
 )
 
 type fieldDecision struct {
@@ -32,19 +32,26 @@ type linkDecision struct {
 func (s *server) reviewAPI() []operation {
 	filter := []string{"category: A category's name.", "source: A source's id.", "field: A field's name.", afterParam, limitParam}
 	return []operation{
-		op("GET /api/reviews", "listReviews", "The fields that wait for a person", func(r *http.Request, _ none) (list[catalog.Review], error) {
-			return paged(r, s.reviews(r), func(v catalog.Review) string { return v.Cursor })
-		}, filter...),
-		op("POST /api/sources/{id}/fields/{field}/decision", "decideField", "Accept, edit or reject a field, in review or not", s.decide),
-		op("GET /api/entity-reviews", "listEntityReviews", "The names whose entity a person should choose", func(r *http.Request, _ none) (list[catalog.EntityReview], error) {
-			return paged(r, s.entityReviews(r), func(v catalog.EntityReview) string { return v.Cursor })
-		}, filter...),
-		op("POST /api/sources/{id}/fields/{field}/link", "decideLink", "Link a name to an entity or to none, and teach the registry", s.link),
+		op("GET /api/reviews", "listReviews", "The fields that wait for a person",
+			func(r *http.Request, _ none) (list[catalog.Review], error) {
+				return paged(r, s.reviews(r), func(v catalog.Review) string { return v.Cursor })
+			}, filter...),
+		op("POST /api/sources/{id}/fields/{field}/decision", "decideField", "Accept, edit or reject a field, in review or not",
+			s.decide),
+		op("GET /api/entity-reviews", "listEntityReviews", "The names whose entity a person should choose",
+			func(r *http.Request, _ none) (list[catalog.EntityReview], error) {
+				return paged(r, s.entityReviews(r), func(v catalog.EntityReview) string { return v.Cursor })
+			}, filter...),
+		op("POST /api/sources/{id}/fields/{field}/link", "decideLink",
+			"Link a name to an entity or to none, and teach the registry", s.link),
 	}
 }
 
 func reviewFilter(r *http.Request, after string, limit int) catalog.ReviewFilter {
-	return catalog.ReviewFilter{Category: param(r, "category"), Source: param(r, "source"), Field: param(r, "field"), After: after, Limit: limit}
+	return catalog.ReviewFilter{
+		Category: param(r, "category"), Source: param(r, "source"), Field: param(r, "field"),
+		After: after, Limit: limit,
+	}
 }
 
 func (s *server) reviews(r *http.Request) func(string, int) iter.Seq2[catalog.Review, error] {
@@ -110,11 +117,11 @@ func (s *server) name(r *http.Request, text string) (fieldView, catalog.Link, er
 // starts over, so that what was skipped comes round again.
 func upcoming[T any](r *http.Request, queue func(string, int) iter.Seq2[T, error]) ([]T, error) {
 	const shown = 5
-	items, err := collect(queue(param(r, "after"), shown))
+	items, err := web.Collect(queue(param(r, "after"), shown))
 	if err != nil || len(items) > 0 || param(r, "after") == "" {
 		return items, err
 	}
-	return collect(queue("", shown))
+	return web.Collect(queue("", shown))
 }
 
 // behind returns the query that goes on behind cursor, with the request's filter.
@@ -162,7 +169,8 @@ func (s *server) addQueue(r *http.Request, d data, queue string, actions ...stri
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(changes, func(c catalog.Change) bool { return c.By == user(r) && slices.Contains(actions, c.Action) }); i >= 0 {
+	isOwn := func(c catalog.Change) bool { return c.By == user(r) && slices.Contains(actions, c.Action) }
+	if i := slices.IndexFunc(changes, isOwn); i >= 0 {
 		last := "sources/" + url.PathEscape(changes[i].Subject) + "/fields/" + url.PathEscape(changes[i].Detail)
 		if queue == "entity-review" {
 			last += "/link"
@@ -243,7 +251,7 @@ func (s *server) linkPage(r *http.Request, d data) error {
 func (s *server) addLink(r *http.Request, d data, f fieldView, l catalog.Link) (err error) {
 	d["Link"] = l
 	if words := param(r, "q"); words != "" {
-		if d["Found"], err = collect(s.cat.Registry().List(r.Context(), normalize.Filter{Type: l.Type, Search: words, Limit: 10})); err != nil {
+		if d["Found"], err = s.searchEntities(r, l.Type, words); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,10 @@ type importResult struct {
 }
 
 func sourceStatuses() []catalog.SourceStatus {
-	return []catalog.SourceStatus{catalog.SourceNew, catalog.SourceQueued, catalog.SourceRunning, catalog.SourceDone, catalog.SourceStale, catalog.SourceFailed}
+	return []catalog.SourceStatus{
+		catalog.SourceNew, catalog.SourceQueued, catalog.SourceRunning,
+		catalog.SourceDone, catalog.SourceStale, catalog.SourceFailed,
+	}
 }
 
 func (s *server) sourceAPI() []operation {
@@ -35,25 +38,30 @@ func (s *server) sourceAPI() []operation {
 			"q: Words of the URL or title.", "category: A category's name.", "status: A source's status.",
 			"in_review: Whether to list only sources with a field in review.",
 			"changed_since: A time in RFC 3339, from which on a value must have changed.", afterParam, limitParam),
-		op("POST /api/sources", "addSource", "Add a site without running it", func(r *http.Request, in newSource) (catalog.Source, error) {
-			return s.cat.AddSource(r.Context(), user(r), in.Category, in.URL)
-		}),
-		op("POST /api/import/sources", "importSources", "Add a text or CSV list; bad rows are named and the others go on", s.importSources,
-			"category: The category's name. Required.", "run: Whether to start a run of the list's sources."),
-		op("GET /api/sources/{id}", "getProfile", "A source with all its fields", func(r *http.Request, _ none) (catalog.Profile, error) {
-			return s.cat.Profile(r.Context(), r.PathValue("id"))
-		}),
-		op("DELETE /api/sources/{id}", "deleteSource", "Erase a source with all its data", func(r *http.Request, _ none) (none, error) {
-			return none{}, s.cat.DeleteSource(r.Context(), user(r), r.PathValue("id"))
-		}),
-		op("GET /api/sources/{id}/document", "getDocument", "The crawled Markdown, which quotes point into", func(r *http.Request, _ none) (*assay.Document, error) {
-			return s.cat.Document(r.Context(), r.PathValue("id"))
-		}),
+		op("POST /api/sources", "addSource", "Add a site without running it",
+			func(r *http.Request, in newSource) (catalog.Source, error) {
+				return s.cat.AddSource(r.Context(), user(r), in.Category, in.URL)
+			}),
+		op("POST /api/import/sources", "importSources", "Add a text or CSV list; bad rows are named and the others go on",
+			s.importSources, "category: The category's name. Required.", "run: Whether to start a run of the list's sources."),
+		op("GET /api/sources/{id}", "getProfile", "A source with all its fields",
+			func(r *http.Request, _ none) (catalog.Profile, error) {
+				return s.cat.Profile(r.Context(), r.PathValue("id"))
+			}),
+		op("DELETE /api/sources/{id}", "deleteSource", "Erase a source with all its data",
+			func(r *http.Request, _ none) (none, error) {
+				return none{}, s.cat.DeleteSource(r.Context(), user(r), r.PathValue("id"))
+			}),
+		op("GET /api/sources/{id}/document", "getDocument", "The crawled Markdown, which quotes point into",
+			func(r *http.Request, _ none) (*assay.Document, error) {
+				return s.cat.Document(r.Context(), r.PathValue("id"))
+			}),
 	}
 }
 
 func (s *server) sources(r *http.Request, _ none) (list[catalog.Source], error) {
-	f := catalog.SourceFilter{Category: param(r, "category"), Status: catalog.SourceStatus(param(r, "status")), Search: param(r, "q")}
+	status := catalog.SourceStatus(param(r, "status"))
+	f := catalog.SourceFilter{Category: param(r, "category"), Status: status, Search: param(r, "q")}
 	var err error
 	if f.InReview, err = flag(r, "in_review"); err != nil {
 		return list[catalog.Source]{}, err

@@ -55,8 +55,10 @@ func newView(lang string) (*view, error) {
 	funcs := template.FuncMap{
 		"t": v.text, "term": v.term, "badge": v.badge, "ago": v.ago, "took": v.took, "number": v.number, "percent": v.percent,
 		"money": func(x float64) string { return v.numbers.Sprintf("%.2f", x) },
-		"label": label, "segment": url.PathEscape, "withParam": withParam, "dict": dict, "inTemplate": inTemplate, "cause": cause, "value": v.value,
-		"join": strings.Join, "array": func(items ...any) []any { return items }, "add": func(a, b int) int { return a + b },
+		"label": label, "segment": url.PathEscape, "withParam": withParam, "dict": dict,
+		"inTemplate": inTemplate, "cause": cause, "value": v.value,
+		"join": strings.Join, "array": func(items ...any) []any { return items },
+		"add":   func(a, b int) int { return a + b },
 		"lines": func(items []string) string { return strings.Join(items, "\n") },
 		"name":  func(s catalog.Source) string { return cmp.Or(s.Title, s.URL) },
 		"json": func(v any) (string, error) {
@@ -81,7 +83,8 @@ func newView(lang string) (*view, error) {
 		if err != nil {
 			return nil, err
 		}
-		if v.templates[strings.TrimSuffix(strings.TrimPrefix(name, "pages/"), ".html")], err = t.ParseFS(files, name); err != nil {
+		page := strings.TrimSuffix(strings.TrimPrefix(name, "pages/"), ".html")
+		if v.templates[page], err = t.ParseFS(files, name); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +102,10 @@ func readWords(name string, into any) error {
 // language returns the user's choice, which it remembers, or else the browser's.
 func (s *server) language(w http.ResponseWriter, r *http.Request) string {
 	if chosen := param(r, "lang"); s.views[chosen] != nil {
-		http.SetCookie(w, &http.Cookie{Name: languageCookie, Value: chosen, Path: "/", MaxAge: 365 * 24 * 60 * 60, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: languageCookie, Value: chosen, Path: "/", MaxAge: 365 * 24 * 60 * 60,
+			HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		})
 		return chosen
 	}
 	if c, err := r.Cookie(languageCookie); err == nil && s.views[c.Value] != nil {
@@ -183,7 +189,8 @@ func (v *view) ago(at time.Time) template.HTML {
 		words = at.UTC().Format(v.text("2 Jan 2006"))
 	}
 	at = at.UTC()
-	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s UTC">%s</time>`, at.Format(time.RFC3339), at.Format(time.DateTime), words))
+	exact, shown := at.Format(time.RFC3339), at.Format(time.DateTime)
+	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s UTC">%s</time>`, exact, shown, words))
 }
 
 // withParam returns the query with one parameter replaced.

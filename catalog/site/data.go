@@ -44,7 +44,10 @@ func writeList[T any](w io.Writer, items []T, form func(T) any) error {
 // writeCSV gives each field name a column. A field's name has no dot, so it
 // cannot be taken for one of the profile's own.
 func writeCSV(w io.Writer, cards []*card, categories []*category) error {
-	header := []string{"profile.id", "profile.category", "profile.title", "profile.url", "profile.checked", "profile.changed", "profile.stale"}
+	header := []string{
+		"profile.id", "profile.category", "profile.title", "profile.url",
+		"profile.checked", "profile.changed", "profile.stale",
+	}
 	own := len(header)
 	for _, c := range categories {
 		for _, f := range c.Active() {
@@ -110,7 +113,8 @@ func (b *builder) writeIndex(w io.Writer) error {
 		for _, f := range c.Fields {
 			if texts = append(texts, f.Texts...); f.Type == "boolean" || c.In.hasChoices(f.Name) {
 				for _, text := range f.Texts {
-					choose(chosen, facet{ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category}, text, b.choiceName(text))
+					by := facet{ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category}
+					choose(chosen, by, text, b.choiceName(text))
 				}
 			}
 		}

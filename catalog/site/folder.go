@@ -17,7 +17,8 @@ import (
 const marker = ".assay-site"
 
 // ours matches what a build writes at the top level.
-var ours = regexp.MustCompile(`^(\.assay-site|(index|entities|downloads)\.html|search\.json|sitemap(-\d+)?\.xml|profiles|categories|entities|data|static)$`)
+var ours = regexp.MustCompile(`^(\.assay-site|(index|entities|downloads)\.html|search\.json|sitemap(-\d+)?\.xml|` +
+	`profiles|categories|entities|data|static)$`)
 
 // replace lets fill write a new folder beside dir, and then puts it in dir's place.
 func replace(dir string, fill func(*os.Root) error) (warnings []string, err error) {
@@ -32,7 +33,8 @@ func replace(dir string, fill func(*os.Root) error) (warnings []string, err erro
 	}
 	root, err := os.OpenRoot(work)
 	if err == nil {
-		err = cmp.Or(fill(root), root.WriteFile(marker, []byte("This folder is replaced whenever the site is published.\n"), 0o644), root.Close(), os.Chmod(work, mode))
+		const notice = "This folder is replaced whenever the site is published.\n"
+		err = cmp.Or(fill(root), root.WriteFile(marker, []byte(notice), 0o644), root.Close(), os.Chmod(work, mode))
 	}
 	old := work
 	if err == nil {
@@ -47,7 +49,9 @@ func replace(dir string, fill func(*os.Root) error) (warnings []string, err erro
 	siblings, _ := os.ReadDir(parent) // Tidying up after a killed build can wait for the next one.
 	for _, e := range siblings {
 		path := filepath.Join(parent, e.Name())
-		if info, err := e.Info(); err == nil && path != old && strings.HasPrefix(e.Name(), prefix) && time.Since(info.ModTime()) > 24*time.Hour {
+		info, err := e.Info()
+		abandoned := err == nil && time.Since(info.ModTime()) > 24*time.Hour
+		if abandoned && path != old && strings.HasPrefix(e.Name(), prefix) {
 			stale = append(stale, path)
 		}
 	}

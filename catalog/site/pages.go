@@ -114,7 +114,10 @@ func (b *builder) pages() []page {
 		{View: "downloads", Path: "downloads.html", Title: b.word("Downloads"), Data: len(b.cards)},
 	}
 	for _, c := range b.Categories {
-		pages = append(pages, page{View: "category", Path: c.Path, Title: c.Title, Description: c.Description, Changed: lastChange(c.Cards), Data: c})
+		pages = append(pages, page{
+			View: "category", Path: c.Path, Title: c.Title, Description: c.Description,
+			Changed: lastChange(c.Cards), Data: c,
+		})
 	}
 	for _, e := range entities {
 		pages = append(pages, page{
@@ -130,8 +133,11 @@ func (b *builder) pages() []page {
 		pages = append(pages, page{
 			View: "profile", Path: c.Path, Title: c.Title, Description: c.Summary, Changed: c.Changed, Data: c,
 			About: object{
-				"@type": "ItemPage", "inLanguage": c.In.Language, "isBasedOn": c.Sources(), "lastReviewed": isoDate(c.Checked), "mentions": mentions,
-				"mainEntity": object{"@type": cmp.Or(c.In.SchemaType, "Thing"), "name": c.Title, "description": c.Summary, "url": c.URL}.compact(),
+				"@type": "ItemPage", "inLanguage": c.In.Language, "isBasedOn": c.Sources(),
+				"lastReviewed": isoDate(c.Checked), "mentions": mentions,
+				"mainEntity": object{
+					"@type": cmp.Or(c.In.SchemaType, "Thing"), "name": c.Title, "description": c.Summary, "url": c.URL,
+				}.compact(),
 			},
 		})
 	}
@@ -141,7 +147,8 @@ func (b *builder) pages() []page {
 // Sources returns the address of the profile and of each page that was read.
 func (c *card) Sources() (addresses []string) {
 	for _, address := range slices.Concat([]string{c.URL}, c.Pages) {
-		if isWeb(address) && !slices.ContainsFunc(addresses, func(known string) bool { return displayAddress(known) == displayAddress(address) }) {
+		isSame := func(known string) bool { return displayAddress(known) == displayAddress(address) }
+		if isWeb(address) && !slices.ContainsFunc(addresses, isSame) {
 			addresses = append(addresses, address)
 		}
 	}
@@ -149,7 +156,9 @@ func (c *card) Sources() (addresses []string) {
 }
 
 func (e *entity) linkedData() object {
-	types := map[normalize.Type]string{normalize.Organization: "Organization", normalize.Place: "Place", normalize.Person: "Person"}
+	types := map[normalize.Type]string{
+		normalize.Organization: "Organization", normalize.Place: "Place", normalize.Person: "Person",
+	}
 	o := object{"@type": cmp.Or(types[e.kind()], "Thing"), "name": e.Name, "alternateName": e.Variants}
 	if isWeb(e.ID) {
 		o["sameAs"] = e.ID

@@ -31,7 +31,7 @@ type catalogFlags struct {
 	queue, registry, out string
 	by                   string
 	linkPicks            bool
-	openStore            func() (assay.Store, func() error, error)
+	openStore            storeOpener
 
 	store   assay.Store
 	catalog *catalog.Catalog
@@ -40,8 +40,10 @@ type catalogFlags struct {
 func (f *catalogFlags) register(cmd *cobra.Command) {
 	f.openStore = dbFlag(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.models, "model", nil, "`SPEC` of a model; repeat it for a fallback chain (default ASSAY_MODELS, or else the fields' rules)")
-	flags.StringArrayVar(&f.prices, "price", nil, "`IN,OUT`: what a million input and output tokens cost; one for each model, in their order")
+	flags.StringArrayVar(&f.models, "model", nil,
+		"`SPEC` of a model; repeat it for a fallback chain (default ASSAY_MODELS, or else the fields' rules)")
+	flags.StringArrayVar(&f.prices, "price", nil,
+		"`IN,OUT`: what a million input and output tokens cost; one for each model, in their order")
 	flags.StringVar(&f.queue, "queue", "", "postgres:// or redis:// `URL` of a queue that wakes other processes at once")
 	flags.IntVar(&f.opts.Jobs.Workers, "workers", 3, "sources at a time")
 	flags.IntVar(&f.opts.MaxInFlight, "calls", 5, "model calls at a time")
@@ -67,7 +69,9 @@ func (f *catalogFlags) prepare() error {
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
 		return usagef("--language is en or de")
 	}
-	if u, err := url.Parse(f.site.BaseURL); f.site.BaseURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
+	u, err := url.Parse(f.site.BaseURL)
+	isWeb := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	if f.site.BaseURL != "" && !isWeb {
 		return usagef("--base-url is an http or https address, such as https://uni.example/map/")
 	}
 	if len(f.models) == 0 {
@@ -191,7 +195,8 @@ func findCategory(ctx context.Context, c *catalog.Catalog, name string) (cat cat
 		}
 	}
 	slices.Sort(names)
-	return cat, false, usagef("there is no category %q: name a file, or one of %s", name, strings.Join(slices.Compact(names), ", "))
+	choices := strings.Join(slices.Compact(names), ", ")
+	return cat, false, usagef("there is no category %q: name a file, or one of %s", name, choices)
 }
 
 func readCategoryFile(path string) (catalog.Category, error) {

@@ -22,9 +22,12 @@ func init() { register(newDLQCommand) }
 func newDLQCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dlq", Short: "Look at, replay and discard dead letters"}
 	cmd.AddCommand(newDLQListCommand(), newDLQShowCommand(), newDLQReplayCommand(), newDLQExportCommand(),
-		newDLQChangeCommand("discard", "Give up open dead letters, for a reason; they stay stored", "reason", "discarded", (*dlq.Queue).Discard),
-		newDLQChangeCommand("resolve", "Record that open dead letters were dealt with by hand", "note", "resolved", (*dlq.Queue).Resolve),
-		newDLQChangeCommand("restore", "Open discarded or resolved dead letters again", "note", "open again", (*dlq.Queue).Restore))
+		newDLQChangeCommand("discard", "Give up open dead letters, for a reason; they stay stored",
+			"reason", "discarded", (*dlq.Queue).Discard),
+		newDLQChangeCommand("resolve", "Record that open dead letters were dealt with by hand",
+			"note", "resolved", (*dlq.Queue).Resolve),
+		newDLQChangeCommand("restore", "Open discarded or resolved dead letters again",
+			"note", "open again", (*dlq.Queue).Restore))
 	return cmd
 }
 
@@ -143,7 +146,8 @@ func printLetters(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) error {
 			return err
 		}
 		_, _ = fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n", head, e.ID, e.Status, e.Received.Local().Format(time.DateTime),
-			letterCell(e.Source+"/"+e.Name, 40), letterCell(cmp.Or(e.Key, "-"), 40), e.Attempts, letterCell(e.Reason, 40), letterCell(e.Message, 80))
+			letterCell(e.Source+"/"+e.Name, 40), letterCell(cmp.Or(e.Key, "-"), 40),
+			e.Attempts, letterCell(e.Reason, 40), letterCell(e.Message, 80))
 		head = ""
 	}
 	return w.Flush()
@@ -186,7 +190,10 @@ func legibleLetter(e dlq.Entry) dlq.Entry {
 }
 
 // newDLQChangeCommand returns a command that changes the status of named entries.
-func newDLQChangeCommand(name, short, noteFlag, outcome string, change func(*dlq.Queue, context.Context, string, string, string) (dlq.Entry, error)) *cobra.Command {
+func newDLQChangeCommand(
+	name, short, noteFlag, outcome string,
+	change func(*dlq.Queue, context.Context, string, string, string) (dlq.Entry, error),
+) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short}
 	by := letterByFlag(cmd)
 	note := cmd.Flags().String(noteFlag, "", "why, for the history")

@@ -60,7 +60,8 @@ func exportLetterTable(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) (n int, _
 		if err == nil {
 			e = legibleLetter(e)
 			last := e.History[len(e.History)-1]
-			err = w.Write(e.ID, string(e.Status), e.Source, e.Name, e.Key, e.Reason, string(e.Kind), e.Stage, e.Message, strconv.Itoa(e.Attempts),
+			err = w.Write(e.ID, string(e.Status), e.Source, e.Name, e.Key, e.Reason,
+				string(e.Kind), e.Stage, e.Message, strconv.Itoa(e.Attempts),
 				e.Received.Format(time.RFC3339), e.FirstFailed.Format(time.RFC3339), e.LastFailed.Format(time.RFC3339),
 				last.By, last.Note, string(e.Payload), string(e.Corrected))
 		}

@@ -60,10 +60,13 @@ func newDLQReplayCommand() *cobra.Command {
 	flags.DurationVar(&r.opts.Wait, "wait", 30*time.Second, "how long the workers may take over a batch")
 	flags.BoolVar(&r.noWait, "no-wait", false, "hand everything over at once, unchecked, for workers that start later")
 	flags.BoolVar(&r.opts.KeepGoing, "keep-going", false, "go on although dead letters fail again")
-	flags.StringVar(&r.check, "check", "", "shell `command` that checks the target after each batch; it reads the keys, one a line, and stops the replay by failing")
+	flags.StringVar(&r.check, "check", "", "shell `command` that checks the target after each batch; "+
+		"it reads the keys, one a line, and stops the replay by failing")
 	flags.StringVar(&r.payload, "payload", "", "`file` (or -) with a corrected payload for one ID; the original is kept")
-	flags.StringVar(&r.happened, "happened", "", "for one ID of unknown outcome: the effect is at the target, with this `JSON` as its result")
-	flags.BoolVar(&r.notHappened, "not-happened", false, "for one ID of unknown outcome: the effect is not at the target, so send it")
+	flags.StringVar(&r.happened, "happened", "",
+		"for one ID of unknown outcome: the effect is at the target, with this `JSON` as its result")
+	flags.BoolVar(&r.notHappened, "not-happened", false,
+		"for one ID of unknown outcome: the effect is not at the target, so send it")
 	flags.BoolVar(&r.redo, "redo-steps", false, "compute a job's checkpointed steps anew; its effects are still not repeated")
 	flags.BoolVar(&r.useJSON, "json", false, "print the report as JSON")
 	cmd.MarkFlagsMutuallyExclusive("happened", "not-happened")
@@ -239,10 +242,12 @@ func (r *letterReplay) tell(ctx context.Context, q *dlq.Queue, report dlq.Report
 		notef(r.cmd, "Dry run: %s would be replayed. Nothing was changed.", countLetters(len(report.Selected)))
 	}
 	if len(report.Pending) > 0 {
-		notef(r.cmd, "Not done yet: %s, reopened in the database. Your program's workers do the work once they run; see \"assay dlq list --status replayed\".", countLetters(len(report.Pending)))
+		notef(r.cmd, "Not done yet: %s, reopened in the database. Your program's workers do the work once they run; "+
+			"see \"assay dlq list --status replayed\".", countLetters(len(report.Pending)))
 	}
 	if !finished && report.Remaining > 0 {
-		notef(r.cmd, "Still open: %s. Run this again to go on; --keep-going passes failures, and --no-wait needs no workers.", countLetters(report.Remaining))
+		notef(r.cmd, "Still open: %s. Run this again to go on; "+
+			"--keep-going passes failures, and --no-wait needs no workers.", countLetters(report.Remaining))
 	}
 	for _, id := range report.Failed {
 		if e, err := q.Get(ctx, id); err == nil {

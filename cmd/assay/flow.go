@@ -39,7 +39,7 @@ func newFlowCommand() *cobra.Command {
 // flowCall is one call of a flow command: its shared flags, and what they open.
 type flowCall struct {
 	cmd        *cobra.Command
-	openStore  func() (assay.Store, func() error, error)
+	openStore  storeOpener
 	tenantName string
 	hostTypes  []string
 	models     []string
@@ -49,8 +49,9 @@ type flowCall struct {
 	tenant *flow.Tenant
 }
 
-// newFlowCall gives cmd the shared flags, --db as dbFlag or existingDBFlag does.
-func newFlowCall(cmd *cobra.Command, db func(*cobra.Command) func() (assay.Store, func() error, error)) *flowCall {
+// newFlowCall makes a command with the shared flags, --db as dbFlag or existingDBFlag does.
+func newFlowCall(use, short string, args cobra.PositionalArgs, db func(*cobra.Command) storeOpener) *flowCall {
+	cmd := &cobra.Command{Use: use, Short: short, Args: args}
 	c := &flowCall{cmd: cmd, openStore: db(cmd)}
 	cmd.Flags().StringVar(&c.tenantName, "tenant", "default", "the tenant that owns the workflows and runs")
 	return c
@@ -91,12 +92,13 @@ func (c *flowCall) open(store assay.Store) (err error) {
 }
 
 func (c *flowCall) hostTypeFlag() {
-	c.cmd.Flags().StringSliceVar(&c.hostTypes, "host-type", nil, "accept your program's node type `NAME`, or NAME=session, without its schemas")
+	c.cmd.Flags().StringSliceVar(&c.hostTypes, "host-type", nil,
+		"accept your program's node type `NAME`, or NAME=session, without its schemas")
 }
 
 // optionalDB is existingDBFlag for commands that also serve a file alone. Without
 // --db and its default file, it gives an empty store.
-func optionalDB(cmd *cobra.Command) func() (assay.Store, func() error, error) {
+func optionalDB(cmd *cobra.Command) storeOpener {
 	open := existingDBFlag(cmd)
 	return func() (assay.Store, func() error, error) {
 		if withoutDB(cmd) {
@@ -146,7 +148,7 @@ func blueprintError(err error) error {
 }
 
 func newFlowValidateCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "validate [FILE]", Short: "Check a blueprint in JSON or YAML", Args: cobra.MaximumNArgs(1)}, optionalDB)
+	c := newFlowCall("validate [FILE]", "Check a blueprint in JSON or YAML", cobra.MaximumNArgs(1), optionalDB)
 	c.hostTypeFlag()
 	asJSON := c.cmd.Flags().Bool("json", false, "print the problems as a JSON list")
 	return c.do(func(ctx context.Context, args []string) error {
@@ -178,7 +180,8 @@ func newFlowValidateCommand() *cobra.Command {
 }
 
 func newFlowPublishCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "publish [FILE]", Short: "Store a blueprint as the current version of its workflow", Args: cobra.MaximumNArgs(1)}, dbFlag)
+	c := newFlowCall("publish [FILE]", "Store a blueprint as the current version of its workflow",
+		cobra.MaximumNArgs(1), dbFlag)
 	c.hostTypeFlag()
 	return c.do(func(ctx context.Context, args []string) error {
 		bp, err := readBlueprint(c.cmd, args)
@@ -194,7 +197,8 @@ func newFlowPublishCommand() *cobra.Command {
 }
 
 func newFlowActivateCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "activate WORKFLOW VERSION", Short: "Make a version the current one, to roll back", Args: cobra.ExactArgs(2)}, existingDBFlag)
+	c := newFlowCall("activate WORKFLOW VERSION", "Make a version the current one, to roll back",
+		cobra.ExactArgs(2), existingDBFlag)
 	return c.do(func(ctx context.Context, args []string) error {
 		version, err := strconv.Atoi(args[1])
 		if err != nil || version < 1 {
@@ -205,7 +209,8 @@ func newFlowActivateCommand() *cobra.Command {
 }
 
 func newFlowSecretCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "secret WORKFLOW NAME", Short: "Set a secret variable from standard input; empty input removes it", Args: cobra.ExactArgs(2)}, dbFlag)
+	c := newFlowCall("secret WORKFLOW NAME", "Set a secret variable from standard input; empty input removes it",
+		cobra.ExactArgs(2), dbFlag)
 	return c.do(func(ctx context.Context, args []string) error {
 		value, err := readFlowFile(c.cmd, nil, maxValueFile)
 		if err != nil {

@@ -22,7 +22,8 @@ import (
 // workerFlags adds the flags of the commands that run nodes.
 func (c *flowCall) workerFlags() {
 	flags := c.cmd.Flags()
-	flags.StringArrayVar(&c.models, "model", nil, "`SPEC` of the model for extract, classify and agent nodes; repeat it for a chain (default $ASSAY_MODELS)")
+	flags.StringArrayVar(&c.models, "model", nil,
+		"`SPEC` of the model for extract, classify and agent nodes; repeat it for a chain (default $ASSAY_MODELS)")
 	flags.BoolVar(&c.opts.AllowPrivate, "allow-private", false, "let http and crawl nodes reach private and loopback addresses")
 }
 
@@ -158,7 +159,8 @@ func jsonArg(cmd *cobra.Command, flag, text string) (json.RawMessage, error) {
 }
 
 func namesFile(arg string) bool {
-	return arg == "-" || strings.ContainsAny(arg, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(arg)))
+	extension := strings.ToLower(filepath.Ext(arg))
+	return arg == "-" || strings.ContainsAny(arg, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
 }
 
 const flowRunHelp = `Start a run, work on it until it ends, and print its output.
@@ -168,7 +170,9 @@ The command works on this run alone. If it is interrupted the run stays in the
 database: see "assay flow work". It exits 1 unless the run succeeds.`
 
 func newFlowRunCommand() *cobra.Command {
-	f := newFlowFollower(newFlowCall(&cobra.Command{Use: "run WORKFLOW|FILE", Short: "Start a run and see it to its end", Long: flowRunHelp, Args: cobra.ExactArgs(1)}, dbFlag))
+	f := newFlowFollower(newFlowCall("run WORKFLOW|FILE", "Start a run and see it to its end",
+		cobra.ExactArgs(1), dbFlag))
+	f.cmd.Long = flowRunHelp
 	f.detachFlag()
 	opts, flags := flow.StartOptions{Variables: map[string]any{}}, f.cmd.Flags()
 	input := flags.String("input", "null", "the run's input: `JSON`, or @FILE in JSON or YAML")
@@ -237,7 +241,8 @@ func (f *flowFollower) resume(ctx context.Context, id string, first func(context
 }
 
 func newFlowWorkCommand() *cobra.Command {
-	f := newFlowFollower(newFlowCall(&cobra.Command{Use: "work [RUN]", Short: "Work on one run until it ends, or on all until interrupted", Args: cobra.MaximumNArgs(1)}, existingDBFlag))
+	f := newFlowFollower(newFlowCall("work [RUN]", "Work on one run until it ends, or on all until interrupted",
+		cobra.MaximumNArgs(1), existingDBFlag))
 	f.cmd.PreRun = func(cmd *cobra.Command, args []string) {
 		if len(args) == 0 {
 			f.opts.Only = func(tenant, _ string) bool { return !cmd.Flag("tenant").Changed || tenant == f.tenantName }
@@ -259,13 +264,14 @@ func newFlowWorkCommand() *cobra.Command {
 }
 
 func newFlowRetryCommand() *cobra.Command {
-	f := newFlowFollower(newFlowCall(&cobra.Command{Use: "retry RUN", Short: "Continue a failed run from the failed node", Args: cobra.ExactArgs(1)}, existingDBFlag))
+	f := newFlowFollower(newFlowCall("retry RUN", "Continue a failed run from the failed node",
+		cobra.ExactArgs(1), existingDBFlag))
 	f.detachFlag()
 	return f.do(func(ctx context.Context, args []string) error { return f.resume(ctx, args[0], f.tenant.Retry) })
 }
 
 func newFlowSignalCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "signal RUN NAME [JSON]", Short: "Send a signal to a run", Args: cobra.RangeArgs(2, 3)}, existingDBFlag)
+	c := newFlowCall("signal RUN NAME [JSON]", "Send a signal to a run", cobra.RangeArgs(2, 3), existingDBFlag)
 	var s flow.Signal
 	data := c.cmd.Flags().String("data", "null", "the signal's data: `JSON`, or @FILE in JSON or YAML")
 	c.cmd.Flags().StringVar(&s.ID, "id", "", "the signal's id: a repeat does nothing")
@@ -287,7 +293,7 @@ func newFlowSignalCommand() *cobra.Command {
 }
 
 func newFlowCancelCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "cancel RUN", Short: "Cancel a running or failed run", Args: cobra.ExactArgs(1)}, existingDBFlag)
+	c := newFlowCall("cancel RUN", "Cancel a running or failed run", cobra.ExactArgs(1), existingDBFlag)
 	id := c.onlyRun()
 	patience := c.cmd.Flags().Duration("timeout", 10*time.Second, "how long to wait for the run to end")
 	return c.do(func(ctx context.Context, args []string) error {

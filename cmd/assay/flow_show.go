@@ -15,6 +15,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/web"
 )
 
 const flowShowHelp = `Show a run with its nodes and failures, or a blueprint as JSON.
@@ -30,9 +31,9 @@ type flowShow struct {
 }
 
 func newFlowShowCommand() *cobra.Command {
-	s := &flowShow{flowCall: newFlowCall(&cobra.Command{
-		Use: "show RUN [NODE] | WORKFLOW | FILE", Short: "Show a run or a blueprint, also as a Mermaid diagram", Long: flowShowHelp, Args: cobra.RangeArgs(1, 2),
-	}, optionalDB)}
+	s := &flowShow{flowCall: newFlowCall("show RUN [NODE] | WORKFLOW | FILE",
+		"Show a run or a blueprint, also as a Mermaid diagram", cobra.RangeArgs(1, 2), optionalDB)}
+	s.cmd.Long = flowShowHelp
 	s.hostTypeFlag()
 	flags := s.cmd.Flags()
 	flags.BoolVar(&s.mermaid, "mermaid", false, "print a Mermaid flowchart")
@@ -69,17 +70,6 @@ func (s *flowShow) show(ctx context.Context, args []string) error {
 	return err
 }
 
-func collectFlow[T any](seq iter.Seq2[T, error]) ([]T, error) {
-	all := []T{}
-	for item, err := range seq {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, nil
-}
-
 // flowSteps is what lies below a run or node.
 type flowSteps struct {
 	Steps    []flow.Step `json:"steps"`
@@ -87,8 +77,8 @@ type flowSteps struct {
 }
 
 func (s *flowShow) below(ctx context.Context, run, parent string) (b flowSteps, err error) {
-	if b.Steps, err = collectFlow(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Limit: s.limit})); err == nil {
-		b.Failures, err = collectFlow(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Failed: true, Limit: s.limit}))
+	if b.Steps, err = web.Collect(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Limit: s.limit})); err == nil {
+		b.Failures, err = web.Collect(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Failed: true, Limit: s.limit}))
 	}
 	slices.SortStableFunc(b.Steps, func(a, b flow.Step) int { return a.Started.Compare(b.Started) })
 	return b, err
@@ -134,7 +124,8 @@ func (s *flowShow) run(ctx context.Context, run flow.Run) error {
 		run.ID, run.Workflow, run.Version, run.Status, elapsed(run.Started, run.Ended))
 	inner := slices.DeleteFunc(below.Failures, func(step flow.Step) bool { return !strings.Contains(step.ID, "/") })
 	for _, step := range append(below.Steps, inner...) {
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\t%s\n", step.ID, step.Type, step.Status, step.Attempts, elapsed(step.Started, step.Ended), stepDetail(step))
+		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\t%s\n",
+			step.ID, step.Type, step.Status, step.Attempts, elapsed(step.Started, step.Ended), stepDetail(step))
 	}
 	if run.Output != nil {
 		_, _ = fmt.Fprintf(w, "\noutput: %s\n", flowCell(string(run.Output)))
@@ -183,7 +174,7 @@ func flowCell(text string) string {
 }
 
 func newFlowListCommand() *cobra.Command {
-	c := newFlowCall(&cobra.Command{Use: "list [WORKFLOW]", Short: "List runs, newest first, or workflows", Args: cobra.MaximumNArgs(1)}, existingDBFlag)
+	c := newFlowCall("list [WORKFLOW]", "List runs, newest first, or workflows", cobra.MaximumNArgs(1), existingDBFlag)
 	var f flow.RunFilter
 	flags := c.cmd.Flags()
 	flags.StringVar((*string)(&f.Status), "status", "", "running, succeeded, failed or canceled")
@@ -209,14 +200,15 @@ func newFlowListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, _ = fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%s\n", run.ID, run.Workflow, run.Version, run.Status, run.Started.Format(time.RFC3339), elapsed(run.Started, run.Ended))
+			_, _ = fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%s\n",
+				run.ID, run.Workflow, run.Version, run.Status, run.Started.Format(time.RFC3339), elapsed(run.Started, run.Ended))
 		}
 		return w.Flush()
 	})
 }
 
 func printFlowList[T any](cmd *cobra.Command, seq iter.Seq2[T, error]) error {
-	all, err := collectFlow(seq)
+	all, err := web.Collect(seq)
 	if err != nil {
 		return err
 	}

@@ -67,13 +67,15 @@ ROR data dump. No model is used unless --model names one.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.file, "registry", "", "`FILE` of entities")
-	flags.StringVar((*string)(&c.defaults.Type), "type", "", "organization, place, person or technology, for rows and lines that name no type")
+	flags.StringVar((*string)(&c.defaults.Type), "type", "",
+		"organization, place, person or technology, for rows and lines that name no type")
 	flags.StringVar(&c.defaults.City, "city", "", "city that settles ambiguous mentions")
 	flags.StringVar(&c.defaults.Country, "country", "", "country that settles ambiguous mentions")
 	flags.StringVar(&c.defaults.Domain, "domain", "", "domain or URL that the mentions come from")
 	flags.Float64Var(&c.opts.LinkAbove, "link-above", 0.9, "confidence above which a mention is linked")
 	flags.Float64Var(&c.opts.ReviewFrom, "review-from", 0, "confidence from which a mention is for review (default 0.6)")
-	flags.StringArrayVar(&c.models, "model", nil, "`SPEC` of a model that picks from the shortlists; repeat it for a fallback chain")
+	flags.StringArrayVar(&c.models, "model", nil,
+		"`SPEC` of a model that picks from the shortlists; repeat it for a fallback chain")
 	flags.BoolVar(&c.opts.ReviewPicks, "review-picks", false, "mark the model's picks for review instead of linking them")
 	flags.BoolVar(&c.explain, "explain", false, `add "name" and "reason" to each line`)
 	_ = cmd.MarkFlagRequired("registry") // The flag exists.

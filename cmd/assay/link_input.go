@@ -111,7 +111,8 @@ func (c *linkCommand) readTable(in io.Reader) (mentions, error) {
 			if err == nil {
 				m := c.defaults
 				m.Text, m.Type = r.Cell(text), cmp.Or(normalize.Type(strings.ToLower(r.Cell(kind))), m.Type)
-				m.City, m.Country, m.Domain = cmp.Or(r.Cell(city), m.City), cmp.Or(r.Cell(country), m.Country), cmp.Or(r.Cell(domain), m.Domain)
+				m.City, m.Country = cmp.Or(r.Cell(city), m.City), cmp.Or(r.Cell(country), m.Country)
+				m.Domain = cmp.Or(r.Cell(domain), m.Domain)
 				row = c.checked(m, row.place)
 			}
 			if !yield(row, nil) {

@@ -48,7 +48,8 @@ missing, duplicate, unexpected or differing at the target. Times count only with
 		flags.StringVar(&f.key[i], side+"-key", "", "the "+side+"'s key `column`")
 		flags.StringVar(&f.time[i], side+"-time", "", "the "+side+"'s time `column`")
 	}
-	flags.StringArrayVar(&f.content, "compare", nil, "a `column` that must be equal, or SOURCE_COLUMN=TARGET_COLUMN; may be repeated")
+	flags.StringArrayVar(&f.content, "compare", nil,
+		"a `column` that must be equal, or SOURCE_COLUMN=TARGET_COLUMN; may be repeated")
 	flags.StringVar(&f.from, "from", "", "the `time` at which the window starts")
 	flags.StringVar(&f.before, "before", "", "the `time` before which the window ends")
 	flags.DurationVar(&f.margin, "margin", 5*time.Minute, "how far outside the window an item's partner may lie")
@@ -199,7 +200,8 @@ func (f *reconcileFlags) print(cmd *cobra.Command, diff *reconcile.Diff, zone *t
 			if !found.Time.IsZero() {
 				at = found.Time.In(zone).Format(time.RFC3339)
 			}
-			rows = append(rows, []string{[]string{"missing", "duplicate", "unexpected", "differing"}[i], found.Key, strconv.Itoa(found.Count), at})
+			finding := []string{"missing", "duplicate", "unexpected", "differing"}[i]
+			rows = append(rows, []string{finding, found.Key, strconv.Itoa(found.Count), at})
 		}
 	}
 	if f.csv {

@@ -96,7 +96,8 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 		if c.run.Sources = imported.IDs; err != nil {
 			return err
 		}
-		notef(c.cmd, "Sources: %d new, %d known, %d repeated; rows left out: %d", imported.Added, imported.Known, imported.Repeated, len(imported.Problems))
+		notef(c.cmd, "Sources: %d new, %d known, %d repeated; rows left out: %d",
+			imported.Added, imported.Known, imported.Repeated, len(imported.Problems))
 	}
 	if c.all {
 		if none, err := isEmpty(c.catalog.Sources(ctx, catalog.SourceFilter{Category: cat.Name})); none || err != nil {
@@ -220,7 +221,8 @@ func (c *runCommand) tiers() []chain.TierHealth {
 func (c *runCommand) hopeless() error {
 	var reasons []error
 	for _, tier := range c.tiers() {
-		if tier.State == chain.StateUp || !slices.Contains([]assay.Kind{assay.KindAuth, assay.KindQuota, assay.KindModelGone}, tier.LastError) {
+		lasting := []assay.Kind{assay.KindAuth, assay.KindQuota, assay.KindModelGone}
+		if tier.State == chain.StateUp || !slices.Contains(lasting, tier.LastError) {
 			return nil
 		}
 		reasons = append(reasons, fmt.Errorf("the model %s cannot be used: %s", tier.Name, tier.LastError))
@@ -247,8 +249,11 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 	if c.asJSON {
 		return printJSON(c.cmd, r)
 	}
-	_, err := fmt.Fprintf(c.cmd.OutOrStdout(), "sources     %d\nchanged     %d\nunchanged   %d\nfailed      %d\nin review   %d fields (%d failed)\n%stime        %s\n",
-		r.Total, r.Changed, r.Unchanged, r.Failed, r.InReview, r.FailedFields, c.usageLines(r.Usage), r.Finished.Sub(r.Started).Round(100*time.Millisecond))
+	const summary = "sources     %d\nchanged     %d\nunchanged   %d\nfailed      %d\n" +
+		"in review   %d fields (%d failed)\n%stime        %s\n"
+	took := r.Finished.Sub(r.Started).Round(100 * time.Millisecond)
+	_, err := fmt.Fprintf(c.cmd.OutOrStdout(), summary,
+		r.Total, r.Changed, r.Unchanged, r.Failed, r.InReview, r.FailedFields, c.usageLines(r.Usage), took)
 	return err
 }
 

@@ -54,7 +54,8 @@ runs; programs send that token as "Authorization: Bearer".`,
 	}
 	c.register(c.cmd)
 	c.cmd.Flags().StringVar(&c.addr, "addr", "127.0.0.1:8321", "`HOST:PORT` to listen on; port 0 takes a free one")
-	c.cmd.Flags().StringArrayVar(&c.categories, "category", nil, "`NAME` of a ready category, or a file, to import first (default the ready ones, in an empty catalog)")
+	c.cmd.Flags().StringArrayVar(&c.categories, "category", nil,
+		"`NAME` of a ready category, or a file, to import first (default the ready ones, in an empty catalog)")
 	return c.cmd
 }
 

@@ -21,7 +21,8 @@ type Report struct {
 	Recommendations []string `json:"recommendations" jsonschema:"maxItems=3"`
 }
 
-const sections = "Give a short summary, the main findings, the figures and dates as details, what it leaves open as gaps, and recommendations."
+const sections = "Give a short summary, the main findings, the figures and dates as details, " +
+	"what it leaves open as gaps, and recommendations."
 
 // Checked is a report with the outcome of its quality check.
 type Checked struct {

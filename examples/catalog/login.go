@@ -18,7 +18,9 @@ func (l login) matches(token string) bool {
 // signIn moves the token from the printed link into a cookie.
 func (l login) signIn(w http.ResponseWriter, r *http.Request) {
 	if l.matches(r.URL.Query().Get("token")) {
-		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: string(l), HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: cookieName, Value: string(l), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		})
 	}
 	http.Redirect(w, r, "/admin/", http.StatusSeeOther)
 }

@@ -97,8 +97,10 @@ var keywords = []struct {
 	class   string
 	pattern *regexp.Regexp
 }{
-	{"dangerous", regexp.MustCompile(`(?i)lithium|akku|batter(ie|y)|gefahrgut|hazard|entz(ü|ue)ndlich|flammable|explosiv|säure|\bacid|\bUN ?\d{4}\b`)},
-	{"refrigerated", regexp.MustCompile(`(?i)tiefk(ü|ue)hl|\bgek(ü|ue)hlt|k(ü|ue)hlware|gefroren|frozen|chilled|impfstoff|vaccine`)},
+	{"dangerous", regexp.MustCompile(`(?i)lithium|akku|batter(ie|y)|gefahrgut|hazard|entz(ü|ue)ndlich|` +
+		`flammable|explosiv|säure|\bacid|\bUN ?\d{4}\b`)},
+	{"refrigerated", regexp.MustCompile(`(?i)tiefk(ü|ue)hl|\bgek(ü|ue)hlt|k(ü|ue)hlware|` +
+		`gefroren|frozen|chilled|impfstoff|vaccine`)},
 	{"fragile", regexp.MustCompile(`(?i)\bzerbrechlich|fragile|porzellan|porcelain|keramik|ceramic|gläser|\bglass?\b`)},
 }
 

@@ -93,7 +93,8 @@ func decode(r *http.Request, v any) error {
 		err = json.Unmarshal([]byte(strings.TrimPrefix(string(body), "\ufeff")), v)
 	}
 	if err != nil {
-		return assay.Errorf(assay.KindInvalidInput, "the body must be a JSON object of at most %d bytes: %w", maxBodyBytes, err)
+		return assay.Errorf(assay.KindInvalidInput,
+			"the body must be a JSON object of at most %d bytes: %w", maxBodyBytes, err)
 	}
 	return nil
 }
@@ -103,14 +104,17 @@ func (c *classifier) classify(r *http.Request, deadline time.Duration) (any, err
 	if err := decode(r, &s); err != nil {
 		return nil, err
 	}
-	if s.OrderID == "" || len(s.OrderID) > maxOrderIDBytes || strings.ContainsFunc(s.OrderID, unicode.IsControl) || strings.TrimSpace(s.Description) == "" {
-		return nil, assay.Errorf(assay.KindInvalidInput, "a shipment needs a description, and a printable order_id of at most %d bytes", maxOrderIDBytes)
+	goodID := s.OrderID != "" && len(s.OrderID) <= maxOrderIDBytes && !strings.ContainsFunc(s.OrderID, unicode.IsControl)
+	if !goodID || strings.TrimSpace(s.Description) == "" {
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"a shipment needs a description, and a printable order_id of at most %d bytes", maxOrderIDBytes)
 	}
 	ctx, cancel := context.WithTimeout(assay.WithRun(r.Context(), s.OrderID), deadline)
 	defer cancel()
 
 	class, origin, err := c.chain.Do(ctx, s)
-	a := answer{OrderID: s.OrderID, Degraded: origin.Degraded, TokensSpent: c.budget.RunSpending(s.OrderID).Spent.Tokens}
+	spent := c.budget.RunSpending(s.OrderID).Spent
+	a := answer{OrderID: s.OrderID, Degraded: origin.Degraded, TokensSpent: spent.Tokens}
 	switch kind := assay.KindOf(err); kind {
 	case "":
 		a.Status, a.Class, a.AnsweredBy, a.Model = "classified", class, origin.Tier, origin.Model
@@ -140,7 +144,8 @@ func (c *classifier) decision(r *http.Request) (any, error) {
 	if err := json.Unmarshal(entry.Payload, &s); err != nil {
 		return nil, err
 	}
-	a := answer{OrderID: s.OrderID, Status: "waiting", Degraded: true, DecisionID: entry.ID, TokensSpent: c.budget.RunSpending(s.OrderID).Spent.Tokens}
+	spent := c.budget.RunSpending(s.OrderID).Spent
+	a := answer{OrderID: s.OrderID, Status: "waiting", Degraded: true, DecisionID: entry.ID, TokensSpent: spent.Tokens}
 	if note := entry.History[len(entry.History)-1].Note; entry.Status == dlq.Resolved && slices.Contains(classes, note) {
 		a.Status, a.Class, a.AnsweredBy = "classified", note, "manual"
 	} else if entry.Status == dlq.Resolved || entry.Status == dlq.Discarded {
@@ -151,7 +156,9 @@ func (c *classifier) decision(r *http.Request) (any, error) {
 
 func (c *classifier) waiting(r *http.Request) (any, error) {
 	entries := []dlq.Entry{}
-	filter := dlq.Filter{Status: dlq.Open, Source: chain.Source, Name: "classifier", After: r.FormValue("after"), Limit: pageSize}
+	filter := dlq.Filter{
+		Status: dlq.Open, Source: chain.Source, Name: "classifier", After: r.FormValue("after"), Limit: pageSize,
+	}
 	for entry, err := range c.letters.List(r.Context(), filter) {
 		if err != nil {
 			return nil, err
@@ -169,7 +176,8 @@ func (c *classifier) settle(r *http.Request) (any, error) {
 		return nil, err
 	}
 	if !slices.Contains(classes, d.Class) || strings.TrimSpace(d.By) == "" {
-		return nil, assay.Errorf(assay.KindInvalidInput, `say who decides in "by", and give a "class" of %s`, strings.Join(classes, ", "))
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			`say who decides in "by", and give a "class" of %s`, strings.Join(classes, ", "))
 	}
 	entry, err := c.entry(r)
 	if err == nil {

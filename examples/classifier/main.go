@@ -83,9 +83,13 @@ func run(ctx context.Context, addr, db string, deadline time.Duration) error {
 		fmt.Println("Operator token:", token)
 	}
 	if len(providers) == 0 {
-		fmt.Println("No model is set, so rules and the manual queue answer. Add two with ASSAY_MODELS=ADAPTER:MODEL,ADAPTER:MODEL.")
+		fmt.Println("No model is set, so rules and the manual queue answer. " +
+			"Add two with ASSAY_MODELS=ADAPTER:MODEL,ADAPTER:MODEL.")
 	}
-	server := &http.Server{Handler: newHandler(c, token, deadline), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute + deadline}
+	server := &http.Server{
+		Handler:           newHandler(c, token, deadline),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute + deadline,
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -21,7 +21,8 @@ import (
 	"github.com/assay/assay/extract"
 )
 
-const sample = "I want to complain about order 4711. The coffee grinder arrived two weeks late and its lid is cracked. Please send me a new one."
+const sample = "I want to complain about order 4711. " +
+	"The coffee grinder arrived two weeks late and its lid is cracked. Please send me a new one."
 
 var classes = []extract.Class{
 	{Name: "complaint", Description: "the customer is unhappy and wants a problem fixed"},

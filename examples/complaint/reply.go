@@ -58,7 +58,8 @@ func (r *replier) understand(ctx context.Context, c extract.Case[string]) (strin
 }
 
 func (r *replier) plan(ctx context.Context, notes string) (string, error) {
-	res, err := r.plans.AskAbout(ctx, notes, "You work for the shop. List up to three short points that your reply should make.")
+	const task = "You work for the shop. List up to three short points that your reply should make."
+	res, err := r.plans.AskAbout(ctx, notes, task)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +67,8 @@ func (r *replier) plan(ctx context.Context, notes string) (string, error) {
 }
 
 func (r *replier) write(ctx context.Context, notes string, rejected *extract.Draft[string]) (string, error) {
-	task := "You work for the shop. Write a polite reply of three sentences to the customer, in their language: apologise, and say what we will do."
+	task := "You work for the shop. Write a polite reply of three sentences to the customer, in their language: " +
+		"apologise, and say what we will do."
 	if rejected != nil {
 		notes += "\nRejected draft: " + rejected.Value + "\nIts faults: " + strings.Join(rejected.Verdict.Issues, "; ")
 		task += " Avoid the faults of the rejected draft."
@@ -79,7 +81,8 @@ func (r *replier) write(ctx context.Context, notes string, rejected *extract.Dra
 }
 
 func (r *replier) verify(ctx context.Context, notes, reply string) (extract.Verdict, error) {
-	res, err := r.verdicts.AskAbout(ctx, notes+"\nOur reply: "+reply, "Is our reply polite, and does it deal with the problem without inventing facts?")
+	const question = "Is our reply polite, and does it deal with the problem without inventing facts?"
+	res, err := r.verdicts.AskAbout(ctx, notes+"\nOur reply: "+reply, question)
 	if err != nil {
 		return extract.Verdict{}, err
 	}

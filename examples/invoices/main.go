@@ -70,7 +70,8 @@ func run(ctx context.Context, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nBefore: %d orders, %d invoices. Dead letters: %s.\n\n", len(shop.all()), len(ledger.all()), summary)
 
-	r, err := reconcile.New(store, invoices, reconcile.Sides[Order]{Source: shop.list, Target: ledger.list, Fetch: shop.get}, nil)
+	sides := reconcile.Sides[Order]{Source: shop.list, Target: ledger.list, Fetch: shop.get}
+	r, err := reconcile.New(store, invoices, sides, nil)
 	if err != nil {
 		return err
 	}
@@ -100,7 +101,9 @@ func newInvoices(store assay.Store, ledger *system) (*job.Job[Order, bool], erro
 			return true, err == nil, err
 		},
 	}
-	return job.New(store, "invoices", book.Run, &job.Options{Effects: []job.AnyEffect{book}, RetryDelay: 10 * time.Millisecond, Poll: 50 * time.Millisecond})
+	return job.New(store, "invoices", book.Run, &job.Options{
+		Effects: []job.AnyEffect{book}, RetryDelay: 10 * time.Millisecond, Poll: 50 * time.Millisecond,
+	})
 }
 
 // trade plays six hours with an order every ten minutes, of which four go wrong.

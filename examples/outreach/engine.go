@@ -15,7 +15,9 @@ import (
 )
 
 // newEngine is all that differs between one machine and a Temporal cluster.
-func newEngine(ctx context.Context, address string, store assay.Store, opts flow.Options) (engine *flow.Engine, closeEngine func(), err error) {
+func newEngine(
+	ctx context.Context, address string, store assay.Store, opts flow.Options,
+) (engine *flow.Engine, closeEngine func(), err error) {
 	if address == "" {
 		engine, err = flow.New(store, &opts)
 		return engine, func() {}, err

@@ -128,7 +128,8 @@ func campaign(ctx context.Context, phones *phones, mermaid bool, out io.Writer) 
 		return err
 	}
 	var report strings.Builder
-	fmt.Fprintf(&report, "%s\n%d calls, %d failed, %d tokens, run %s\n", strings.Join(summary.Results, "\n"), summary.Total, summary.Failed, run.Usage.Tokens(), run.ID)
+	fmt.Fprintf(&report, "%s\n%d calls, %d failed, %d tokens, run %s\n",
+		strings.Join(summary.Results, "\n"), summary.Total, summary.Failed, run.Usage.Tokens(), run.ID)
 	for _, failure := range summary.Failures {
 		report.WriteString(failure.Error.Error() + "\n")
 	}

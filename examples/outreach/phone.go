@@ -86,7 +86,8 @@ func (c *call) talk() {
 	default:
 		c.say(assay.RoleUser, "Gern, am "+person.Reply+".")
 		args, _ := json.Marshal(map[string]string{"day": person.Reply})
-		result, err := c.tenant.CallTool(c.ctx, c.run, c.node, assay.ToolCall{ID: "booking", Name: session.Tools[0].Name, Arguments: string(args)})
+		booking := assay.ToolCall{ID: "booking", Name: session.Tools[0].Name, Arguments: string(args)}
+		result, err := c.tenant.CallTool(c.ctx, c.run, c.node, booking)
 		if err != nil || result.Failed {
 			c.say(assay.RoleAssistant, "Das hat leider nicht geklappt. Wir melden uns wieder.")
 		} else {
@@ -104,6 +105,7 @@ func (c *call) say(role assay.Role, text string) {
 func (c *call) send(name string, v any) {
 	data, _ := json.Marshal(v)
 	if c.sent++; c.err == nil {
-		c.err = c.tenant.Signal(c.ctx, c.run, flow.Signal{ID: fmt.Sprint(c.node, "#", c.sent), Name: name, Node: c.node, Data: data})
+		signal := flow.Signal{ID: fmt.Sprint(c.node, "#", c.sent), Name: name, Node: c.node, Data: data}
+		c.err = c.tenant.Signal(c.ctx, c.run, signal)
 	}
 }

@@ -125,7 +125,7 @@ func running(w *world) {
 	run = must(c.Start(ctx, "waits", Start{}))(w)
 	require.NoError(w, c.Cancel(ctx, run.ID))
 	assert.Equal(w, flow.Canceled, must(c.Wait(ctx, run.ID))(w).Status)
-	listed := must(collect(c.Runs(ctx, flow.RunFilter{Workflow: "waits", Status: flow.Canceled, From: run.Started.Add(-time.Hour)})))(w)
+	listed := must(web.Collect(c.Runs(ctx, flow.RunFilter{Workflow: "waits", Status: flow.Canceled, From: run.Started.Add(-time.Hour)})))(w)
 	require.Len(w, listed, 1)
 	assert.Equal(w, run.ID, listed[0].ID)
 	require.NoError(w, c.Delete(ctx, run.ID))
@@ -147,9 +147,9 @@ func loops(w *world, good int) {
 	items := make([]bool, good+1)
 	items[good] = true
 	run := w.finish("bulk", Start{Input: items})
-	assert.Len(w, must(collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each"})))(w), len(items))
-	assert.Len(w, must(collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each", Limit: 3})))(w), 3)
-	failed := must(collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each", Failed: true})))(w)
+	assert.Len(w, must(web.Collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each"})))(w), len(items))
+	assert.Len(w, must(web.Collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each", Limit: 3})))(w), 3)
+	failed := must(web.Collect(w.acme.Steps(w.ctx, run.ID, flow.StepFilter{Parent: "each", Failed: true})))(w)
 	require.Len(w, failed, 1)
 	block := fmt.Sprint("each/", good)
 	assert.Equal(w, block+"/book", failed[0].ID)
@@ -257,7 +257,7 @@ func TestEveryRouteKeepsTenantsApart(t *testing.T) {
 	}
 	assert.Greater(t, tried, 35)
 	assert.Empty(t, must(w.client("other").Workflows(w.ctx))(t))
-	assert.Empty(t, must(collect(w.client("other").Runs(w.ctx, flow.RunFilter{})))(t))
+	assert.Empty(t, must(web.Collect(w.client("other").Runs(w.ctx, flow.RunFilter{})))(t))
 	assert.Equal(t, flow.Running, must(w.acme.Get(w.ctx, run.ID))(t).Status)
 }
 

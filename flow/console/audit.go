@@ -54,7 +54,8 @@ func (r *request) mark() (any, error) {
 		return nil, err
 	}
 	if !slices.ContainsFunc(messages, func(said flow.Message) bool {
-		return said.Index == m.Message && (m.ToolCall == "" || slices.ContainsFunc(said.ToolCalls, func(c assay.ToolCall) bool { return c.ID == m.ToolCall }))
+		isMarked := func(c assay.ToolCall) bool { return c.ID == m.ToolCall }
+		return said.Index == m.Message && (m.ToolCall == "" || slices.ContainsFunc(said.ToolCalls, isMarked))
 	}) {
 		return nil, notFoundf("the node %.80q has no such message or tool call", m.Node)
 	}

@@ -122,7 +122,8 @@ func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
 		Problems flow.Problems `json:"problems"`
 	}
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 16<<20)).Decode(&p) // A proxy's answer has only its status.
-	e := &assay.Error{Kind: cmp.Or(p.Kind, assay.StatusKind(resp.StatusCode)), Status: resp.StatusCode, Err: errors.New(cmp.Or(p.Detail, resp.Status))}
+	kind := cmp.Or(p.Kind, assay.StatusKind(resp.StatusCode))
+	e := &assay.Error{Kind: kind, Status: resp.StatusCode, Err: errors.New(cmp.Or(p.Detail, resp.Status))}
 	if len(p.Problems) > 0 {
 		e.Err = p.Problems
 	}
@@ -221,7 +222,8 @@ func (c *Client) Blueprint(ctx context.Context, workflow string, version int) (*
 // Diff returns what changes between two versions. A from of zero means the current
 // version, and a to of zero the draft.
 func (c *Client) Diff(ctx context.Context, workflow string, from, to int) ([]Change, error) {
-	return fetchList[Change](ctx, c, get(workflowPath(workflow)+"/diff").with("from", strconv.Itoa(from), "to", strconv.Itoa(to)))
+	diff := get(workflowPath(workflow)+"/diff").with("from", strconv.Itoa(from), "to", strconv.Itoa(to))
+	return fetchList[Change](ctx, c, diff)
 }
 
 // Activate makes a version the current one, as for a rollback, and ends an experiment.

@@ -64,13 +64,15 @@ func (c *Client) Runs(ctx context.Context, f flow.RunFilter) iter.Seq2[flow.Run,
 		}
 		return t.Format(time.RFC3339Nano)
 	}
-	return pages[flow.Run](ctx, c, "/runs", f.After, f.Limit, "workflow", f.Workflow, "version", strconv.Itoa(f.Version),
-		"trials", strconv.FormatBool(f.Trials), "status", string(f.Status), "from", moment(f.From), "before", moment(f.Before))
+	return pages[flow.Run](ctx, c, "/runs", f.After, f.Limit,
+		"workflow", f.Workflow, "version", strconv.Itoa(f.Version), "trials", strconv.FormatBool(f.Trials),
+		"status", string(f.Status), "from", moment(f.From), "before", moment(f.Before))
 }
 
 // Steps yields steps of a run, and stops after an error.
 func (c *Client) Steps(ctx context.Context, run string, f flow.StepFilter) iter.Seq2[flow.Step, error] {
-	return pages[flow.Step](ctx, c, runPath(run)+"/steps", f.After, f.Limit, "parent", f.Parent, "failed", strconv.FormatBool(f.Failed))
+	return pages[flow.Step](ctx, c, runPath(run)+"/steps", f.After, f.Limit,
+		"parent", f.Parent, "failed", strconv.FormatBool(f.Failed))
 }
 
 // Step returns one step of a run, with its whole input and output.

@@ -51,7 +51,10 @@ type server struct {
 // authenticate is called for each request. An error or an empty user refuses it
 // with 401, and the empty tenant means "default". A user may do everything within
 // its tenant, and sees nothing of another.
-func New(engine *flow.Engine, store assay.Store, authenticate func(*http.Request) (user, tenant string, err error), opts *Options) (http.Handler, error) {
+func New(
+	engine *flow.Engine, store assay.Store, authenticate func(*http.Request) (user, tenant string, err error),
+	opts *Options,
+) (http.Handler, error) {
 	o := *cmp.Or(opts, &Options{})
 	switch {
 	case engine == nil || store == nil:
@@ -60,7 +63,9 @@ func New(engine *flow.Engine, store assay.Store, authenticate func(*http.Request
 		return nil, invalidf("the options of the console cannot be negative")
 	}
 	o.MaxSample, o.Poll = cmp.Or(o.MaxSample, 10_000), cmp.Or(o.Poll, 300*time.Millisecond)
-	app, err := web.New(authenticate, web.Options{Static: staticFiles(), MaxBody: o.MaxBodyBytes, TrustedOrigins: o.TrustedOrigins, Logger: o.Logger})
+	app, err := web.New(authenticate, web.Options{
+		Static: staticFiles(), MaxBody: o.MaxBodyBytes, TrustedOrigins: o.TrustedOrigins, Logger: o.Logger,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -203,21 +208,9 @@ func number(name, text string) (int, error) {
 	return n, nil
 }
 
-// collect returns a list that is never nil, so that it encodes as one.
-func collect[T any](all iter.Seq2[T, error]) ([]T, error) {
-	items := []T{}
-	for item, err := range all {
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
-	return items, nil
-}
-
 // paged returns a page of a listing that was asked for one item more than limit.
 func paged[T any](all iter.Seq2[T, error], limit int, id func(T) string) (page[T], error) {
-	items, err := collect(all)
+	items, err := web.Collect(all)
 	if len(items) > limit {
 		return page[T]{Items: items[:limit], Next: id(items[limit-1])}, err
 	}

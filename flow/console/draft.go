@@ -51,7 +51,8 @@ func (r *request) complete(row *draftRow) error {
 	}
 	want := strings.Trim(strings.TrimPrefix(r.Header.Get("If-Match"), "W/"), `"`)
 	if want != "" && want != "*" && want != revision(row) {
-		return web.Errorf(http.StatusPreconditionFailed, "%s has changed the workflow since you read it", cmp.Or(row.Value.By, "someone"))
+		who := cmp.Or(row.Value.By, "someone")
+		return web.Errorf(http.StatusPreconditionFailed, "%s has changed the workflow since you read it", who)
 	}
 	return nil
 }
@@ -304,7 +305,7 @@ func (r *request) versions() (any, error) {
 	if _, err := r.draft(); err != nil {
 		return nil, err
 	}
-	items, err := collect(r.tenant.Versions(r.Context(), r.workflow))
+	items, err := web.Collect(r.tenant.Versions(r.Context(), r.workflow))
 	return page[flow.Version]{Items: items}, err
 }
 

@@ -147,7 +147,8 @@ func (r *request) compare(e experimentRecord) (Experiment, error) {
 			return result, err
 		}
 		result.Arms = append(result.Arms, a)
-		for name, estimate := range map[string]Estimate{"success": a.Success, "latency": a.Latency, "cost": a.Cost, "audits": a.Audits} {
+		estimates := map[string]Estimate{"success": a.Success, "latency": a.Latency, "cost": a.Cost, "audits": a.Audits}
+		for name, estimate := range estimates {
 			metrics[name] = append(metrics[name], estimate)
 		}
 	}
@@ -163,7 +164,8 @@ func (r *request) measure(arm Arm, since time.Time) (ArmResult, error) {
 	a := ArmResult{Arm: arm, Runs: map[flow.Status]int{}}
 	var seconds, costs []float64
 	sampled := map[string]bool{}
-	for run, err := range r.tenant.Runs(r.Context(), flow.RunFilter{Workflow: r.workflow, Version: arm.Version, From: since}) {
+	filter := flow.RunFilter{Workflow: r.workflow, Version: arm.Version, From: since}
+	for run, err := range r.tenant.Runs(r.Context(), filter) {
 		if err != nil {
 			return a, err
 		}
@@ -179,7 +181,8 @@ func (r *request) measure(arm Arm, since time.Time) (ArmResult, error) {
 		}
 	}
 	marked, clean := 0, 0
-	for row, err := range audits.List(r.Context(), r.store, assay.Query{Prefix: r.auditKey(flow.Run{Workflow: r.workflow, Version: arm.Version})}) {
+	prefix := r.auditKey(flow.Run{Workflow: r.workflow, Version: arm.Version})
+	for row, err := range audits.List(r.Context(), r.store, assay.Query{Prefix: prefix}) {
 		if err != nil {
 			return a, err
 		} else if !sampled[row.Key] || len(row.Value) == 0 {
@@ -192,6 +195,7 @@ func (r *request) measure(arm Arm, since time.Time) (ArmResult, error) {
 			clean++
 		}
 	}
-	a.Success, a.Latency, a.Cost, a.Audits = share(len(seconds), len(costs)), mean(seconds), mean(costs), share(clean, marked)
+	a.Success, a.Audits = share(len(seconds), len(costs)), share(clean, marked)
+	a.Latency, a.Cost = mean(seconds), mean(costs)
 	return a, nil
 }

@@ -50,7 +50,8 @@ func (r *request) start() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := r.tenant.Start(r.Context(), r.workflow, s.Input, &flow.StartOptions{Key: s.Key, Version: s.Version, Variables: s.Variables})
+	opts := &flow.StartOptions{Key: s.Key, Version: s.Version, Variables: s.Variables}
+	run, err := r.tenant.Start(r.Context(), r.workflow, s.Input, opts)
 	if assay.KindOf(err) == assay.KindNotFound {
 		if row, draftErr := r.draft(); draftErr == nil && row.Value.Base == 0 && s.Version == 0 {
 			err = assay.Errorf(assay.KindConflict, "the workflow %s is only a draft; publish it first", r.workflow)
@@ -70,7 +71,8 @@ func (r *request) try() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.tenant.Try(r.Context(), &row.Value.Blueprint, s.Input, &flow.StartOptions{Key: s.Key, Variables: s.Variables})
+	opts := &flow.StartOptions{Key: s.Key, Variables: s.Variables}
+	return r.tenant.Try(r.Context(), &row.Value.Blueprint, s.Input, opts)
 }
 
 func (r *request) flag(name string) (bool, error) {
@@ -173,7 +175,7 @@ func (r *request) follow() (any, error) {
 				block.Large = shorten(&block.Input, &block.Output)
 				p.Steps = append(p.Steps, block)
 			}
-			nodes, err := collect(r.tenant.Steps(ctx, r.run, flow.StepFilter{Parent: id}))
+			nodes, err := web.Collect(r.tenant.Steps(ctx, r.run, flow.StepFilter{Parent: id}))
 			if err != nil {
 				return nil, false, err
 			}

@@ -36,7 +36,8 @@ const (
 func runCatalog(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("catalog", flag.ContinueOnError)
 	sources := flags.Int("sources", 500, "number of sources")
-	scale := flags.Bool("scale", false, "without a kill, compare the time with that of ten times as many, and measure memory and the admin")
+	scale := flags.Bool("scale", false,
+		"without a kill, compare the time with that of ten times as many, and measure memory and the admin")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -114,7 +115,8 @@ func serveCatalogSite(w http.ResponseWriter, r *http.Request) {
 	page := fmt.Sprintf(`<!doctype html><title>Site %d</title><nav><a href="/%[1]d/team">Team</a></nav><main>`, site)
 	for i := first; i < first+catalogFields/2; i++ {
 		end := map[bool]string{false: ";", true: "?"}[i == catalogFields-1]
-		page += fmt.Sprintf("<p>On this invented site, f%d is %s%s the rest of the paragraph only fills the page.</p>", i, catalogFact(site, i), end)
+		const paragraph = "<p>On this invented site, f%d is %s%s the rest of the paragraph only fills the page.</p>"
+		page += fmt.Sprintf(paragraph, i, catalogFact(site, i), end)
 	}
 	_, _ = io.WriteString(w, page+"</main>")
 }
@@ -197,7 +199,8 @@ func catalogKilled(ctx context.Context, v *verdict, n int) error {
 			return err
 		}
 		calls := b.model.Calls()
-		v.check(r.Changed == n && right == n && r.InReview == n, "%d of %d sources finished in %s: %d published right, %d doubtful fields in review",
+		v.check(r.Changed == n && right == n && r.InReview == n,
+			"%d of %d sources finished in %s: %d published right, %d doubtful fields in review",
 			r.Changed, n, r.Finished.Sub(r.Started).Round(time.Second/10), right, r.InReview)
 		v.check(calls <= callsPerSource*n, "%d model calls, those lost to the kill and the faults included: %.2f a source (at most %d)",
 			calls, float64(calls)/float64(n), callsPerSource)
@@ -224,7 +227,8 @@ func catalogScaled(ctx context.Context, v *verdict, small int) error {
 				return err
 			}
 			took[i] = r.Finished.Sub(r.Started)
-			v.check(r.Changed == n, "%d of %d sources finished in %s (the worker's processor time: %s)", r.Changed, n, took[i].Round(time.Second/10), cpu.Round(time.Second/10))
+			v.check(r.Changed == n, "%d of %d sources finished in %s (the worker's processor time: %s)",
+				r.Changed, n, took[i].Round(time.Second/10), cpu.Round(time.Second/10))
 			v.check(megabytes < 300, "the worker's peak memory was %d MB (under 300)", megabytes)
 			if i == 0 {
 				return nil
@@ -252,7 +256,11 @@ func (b *catalogBench) timeAdmin(ctx context.Context, v *verdict) error {
 			return err
 		}
 	}
-	for _, path := range []string{"/", "/sources", "/sources?q=nowhere", "/sources/" + id, "/review", "/entity-review", "/activity", "/entities", "/prompts", "/categories", "/dead-letters"} {
+	paths := []string{
+		"/", "/sources", "/sources?q=nowhere", "/sources/" + id, "/review", "/entity-review",
+		"/activity", "/entities", "/prompts", "/categories", "/dead-letters",
+	}
+	for _, path := range paths {
 		var times [5]time.Duration
 		status := 0
 		for i := range times {
@@ -261,7 +269,8 @@ func (b *catalogBench) timeAdmin(ctx context.Context, v *verdict) error {
 			times[i], status = time.Since(start), w.Code
 		}
 		slices.Sort(times[:])
-		v.check(status == http.StatusOK && times[2] <= 200*time.Millisecond, "admin %s answered %d in %s (within 200 ms)", path, status, times[2].Round(time.Millisecond))
+		v.check(status == http.StatusOK && times[2] <= 200*time.Millisecond,
+			"admin %s answered %d in %s (within 200 ms)", path, status, times[2].Round(time.Millisecond))
 	}
 	return nil
 }

@@ -76,16 +76,10 @@ type catalogWorker struct {
 }
 
 func (b *catalogBench) startWorker(ctx context.Context) (*catalogWorker, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	w := &catalogWorker{cmd: exec.CommandContext(ctx, self, "catalog-worker", b.db, b.model.URL)}
-	w.cmd.Stdout, w.cmd.Stderr = &w.out, os.Stderr
-	if w.stdin, err = w.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	return w, w.cmd.Start()
+	var w catalogWorker
+	var err error
+	w.cmd, w.stdin, err = startHelper(ctx, &w.out, "catalog-worker", b.db, b.model.URL)
+	return &w, err
 }
 
 func (w *catalogWorker) kill() {

@@ -40,7 +40,8 @@ type crashConfig struct {
 func runCrash(ctx context.Context, args []string, out io.Writer) error {
 	var c crashConfig
 	flags := flag.NewFlagSet("crash", flag.ContinueOnError)
-	flags.StringVar(&c.db, "db", "", "a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
+	flags.StringVar(&c.db, "db", "",
+		"a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
 	flags.StringVar(&c.queue, "queue", "", "a postgres:// URL for River, or a redis:// URL (default: none)")
 	flags.StringVar(&c.midway, "midway", "", "a shell `command` to run halfway through each target, such as a server restart")
 	flags.IntVar(&c.jobs, "jobs", 5000, "jobs for each target")
@@ -85,7 +86,8 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 	r := &crashRun{crashConfig: c, target: newCrashTarget(enforced, c.seed)}
 	server := httptest.NewServer(r.target.handler())
 	defer server.Close()
-	spec := crashSpec{DB: c.db, Queue: c.queue, Name: "crash-" + strings.ToLower(assay.NewVersion()[:8]), Target: server.URL, Enforced: enforced, Lease: c.lease}
+	name := "crash-" + strings.ToLower(assay.NewVersion()[:8])
+	spec := crashSpec{DB: c.db, Queue: c.queue, Name: name, Target: server.URL, Enforced: enforced, Lease: c.lease}
 	var closeAll func()
 	var err error
 	if r.job, r.tasks, closeAll, err = spec.open(ctx); err != nil {
@@ -155,7 +157,8 @@ func (r *crashRun) count(ctx context.Context, v *verdict) error {
 			differing++
 		}
 	}
-	v.printf("       %d attempts beyond the first; %d effects found by lookup; %d repeats refused by the target", t.attempts-r.jobs, t.found, t.refused)
+	v.printf("       %d attempts beyond the first; %d effects found by lookup; %d repeats refused by the target",
+		t.attempts-r.jobs, t.found, t.refused)
 	v.check(lost == 0, "%d lost", lost)
 	v.check(doubled == 0, "%d doubled", doubled)
 	v.check(t.reruns == 0, "%d checkpointed steps ran again", t.reruns)

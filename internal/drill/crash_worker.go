@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -188,18 +187,9 @@ func (w *crashWorkers) replace(i int) error {
 		i = (i + 1) % len(w.procs)
 	}
 	w.end(i)
-	self, err := os.Executable()
+	cmd, stdin, err := startHelper(context.Background(), nil, "crash-worker")
 	if err != nil {
 		return err
-	}
-	cmd := exec.Command(self, "crash-worker")
-	cmd.Stderr = os.Stderr
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("starting a worker: %w", err)
 	}
 	w.procs[i] = cmd
 	return json.NewEncoder(stdin).Encode(w.spec)

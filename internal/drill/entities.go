@@ -73,7 +73,8 @@ func (c linkCounts) precision() float64 { return float64(c.right) / float64(c.ri
 func (c linkCounts) recall() float64    { return float64(c.right) / float64(c.linkable) }
 
 func (c linkCounts) String() string {
-	return fmt.Sprintf("precision %.3f at recall %.3f (%d right, %d wrong, %d linkable, %d in review)", c.precision(), c.recall(), c.right, c.wrong, c.linkable, c.review)
+	return fmt.Sprintf("precision %.3f at recall %.3f (%d right, %d wrong, %d linkable, %d in review)",
+		c.precision(), c.recall(), c.right, c.wrong, c.linkable, c.review)
 }
 
 func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
@@ -122,9 +123,11 @@ func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 		listed := float64(all.listed) / float64(all.linkable)
 		v.printf("%s:", half)
 		v.check(all.precision() >= 0.98 && all.recall() >= 0.60, "all mentions: %v; target 0.98 at 0.60", all)
-		v.check(affiliations.precision() >= 0.99 && affiliations.recall() >= 0.75, "affiliations: %v; target 0.99 at 0.75", affiliations)
+		v.check(affiliations.precision() >= 0.99 && affiliations.recall() >= 0.75,
+			"affiliations: %v; target 0.99 at 0.75", affiliations)
 		v.check(listed >= 0.93, "right entity among the ten candidates: %.3f; target 0.93", listed)
-		v.check(hard.wrong == 0 && hard.right*48 >= hard.linkable*39, "German hard cases: %d wrong, %d of %d linked; target none wrong, 39 in 48", hard.wrong, hard.right, hard.linkable)
+		v.check(hard.wrong == 0 && hard.right*48 >= hard.linkable*39,
+			"German hard cases: %d wrong, %d of %d linked; target none wrong, 39 in 48", hard.wrong, hard.right, hard.linkable)
 	}
 	return v.err()
 }
@@ -186,6 +189,7 @@ func listLinkErrors(ctx context.Context, v *verdict, registry *normalize.Registr
 			outcome = "listed"
 		}
 		want, _ := registry.Get(ctx, m.Want) // A withheld organisation prints as empty.
-		v.printf("%s %s %.2f %q want %q %s, got %q: %s", outcome, m.Kind, res.Confidence, m.Text, want.Name, want.City, best.Name, best.Reason)
+		v.printf("%s %s %.2f %q want %q %s, got %q: %s",
+			outcome, m.Kind, res.Confidence, m.Text, want.Name, want.City, best.Name, best.Reason)
 	}
 }

@@ -13,7 +13,9 @@ import (
 )
 
 // measureModel asks a model about evenly spaced mentions of those that the matcher left open.
-func measureModel(ctx context.Context, v *verdict, store assay.Store, mentions []labelledMention, spec string, size, batch int) error {
+func measureModel(
+	ctx context.Context, v *verdict, store assay.Store, mentions []labelledMention, spec string, size, batch int,
+) error {
 	provider, err := open.Provider(spec, os.Getenv)
 	if err != nil {
 		return err
@@ -56,8 +58,11 @@ func measureModel(ctx context.Context, v *verdict, store assay.Store, mentions [
 	}
 	c := countLinks(sample, func(*labelledMention) bool { return true })
 	v.printf("%s on %d of the %d open mentions (%d with the right entity listed):", spec, size, len(open), c.listed)
-	v.printf("       %d right links added, %d wrong links added, %d right first candidates taken out of review, %d in review, %d unanswered", c.right, c.wrong, dropped, c.review, failed)
-	v.printf("       %d calls, %d input and %d output tokens, %v", usage.Calls, usage.InputTokens, usage.OutputTokens, time.Since(start).Round(time.Second))
+	v.printf("       %d right links added, %d wrong links added, %d right first candidates taken out of review, "+
+		"%d in review, %d unanswered",
+		c.right, c.wrong, dropped, c.review, failed)
+	v.printf("       %d calls, %d input and %d output tokens, %v",
+		usage.Calls, usage.InputTokens, usage.OutputTokens, time.Since(start).Round(time.Second))
 	if failed == size {
 		return fmt.Errorf("the model answered nothing: %w", failure)
 	}

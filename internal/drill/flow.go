@@ -45,7 +45,8 @@ type flowDrill struct {
 func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	d := &flowDrill{workers: flowWorkers{}}
 	flags := flag.NewFlagSet("flow", flag.ContinueOnError)
-	flags.StringVar(&d.DB, "db", "", "a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
+	flags.StringVar(&d.DB, "db", "",
+		"a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
 	flags.IntVar(&d.items, "items", 10_000, "items of the loop, with three nodes each")
 	flags.IntVar(&d.sessions, "sessions", 200, "sessions that stay open beside the loop, at most 1,000")
 	flags.IntVar(&d.kills, "kills", 2, "workers to kill")
@@ -54,7 +55,8 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&d.pace, "pace", 2*time.Second, "the time between two signals of a session")
 	flags.DurationVar(&d.Lease, "lease", 5*time.Second, "the workers' lease")
 	flags.DurationVar(&d.patience, "patience", 2*time.Minute, "how long the drill may make no progress")
-	flags.StringVar(&d.Temporal, "temporal", "", "run on the Temporal cluster at this host:port, with defaults that suit a development server")
+	flags.StringVar(&d.Temporal, "temporal", "",
+		"run on the Temporal cluster at this host:port, with defaults that suit a development server")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -92,7 +94,8 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	v := &verdict{out: out}
-	v.printf("       %d items of 3 nodes, %d open sessions, 2 worker processes, %.1f s", d.items, d.sessions, run.Ended.Sub(run.Started).Seconds())
+	v.printf("       %d items of 3 nodes, %d open sessions, 2 worker processes, %.1f s",
+		d.items, d.sessions, run.Ended.Sub(run.Started).Seconds())
 	v.check(run.Status == flow.Succeeded, "the run has %s", run.Status)
 	if err := errors.Join(d.checkItems(ctx, v), d.checkSignals(ctx, v), d.checkHandovers(ctx, v)); err != nil {
 		return err
@@ -164,7 +167,8 @@ func (d *flowDrill) disturb(ctx context.Context, hangUp func()) error {
 		if now.items == d.items {
 			hangUp()
 		}
-		if now.logged > last.logged || now.items > last.items || now.items == d.items && now != last { // Talk alone does not hide a stuck loop.
+		// Talk alone does not hide a stuck loop.
+		if now.logged > last.logged || now.items > last.items || now.items == d.items && now != last {
 			moved = time.Now()
 		}
 		last = now
@@ -259,7 +263,8 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 		c := byToken[string(item.Output)] // Its input leads back through b and a to the item.
 		b := byToken[strconv.Quote(c.Got)]
 		a := byToken[strconv.Quote(b.Got)]
-		if item.Status == flow.Succeeded && c.Node == item.ID+"/c" && b.Node == item.ID+"/b" && a.Got == fmt.Sprint("item ", len(admitted)) {
+		inOrder := c.Node == item.ID+"/c" && b.Node == item.ID+"/b"
+		if item.Status == flow.Succeeded && inOrder && a.Got == fmt.Sprint("item ", len(admitted)) {
 			whole++
 		}
 		admitted = append(admitted, item.Started)
@@ -275,11 +280,16 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 			resumed++
 		}
 	}
-	v.check(len(d.cut) == d.kills && resumed == d.kills, "%d workers killed inside a node, and %d such nodes done by another under the same key", len(d.cut), resumed)
+	v.check(len(d.cut) == d.kills && resumed == d.kills,
+		"%d workers killed inside a node, and %d such nodes done by another under the same key", len(d.cut), resumed)
 	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)", reruns, len(log)-len(begun)-reruns)
 	most := int(d.rate + max(1, d.rate/10))
-	v.check(busiestSecond(admitted) <= most, "%d items started in the busiest second, where a rate of %g allows %d", busiestSecond(admitted), d.rate, most)
-	v.check(busiestSecond(firstSeen) <= most+d.window, "%d reached a worker in its busiest second, with a window of %d", busiestSecond(firstSeen), d.window)
+	started := busiestSecond(admitted)
+	v.check(started <= most, "%d items started in the busiest second, where a rate of %g allows %d",
+		started, d.rate, most)
+	reached := busiestSecond(firstSeen)
+	v.check(reached <= most+d.window, "%d reached a worker in its busiest second, with a window of %d",
+		reached, d.window)
 	return nil
 }
 

@@ -37,7 +37,9 @@ func (s flowSpec) dial(ctx context.Context) (client.Client, error) {
 }
 
 // newEngine picks the driver. On Temporal, each drill has a task queue of its own.
-func (s flowSpec) newEngine(ctx context.Context, store assay.Store, opts flow.Options) (engine *flow.Engine, closeEngine func(), err error) {
+func (s flowSpec) newEngine(
+	ctx context.Context, store assay.Store, opts flow.Options,
+) (engine *flow.Engine, closeEngine func(), err error) {
 	if s.Temporal == "" {
 		engine, err = flow.New(store, &opts)
 		return engine, func() {}, err

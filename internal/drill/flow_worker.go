@@ -145,16 +145,8 @@ func runFlowWorker(ctx context.Context, args []string, _ io.Writer) error {
 type flowWorkers map[int]*exec.Cmd
 
 func (w flowWorkers) start(spec flowSpec) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	arg, _ := json.Marshal(spec)
-	cmd := exec.Command(self, "flow-worker", string(arg))
-	cmd.Stderr = os.Stderr
-	if _, err = cmd.StdinPipe(); err == nil { // It closes when the drill dies.
-		err = cmd.Start()
-	}
+	cmd, _, err := startHelper(context.Background(), nil, "flow-worker", string(arg))
 	if err == nil {
 		w[cmd.Process.Pid] = cmd
 	}

@@ -110,7 +110,8 @@ func (r *outageReport) print(v *verdict) {
 			latencies = append(latencies, req.latency.Round(time.Millisecond))
 		}
 		by := countTiers(requests)
-		v.printf(row, outagePhases[i].name, by["primary"], by["secondary"], by["manual"], by[""], r.calls[i], medianDuration(latencies), slices.Max(latencies))
+		v.printf(row, outagePhases[i].name, by["primary"], by["secondary"], by["manual"], by[""],
+			r.calls[i], medianDuration(latencies), slices.Max(latencies))
 	}
 	v.printf("")
 }
@@ -150,7 +151,8 @@ func (r *outageReport) checkService(v *verdict, cfg outageConfig) {
 		100*float64(answered)/float64(possible), possible)
 	v.check(10*calls <= 13*all, "%d upstream calls, %.3f times the requests (at most 1.3)", calls, float64(calls)/float64(all))
 	open, alone := medianDuration(whileOpen), medianDuration(r.alone)
-	v.check(open > 0 && 10*open <= 12*alone, "median of %d requests with the primary's breaker open: %v, %.3f times the %v of the secondary alone (at most 1.2)",
+	v.check(open > 0 && 10*open <= 12*alone,
+		"median of %d requests with the primary's breaker open: %v, %.3f times the %v of the secondary alone (at most 1.2)",
 		len(whileOpen), open.Round(100*time.Microsecond), float64(open)/float64(alone), alone.Round(100*time.Microsecond))
 	last := r.phases[len(r.phases)-1]
 	back := countTiers(last)["primary"]

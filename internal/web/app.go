@@ -176,7 +176,8 @@ func innerPath(r *http.Request) string {
 	inner := r.URL.EscapedPath()
 	slash := strings.Index(r.Pattern, "/")
 	outer, err := url.ParseRequestURI(r.RequestURI)
-	if slash < 0 || err != nil || outer.Path != r.URL.Path || !strings.HasSuffix(r.Pattern, "/") && !strings.HasSuffix(r.Pattern, "...}") {
+	isSubtree := strings.HasSuffix(r.Pattern, "/") || strings.HasSuffix(r.Pattern, "...}")
+	if slash < 0 || err != nil || outer.Path != r.URL.Path || !isSubtree {
 		return inner
 	}
 	parts := strings.SplitN(inner, "/", strings.Count(r.Pattern[slash:], "/")+1)
@@ -207,7 +208,9 @@ func Redirect(w http.ResponseWriter, r *http.Request, to string) error {
 
 func (a *App) serve(h Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		call := assay.Stage[struct{}, struct{}](func(context.Context, struct{}) (struct{}, error) { return struct{}{}, h(w, r) })
+		call := assay.Stage[struct{}, struct{}](func(context.Context, struct{}) (struct{}, error) {
+			return struct{}{}, h(w, r)
+		})
 		if _, err := call.Run(r.Context(), struct{}{}); err != nil {
 			a.fail(w, r, err)
 		}
@@ -222,7 +225,8 @@ func (a *App) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if p.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	if r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/api/") && strings.Contains(r.Header.Get("Accept"), "text/html") {
+	wantsPage := strings.Contains(r.Header.Get("Accept"), "text/html")
+	if r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/api/") && wantsPage {
 		a.opts.ErrorPage(w, r, p)
 		return
 	}

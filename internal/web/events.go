@@ -23,7 +23,10 @@ const (
 // Only an error of the first poll is returned, since nothing is written by then.
 // A later one is sent as the event "problem" and ends the stream, and so do five
 // minutes; browsers reconnect by themselves.
-func Stream(w http.ResponseWriter, r *http.Request, event string, interval time.Duration, poll func(context.Context) (v any, done bool, err error)) error {
+func Stream(
+	w http.ResponseWriter, r *http.Request, event string, interval time.Duration,
+	poll func(context.Context) (v any, done bool, err error),
+) error {
 	ctx := r.Context()
 	control := http.NewResponseController(w)
 	started, sent := time.Now(), time.Now()

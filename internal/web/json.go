@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"math"
 	"net/http"
@@ -75,7 +76,10 @@ func (p *Problem) write(w http.ResponseWriter) {
 	if p.RetryAfter > 0 || p.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(p.RetryAfter.Seconds())))))
 	}
-	body := map[string]any{"type": "about:blank", "title": http.StatusText(p.Status), "status": p.Status, "detail": p.Detail, "kind": p.Kind}
+	body := map[string]any{
+		"type": "about:blank", "title": http.StatusText(p.Status), "status": p.Status,
+		"detail": p.Detail, "kind": p.Kind,
+	}
 	maps.Copy(body, p.Extra)
 	w.Header().Del("Content-Disposition")
 	w.Header().Set("Content-Type", "application/problem+json")
@@ -110,7 +114,8 @@ func Decode(r *http.Request, v any) error {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 			return assay.Errorf(assay.KindInvalidInput, "the member %q cannot be a JSON %s", wrong.Field, wrong.Value)
 		}
-		return assay.Errorf(assay.KindInvalidInput, "the body is not the expected JSON: %s", strings.TrimPrefix(err.Error(), "json: "))
+		why := strings.TrimPrefix(err.Error(), "json: ")
+		return assay.Errorf(assay.KindInvalidInput, "the body is not the expected JSON: %s", why)
 	}
 	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
 		return assay.Errorf(assay.KindInvalidInput, "the body holds more than one JSON value")
@@ -129,4 +134,16 @@ func Limit(r *http.Request, usual, most int) (int, error) {
 		return 0, assay.Errorf(assay.KindInvalidInput, "limit must be a number from 1 to %d", most)
 	}
 	return n, nil
+}
+
+// Collect returns a listing's items. An empty one is not nil, so that it encodes as a list.
+func Collect[T any](all iter.Seq2[T, error]) ([]T, error) {
+	items := []T{}
+	for item, err := range all {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
 }

@@ -82,7 +82,9 @@ func staticFiles(own fs.FS) (Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	types := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+	types := map[string]string{
+		".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+	}
 	return func(w http.ResponseWriter, r *http.Request) error {
 		name := r.PathValue("file")
 		data, err := fs.ReadFile(shared, name)

@@ -32,11 +32,17 @@ type Call struct {
 const structured = "structured output"
 
 var (
-	sampling = []string{"temperature", "top_p", "top_k", "topP", "topK", "frequency_penalty", "presence_penalty", "frequencyPenalty", "presencePenalty"}
+	sampling = []string{
+		"temperature", "top_p", "top_k", "topP", "topK",
+		"frequency_penalty", "presence_penalty", "frequencyPenalty", "presencePenalty",
+	}
 
-	formatNamed   = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|structured.output|response_?(json_?)?schema|response_?mime_?type`)
-	unsupported   = regexp.MustCompile(`not support|unsupported|unavailable|not available|not enabled|not permitted|unknown (name|field|parameter)|unrecognized|(only|be) (supported|enabled)`)
-	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|schemas contains|parser generation failed|\.schema\b`)
+	formatNamed = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|` +
+		`structured.output|response_?(json_?)?schema|response_?mime_?type`)
+	unsupported = regexp.MustCompile(`not support|unsupported|unavailable|not available|not enabled|not permitted|` +
+		`unknown (name|field|parameter)|unrecognized|(only|be) (supported|enabled)`)
+	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|` +
+		`schemas contains|parser generation failed|\.schema\b`)
 )
 
 func (c *Client) newCall(req *assay.Request) (*Call, error) {
@@ -218,7 +224,8 @@ func (c *Call) PromptSchema() {
 			at = i + 1
 		}
 	}
-	c.Messages = slices.Insert(slices.Clone(c.messages), at, assay.Message{Role: assay.RoleUser, Text: schemaPrompt + schema})
+	prompt := assay.Message{Role: assay.RoleUser, Text: schemaPrompt + schema}
+	c.Messages = slices.Insert(slices.Clone(c.messages), at, prompt)
 }
 
 // CutSchema undoes [Call.PromptSchema] on the text of a message.

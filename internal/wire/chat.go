@@ -34,7 +34,8 @@ func (c *Call) Chat(model string, native bool) Object {
 			if native {
 				args = Arguments(call)
 			}
-			calls = append(calls, Object{"id": call.ID, "type": "function", "function": Object{"name": call.Name, "arguments": args}})
+			function := Object{"name": call.Name, "arguments": args}
+			calls = append(calls, Object{"id": call.ID, "type": "function", "function": function})
 			msg["tool_calls"] = calls
 		}
 		if m.Text != "" || calls != nil {

@@ -86,7 +86,8 @@ func New(cfg Config, codec Codec) (*Client, error) {
 	case strings.TrimSpace(cfg.Model) == "":
 		return invalid("the model name is empty")
 	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
-		return invalid("the base URL must have the form http://host[:port][/path] or https://…") // It may hold a password.
+		// It may hold a password.
+		return invalid("the base URL must have the form http://host[:port][/path] or https://…")
 	case strings.ContainsFunc(cfg.APIKey, unicode.IsControl):
 		return invalid("the API key holds a line break or another control character")
 	case cfg.APIKey == "" && cfg.BaseURL == "" && !cfg.Local && cfg.Client == nil && cfg.Header == nil:
@@ -139,7 +140,10 @@ func ownClient(host *http.Client) *http.Client {
 
 // Info describes the provider; see [assay.Describe].
 func (c *Client) Info() assay.ProviderInfo {
-	info := assay.ProviderInfo{Vendor: c.cfg.Vendor, Model: c.cfg.Model, Host: c.url.Host, Timeout: c.cfg.Timeout, MaxInFlight: c.cfg.MaxInFlight}
+	info := assay.ProviderInfo{
+		Vendor: c.cfg.Vendor, Model: c.cfg.Model, Host: c.url.Host,
+		Timeout: c.cfg.Timeout, MaxInFlight: c.cfg.MaxInFlight,
+	}
 	if c.url.Port() == "" {
 		info.Host = net.JoinHostPort(c.url.Hostname(), map[string]string{"http": "80", "https": "443"}[c.url.Scheme])
 	}
@@ -239,7 +243,8 @@ func (c *Client) decode(data []byte) (assay.Response, *failure) {
 		return resp, f
 	}
 	// The text of a JSON error can quote the body.
-	return resp, &failure{kind: assay.KindInvalidResponse, note: "the reply is not the JSON that this API returns; check the base URL"}
+	const note = "the reply is not the JSON that this API returns; check the base URL"
+	return resp, &failure{kind: assay.KindInvalidResponse, note: note}
 }
 
 // broken classifies a failure of the connection.
@@ -277,7 +282,10 @@ func (c *Client) report(f *failure, req *assay.Request, usage assay.Usage) error
 	if len(f.codes) > 0 {
 		text += " (" + scrub(strings.Join(f.codes, ", "), req, c.secrets) + ")"
 	}
-	return &assay.Error{Kind: f.kind, Err: &safeError{text, f.cause}, RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage}
+	return &assay.Error{
+		Kind: f.kind, Err: &safeError{text, f.cause},
+		RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage,
+	}
 }
 
 // safeError keeps a cause for errors.Is, and its text out of the message.

@@ -58,7 +58,10 @@ var (
 		MaxProperties: 5000, MaxDepth: 10, MaxEnumValues: 1000, MaxChars: 120_000,
 	}
 	// Grammar is for servers that compile a grammar, which can hold open objects.
-	Grammar   = Dialect{Recursion: true, Tuples: true, PlainPatterns: true, Keywords: bounds, Formats: Compatible.Formats, MaxCount: Compatible.MaxCount}
+	Grammar = Dialect{
+		Recursion: true, Tuples: true, PlainPatterns: true, Keywords: bounds,
+		Formats: Compatible.Formats, MaxCount: Compatible.MaxCount,
+	}
 	Anthropic = Dialect{
 		Closed: true, ObjectRoot: true, Keywords: "minItems", Formats: commonFormats + " uri", MaxCount: 1,
 		MaxOptional: 24, MaxUnions: 16,

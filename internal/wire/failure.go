@@ -48,14 +48,17 @@ func Stopped(kind assay.Kind, reason string) error {
 
 // kindByCode holds the codes that decide the kind, whatever the status.
 var kindByCode = invert(map[assay.Kind]string{
-	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active billing_error
-		enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded organization_usage_limit_exceeded
-		insufficient_credits insufficient_balance payment_required budget_exceeded`,
-	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large string_above_max_length payload_too_large`,
-	assay.KindRefused:       `content_filter content_policy_violation responsibleaipolicyviolation invalid_prompt refusal moderation_blocked`,
+	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active
+		billing_error enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded
+		organization_usage_limit_exceeded insufficient_credits insufficient_balance payment_required budget_exceeded`,
+	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large
+		string_above_max_length payload_too_large`,
+	assay.KindRefused: `content_filter content_policy_violation responsibleaipolicyviolation
+		invalid_prompt refusal moderation_blocked`,
 	assay.KindAuth: `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition
 		account_deactivated access_terminated`,
-	assay.KindModelGone:  `model_not_found deploymentnotfound model_decommissioned model_deprecated modeldeprecated model_retired unknown_model`,
+	assay.KindModelGone: `model_not_found deploymentnotfound model_decommissioned model_deprecated
+		modeldeprecated model_retired unknown_model`,
 	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded`,
 	assay.KindRateLimit:  `slow_down`,
 })
@@ -84,17 +87,24 @@ func invert[K comparable](lists map[K]string) map[string]K {
 const noEndpoint = "can handle the requested parameters"
 
 var (
-	tooLong = regexp.MustCompile(`maximum (context|prompt|model) length|(prompt|input) (is )?too long|input token count.*exceeds|` +
+	tooLong = regexp.MustCompile(`maximum (context|prompt|model) length|(prompt|input) (is )?too long|` +
+		`input token count.*exceeds|` +
 		`(exceed\w*|longer than|greater than|larger than) .{0,40}context[ _](length|size|window|limit)|` +
 		`context[ _](length|size|window).{0,20}exceeded|exceed_context_size|reduce the length of the messages|` +
-		`input tokens exceed|too many (input |prompt )?tokens in|max_new_tokens. must be <=|context (the )?overflows|payload size exceeds`)
-	noMoney = regexp.MustCompile(`credit balance is too low|specified (\w+ )?api usage limits|insufficient (credits|balance|funds)|` +
-		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|exceeded its (\w+ )?spending cap|credits are depleted|` +
-		`out of call volume quota|budget has been exceeded|free-models-per-day|reached your (daily|weekly|monthly) usage limit`)
-	noModel   = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
+		`input tokens exceed|too many (input |prompt )?tokens in|max_new_tokens. must be <=|` +
+		`context (the )?overflows|payload size exceeds`)
+	noMoney = regexp.MustCompile(`credit balance is too low|specified (\w+ )?api usage limits|` +
+		`insufficient (credits|balance|funds)|` +
+		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|` +
+		`exceeded its (\w+ )?spending cap|credits are depleted|` +
+		`out of call volume quota|budget has been exceeded|free-models-per-day|` +
+		`reached your (daily|weekly|monthly) usage limit`)
+	noModel = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|` +
+		`\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
 	noGrammar = regexp.MustCompile(`invalid json schema|schema conversion failed|failed to parse grammar`)
-	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key|organization (has been disabled|must be verified)`)
-	blocked   = regexp.MustCompile(`blocked by content filter|content management policy|our safety system|content exists risk`)
+	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key|` +
+		`organization (has been disabled|must be verified)`)
+	blocked = regexp.MustCompile(`blocked by content filter|content management policy|our safety system|content exists risk`)
 )
 
 // signals are the parts of an error body that decide its kind.
@@ -178,7 +188,10 @@ func readSignals(e any) *signals {
 	s.upstream, s.limitSource = text(e, "metadata", "raw"), text(e, "metadata", "limit_source")
 	reasons, _ := field(e, "metadata", "reasons").([]any)
 	s.moderated = len(reasons) > 0
-	codes := []string{text(e, "details", "error_code"), text(e, "innererror", "code"), text(e, "code"), text(e, "metadata", "error_type")}
+	codes := []string{
+		text(e, "details", "error_code"), text(e, "innererror", "code"),
+		text(e, "code"), text(e, "metadata", "error_type"),
+	}
 	details, _ := field(e, "details").([]any)
 	for _, detail := range details {
 		codes = append(codes, text(detail, "reason"))
@@ -283,7 +296,8 @@ func text(v any, path ...string) string {
 
 // retryAfter returns the wait that the headers ask for, or 0.
 func retryAfter(h http.Header) time.Duration {
-	wait := cmp.Or(duration(h.Get("Retry-After-Ms"), time.Millisecond), duration(h.Get("X-Ms-Retry-After-Ms"), time.Millisecond),
+	wait := cmp.Or(duration(h.Get("Retry-After-Ms"), time.Millisecond),
+		duration(h.Get("X-Ms-Retry-After-Ms"), time.Millisecond),
 		duration(h.Get("Retry-After"), time.Second))
 	until, err := http.ParseTime(h.Get("Retry-After"))
 	if wait > 0 || err != nil {

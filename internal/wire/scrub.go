@@ -19,10 +19,11 @@ var (
 
 // plainWords say nothing about a page, and keep a server's message readable
 // although the page has them too.
-var plainWords = invert(map[bool]string{true: `a again an and api are at available be been but by can cannot content context
-	could does error exceeded exceeds failed for format found from has have in input invalid is it json key large length limit long
-	maximum may message messages minute model must no not of on only or output parameter per please prompt quota rate reached request
-	required schema server size support supported temperature than that the this to token tokens too try type unknown use value was with you your`})
+var plainWords = invert(map[bool]string{true: `a again an and api are at available be been but by can cannot content
+	context could does error exceeded exceeds failed for format found from has have in input invalid is it json key
+	large length limit long maximum may message messages minute model must no not of on only or output parameter per
+	please prompt quota rate reached request required schema server size support supported temperature than that the
+	this to token tokens too try type unknown use value was with you your`})
 
 // scrub makes a server's message fit for logs. Servers quote keys and input, in
 // whole or in part, so every word that occurs in either becomes an ellipsis.
@@ -33,7 +34,8 @@ func scrub(message string, req *assay.Request, secrets []string) string {
 	if len(message) > maxMessageBytes {
 		message = message[:maxMessageBytes] + "…"
 	}
-	message = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(message, ""), func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0xa0 }), " ")
+	isBlank := func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0xa0 }
+	message = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(message, ""), isBlank), " ")
 	texts := []string{req.System}
 	for _, m := range req.Messages {
 		texts = append(texts, m.Text)

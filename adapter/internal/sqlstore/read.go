@@ -45,7 +45,8 @@ func (db Reader) Get(ctx context.Context, kind, key string) (assay.Record, error
 	var found []assay.Record
 	if utf8.ValidString(kind) && utf8.ValidString(key) && !strings.Contains(kind+key, "\x00") {
 		var err error
-		found, _, err = db.records(ctx, kind, 1, "SELECT "+columns+" FROM assay_records r WHERE kind = $1 AND key = $2 AND expires > $3",
+		const query = " FROM assay_records r WHERE kind = $1 AND key = $2 AND expires > $3"
+		found, _, err = db.records(ctx, kind, 1, "SELECT "+columns+query,
 			[]any{kind, key, time.Now().UnixMicro()})
 		if err != nil {
 			return assay.Record{}, err
@@ -118,7 +119,9 @@ func (db Reader) Count(ctx context.Context, q assay.Query, byLabel string) (map[
 }
 
 // records reads up to limit rows of a query; cut says that it stopped at pageBytes.
-func (db Reader) records(ctx context.Context, kind string, limit int, sql string, args []any) (found []assay.Record, cut bool, err error) {
+func (db Reader) records(
+	ctx context.Context, kind string, limit int, sql string, args []any,
+) (found []assay.Record, cut bool, err error) {
 	err = db(ctx, sql, args, func(rows Rows) error {
 		for size := 0; !cut && len(found) < limit && rows.Next(); cut = size > pageBytes {
 			r := assay.Record{Kind: kind}
@@ -156,7 +159,8 @@ func (db Reader) plan(ctx context.Context, q assay.Query) ([]string, error) {
 	rarest, fewest := 0, math.MaxInt
 	for i, name := range names {
 		var n int
-		err := db(ctx, "SELECT count(*) FROM (SELECT 1 FROM assay_labels WHERE kind = $1 AND name = $2 AND value = $3 LIMIT $4) AS probe",
+		err := db(ctx, "SELECT count(*) FROM (SELECT 1 FROM assay_labels "+
+			"WHERE kind = $1 AND name = $2 AND value = $3 LIMIT $4) AS probe",
 			[]any{q.Kind, name, q.Labels[name], min(fewest, probeRows)}, func(rows Rows) error {
 				if rows.Next() {
 					return rows.Scan(&n)
@@ -191,10 +195,12 @@ func selection(q assay.Query, labels []string) (from, order string, args []any) 
 	} else {
 		t = "l"
 		// CROSS JOIN keeps SQLite from changing the order of the tables.
-		add("FROM assay_labels l CROSS JOIN assay_records r WHERE r.kind = l.kind AND r.key = l.key AND l.kind = ? AND l.name = ? AND l.value = ?",
+		add("FROM assay_labels l CROSS JOIN assay_records r WHERE r.kind = l.kind AND r.key = l.key "+
+			"AND l.kind = ? AND l.name = ? AND l.value = ?",
 			q.Kind, labels[0], q.Labels[labels[0]])
 		for _, name := range labels[1:] {
-			add(" AND EXISTS (SELECT 1 FROM assay_labels m WHERE m.kind = l.kind AND m.name = ? AND m.value = ? AND m.at = l.at AND m.key = l.key)",
+			add(" AND EXISTS (SELECT 1 FROM assay_labels m WHERE m.kind = l.kind AND m.name = ? AND m.value = ? "+
+				"AND m.at = l.at AND m.key = l.key)",
 				name, q.Labels[name])
 		}
 	}
@@ -208,7 +214,8 @@ func selection(q assay.Query, labels []string) (from, order string, args []any) 
 		if q.AfterKey != "" {
 			add(" AND r.key "+behind+" ?", q.AfterKey)
 		}
-		add(" AND r.key >= ? AND r.key <= ?", q.Prefix, q.Prefix+strings.Repeat(string(utf8.MaxRune), assay.MaxKeyBytes/utf8.UTFMax))
+		last := q.Prefix + strings.Repeat(string(utf8.MaxRune), assay.MaxKeyBytes/utf8.UTFMax)
+		add(" AND r.key >= ? AND r.key <= ?", q.Prefix, last)
 		return sql.String(), "r.key" + direction, args
 	}
 	if q.AfterKey != "" {

@@ -13,13 +13,13 @@ package local
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/groupcommit"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )
@@ -41,7 +41,9 @@ type head struct {
 	Due   time.Time       `json:"-"`
 }
 
-var heads = record.Table[head]{Kind: "flow.head", Format: 1, Index: func(h *head) record.Index { return record.Index{Time: h.Due} }}
+var heads = record.Table[head]{
+	Kind: "flow.head", Format: 1, Index: func(h *head) record.Index { return record.Index{Time: h.Due} },
+}
 
 // Driver implements [driver.Driver].
 type Driver struct {
@@ -63,7 +65,10 @@ type Driver struct {
 
 // New returns the driver. The store should merge commits; see [groupcommit.Wrap].
 func New(store assay.Store, host driver.Host, opts driver.Options) driver.Driver {
-	return &Driver{store: store, host: host, mail: driver.Mailbox(name), opts: opts, runners: map[string]*runner{}, held: map[string]int{}}
+	return &Driver{
+		store: store, host: host, mail: driver.Mailbox(name), opts: opts,
+		runners: map[string]*runner{}, held: map[string]int{},
+	}
 }
 
 // Name implements [driver.Driver].
@@ -118,7 +123,7 @@ const queueName = "flow"
 
 func (d *Driver) enqueue(ctx context.Context, run driver.Run) {
 	if d.opts.Queue != nil && !groupcommit.InTransaction(d.store) {
-		warn(ctx, "ringing the queue", d.opts.Queue.Enqueue(ctx, assay.Task{Queue: queueName, Key: run.ID}))
+		driver.Warn(ctx, "ringing the queue", d.opts.Queue.Enqueue(ctx, assay.Task{Queue: queueName, Key: run.ID}))
 	}
 }
 
@@ -146,7 +151,7 @@ func (d *Driver) wake(run driver.Run, fresh *started) bool {
 	d.wg.Go(func() {
 		for again := true; again; fresh = nil {
 			err := r.work(ctx, fresh)
-			warn(assay.WithRun(ctx, run.ID), "working on a run", err)
+			driver.Warn(assay.WithRun(ctx, run.ID), "working on a run", err)
 			again = d.leave(r, err == nil && ctx.Err() == nil)
 		}
 	})
@@ -202,9 +207,9 @@ func (d *Driver) Work(ctx context.Context) error {
 	d.ctx, d.acting, d.working = ctx, acting, true
 	d.mu.Unlock()
 	if d.opts.Queue != nil {
-		d.wg.Go(func() { warn(ctx, "reading the queue", d.opts.Queue.Consume(ctx, queueName, 4, d.consume)) })
+		d.wg.Go(func() { driver.Warn(ctx, "reading the queue", d.opts.Queue.Consume(ctx, queueName, 4, d.consume)) })
 	}
-	for sleep(ctx, time.Until(d.poll(ctx))) {
+	for wait.For(ctx, time.Until(d.poll(ctx))) == nil {
 	}
 	d.mu.Lock()
 	d.ctx = nil
@@ -235,13 +240,13 @@ func (d *Driver) poll(ctx context.Context) time.Time {
 		if err == nil {
 			row, err = heads.Decode(rec) // One unreadable head must not hide the others.
 		}
-		if warn(ctx, "looking for runs", err); err == nil {
+		if driver.Warn(ctx, "looking for runs", err); err == nil {
 			d.wake(row.Value.Run, nil)
 		}
 	}
 	last := ""
 	for row, err := range d.mail.List(ctx, d.store, assay.Query{ByKey: true}) {
-		if warn(ctx, "looking for signals", err); err == nil && row.Value.Run.ID != last {
+		if driver.Warn(ctx, "looking for signals", err); err == nil && row.Value.Run.ID != last {
 			last = row.Value.Run.ID
 			d.wake(row.Value.Run, nil)
 		}
@@ -250,21 +255,4 @@ func (d *Driver) poll(ctx context.Context) time.Time {
 		return soonest
 	}
 	return next
-}
-
-// sleep waits, and reports whether ctx is still live.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-func warn(ctx context.Context, doing string, err error) {
-	if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
-		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err})
-	}
 }

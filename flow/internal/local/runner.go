@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
 )
@@ -39,7 +40,10 @@ type runner struct {
 // work takes the run, if it is to be had, and works on it until it is idle or ctx ends.
 func (r *runner) work(ctx context.Context, fresh *started) (err error) {
 	d := r.d
-	t := &tenure{runner: r, executor: d.host.Open(r.run), cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1)}
+	t := &tenure{
+		runner: r, executor: d.host.Open(r.run),
+		cancels: map[string]context.CancelFunc{}, arrived: make(chan struct{}, 1),
+	}
 	if fresh != nil {
 		t.lease, t.journal.head = lease.Hold(r.acting, d.store, d.opts.Lease, fresh.record), fresh.head
 		t.began = true
@@ -295,7 +299,7 @@ func (t *tenure) takeMail(ctx context.Context, b *batch) {
 	room := min(maxMail, driver.MaxWrites-len(b.writes))
 	for row, err := range t.d.mail.List(ctx, t.d.store, assay.Query{Prefix: t.run.ID + " ", Limit: room}) {
 		if err != nil {
-			warn(ctx, "reading signals", err) // The next poll rings again.
+			driver.Warn(ctx, "reading signals", err) // The next poll rings again.
 			break
 		}
 		room--
@@ -368,7 +372,7 @@ func (t *tenure) launch(taking, acting context.Context, step machine.Step) {
 				r.outcome, r.writes = &result.Outcome, result.Writes
 				break
 			}
-			if warn(ctx, "a step", err); !sleep(ctx, pause) {
+			if driver.Warn(ctx, "a step", err); wait.For(ctx, pause) != nil {
 				break
 			}
 		}

@@ -37,7 +37,10 @@ type Spec struct {
 // description has exactly the routes whose path starts with prefix.
 func OpenAPI(t testing.TB, description []byte, routes []string, prefix string) *Spec {
 	t.Helper()
-	s := &Spec{t: t, mux: http.NewServeMux(), pointers: map[string]string{}, compiler: jsonschema.NewCompiler(), succeeded: map[string]bool{}}
+	s := &Spec{
+		t: t, mux: http.NewServeMux(),
+		pointers: map[string]string{}, compiler: jsonschema.NewCompiler(), succeeded: map[string]bool{},
+	}
 	require.NoError(t, yaml.Unmarshal(description, &s.doc))
 	data, err := json.Marshal(s.doc)
 	require.NoError(t, err, "quote the status codes")
@@ -112,7 +115,8 @@ func (s *Spec) checkBody(what, pointer string, header http.Header, body []byte) 
 		return
 	}
 	content, pointer := s.at(pointer + "/content/" + escape(media))
-	if !assert.NotNil(s.t, content, "%s: %s is not described", what, media) || media != "application/json" && media != "application/problem+json" {
+	isJSON := media == "application/json" || media == "application/problem+json"
+	if !assert.NotNil(s.t, content, "%s: %s is not described", what, media) || !isJSON {
 		return
 	}
 	schema, err := s.compiler.Compile("mem://openapi#" + (&url.URL{Fragment: pointer + "/schema"}).EscapedFragment())

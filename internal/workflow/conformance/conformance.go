@@ -34,7 +34,10 @@ func Run(t *testing.T, setup func(*testing.T) Constructor) {
 				t.Parallel()
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()
-				w := &world{T: t, Assertions: require.New(t), ctx: ctx, store: memory.NewStore(), construct: setup(t), calls: map[string]int{}}
+				w := &world{
+					T: t, Assertions: require.New(t), ctx: ctx,
+					store: memory.NewStore(), construct: setup(t), calls: map[string]int{},
+				}
 				w.opts = flow.Options{Poll: 20 * time.Millisecond, Grace: -1, Types: w.types()}
 				run(w)
 			})

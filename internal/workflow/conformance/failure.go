@@ -52,7 +52,8 @@ var failureCases = map[string]func(*world){
 	"a timeout and a panic take the error edge": func(w *world) {
 		w.add(flow.Stage("panics", func(context.Context, any) (any, error) { panic("oops") }))
 		for node, want := range map[string]string{"type: hang, timeout: 50ms": `"timeout"`, "type: panics": `"unknown"`} {
-			run := w.start(`{name: caught, nodes: [{id: a, `+node+`}, {id: fine, type: echo}, {id: why, type: set, input: "${prev.error.kind}"}],
+			run := w.start(`{name: caught, nodes: [{id: a, `+node+`}, {id: fine, type: echo},
+		{id: why, type: set, input: "${prev.error.kind}"}],
   edges: [{from: a, to: fine}, {from: a, on: error, to: why}]}`, nil)
 			w.output(run, want)
 			w.Zero(w.called(run, "fine"))
@@ -86,7 +87,8 @@ edges: [{from: each, on: each, to: a}, {from: a, to: b}, {from: each, to: go}]`,
 		run := w.wait(id, flow.Failed)
 		w.Equal("each/1/b", run.FailedNode)
 		entry := w.letter(run.DeadLetter)
-		w.Equal([]any{dlq.Open, "flow", "halt", id, "[false,true,false]"}, []any{entry.Status, entry.Source, entry.Name, entry.Key, string(entry.Payload)})
+		w.Equal([]any{dlq.Open, "flow", "halt", id, "[false,true,false]"},
+			[]any{entry.Status, entry.Source, entry.Name, entry.Key, string(entry.Payload)})
 		w.signal(id, "", "go", "", `"kept"`)
 		w.NoError(w.tenant.Retry(w.ctx, id))
 		w.Equal(1, w.wait(id, flow.Failed).Replays)
@@ -94,14 +96,16 @@ edges: [{from: each, on: each, to: a}, {from: a, to: b}, {from: each, to: go}]`,
 		w.boot()
 		w.NoError(w.tenant.Retry(w.ctx, id))
 		w.output(id, `"kept"`)
-		w.Equal([]int{1, 1, 3, 1}, []int{w.called(id, "each/0/b"), w.called(id, "each/1/a"), w.called(id, "each/1/b"), w.called(id, "each/2/b")})
+		w.Equal([]int{1, 1, 3, 1},
+			[]int{w.called(id, "each/0/b"), w.called(id, "each/1/a"), w.called(id, "each/1/b"), w.called(id, "each/2/b")})
 		w.Equal(dlq.Resolved, w.letter(run.DeadLetter).Status)
 		w.Empty(w.ids(id, flow.StepFilter{Failed: true}))
 		w.kind(assay.KindConflict, w.tenant.Retry(w.ctx, id))
 	},
 
 	"the dead letters replay a corrected run": func(w *world) {
-		id := w.start(`{name: dead, nodes: [{id: a, type: echo}, {id: b, type: broken, input: "${input}"}], edges: [{from: a, to: b}]}`, true)
+		id := w.start(`{name: dead, nodes: [{id: a, type: echo}, {id: b, type: broken, input: "${input}"}],
+		edges: [{from: a, to: b}]}`, true)
 		letter := w.wait(id, flow.Failed).DeadLetter
 		_, err := w.letters().Correct(w.ctx, letter, "test", json.RawMessage("false"))
 		w.NoError(err)
@@ -117,7 +121,8 @@ edges: [{from: each, on: each, to: a}, {from: a, to: b}, {from: each, to: go}]`,
 	"cancel interrupts running and waiting nodes": func(w *world) {
 		run := w.start(`
 name: stuck
-nodes: [{id: each, type: loop, settings: {window: 2}}, {id: busy, type: hang}, {id: nap, type: timer, input: 7d}, {id: after, type: echo}]
+nodes: [{id: each, type: loop, settings: {window: 2}}, {id: busy, type: hang},
+  {id: nap, type: timer, input: 7d}, {id: after, type: echo}]
 edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from: each, to: after}]`, numbers(5))
 		w.reach(run, "each/1/busy", flow.Running)
 		w.reach(run, "each/1/nap", flow.Waiting)

@@ -71,7 +71,8 @@ nodes:
   - {id: b, type: condition, input: false}
   - {id: never, type: echo}
   - {id: last, type: join}
-edges: [{from: fork, to: a}, {from: fork, to: b}, {from: fork, to: last}, {from: a, on: true, to: never}, {from: b, on: true, to: never}, {from: never, to: last}]`, 7)
+edges: [{from: fork, to: a}, {from: fork, to: b}, {from: fork, to: last},
+  {from: a, on: true, to: never}, {from: b, on: true, to: never}, {from: never, to: last}]`, 7)
 		w.output(run, `{"a": 7, "b": 7, "last": {"fork": 7}}`)
 		w.Zero(w.called(run, "never"))
 	},
@@ -91,10 +92,12 @@ edges: [{from: fork, to: a}, {from: fork, to: b}, {from: a, to: both}, {from: b,
 	},
 
 	"a sub-workflow has its own input and nodes": func(w *world) {
-		w.publish(`{name: double, nodes: [{id: a, type: echo, input: "${input * 2}"}, {id: b, type: set, input: "${nodes.a}"}], edges: [{from: a, to: b}]}`)
+		w.publish(`{name: double, nodes: [{id: a, type: echo, input: "${input * 2}"}, {id: b, type: set, input: "${nodes.a}"}],
+		edges: [{from: a, to: b}]}`)
 		run := w.start(`
 name: outer
-nodes: [{id: a, type: set, input: 5}, {id: sub, type: workflow, settings: {name: double}}, {id: c, type: set, input: "${[input, nodes.a, prev]}"}]
+nodes: [{id: a, type: set, input: 5}, {id: sub, type: workflow, settings: {name: double}},
+  {id: c, type: set, input: "${[input, nodes.a, prev]}"}]
 edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 		w.output(run, `[1, 5, 10]`)
 		w.Equal(1, w.step(run, "sub/run").Version)
@@ -110,7 +113,8 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 	},
 
 	"a run stays on its version": func(w *world) {
-		const blueprint = `{name: v, nodes: [{id: go, type: wait, settings: {signal: go}}, {id: say, type: set, input: WORD}], edges: [{from: go, to: say}]}`
+		const blueprint = `{name: v, nodes: [{id: go, type: wait, settings: {signal: go}}, {id: say, type: set, input: WORD}],
+		edges: [{from: go, to: say}]}`
 		old := w.start(strings.Replace(blueprint, "WORD", "one", 1), nil)
 		newer := w.start(strings.Replace(blueprint, "WORD", "two", 1), nil)
 		w.NoError(w.tenant.Activate(w.ctx, "v", 1))
@@ -138,7 +142,7 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 	},
 
 	"a host's actor repeats a block and makes up nodes": func(w *world) {
-		w.add(flow.NodeType{Name: "until", Ports: flow.Ports{Blocks: []string{"do"}}, Actor: func(_ context.Context, c *flow.Call) (flow.Result, error) {
+		until := func(_ context.Context, c *flow.Call) (flow.Result, error) {
 			n, name := 1, strconv.Itoa(c.Blocks.Succeeded)
 			switch {
 			case len(c.Ended) == 0:
@@ -154,8 +158,10 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 			b.Node("say", "set").Input("reached ${input}")
 			bp, err := b.Blueprint()
 			return flow.Result{Add: []flow.Block{{Name: "last", Blueprint: bp, Input: n}}}, err
-		}})
-		run := w.start(`{name: grow, nodes: [{id: u, type: until}, {id: twice, type: set, input: "${item * 2}"}], edges: [{from: u, on: do, to: twice}]}`, nil)
+		}
+		w.add(flow.NodeType{Name: "until", Ports: flow.Ports{Blocks: []string{"do"}}, Actor: until})
+		run := w.start(`{name: grow, nodes: [{id: u, type: until}, {id: twice, type: set, input: "${item * 2}"}],
+		edges: [{from: u, on: do, to: twice}]}`, nil)
 		w.output(run, `"reached 16"`)
 		w.Equal([]string{"u/0", "u/1", "u/2", "u/3", "u/last"}, w.ids(run, flow.StepFilter{Parent: "u"}))
 	},
@@ -169,7 +175,8 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 			})
 		}
 		model := assaytest.NewScript(
-			billed(assaytest.CallTools(assay.ToolCall{ID: "1", Name: "square", Arguments: `{"n": 7}`}, assay.ToolCall{ID: "2", Name: "nothing"})),
+			billed(assaytest.CallTools(assay.ToolCall{ID: "1", Name: "square", Arguments: `{"n": 7}`},
+				assay.ToolCall{ID: "2", Name: "nothing"})),
 			assaytest.Fail(assay.KindOverloaded), billed(assaytest.Reply("It is 49.")))
 		w.opts.Model = model
 		run := w.start(`

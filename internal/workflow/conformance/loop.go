@@ -37,7 +37,8 @@ edges: [{from: rows, on: each, to: row}, {from: row, to: cells}, {from: cells, o
 			return nil, nil
 		}))
 		blueprint := func(settings string) string {
-			return `{name: slow, nodes: [{id: each, type: loop, settings: ` + settings + `}, {id: a, type: slow}], edges: [{from: each, on: each, to: a}]}`
+			return `{name: slow, nodes: [{id: each, type: loop, settings: ` + settings + `}, {id: a, type: slow}],
+		edges: [{from: each, on: each, to: a}]}`
 		}
 		w.wait(w.start(blueprint("{window: 3}"), numbers(12)), flow.Succeeded)
 		w.LessOrEqual(most.Load(), int32(3))
@@ -50,7 +51,8 @@ edges: [{from: rows, on: each, to: row}, {from: row, to: cells}, {from: cells, o
 		w.output(w.start(`
 name: search
 nodes: [{id: each, type: loop}, {id: hit, type: condition, input: "${item == 2}"}, {id: stop, type: break}]
-edges: [{from: each, on: each, to: hit}, {from: hit, on: true, to: stop}]`, numbers(10)), `{"total":10, "succeeded":3, "failed":0, "skipped":7}`)
+edges: [{from: each, on: each, to: hit}, {from: hit, on: true, to: stop}]`, numbers(10)),
+			`{"total":10, "succeeded":3, "failed":0, "skipped":7}`)
 	},
 
 	"a loop accounts for failed items": func(w *world) {
@@ -82,7 +84,8 @@ nodes:
   - {id: busy, type: hang}
   - {id: go, type: wait, settings: {signal: go}}
   - {id: bad, type: broken, input: true}
-edges: [{from: each, on: each, to: idle}, {from: each, on: each, to: busy}, {from: each, on: each, to: go}, {from: go, to: bad}]`, numbers(1))
+edges: [{from: each, on: each, to: idle}, {from: each, on: each, to: busy},
+  {from: each, on: each, to: go}, {from: go, to: bad}]`, numbers(1))
 		w.reach(run, "each/0/idle", flow.Waiting)
 		w.reach(run, "each/0/busy", flow.Running)
 		w.signal(run, "", "go", "", "")
@@ -95,7 +98,8 @@ edges: [{from: each, on: each, to: idle}, {from: each, on: each, to: busy}, {fro
 		const items = 120
 		run := w.start(`
 name: long
-nodes: [{id: each, type: loop, settings: {window: 80}}, {id: a, type: echo}, {id: go, type: wait, settings: {signal: go}}, {id: b, type: set}]
+nodes: [{id: each, type: loop, settings: {window: 80}}, {id: a, type: echo},
+  {id: go, type: wait, settings: {signal: go}}, {id: b, type: set}]
 edges: [{from: each, on: each, to: a}, {from: a, to: go}, {from: go, to: b}]`, numbers(items))
 		for i := range items {
 			if i%40 == 0 {

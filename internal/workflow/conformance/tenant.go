@@ -65,7 +65,8 @@ var tenantCases = map[string]func(*world){
 			<-ctx.Done()
 			return nil, ctx.Err()
 		}))
-		w.start(`{name: huge, nodes: [{id: each, type: loop, settings: {window: 50}}, {id: a, type: hog}], edges: [{from: each, on: each, to: a}]}`, numbers(1000))
+		w.start(`{name: huge, nodes: [{id: each, type: loop, settings: {window: 50}}, {id: a, type: hog}],
+		edges: [{from: each, on: each, to: a}]}`, numbers(1000))
 		w.until("the loop has its share", func() bool { return stuck.Load() >= 3 })
 		w.tenant = w.engine.Tenant("small")
 		w.output(w.start(`{name: tiny, nodes: [{id: a, type: echo}]}`, 1), `1`)

@@ -44,6 +44,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/assay/assay"
@@ -155,5 +156,14 @@ func Outlast(ctx context.Context, grace time.Duration) (context.Context, context
 	return acting, func() {
 		stop()
 		cancel()
+	}
+}
+
+// Warn tells the observer of ctx that something failed, unless err is nil or comes from stopping.
+func Warn(ctx context.Context, doing string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
+		assay.Emit(ctx, assay.Event{
+			Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err,
+		})
 	}
 }

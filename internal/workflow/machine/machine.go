@@ -86,7 +86,8 @@ func Restore(snapshot []byte) (*Machine, error) {
 		return nil, assay.Errorf(assay.KindInvalidInput, "a run's state is damaged: %w", err)
 	}
 	if s.Format != Format {
-		return nil, assay.Errorf(assay.KindInvalidInput, "a run's state has format %d, and this version of assay reads %d", s.Format, Format)
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"a run's state has format %d, and this version of assay reads %d", s.Format, Format)
 	}
 	return index(s), nil
 }

@@ -22,9 +22,11 @@ type Clock struct {
 }
 
 var (
-	timeOfDay = regexp.MustCompile(`(?i)^(.+?)(?:T|,?\s+(?:um |at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?|uhr)?\s*([a-z]+|[-+]\d\d(?::?\d\d)?)?(?: [a-z]{3,4})?$`)
-	slashed   = regexp.MustCompile(`^(\d\d?)([-/])(\d\d?)[-/](\d{4}|\d\d)$`)
-	zones     = map[string]int{"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
+	timeOfDay = regexp.MustCompile(`(?i)^(.+?)(?:T|,?\s+(?:um |at )?)` + // the day
+		`(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?|uhr)?` + // the clock
+		`\s*([a-z]+|[-+]\d\d(?::?\d\d)?)?(?: [a-z]{3,4})?$`) // the zone
+	slashed = regexp.MustCompile(`^(\d\d?)([-/])(\d\d?)[-/](\d{4}|\d\d)$`)
+	zones   = map[string]int{"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
 )
 
 // Parse reads a date with or without a time of day, or Unix seconds or milliseconds.

@@ -218,7 +218,8 @@ func (f *File) item(row table.Row, c Columns, clock Clock, w reconcile.Window) (
 	}
 	if end := at.AddDate(0, 0, 1).Add(-time.Microsecond); wholeDay {
 		if w.Contains(at) != w.Contains(end) || w.From.After(at) && w.From.Before(end) {
-			return item, fmt.Errorf("%q has no time of day, but the window starts or ends within that day: give whole days", row.Cell(c.Time))
+			const advice = "%q has no time of day, but the window starts or ends within that day: give whole days"
+			return item, fmt.Errorf(advice, row.Cell(c.Time))
 		}
 		if at.Before(w.From) {
 			at = end // The day before the window touches its margin.
