@@ -29,7 +29,9 @@ func New(opts *Options) (*Crawler, error) {
 	if err != nil {
 		return nil, err
 	}
-	guard := netguard.Guard{AllowPrivate: o.AllowPrivate, Allow: slices.Clone(o.AllowNetworks), Lookup: o.Lookup, Dial: o.Dial}
+	guard := netguard.Guard{
+		AllowPrivate: o.AllowPrivate, Allow: slices.Clone(o.AllowNetworks), Lookup: o.Lookup, Dial: o.Dial,
+	}
 	c := &Crawler{opts: o, transport: guard.Transport(), cache: cache{store: o.Store}}
 	if o.Fetcher == nil {
 		c.opts.Fetcher = c.transport.RoundTrip

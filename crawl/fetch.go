@@ -53,7 +53,9 @@ type bodyReader func(body io.Reader, contentType string) ([]byte, error)
 
 // get waits for the host's turn and makes one request. known, if set, is what
 // the server sent last time.
-func (c *Crawler) get(ctx context.Context, u *url.URL, delay time.Duration, known *snapshot, read bodyReader) (*response, error) {
+func (c *Crawler) get(
+	ctx context.Context, u *url.URL, delay time.Duration, known *snapshot, read bodyReader,
+) (*response, error) {
 	if err := c.hosts.wait(ctx, siteOf(u), delay); err != nil {
 		return nil, err
 	}
@@ -99,7 +101,8 @@ func (c *Crawler) receive(u *url.URL, resp *http.Response, known *snapshot, read
 	case status/100 == 3 && location != "":
 		return &response{url: u, location: location}, nil
 	case status/100 != 2:
-		e := &assay.Error{Kind: assay.StatusKind(status), Status: status, Err: fmt.Errorf("HTTP %d %s", status, http.StatusText(status))}
+		cause := fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
+		e := &assay.Error{Kind: assay.StatusKind(status), Status: status, Err: cause}
 		if e.Kind.Transient() {
 			e.RetryAfter = retryAfter(resp.Header.Get("Retry-After"))
 			c.hosts.pause(siteOf(u), e.RetryAfter)
@@ -117,7 +120,9 @@ func (c *Crawler) receive(u *url.URL, resp *http.Response, known *snapshot, read
 		return nil, err
 	}
 	got := &response{url: u, snapshot: snapshot{
-		ContentType: resp.Header.Get("Content-Type"), ETag: resp.Header.Get("ETag"), LastModified: resp.Header.Get("Last-Modified"),
+		ContentType:  resp.Header.Get("Content-Type"),
+		ETag:         resp.Header.Get("ETag"),
+		LastModified: resp.Header.Get("Last-Modified"),
 	}}
 	got.cacheable = got.ETag+got.LastModified != "" && !strings.Contains(resp.Header.Get("Cache-Control"), "no-store")
 	got.Body, err = read(body, got.ContentType)

@@ -50,7 +50,8 @@ func (h *hosts) wait(ctx context.Context, site string, delay time.Duration) erro
 			return nil
 		}
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
-			err := fmt.Errorf("the host may be asked again in %s, which is past the time limit", wait.Round(time.Millisecond))
+			after := wait.Round(time.Millisecond)
+			err := fmt.Errorf("the host may be asked again in %s, which is past the time limit", after)
 			return &assay.Error{Kind: assay.KindRateLimit, RetryAfter: wait, Err: err}
 		}
 		select {

@@ -28,18 +28,22 @@ func DefaultTopics() []Topic {
 	return []Topic{
 		topic("team", 10, "team, people, staff, members, who we are, leadership, board, mitarbeiter, mitarbeitende, "+
 			"mitarbeiterinnen, personen, mitglieder, beteiligte, leitung, vorstand, wer wir sind, köpfe"),
-		topic("contact", 9, "contact, get in touch, locations, kontakt, ansprechpartner, ansprechpersonen, anfahrt, standorte"),
-		topic("about", 9, "about, about us, mission, overview, profile, company, über uns, über das, über den, über die, über mich, profil, "+
-			"leitbild, ziele, überblick, unternehmen, verein, projektbeschreibung"),
+		topic("contact", 9, "contact, get in touch, locations, kontakt, ansprechpartner, ansprechpersonen, anfahrt, "+
+			"standorte"),
+		topic("about", 9, "about, about us, mission, overview, profile, company, über uns, über das, über den, "+
+			"über die, über mich, profil, leitbild, ziele, überblick, unternehmen, verein, projektbeschreibung"),
 		topic("publications", 7, "publications, papers, results, publikationen, veröffentlichungen, ergebnisse"),
-		topic("research", 6, "research, project, projects, work packages, forschung, projekt, projekte, vorhaben, arbeitspakete"),
-		topic("services", 5, "services, products, guidelines, courses, angebot, angebote, leistungen, produkte, leitlinien, richtlinien, lehre"),
-		topic("partners", 5, "partner, partners, funding, consortium, förderung, förderer, kooperationen, konsortium"),
+		topic("research", 6, "research, project, projects, work packages, forschung, projekt, projekte, vorhaben, "+
+			"arbeitspakete"),
+		topic("services", 5, "services, products, guidelines, courses, angebot, angebote, leistungen, produkte, "+
+			"leitlinien, richtlinien, lehre"),
+		topic("partners", 5, "partner, partners, funding, consortium, förderung, förderer, kooperationen, "+
+			"konsortium"),
 		topic("imprint", 4, "imprint, legal notice, impressum"),
 		topic("news", 1, "news, blog, events, press, aktuelles, neuigkeiten, veranstaltungen, termine, presse"),
-		topic("other", -1, "privacy, cookie, cookies, terms, accessibility, login, log in, logout, sign in, sign up, register, "+
-			"cart, checkout, search, sitemap, feed, rss, print, datenschutz, agb, nutzungsbedingungen, barrierefreiheit, "+
-			"anmelden, abmelden, registrieren, warenkorb, suche, drucken"),
+		topic("other", -1, "privacy, cookie, cookies, terms, accessibility, login, log in, logout, sign in, "+
+			"sign up, register, cart, checkout, search, sitemap, feed, rss, print, datenschutz, agb, "+
+			"nutzungsbedingungen, barrierefreiheit, anmelden, abmelden, registrieren, warenkorb, suche, drucken"),
 	}
 }
 
@@ -55,7 +59,8 @@ func foldTopics(topics []Topic) ([]Topic, error) {
 			folded[j] = fold(keyword)
 		}
 		if t.Type == "" || t.Weight == 0 || len(folded) == 0 || slices.Contains(folded, fold("")) {
-			return nil, invalidf("crawl: topic %d needs a Type, a Weight other than 0, and Keywords with letters or digits", i+1)
+			return nil, invalidf(
+				"crawl: topic %d needs a Type, a Weight other than 0, and Keywords with letters or digits", i+1)
 		}
 		topics[i].Keywords = folded
 	}
@@ -66,7 +71,8 @@ var umlauts = strings.NewReplacer("ä", "a", "ae", "a", "ö", "o", "oe", "o", "�
 
 // fold returns the words of s in one spelling, each between spaces.
 func fold(s string) string {
-	words := strings.FieldsFunc(umlauts.Replace(strings.ToLower(s)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	between := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(umlauts.Replace(strings.ToLower(s)), between)
 	return " " + strings.Join(words, " ") + " "
 }
 
@@ -82,7 +88,7 @@ func (t Topic) match(text string) float64 {
 			return 1
 		case strings.Contains(text, keyword):
 			best = max(best, 0.8)
-		case len(word) >= 4 && (strings.Contains(text, keyword[1:]) || strings.Contains(text, keyword[:len(keyword)-1])):
+		case len(word) >= 4 && containsAny(text, word+" ", " "+word):
 			best = max(best, 0.6)
 		}
 	}

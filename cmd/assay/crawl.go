@@ -67,13 +67,16 @@ Subpages that fail, and lists with further pages, are named on standard error.`,
 	flags.DurationVar(&opts.Delay, "delay", 500*time.Millisecond, "least time between two requests")
 	flags.DurationVar(&opts.TotalTimeout, "timeout", 2*time.Minute, "time limit of the whole crawl")
 	flags.IntVar(&opts.MaxBytes, "max-bytes", 10<<20, "size limit of a page")
-	flags.StringVar(&opts.UserAgent, "user-agent", "", "User-Agent header; its first word selects the rules in robots.txt")
+	flags.StringVar(&opts.UserAgent, "user-agent", "",
+		"User-Agent header; its first word selects the rules in robots.txt")
 	flags.StringVar(&file.URL, "base-url", "", "address that a FILE was saved from")
 	flags.StringVar(&file.ContentType, "content-type", "", "Content-Type that a FILE was served with")
 	return cmd
 }
 
-func crawlOrConvert(cmd *cobra.Command, args []string, opts *crawl.Options, file crawl.Resource) (*assay.Document, error) {
+func crawlOrConvert(
+	cmd *cobra.Command, args []string, opts *crawl.Options, file crawl.Resource,
+) (*assay.Document, error) {
 	crawler, err := crawl.New(opts)
 	if err != nil {
 		return nil, usagef("%w", err)

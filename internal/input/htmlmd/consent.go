@@ -12,15 +12,25 @@ import (
 const maxBanner = 800
 
 // managers start the classes and ids of consent managers, whose dialogs come in any language.
-var managers = strings.Fields(`axeptio borlabs brlbs cc-banner cc-main cc-window ccm-root ccm-modal ccm-widget cky-
-	cli-modal cli-bar cliSettings cmpbox cmplz-cookiebanner cmplz-manage coi-banner coiOverlay consentmanager cookie-law-info
-	cookiebot cookiefirst cookielawinfo cookiescript cookieyes CybotCookiebot didomi- fc-consent hs-eu-cookie iubenda-cs
-	klaro moove_gdpr moove-gdpr onetrust- optanon- orejime osano-cm ot-sdk ot-pc qc-cmp sp_message tarteaucitron termly-
-	truste- truste_ uc-banner usercentrics-`)
+// They are listed by their first two letters.
+var managers = func() map[string][]string {
+	byStart := map[string][]string{}
+	for _, prefix := range strings.Fields(`axeptio borlabs brlbs cc-banner cc-main cc-window ccm-root ccm-modal
+		ccm-widget cky- cli-modal cli-bar clisettings cmpbox cmplz-cookiebanner cmplz-manage coi-banner coioverlay
+		consentmanager cookie-law-info cookiebot cookiefirst cookielawinfo cookiescript cookieyes cybotcookiebot didomi-
+		fc-consent hs-eu-cookie iubenda-cs klaro moove_gdpr moove-gdpr onetrust- optanon- orejime osano-cm ot-sdk ot-pc
+		qc-cmp sp_message tarteaucitron termly- truste- truste_ uc-banner usercentrics-`) {
+		byStart[prefix[:2]] = append(byStart[prefix[:2]], prefix)
+	}
+	return byStart
+}()
 
 func isConsentManager(name string) bool {
-	for _, prefix := range managers {
-		if len(name) >= len(prefix) && name[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(name[:len(prefix)], prefix) {
+	if len(name) < 2 {
+		return false
+	}
+	for _, prefix := range managers[string([]byte{name[0] | 0x20, name[1] | 0x20})] {
+		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
 			return true
 		}
 	}
@@ -28,12 +38,13 @@ func isConsentManager(name string) bool {
 }
 
 var (
-	agrees = regexp.MustCompile(`^(?:ok|okay)\b|\bac?cept|\bagree|\ballow\b|got it|understand|akzept|zustimm|stimme zu|` +
-		`verstanden|zulassen|erlauben|annehmen|alles klar|accett|aceit|akkoord|toestaan|autoriser|d.accord|godta|` +
-		`godkänn|tillad|hyväksy|akcept|zgadzam|souhlas|elfogad|kabul`)
+	agrees = regexp.MustCompile(`^(?:ok|okay)\b|\bac?cept|\bagree|\ballow\b|got it|understand|akzept|zustimm|` +
+		`stimme zu|verstanden|zulassen|erlauben|annehmen|alles klar|accett|aceit|akkoord|toestaan|autoriser|` +
+		`d.accord|godta|godkänn|tillad|hyväksy|akcept|zgadzam|souhlas|elfogad|kabul`)
 	// usesCookies is how a banner speaks, and neither a recipe nor a course.
 	usesCookies = regexp.MustCompile(
-		`(?:\bus(?:es?|ing)\b|\bsets?\b|\bstores?\b|verwend|nutz|\bsetz|speicher|utili[sz]|gebruik)[^.!?]{0,60}cookie|` +
+		`(?:\bus(?:es?|ing)\b|\bsets?\b|\bstores?\b|verwend|nutz|\bsetz|speicher|utili[sz]|gebruik)` +
+			`[^.!?]{0,60}cookie|` +
 			`cookie.{0,80}(?:\bused?\b|consent|settings|verwend|nutz|gesetzt|einwillig|einstellung|zustimm)`)
 	usesNone = regexp.MustCompile(`\b(?:keine\w*|ohne|no|not|without)\b[^.!?]{0,20}cookies`)
 )

@@ -70,7 +70,8 @@ func (s *survey) leadsOn(n *node, text string) bool {
 	href, label := n.attr("href"), cmp.Or(n.attr("aria-label"), n.attr("title"))
 	marked := slices.Contains(strings.Fields(strings.ToLower(n.attr("rel"))), "next")
 	if n.tag == atom.Link { // Blogs give the title of their next article here.
-		return marked && (label == "" || saysNextPage.matches(spoken(label)) || digitsOf(label) != "" && len(label) < 10)
+		numbered := digitsOf(label) != "" && len(label) < 10
+		return marked && (label == "" || numbered || saysNextPage.matches(spoken(label)))
 	}
 	arrow := text != "" && strings.Trim(text, ">›»→⟩❯▶► ") == ""
 	named := strings.Contains(n.attr("class"), "next") || strings.Contains(n.parent.attr("class"), "next")
@@ -82,7 +83,7 @@ func (s *survey) leadsOn(n *node, text string) bool {
 	switch {
 	case saysNextPage.matches(text) || saysNextPage.matches(label) || saysLoadMore.matches(text):
 		return true
-	case marked && (onward || text == "") && (strings.ContainsAny(path.Base(href), "?0123456789") || s.staysBelow(href)):
+	case marked && (onward || text == "") && s.mayBeNextPage(href):
 		return true
 	case marked || onward || named && text == "":
 		return pageNumber.MatchString(href) || (onward || text == "") && inPager(n) || onward && s.variesQuery(href)
@@ -97,9 +98,10 @@ func mayTurn(text string) bool {
 		"letzte", "folgende")
 }
 
-// staysBelow reports whether href lies below this page's path, unless that is the root.
-func (s *survey) staysBelow(href string) bool {
-	return s.base != nil && len(s.base.Path) > 1 && strings.Contains(s.resolve(href), s.base.Path)
+// mayBeNextPage reports whether href ends in a number or a query, or lies below this page.
+func (s *survey) mayBeNextPage(href string) bool {
+	below := s.base != nil && len(s.base.Path) > 1 && strings.Contains(s.resolve(href), s.base.Path)
+	return below || strings.ContainsAny(path.Base(href), "?0123456789")
 }
 
 // variesQuery reports whether href is this page's path with one more number in its query.
@@ -113,7 +115,7 @@ func (s *survey) variesQuery(href string) bool {
 func inPager(n *node) bool {
 	for range 4 {
 		names := strings.ToLower(n.attr("class") + " " + n.attr("id") + " " + n.attr("aria-label"))
-		if containsAny(names, "pagina", "pager", "paging", "page-num", "pagenav", "pagebrows", "blaetter", "seitennav") {
+		if containsAny(names, "pagina", "pager", "paging", "page-num", "pagenav", "pagebr", "blaett", "seitennav") {
 			return true
 		}
 		if n = n.parent; n == nil || n.tag == atom.Body {

@@ -22,7 +22,7 @@ func spoken(text string) string {
 type pattern []phrase
 
 type phrase struct {
-	needs func() *syntax.Regexp
+	needs func() literals
 	whole func() *regexp.Regexp
 }
 
@@ -33,9 +33,12 @@ func phrases(before, list, after string) (p pattern) {
 	for line := range strings.Lines(strings.TrimSpace(list)) {
 		line = "(?:" + strings.TrimSpace(line) + ")"
 		p = append(p, phrase{
-			needs: sync.OnceValue(func() *syntax.Regexp {
-				re, _ := syntax.Parse(spellOut.Replace(line), syntax.Perl) // A fault shows when it is compiled.
-				return re
+			needs: sync.OnceValue(func() literals {
+				re, err := syntax.Parse(spellOut.Replace(line), syntax.Perl)
+				if err != nil {
+					return literals{} // The fault shows when it is compiled.
+				}
+				return literalsOf(re)
 			}),
 			whole: sync.OnceValue(func() *regexp.Regexp {
 				return regexp.MustCompile(before + spellOut.Replace(line) + after)
@@ -60,7 +63,7 @@ func (p pattern) matches(words string) bool { return p.find(words) != nil }
 // find returns the start and end of the longest phrase in words, or nil.
 func (p pattern) find(words string) (found []int) {
 	for _, phrase := range p {
-		if !hasLiterals(words, phrase.needs()) {
+		if !phrase.needs().in(words) {
 			continue
 		}
 		at := phrase.whole().FindStringIndex(words)
@@ -71,16 +74,45 @@ func (p pattern) find(words string) (found []int) {
 	return found
 }
 
-// hasLiterals reports whether text holds, in any order, the literal parts without which re cannot match.
-func hasLiterals(text string, re *syntax.Regexp) bool {
-	switch {
-	case re == nil:
-	case re.Op == syntax.OpLiteral:
-		return strings.Contains(text, string(re.Rune))
-	case re.Op == syntax.OpAlternate:
-		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return hasLiterals(text, sub) })
-	case re.Op == syntax.OpConcat:
-		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !hasLiterals(text, sub) })
+// literals are the parts of an expression without which it cannot match, in any order.
+// The zero value is in every text.
+type literals struct {
+	text string
+	// Either all the parts are needed, or any one of them.
+	all, any []literals
+}
+
+func literalsOf(re *syntax.Regexp) (l literals) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		l.text = string(re.Rune)
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			l.any = append(l.any, literalsOf(sub))
+		}
+	case syntax.OpConcat:
+		for _, sub := range re.Sub {
+			l.all = append(l.all, literalsOf(sub))
+		}
+		// The cheapest part that can fail comes first.
+		slices.SortStableFunc(l.all, func(a, b literals) int { return len(a.any) - len(b.any) })
 	}
-	return true
+	return l
+}
+
+func (l literals) in(text string) bool {
+	if l.text != "" {
+		return strings.Contains(text, l.text)
+	}
+	for i := range l.all {
+		if !l.all[i].in(text) {
+			return false
+		}
+	}
+	for i := range l.any {
+		if l.any[i].in(text) {
+			return true
+		}
+	}
+	return l.any == nil
 }

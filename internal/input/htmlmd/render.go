@@ -216,10 +216,9 @@ func (r *renderer) inline(n *node) {
 	if r.begun == nil {
 		r.begun = n
 	}
-	own := standsAlone(n)
-	r.seam = r.seam || own
+	r.noteSeam(n)
 	r.children(n)
-	r.seam = r.seam || own
+	r.noteSeam(n)
 	if r.begun == n {
 		r.begun = nil
 	}

@@ -2,12 +2,14 @@ package htmlmd
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 )
 
 // scanner cuts HTML into tokens without copying it. [html.Tokenizer] does the
-// same a byte at a time, and would take more than half of a conversion.
+// same a byte at a time, and takes three to four times as long on real pages
+// (BenchmarkTokenizers). FuzzScanner checks that the two agree.
 type scanner struct {
 	// rest is what has not been read.
 	rest string
@@ -53,7 +55,7 @@ func markupStart(s string) int {
 		if i += n; n < 0 || i+1 == len(s) {
 			return len(s)
 		}
-		if c := s[i+1]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+		if c := s[i+1]; isLetter(c) || c == '/' && i+2 < len(s) || c == '!' || c == '?' {
 			return i
 		}
 	}
@@ -123,6 +125,9 @@ func (s *scanner) attributes(found func(key, val string)) (selfClosing bool) {
 // raw reads the content of an element that holds no markup, up to its end tag.
 func (s *scanner) raw(name string) string {
 	end := indexTag(s.rest, "</", name)
+	if name == "plaintext" {
+		end = len(s.rest)
+	}
 	// In a commented script, a written-out "<script>" takes the next end tag.
 	for from, commented := 0, false; name == "script" && end < len(s.rest); {
 		part := s.rest[from:end]
@@ -157,16 +162,24 @@ func indexTag(s, opening, name string) int {
 	}
 }
 
-// unescapeAttr leaves a name without a semicolon alone: "?a=1&copy=2" has no ©.
+// unescapeAttr decodes only whole names, and none before "=": "?a=1&copy=2" has no ©.
 func unescapeAttr(val string) string {
 	if !strings.Contains(val, "&") {
 		return val
 	}
 	parts := strings.Split(val, "&")
 	for i, part := range parts[1:] {
-		after := strings.TrimLeftFunc(part, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) || r >= '0' && r <= '9' })
-		if parts[i+1] = "&" + part; strings.HasPrefix(after, ";") || strings.HasPrefix(part, "#") {
-			parts[i+1] = html.UnescapeString(parts[i+1])
+		after := strings.TrimLeftFunc(part, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) || isDigit(r) })
+		after, closed := strings.CutPrefix(after, ";")
+		decoded := html.UnescapeString("&" + part[:len(part)-len(after)])
+		whole := utf8.RuneCountInString(decoded) == 1 || closed && !strings.HasSuffix(decoded, ";")
+		switch {
+		case strings.HasPrefix(part, "#"):
+			parts[i+1] = html.UnescapeString("&" + part)
+		case whole && (closed || !strings.HasPrefix(after, "=")):
+			parts[i+1] = decoded + after
+		default:
+			parts[i+1] = "&" + part
 		}
 	}
 	return strings.Join(parts, "")

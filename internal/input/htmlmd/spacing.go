@@ -107,6 +107,11 @@ func sizeOf(n *node) string {
 	return cmp.Or(styleValue(n, "font-size"), n.attr("size"))
 }
 
+// noteSeam is called where an inline element starts or ends.
+func (r *renderer) noteSeam(n *node) {
+	r.seam = r.seam || r.w.gap == gapNone && unicode.IsDigit(r.w.lastRune()) && standsAlone(n)
+}
+
 // standsAlone reports whether n is a thing of its own, and not just a look of some text.
 func standsAlone(n *node) bool {
 	switch n.tag {
@@ -140,8 +145,8 @@ func setsApart(n *node, property string) bool {
 // counters put on the pieces of one number.
 func isEditors(class string) bool {
 	numbered := len(class) >= 2 && isLetter(class[0]) && isDigit(rune(class[1])) // "s1" or "c12"
-	return numbered || containsAny(class, "TextRun", "Mso", "SpellE", "GramE", "Apple-", "wixui-", "ql-", "CharOverride",
-		"highlight", "digit", "ziffer")
+	return numbered || containsAny(class, "TextRun", "Mso", "SpellE", "GramE", "Apple-", "wixui-", "ql-",
+		"CharOverride", "highlight", "digit", "ziffer")
 }
 
 // maxScript is the most text that is taken for an exponent, an index or a footnote mark.

@@ -35,7 +35,8 @@ func isFormerPrice(n *node) bool {
 		return false
 	}
 	names := n.attr("class") + " " + n.attr("id")
-	isPrice := currency.MatchString(text) || containsAny(strings.ToLower(names+n.parent.attr("class")), "price", "preis")
+	around := strings.ToLower(names + n.parent.attr("class"))
+	isPrice := currency.MatchString(text) || containsAny(around, "price", "preis")
 	for name := range strings.FieldsSeq(names) {
 		words := slices.DeleteFunc(wordsOf(name), func(w string) bool { return w == "at" || w == "is" })
 		if len(words) == 0 || slices.Contains([]string{"has", "no", "with", "without"}, words[0]) {

@@ -165,8 +165,11 @@ func (s *survey) addRules(selectors string, gives trait) {
 }
 
 func (s *survey) ruleTraits(n *node) (t trait) {
+	if n.size == 0 || n.size > layoutCell {
+		return 0
+	}
 	for _, rule := range s.rules {
-		if n.size > 0 && rule.matches(n) {
+		if rule.matches(n) {
 			t |= rule.gives
 		}
 	}

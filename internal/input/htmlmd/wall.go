@@ -24,7 +24,7 @@ const (
 // These bound the text that a wall has beside what it says of itself, in bytes.
 const (
 	// maxWall bounds all of its text.
-	maxWall = 4000
+	maxWall = 2500
 	// besideName is for a wall that only a vague title gives away. It is also the
 	// most, such as the site's name, that stands before a wall's message.
 	besideName = 45

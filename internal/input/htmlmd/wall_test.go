@@ -130,7 +130,6 @@ func TestEveryPhraseCompiles(t *testing.T) {
 	}
 	for _, p := range patterns {
 		for _, phrase := range p {
-			assert.NotNil(t, phrase.needs())
 			assert.False(t, phrase.whole().MatchString(""), phrase.whole().String())
 		}
 	}

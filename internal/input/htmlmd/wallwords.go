@@ -9,7 +9,7 @@ var wallWords = []struct {
 	says, name pattern
 }{
 	{WallBotCheck, anywhere(`
-		(?:verify*|confirm*|prove|check*|sure|show) … you(?: are|'re) (?:not )?(?:a )?(?:real )?(?:human|person|robot|bot)
+		(?:verif*|confirm*|prove|check*|sure) … you(?: are|'re) (?:not )?(?:a )?(?:real )?(?:human|person|robot|bot)
 		are you (?:a )?(?:human|robot|bot) \?
 		(?:i am|i'm) not a robot
 		(?:checking|verifying) (?:if |that )?(?:your|the) (?:browser|site connection|connection)
@@ -60,7 +60,8 @@ var wallWords = []struct {
 		(?:restricted|members?|members only|private) (?:area|access|content)|members only|welcome back`)},
 
 	{WallParked, anywhere(`
-		domain … (?:for sale|parked|has expired|is expired|(?:just|recently) (?:been )?registered|available for purchase)
+		domain … (?:for sale|parked|has expired|is expired|(?:just|recently) (?:been )?registered)
+		domain … available for purchase
 		(?:buy|purchase|get|own) this domain
 		\S+ (?:com|net|org|de|example) (?:is|may be) for sale
 		PAGE is parked
@@ -124,8 +125,8 @@ var (
 		(?:on|next|this) (?:mon|tues|wednes|thurs|fri|satur|sun)day|will be (?:down|unavailable|offline)
 		am (?:\S+ )?(?:montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag|wochenende) … (?:ist|wird|nicht)`)
 	// headingFiller is what a wall's heading has around its message.
-	headingFiller = regexp.MustCompile(`\b(?:the|this|that|our|we|you|are|is|please|sorry|oops|whoops|error|requested|` +
-		`currently|die|diese|der|unsere|wir|sie|sind|ist|von|ihnen|bitte|leider|ups|hoppla|fehler|werden|dass|` +
+	headingFiller = regexp.MustCompile(`\b(?:the|this|that|our|we|you|are|is|please|sorry|oops|whoops|error|` +
+		`requested|currently|die|diese|der|unsere|wir|sie|sind|ist|von|ihnen|bitte|leider|ups|hoppla|fehler|werden|dass|` +
 		`gesuchte|angeforderte|aufgerufene|\d{3})\b`)
 	// wallFiller is what walls say besides.
 	wallFiller = anywhere(`
