@@ -53,7 +53,8 @@ func recombined(b *testing.B, size int) *bytes.Buffer {
 	for i := range size {
 		e := originals[i%len(originals)]
 		if i >= len(originals) {
-			e.ID, e.Name, e.Variants = fmt.Sprint("x", i), mix(e.Name)+" "+words[random.IntN(len(words))], slices.Clone(e.Variants)
+			e.ID, e.Name = fmt.Sprint("x", i), mix(e.Name)+" "+words[random.IntN(len(words))]
+			e.Variants = slices.Clone(e.Variants)
 			for j, v := range e.Variants {
 				e.Variants[j] = mix(v)
 			}

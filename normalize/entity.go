@@ -94,7 +94,8 @@ func (r *Registry) clean(e Entity) (Entity, error) {
 	e.Parents = distinct(e.Parents, tidy, e.ID)
 	e.Rejected = distinct(e.Rejected, tidy, "")
 	names := append([]string{e.Name}, e.Variants...)
-	e.Confirmed = slices.DeleteFunc(distinct(e.Confirmed, tidy, ""), func(text string) bool { return !hasSpelling(names, text) })
+	unknown := func(text string) bool { return !hasSpelling(names, text) }
+	e.Confirmed = slices.DeleteFunc(distinct(e.Confirmed, tidy, ""), unknown)
 	if e.Metadata = maps.Clone(e.Metadata); len(e.Metadata) == 0 {
 		e.Metadata = nil
 	}

@@ -55,7 +55,9 @@ func ExampleRules() {
 	ctx := context.Background()
 	registry, _ := normalize.New(memory.NewStore(), &normalize.Options{
 		Types: map[normalize.Type]normalize.Rules{
-			"article": {Key: func(name string) string { return strings.TrimLeft(strings.TrimPrefix(name, "Art.-Nr."), " 0") }},
+			"article": {Key: func(name string) string {
+				return strings.TrimLeft(strings.TrimPrefix(name, "Art.-Nr."), " 0")
+			}},
 		},
 	})
 	_, _ = registry.Add(ctx, normalize.Entity{ID: "bolt", Type: "article", Name: "4711"})

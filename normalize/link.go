@@ -125,7 +125,8 @@ func (r *Registry) search(m Mention) (hits []match.Hit, err error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	err = guard(func() {
-		hits = r.indexes[m.Type].Search(match.Query{Text: m.Text, City: m.City, Country: m.Country, Domain: m.Domain}, r.opts.Candidates)
+		q := match.Query{Text: m.Text, City: m.City, Country: m.Country, Domain: m.Domain}
+		hits = r.indexes[m.Type].Search(q, r.opts.Candidates)
 	})
 	return hits, err
 }

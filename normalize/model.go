@@ -92,7 +92,10 @@ func (r *Registry) consult(ctx context.Context, open []*question) error {
 		if failure == nil {
 			continue
 		}
-		if !slices.Contains([]assay.Kind{assay.KindInvalidResponse, assay.KindTruncated, assay.KindRefused, assay.KindContextLength}, failure.Kind) {
+		ofThisBatch := []assay.Kind{
+			assay.KindInvalidResponse, assay.KindTruncated, assay.KindRefused, assay.KindContextLength,
+		}
+		if !slices.Contains(ofThisBatch, failure.Kind) {
 			outage = failure
 		}
 		for _, q := range batch {
@@ -115,7 +118,8 @@ func (q *question) describe(model string) {
 	hash := sha256.New()
 	for i, h := range q.hits {
 		e := h.Entry
-		line := fmt.Sprintf("%d. %s", i+1, strings.Join(append([]string{e.Name}, e.Variants[:min(len(e.Variants), shownVariants)]...), " = "))
+		names := append([]string{e.Name}, e.Variants[:min(len(e.Variants), shownVariants)]...)
+		line := fmt.Sprintf("%d. %s", i+1, strings.Join(names, " = "))
 		if where := strings.Trim(e.City+", "+e.Country, ", "); where != "" {
 			line += " (" + where + ")"
 		}
@@ -136,7 +140,8 @@ func (r *Registry) askBatch(ctx context.Context, batch []*question) *assay.Error
 	picks, origin, usage, err := r.ask(ctx, batch)
 	batch[0].result.Usage = usage
 	if err != nil {
-		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err, Message: "the model gave no answer; its mentions stay in review"})
+		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err,
+			Message: "the model gave no answer; its mentions stay in review"})
 		return assay.Wrap(err)
 	}
 	var writes []assay.Write
@@ -155,7 +160,8 @@ func (r *Registry) askBatch(ctx context.Context, batch []*question) *assay.Error
 	}
 	for part := range slices.Chunk(writes, assay.MaxWrites) {
 		if err := r.store.Commit(ctx, part...); err != nil {
-			assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err, Message: "the model's answers were not cached"})
+			assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err,
+				Message: "the model's answers were not cached"})
 		}
 	}
 	return nil
@@ -173,9 +179,11 @@ func request(batch []*question) (*assay.Request, *validate.Schema, error) {
 		}
 		key := strconv.Quote(mentionKey(i))
 		lines, required = append(lines, key+": "+q.shown), append(required, key)
-		properties = append(properties, fmt.Sprintf(`%s:{"type":"string","enum":[%s]}`, key, strings.Join(choices, ",")))
+		properties = append(properties,
+			fmt.Sprintf(`%s:{"type":"string","enum":[%s]}`, key, strings.Join(choices, ",")))
 	}
-	text := fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`, strings.Join(properties, ","), strings.Join(required, ","))
+	text := fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
+		strings.Join(properties, ","), strings.Join(required, ","))
 	schema, err := validate.Compile(text)
 	return &assay.Request{
 		System:   instructions,
@@ -186,7 +194,9 @@ func request(batch []*question) (*assay.Request, *validate.Schema, error) {
 
 // ask returns the model's answers by mention key. A chain runs the check and asks
 // again itself, so only a bare adapter's unusable reply is asked again here, once.
-func (r *Registry) ask(ctx context.Context, batch []*question) (picks map[string]string, origin assay.Origin, usage assay.Usage, err error) {
+func (r *Registry) ask(
+	ctx context.Context, batch []*question,
+) (picks map[string]string, origin assay.Origin, usage assay.Usage, err error) {
 	req, schema, err := request(batch)
 	if err != nil {
 		return nil, origin, usage, err
@@ -225,7 +235,8 @@ func (r *Registry) apply(q *question, a answer) {
 	at := slices.IndexFunc(q.hits, func(h match.Hit) bool { return h.Entry.ID == a.ID })
 	if at < 0 {
 		// An ambiguous mention means one of its candidates, whatever the model says.
-		if res.Reason += "; the model picked none of the candidates"; !q.hits[0].Hold && !a.Origin.Degraded && !r.opts.ReviewPicks {
+		res.Reason += "; the model picked none of the candidates"
+		if !q.hits[0].Hold && !a.Origin.Degraded && !r.opts.ReviewPicks {
 			res.Decision = DecisionNone
 		}
 		return

@@ -31,7 +31,8 @@ func linkAll(t *testing.T, r *normalize.Registry, texts ...string) []normalize.R
 }
 
 func TestTheModelSeesOpenMentionsInBatchesOnce(t *testing.T) {
-	model := assaytest.NewScript(assaytest.Reply("```json\n{\"m1\":\"1\",\"m2\":\"none\"}\n```"), assaytest.Reply(`{"m1":"2"}`))
+	model := assaytest.NewScript(assaytest.Reply("```json\n{\"m1\":\"1\",\"m2\":\"none\"}\n```"),
+		assaytest.Reply(`{"m1":"2"}`))
 	opts := &normalize.Options{Model: model, BatchSize: 2}
 	r, store := filled(t, opts)
 	texts := []string{"TU Berlin", weak, "Qqq", "Technische Universität Bremen", weak, "HSD"}
@@ -40,7 +41,8 @@ func TestTheModelSeesOpenMentionsInBatchesOnce(t *testing.T) {
 	require.Equal(t, 2, model.Calls())
 	assert.NotContains(t, model.Requests()[0].System, "Bauhaus")
 	assert.Less(t, got[1].Confidence, 0.6)
-	assert.Equal(t, []string{"tub", "weimar", "", "", "weimar", ""}, []string{got[0].ID, got[1].ID, got[2].ID, got[3].ID, got[4].ID, got[5].ID})
+	assert.Equal(t, []string{"tub", "weimar", "", "", "weimar", ""},
+		[]string{got[0].ID, got[1].ID, got[2].ID, got[3].ID, got[4].ID, got[5].ID})
 	assert.Equal(t, normalize.DecisionNone, got[3].Decision)
 	assert.Equal(t, normalize.DecisionReview, got[5].Decision, "a model cannot settle an ambiguous acronym")
 	assert.Equal(t, "dus", got[5].Candidates[0].ID)
@@ -67,7 +69,9 @@ func TestAFailingModelLeavesTheMentionInReview(t *testing.T) {
 		assay.KindOverloaded:      assaytest.Fail(assay.KindOverloaded),
 		assay.KindTimeout:         assaytest.Hang(),
 		assay.KindInvalidResponse: assaytest.Reply(`{"m1":"99"}`),
-		assay.KindUnknown:         assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) { panic("broken") }),
+		assay.KindUnknown: assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) {
+			panic("broken")
+		}),
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r, store := filled(t, &normalize.Options{Model: failing})
@@ -95,7 +99,8 @@ func TestAnOutageIsWaitedForOnce(t *testing.T) {
 
 func TestPicksThatOnlyGoToReview(t *testing.T) {
 	pick := assaytest.Reply(`{"m1":"1"}`)
-	fallback, err := chain.Providers([]chain.Model{{Name: "first", Provider: assaytest.Fail(assay.KindAuth)}, {Name: "second", Provider: pick}}, nil)
+	fallback, err := chain.Providers([]chain.Model{{Name: "first", Provider: assaytest.Fail(assay.KindAuth)},
+		{Name: "second", Provider: pick}}, nil)
 	require.NoError(t, err)
 	for _, opts := range []normalize.Options{{Model: fallback}, {Model: pick, ReviewPicks: true}} {
 		r, _ := filled(t, &opts)

@@ -91,11 +91,14 @@ func New(store assay.Store, opts *Options) (*Registry, error) {
 	case store == nil:
 		return nil, assay.Errorf(assay.KindInvalidInput, "a registry needs a store")
 	case !ordered:
-		return nil, assay.Errorf(assay.KindInvalidInput, "the thresholds must satisfy 0 < review (%v) <= link (%v) <= 1", o.ReviewFrom, o.LinkAbove)
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"the thresholds must satisfy 0 < review (%v) <= link (%v) <= 1", o.ReviewFrom, o.LinkAbove)
 	case o.Candidates < 0 || o.MaxChars < 0 || o.BatchSize < 0 || o.Timeout < 0 || o.CacheMaxAge < 0:
 		return nil, assay.Errorf(assay.KindInvalidInput, "the limits of a registry cannot be negative")
 	}
-	r.rules = map[Type]*match.Rules{Organization: nil, Place: match.Places(), Person: match.Persons(), Technology: match.Technologies()}
+	r.rules = map[Type]*match.Rules{
+		Organization: nil, Place: match.Places(), Person: match.Persons(), Technology: match.Technologies(),
+	}
 	for t, rules := range o.Types {
 		if t == "" || len(t) > maxIDBytes || string(t) != tidy(string(t)) {
 			return nil, assay.Errorf(assay.KindInvalidInput, "%.40q cannot name an entity type", t)

@@ -178,12 +178,14 @@ func (r *Registry) Merge(ctx context.Context, from, into string) (Entity, error)
 			return err
 		}
 		if gone.Type != out.Type {
-			return assay.Errorf(assay.KindInvalidInput, "entities of the types %s and %s cannot be merged", gone.Type, out.Type)
+			return assay.Errorf(assay.KindInvalidInput, "entities of the types %s and %s cannot be merged",
+				gone.Type, out.Type)
 		}
 		e := unite(out, gone)
 		e.Parents = slices.DeleteFunc(e.Parents, func(id string) bool { return id == gone.ID })
 		// That a name of one did not mean the other no longer holds.
-		e.Rejected = slices.DeleteFunc(e.Rejected, func(text string) bool { return hasSpelling(append([]string{e.Name}, e.Variants...), text) })
+		names := append([]string{e.Name}, e.Variants...)
+		e.Rejected = slices.DeleteFunc(e.Rejected, func(text string) bool { return hasSpelling(names, text) })
 		if e, err = r.clean(e); err != nil {
 			return err
 		}

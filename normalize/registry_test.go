@@ -124,8 +124,10 @@ func TestMergeAndRename(t *testing.T) {
 
 	for kind, call := range map[assay.Kind]func() (normalize.Entity, error){
 		assay.KindInvalidInput: func() (normalize.Entity, error) { return r.Merge(ctx, "anna", "hu") },
-		assay.KindConflict:     func() (normalize.Entity, error) { return r.Add(ctx, normalize.Entity{ID: "tub", Name: "New"}) },
-		assay.KindNotFound:     func() (normalize.Entity, error) { return r.RemoveVariant(ctx, "hu", "never there") },
+		assay.KindConflict: func() (normalize.Entity, error) {
+			return r.Add(ctx, normalize.Entity{ID: "tub", Name: "New"})
+		},
+		assay.KindNotFound: func() (normalize.Entity, error) { return r.RemoveVariant(ctx, "hu", "never there") },
 	} {
 		_, err := call()
 		assert.Equal(t, kind, assay.KindOf(err))

@@ -51,7 +51,8 @@ type rorRecord struct {
 }
 
 func isROR(fields map[string]json.RawMessage) bool {
-	return bytes.Contains(fields["id"], []byte("ror.org")) && (fields["names"] != nil || fields["addresses"] != nil || bytes.HasPrefix(fields["country"], []byte("{")))
+	return bytes.Contains(fields["id"], []byte("ror.org")) &&
+		(fields["names"] != nil || fields["addresses"] != nil || bytes.HasPrefix(fields["country"], []byte("{")))
 }
 
 func readROR(data []byte) (Entity, error) {
@@ -63,8 +64,12 @@ func readROR(data []byte) (Entity, error) {
 		return Entity{}, errWithdrawn
 	}
 	e := Entity{
-		ID: strings.TrimPrefix(rec.ID, rorPrefix), Type: Organization, Name: rec.Name, Country: rec.Country.Code, Domains: rec.Domains,
-		Metadata: map[string]string{"ror": rec.ID, "status": cmp.Or(rec.Status, "active"), "types": strings.ToLower(strings.Join(rec.Types, ","))},
+		ID: strings.TrimPrefix(rec.ID, rorPrefix), Type: Organization, Name: rec.Name,
+		Country: rec.Country.Code, Domains: rec.Domains,
+		Metadata: map[string]string{
+			"ror": rec.ID, "status": cmp.Or(rec.Status, "active"),
+			"types": strings.ToLower(strings.Join(rec.Types, ",")),
+		},
 	}
 	for _, l := range rec.Labels {
 		e.Variants = append(e.Variants, l.Label)
@@ -105,7 +110,8 @@ func openDump(data []byte) (io.ReadCloser, error) {
 	var found *zip.File
 	for _, f := range archive.File {
 		name := path.Base(f.Name)
-		if ext := path.Ext(name); (ext == ".json" || ext == ".jsonl") && !strings.HasPrefix(name, ".") && (found == nil || strings.Contains(name, "schema_v2")) {
+		isJSON := path.Ext(name) == ".json" || path.Ext(name) == ".jsonl"
+		if isJSON && !strings.HasPrefix(name, ".") && (found == nil || strings.Contains(name, "schema_v2")) {
 			found = f
 		}
 	}

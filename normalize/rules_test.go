@@ -86,43 +86,60 @@ func TestRulesOfEachType(t *testing.T) {
 	// The mentions for each id; those under "" must not link.
 	for typ, cases := range map[normalize.Type]map[string][]string{
 		normalize.Organization: {
-			"tub": {"TU Berlin", "TUB", "tu berlin", "Techn. Univ. Berlin", "der Technischen Universität Berlin", "Technische Universitaet Berlin", "Technische Universita\u0308t Berlin",
-				"Berlin University of Technology", "Technische Univeristät Berlin", "Fachgebiet Robotik, Fakultät IV, TU Berlin, 10587 Berlin, Germany", "Berlin TU"},
-			"fu":     {"FU Berlin", "Free University of Berlin", "Institut für Informatik der Freien Universität Berlin"},
-			"hu":     {"HU Berlin", "Humboldt-Uni Berlin", "Humboldt University"},
-			"bremen": {"Uni Bremen", "Dept. of Physics, Univ. of Bremen, Germany", "Institut für Immunologie, Universität Bremen"},
+			"tub": {"TU Berlin", "TUB", "tu berlin", "Techn. Univ. Berlin", "der Technischen Universität Berlin",
+				"Technische Universitaet Berlin", "Technische Universita\u0308t Berlin",
+				"Berlin University of Technology", "Technische Univeristät Berlin",
+				"Fachgebiet Robotik, Fakultät IV, TU Berlin, 10587 Berlin, Germany", "Berlin TU"},
+			"fu": {"FU Berlin", "Free University of Berlin",
+				"Institut für Informatik der Freien Universität Berlin"},
+			"hu": {"HU Berlin", "Humboldt-Uni Berlin", "Humboldt University"},
+			"bremen": {"Uni Bremen", "Dept. of Physics, Univ. of Bremen, Germany",
+				"Institut für Immunologie, Universität Bremen"},
 			"hsb":    {"HS Bremen", "Bremen University of Applied Sciences"},
 			"ms":     {"Uni Muenster", "Westfälische Wilhelms-Universität Münster"},
 			"fhms":   {"FH Münster"},
 			"ukm":    {"Uniklinik Münster", "University Hospital Munster"},
 			"thk":    {"TH Köln", "Cologne University of Applied Sciences"},
 			"weimar": {"Universität Weimar"},
-			"kit":    {"KIT Karlsruhe", "des Karlsruher Instituts für Technologie", "Karlsruhe Institute of Technology (KIT)"},
-			"turku":  {"University of Turku, Turku, Finland", "University of Turku, Finland"},
-			"unifi":  {"Universities Finland, Turku"},
-			"dus":    {"HSD Düsseldorf"},
-			"hnu":    {"Neu-Ulm University"},
-			"iowa":   {"Department of Sociology Iowa State University Ames USA"},
-			"": {"Technische Universität Bremen", "Universität Berlin", "Universität Köln", "Universität Freiberg", "HSD", "HU", "HTW", "Berlin", "Universität", "Technische Universität",
-				"Hochschule in Bremen", "Uniklinik Bremen", "University of Miami", "University of Iowa", "University of Miami, USA", "Iowa State University Hospital, Ames", "Dept. of Physics, Iowa State University, Oxford, USA", "Northern Iowa State University", "Universität Bremen, France",
-				"TU Berlin; Universität Bremen", "Institut für Immunologie, Universität Ulm", "Universität Neu-Ulm", "Uni Neu-Ulm", "München", "Anna Müller", "", " - "},
+			"kit": {"KIT Karlsruhe", "des Karlsruher Instituts für Technologie",
+				"Karlsruhe Institute of Technology (KIT)"},
+			"turku": {"University of Turku, Turku, Finland", "University of Turku, Finland"},
+			"unifi": {"Universities Finland, Turku"},
+			"dus":   {"HSD Düsseldorf"},
+			"hnu":   {"Neu-Ulm University"},
+			"iowa":  {"Department of Sociology Iowa State University Ames USA"},
+			"": {"Technische Universität Bremen", "Universität Berlin", "Universität Köln", "Universität Freiberg",
+				"HSD", "HU", "HTW", "Berlin", "Universität", "Technische Universität",
+				"Hochschule in Bremen", "Uniklinik Bremen", "University of Miami", "University of Iowa",
+				"University of Miami, USA", "Iowa State University Hospital, Ames",
+				"Dept. of Physics, Iowa State University, Oxford, USA", "Northern Iowa State University",
+				"Universität Bremen, France",
+				"TU Berlin; Universität Bremen", "Institut für Immunologie, Universität Ulm", "Universität Neu-Ulm",
+				"Uni Neu-Ulm", "München", "Anna Müller", "", " - "},
 		},
 		normalize.Place: {
 			"ffm": {"Frankfurt a. M.", "Frankfurt/Main", "60311 Frankfurt am Main"}, "ffo": {"Frankfurt an der Oder"},
-			"muc": {"Munich", "Muenchen", "Landeshauptstadt München", "Munich, Germany"}, "gallen": {"St. Gallen"}, "halle": {"Halle"}, "de": {"Germany"},
-			"": {"Frankfurt", "Halle (Westfalen)", "Halle, Belgium", "Homburg", "Bad", "Münster", "Sankt", "bei München"},
+			"muc": {"Munich", "Muenchen", "Landeshauptstadt München", "Munich, Germany"}, "gallen": {"St. Gallen"},
+			"halle": {"Halle"}, "de": {"Germany"},
+			"": {"Frankfurt", "Halle (Westfalen)", "Halle, Belgium", "Homburg", "Bad", "Münster", "Sankt",
+				"bei München"},
 		},
 		normalize.Person: {
-			"anna": {"Prof. Dr. Anna Müller", "Müller, Anna", "Frau Dr.-Ing. Anna Mueller", "Dr. rer. nat. Anna Müller, M.Sc.", "MÜLLER, Anna", "PD Dr. med. Anna Müller", "Anna B. Müller", "Müller, Prof. Dr. Anna",
+			"anna": {"Prof. Dr. Anna Müller", "Müller, Anna", "Frau Dr.-Ing. Anna Mueller",
+				"Dr. rer. nat. Anna Müller, M.Sc.", "MÜLLER, Anna", "PD Dr. med. Anna Müller", "Anna B. Müller",
+				"Müller, Prof. Dr. Anna",
 				"Prof.in Dr.in Anna Müller", "Anna Müller M.A.", "Anna Müller, MPH"},
-			"hp":    {"Hans Peter von Weiss", "Hanspeter von Weiß", "Weiß, Hans-Peter von", "Dr. h.c. Hans-Peter von Weiß"},
+			"hp": {"Hans Peter von Weiss", "Hanspeter von Weiß", "Weiß, Hans-Peter von",
+				"Dr. h.c. Hans-Peter von Weiß"},
 			"maria": {"Maria Beispiel", "Dipl.-Inf. Maria Katharina Beispiel"},
-			"": {"Müller", "Prof. Müller", "Beispiel", "A. Müller", "Peter Müller", "Anne Müller", "Anna Möller", "Anna Müller-Beispiel", "Maria L. Beispiel", "Anna", "Dr.",
+			"": {"Müller", "Prof. Müller", "Beispiel", "A. Müller", "Peter Müller", "Anne Müller", "Anna Möller",
+				"Anna Müller-Beispiel", "Maria L. Beispiel", "Anna", "Dr.",
 				"Hans von Weiß", "Anna Müller (Jr.)"},
 		},
 		normalize.Technology: {
-			"c": {"c", "C 11"}, "cpp": {"c++", "C ++", "cpp", "C++17"}, "cs": {"C#", "C-Sharp", "c sharp", "C♯"}, "node": {"NodeJS", "node js"},
-			"net": {"dotnet", ".NET 8"}, "py": {"Python 3.12", "python3"}, "gpt": {"GPT4", "gpt 4"},
+			"c": {"c", "C 11"}, "cpp": {"c++", "C ++", "cpp", "C++17"}, "cs": {"C#", "C-Sharp", "c sharp", "C♯"},
+			"node": {"NodeJS", "node js"},
+			"net":  {"dotnet", ".NET 8"}, "py": {"Python 3.12", "python3"}, "gpt": {"GPT4", "gpt 4"},
 			"": {"JavaScript", "F#", "Objective-C", "GPT-3", "GPT-4o", "Cython", "net", "C4", "Java 365"},
 		},
 	} {
@@ -173,14 +190,16 @@ func TestThresholds(t *testing.T) {
 	assert.Equal(t, normalize.DecisionLink, link(t, lax, near).Decision)
 	assert.Equal(t, normalize.DecisionReview, link(t, lax, "HSD").Decision, "ambiguous at any threshold")
 
-	for _, opts := range []normalize.Options{{LinkAbove: 1.1}, {ReviewFrom: 0.95}, {BatchSize: -1}, {Types: map[normalize.Type]normalize.Rules{"": {}}}} {
+	for _, opts := range []normalize.Options{{LinkAbove: 1.1}, {ReviewFrom: 0.95}, {BatchSize: -1},
+		{Types: map[normalize.Type]normalize.Rules{"": {}}}} {
 		_, err := normalize.New(memory.NewStore(), &opts)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
 	}
 }
 
 func TestAPanicInTheHostsRulesIsAnError(t *testing.T) {
-	r, _ := filled(t, &normalize.Options{Types: map[normalize.Type]normalize.Rules{"part": {Score: func(string, string) float64 { panic("broken") }}}})
+	broken := normalize.Rules{Score: func(string, string) float64 { panic("broken") }}
+	r, _ := filled(t, &normalize.Options{Types: map[normalize.Type]normalize.Rules{"part": broken}})
 	_, err := r.Add(t.Context(), normalize.Entity{Type: "part", Name: "hex bolt"})
 	require.NoError(t, err)
 	_, err = r.Stage("part")(t.Context(), "bolt")
@@ -191,7 +210,8 @@ func TestAPanicInTheHostsRulesIsAnError(t *testing.T) {
 }
 
 func FuzzLink(f *testing.F) {
-	for _, seed := range []string{"TU Berlin", "e.V.", "U.S.A., ((", "Dr. h.c., A", "C++ 1.", "\xff\u0308", "of the", "FHDiakonie HfM"} {
+	for _, seed := range []string{"TU Berlin", "e.V.", "U.S.A., ((", "Dr. h.c., A", "C++ 1.", "\xff\u0308",
+		"of the", "FHDiakonie HfM"} {
 		f.Add(seed, "Müller, A.")
 	}
 	f.Add(strings.Repeat("\xfc", 2000)+"TU", "TU") // Over the limit only until it is tidied.

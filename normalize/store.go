@@ -120,7 +120,8 @@ func (r *Registry) refresh(ctx context.Context) error {
 		return err
 	}
 	h := row.Value
-	if at := int64(len(h.Recent)) - 1 - (h.Changes - r.seen.changes); r.indexes != nil && at >= 0 && at < int64(len(h.Recent)) && h.Recent[at] == r.seen.last {
+	at := int64(len(h.Recent)) - 1 - (h.Changes - r.seen.changes)
+	if r.indexes != nil && at >= 0 && at < int64(len(h.Recent)) && h.Recent[at] == r.seen.last {
 		err = r.follow(ctx, h.Recent[at+1:])
 	} else {
 		err = r.load(ctx)

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,157 +8,136 @@ import (
 // maxTownEntries is the most entities that a town has where "the university" is plain.
 const maxTownEntries = 20
 
-// rule lifts the score above sure if a rule explains every difference, and gives the reason.
-func (c *candidate) rule(s *scored, f *fit, n *name, located bool) {
-	lacks, adds := len(f.lacked) > 0, len(f.added) > 0
-	switch {
-	case lacks && adds:
-		s.Reason = "the mention has " + quoted(f.added) + " and lacks words of the name"
-	case adds:
-		s.Reason = "the mention adds " + quoted(f.added)
-	case lacks:
-		s.Reason = "the mention lacks words of the name"
-	case f.kin:
-		s.Reason = "the kind of institution differs"
-	default:
-		s.Reason = "the words are alike"
-	}
-	switch {
-	case !c.trusts(f, n, located):
-	case !lacks && !adds && f.initials:
-		s.Score, s.Reason = 0.925, "its initials, with its place or a word of its name"
-	case !lacks && !adds:
-		s.Score, s.Reason = 0.95, "the same words"
-		if f.kin || f.typo {
-			s.Score, s.Reason = 0.92, "the same words, but for a translation or a typo"
-		} else if f.trimmed {
-			s.Score, s.Reason = 0.94, "the name, within a longer text"
-		}
-		if f.ordered {
-			s.Score += 0.03
-		}
-	case f.kin || f.typo && f.proper == 0:
-	case c.germanic() && c.inCity && f.kinds != 0 && (f.common > 0 || f.unit) && only(f.lacked, "state", "city") && only(f.addedAs, "state", "city"):
-		s.Score, s.Reason = 0.915, "the same words, but for who funds it"
-	case f.initials && f.proper == 0 && (adds || !c.germanic() || f.lacksProper < len(f.lacked) || !f.lacksLate || f.common+f.others > 0):
-	case !adds && c.upgraded(f):
-		s.Score, s.Reason = 0.915, "the Hochschule of that city"
-	case !adds && c.shortens(f):
-		s.Score, s.Reason, s.partial = 0.91, "a short form of the name", true
-	case !lacks && c.extends(f):
-		s.Score, s.Reason, s.partial = 0.91, "the name, with "+quoted(f.added)+" added", true
-	}
-	if s.Score > sure && c.inCity && f.places == 0 {
-		s.Score += 0.015
-	}
-	if s.Score <= sure && (f.adds&(kind|modifier) != 0 || f.lacks&(kind|modifier) != 0 || f.kin || f.initials && !c.inCity) {
-		s.Score *= 0.9
-	}
+// grounds are the differences across which an organisation is linked. The first that holds gives the reason.
+var grounds = []struct {
+	reason string
+	holds  func(*candidate, *fit) bool
+}{
+	{"its initials, with its city or a word of its name", func(c *candidate, f *fit) bool {
+		return f.initials && f.complete() && (c.inCity || f.shared.has(proper))
+	}},
+	{"the same words, but for a typo", func(c *candidate, f *fit) bool {
+		return f.typo && !f.initials && f.complete() && (f.shared.has(uncommon|topic) || c.inCity)
+	}},
+	{`the same words, with "university" for a Hochschule`, func(c *candidate, f *fit) bool {
+		// A city may have both a university and a Hochschule, and both may be technical.
+		distinct := f.shared.has(proper) || c.inCity && f.shared.has(topic) && !f.shared.names("technical")
+		return f.translated && len(f.lacked)+len(f.added) == 0 && c.germanic() && distinct
+	}},
+	{"the name without its subtitle", func(_ *candidate, f *fit) bool {
+		branch := f.lacked.has(home) || f.lacked.names("campus")
+		return f.shortened() && f.lacked.only(subtitle) && !f.shared.has(subtitle) && !branch &&
+			f.shared.has(uncommon|place) && len(f.shared) > 1
+	}},
+	{"the name without its city", func(c *candidate, f *fit) bool {
+		return f.shortened() && f.lacked.only(home) && !f.lacked.has(subtitle) && f.academic() &&
+			(f.shared.count(proper) > 1 || f.shared.has(proper) && c.germanic())
+	}},
+	{"the first proper name, with its city", func(c *candidate, f *fit) bool {
+		return f.opens() && c.inCity && len(c.tokens) > 1 && (c.germanic() || !f.lacked.has(modifier|uncommon))
+	}},
+	{"the first proper name, with its kind", func(c *candidate, f *fit) bool {
+		return f.opens() && c.germanic() && f.shared.has(kind) && !f.lacked.has(modifier|home)
+	}},
+	{"the university of that town, without its patron", func(c *candidate, f *fit) bool {
+		return f.shortened() && c.germanic() && c.inTown() && f.university() && !f.shared.has(topic) &&
+			f.lacked.only(leading) && !f.lacked.has(kind|unit|modifier)
+	}},
+	{"the university of that town, with a patron", func(c *candidate, f *fit) bool {
+		return f.extended() && c.germanic() && (c.inTown() || c.inCity && f.shared.has(proper)) && f.university() &&
+			len(f.added) > 1 && f.added.only(leading) && !f.added.has(known)
+	}},
+	{"its kind, subject and city, without its patron", func(c *candidate, f *fit) bool {
+		return f.shortened() && c.germanic() && c.inCity && f.academic() && (f.shared.has(topic) || f.initials) &&
+			f.lacked.only(uncommon)
+	}},
+	{"the Hochschule of that city", func(c *candidate, f *fit) bool {
+		return f.upgraded() && c.germanic() && c.inCity
+	}},
+	{"the name, with an acronym added", func(c *candidate, f *fit) bool {
+		return f.extended() && len(f.added) == 1 && f.added.only(capitals) && len(f.added[0].text) > 2 &&
+			!f.added.has(inner|place) && f.ordered && len(f.shared) > 2 && !f.generic() && !c.hasBranches() &&
+			len(c.entry.forms) == 0 // or it may be a legal form that the lexicon lacks
+	}},
 }
 
+// complete reports whether the name and the mention have the same words, however they are spelled.
+func (f *fit) complete() bool { return len(f.lacked)+len(f.added) == 0 && !f.translated }
+
+// literal reports whether the words that match are spelled the same.
+func (f *fit) literal() bool { return !f.typo && !f.initials && !f.translated }
+
+// shortened reports whether the mention only leaves words out, and no place among them.
+func (f *fit) shortened() bool {
+	return len(f.lacked) > 0 && len(f.added) == 0 && !f.typo && !f.translated && !f.lacked.has(place)
+}
+
+// upgraded reports whether "Hochschule X" meets "Technische Hochschule X", which many a Fachhochschule has become.
+func (f *fit) upgraded() bool {
+	return f.shortened() && f.shared.names("hochschule") && len(f.lacked) == 1 && f.lacked.names("technical")
+}
+
+// extended reports whether the mention only adds words.
+func (f *fit) extended() bool { return len(f.added) > 0 && len(f.lacked) == 0 && f.literal() }
+
+func (f *fit) academic() bool { return f.shared.has(academic) }
+
+// university reports whether a university matches, and not its hospital or library.
+func (f *fit) university() bool { return f.shared.names("university") && f.shared.count(kind) == 1 }
+
+// opens reports whether a shortened name keeps its first proper name, and either all its kinds or none.
+func (f *fit) opens() bool {
+	return f.shortened() && f.shared.has(head) && (!f.shared.has(kind) || !f.lacked.has(kind))
+}
+
+// germanic reports whether the entry may be named by German custom, which the lexicon knows best.
 func (c *candidate) germanic() bool {
 	return slices.Contains([]string{"", "DE", "AT", "CH", "LI", "LU"}, c.entry.country)
 }
 
-// trusts reports whether the words that match are evidence enough, where they are not spelled the same.
-func (c *candidate) trusts(f *fit, n *name, located bool) bool {
-	switch {
-	case f.loose:
-		return false
-	case f.kin && f.proper < 2 && (!c.germanic() || f.proper == 0 && (f.common == 0 || !c.inCity || f.common == 1 && c.has("technical"))):
-		return false // A city may have both a university and a Hochschule.
-	case f.kin && f.proper < 2 && slices.ContainsFunc(c.tokens[f.from:f.to], func(t token) bool { return t.raw == "uni" || t.raw == "universitat" }):
-		return false // Only a translation calls a Hochschule a university.
-	case f.typo && f.proper+f.others+f.common == 0 && !c.longTypo() && !located && (f.places == 0 || !c.inCity):
-		return false
-	case f.initials && f.proper == 0 && !c.inCity:
-		return false
-	case c.german && !c.germanic() && c.inCity && f.proper+f.others == 0 && !strings.Contains(n.text, "ä") && c.hasNamesake():
-		return false
-	case f.common+f.proper+f.others == 0 && c.tokens[f.to-1].after == "in" && !strings.Contains(n.text, " in "):
-		return false // "Hochschule in X" describes, and does not name.
-	case !f.ordered && f.proper < 2 && (f.places == 0 || f.common == 0) && !c.inCity && !c.germanic() && c.sameLanguage(n):
-		return false // "X University" is often not the "University of X".
+func (c *candidate) inTown() bool {
+	return c.inCity && c.x.vocab.words[c.entry.city[0]].cities <= maxTownEntries
+}
+
+// accept scores a fit: above sure if it has the same words or a ground for each difference, and else by likeness.
+func (c *candidate) accept(s *scored, f *fit) {
+	if !f.loose && f.complete() && f.literal() {
+		if s.Score, s.Reason = reordered, "the same words"; f.ordered {
+			s.Score = sameWords
+		}
+		return
 	}
-	return true
-}
-
-// hasNamesake reports whether a German-speaking city has the name of the entry's.
-func (c *candidate) hasNamesake() bool {
-	ids := c.x.vocab.words[c.entry.city[0]].names
-	return slices.ContainsFunc(ids[:min(len(ids), maxVisits)], func(id int32) bool {
-		e := c.x.names[id].entry
-		return e.City == c.entry.City && (e.country == "DE" || e.country == "AT" || e.country == "CH")
-	})
-}
-
-func (c *candidate) sameLanguage(n *name) bool {
-	return strings.Contains(n.text, "University") && slices.ContainsFunc(c.tokens, func(t token) bool { return t.raw == "university" })
-}
-
-// regional finds adjectives such as "ostbayerische", as stems.
-var regional = regexp.MustCompile(`^(nord|sud|ost|west|ober|nieder).*isch$`)
-
-// upgraded reports whether "Hochschule X" meets "Technische Hochschule X", which
-// many a Fachhochschule has become, or the same with a region in front.
-func (c *candidate) upgraded(f *fit) bool {
-	return c.germanic() && c.inCity && c.has("hochschule") && !f.lacksLate &&
-		!slices.ContainsFunc(f.lacked, func(w string) bool { return w != "technical" && !regional.MatchString(w) })
-}
-
-// shortens reports whether the mention leaves out only what people do leave out.
-func (c *candidate) shortens(f *fit) bool {
-	local := c.germanic() && c.inCity && f.kinds != 0 && f.lacks&kind == 0
-	switch {
-	case f.lacksPlace:
-		return false
-	case local && f.lacks&modifier == 0 && f.common == 0 && f.proper == 0 && c.has("university"):
-		return !f.lacksLate && c.inTown() // without its patron
-	case local && (f.common > 0 || f.initials) && f.lacksProper == len(f.lacked):
-		return true
-	case f.proper > 0 && c.inCity && len(c.tokens) > 1 && (f.kinds == 0 || f.lacks&kind == 0):
-		return f.unit || c.germanic() || f.lacks&modifier == 0 && f.lacksProper == 0
-	case f.lacks&kind != 0:
-		return false
-	case f.lacks&^place == 0 && f.lacksProper == 0: // without its city
-		return f.proper > 0 && f.found > 10 && (c.germanic() || !f.unit)
-	}
-	// Abroad, a name that is cut short is too often that of a namesake.
-	if c.germanic() {
-		return f.proper > 1 || f.proper > 0 && f.kinds != 0 && f.lacks&modifier == 0 && f.opens
-	}
-	return f.proper > 1 && f.lacks&modifier == 0 && len(f.lacked) <= 1
-}
-
-// extends reports whether the mention adds only words that make no other name of it.
-func (c *candidate) extends(f *fit) bool {
-	if !f.addsWords && !f.addsPlace && !f.inside && f.ordered && f.to-f.from >= 4 && len(f.added) == 1 {
-		return !c.hasBranches()
-	}
-	if c.germanic() && c.inCity && !f.unit && c.has("university") && len(f.added) >= 2 && !f.addsLate && f.adds&known == 0 {
-		return c.inTown() || f.proper > 0 // with its patron
-	}
-	return !f.addsPlace && f.adds&(kind|unit|modifier) == 0 && f.extra < f.found && (f.addsProper == 0 || c.inCity) &&
-		(f.proper > 1 && (f.unit || !f.inside) || f.proper > 0 && f.kinds != 0 && f.unit && !f.inside)
-}
-
-func (c *candidate) inTown() bool { return c.x.vocab.words[c.entry.city[0]].cities <= maxTownEntries }
-
-// only reports whether all words are among the allowed.
-func only(words []string, allowed ...string) bool {
-	return !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(allowed, w) })
-}
-
-func (c *candidate) has(concept string) bool {
-	return slices.ContainsFunc(c.tokens, func(t token) bool { return t.text == concept })
-}
-
-// longTypo reports whether the misspelled word is too long to be another name by chance.
-func (c *candidate) longTypo() bool {
-	for i, sim := range c.used {
-		if sim == simTypo && len(c.tokens[i].raw) < 9 {
-			return false
+	for _, g := range grounds {
+		if !f.loose && g.holds(c, f) {
+			s.Score, s.Reason, s.partial = explained, g.reason, len(f.lacked)+len(f.added) > 0 && !f.upgraded()
+			return
 		}
 	}
-	return true
+	ofName := f.found / (f.shared.weight() + f.lacked.weight())
+	ofMention := f.matched / (f.matched + f.added.weight())
+	s.Score = 0.88 * 2 * ofName * ofMention / (ofName + ofMention)
+	s.Score *= 0.6 + 0.4*min(f.matched/12, 1) // A few common words say little.
+	if c.inCity {
+		s.Score += 0.08
+	}
+	s.Score, s.Reason = min(s.Score, doubted), f.difference()
+}
+
+func (f *fit) difference() string {
+	var added []string
+	for _, w := range f.added {
+		added = append(added, w.text)
+	}
+	quoted := `"` + strings.Join(slices.Compact(added), " ") + `"`
+	switch {
+	case len(f.lacked) > 0 && len(added) > 0:
+		return "the mention has " + quoted + " and lacks words of the name"
+	case len(added) > 0:
+		return "the mention adds " + quoted
+	case len(f.lacked) > 0:
+		return "the mention lacks words of the name"
+	case f.translated:
+		return "the kind of institution differs"
+	}
+	return "the words are alike"
 }

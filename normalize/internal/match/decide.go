@@ -10,7 +10,7 @@ const margin = 0.025
 
 // decide weighs the sorted hits against each other and the context. Afterwards
 // at most the first is above sure.
-func (x *Index) decide(hits []scored, context hints) {
+func decide(hits []scored, context hints) {
 	if len(hits) == 0 {
 		return
 	}
@@ -26,14 +26,14 @@ func (x *Index) decide(hits []scored, context hints) {
 		h := &hits[i]
 		switch {
 		case h == winner:
-			x.applyContext(h, by, len(tied) > 1, context)
+			applyContext(h, by, len(tied) > 1, context)
 		case winner == nil && slices.Contains(tied, h):
 			h.Score, h.Hold, h.Confirmed = min(h.Score, unsure), true, false
 			h.Reason = fmt.Sprintf("ambiguous: it fits %d entities, and no context settles it", len(tied))
 			h.rank += 1000
 		default:
 			h.Confirmed = false
-			h.doubt(0.8, "another entity fits better")
+			h.doubt(outdone, "another entity fits better")
 		}
 	}
 	sortHits(hits)
@@ -44,17 +44,17 @@ func rivals(top, h *scored) bool {
 	switch {
 	case top.exact:
 		return h.exact
-	case top.short && h.short && top.Score >= 0.6:
+	case top.short && h.short && top.Score >= faint:
 		return top.Score-h.Score < margin
 	case top.Score < unsure:
 		return false
 	case top.Score <= sure:
 		return top.Hold && h.Hold && top.Score == h.Score
-	case top.partial && h.contains && h.from <= top.from && h.to >= top.to:
+	case top.partial && h.contains && h.covers(top.span):
 		return !slices.Contains(h.entry.Parents, top.entry.ID)
-	case h.Score <= sure, h.partial && !top.partial && h.to-h.from == 1:
+	case h.Score <= sure, h.partial && !top.partial && h.len() == 1:
 		return false
-	case h.to > h.from && (h.to <= top.from || h.from >= top.to):
+	case h.len() > 0 && h.apart(top.span):
 		return true // The mention names two entities.
 	}
 	return top.Score-h.Score < margin && (top.partial || !h.partial)
@@ -86,20 +86,19 @@ func settle(tied []*scored, context hints) (winner *scored, by string) {
 }
 
 // applyContext lets the context lift or sink a match that rests on a few letters.
-func (x *Index) applyContext(h *scored, by string, contested bool, context hints) {
+func applyContext(h *scored, by string, contested bool, context hints) {
 	if h.Confirmed {
 		return
 	}
 	support, what := context.support(h.entry)
 	switch {
 	case h.Hold && h.Score == unsure && support >= 2:
-		h.Score, h.Hold, h.Reason = 0.92, false, "a short form, settled by the "+what
+		h.Score, h.Hold, h.Reason = explained, false, "a short form, settled by the "+what
 	case contested && h.Score > sure:
-		h.Score, h.Reason = min(h.Score, 0.95), h.Reason+", settled by the "+by
+		h.Score, h.Reason = min(h.Score, reordered), h.Reason+", settled by the "+by
 	case contested:
-		h.Score = max(h.Score, 0.801) // ahead of its rivals
+		h.Score = max(h.Score, outdone+0.001) // ahead of its rivals
 	case h.short && support < 0:
-		h.doubt(0.7, "the acronym fits, but the "+what+" does not")
-		h.Hold = true
+		h.veto(vetoed, "the acronym fits, but the "+what+" does not")
 	}
 }

@@ -6,18 +6,24 @@
 package match
 
 import (
-	"cmp"
 	"hash/maphash"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 )
 
+// The scores of matches. Only their order matters.
 const (
-	sure   = 0.9  // scores above it are links at the default thresholds
-	unsure = 0.85 // the most that a match with an open doubt scores
-	floor  = 0.1  // lower scores are no candidates
+	sameWords = 0.98 // in the same order
+	reordered = 0.95 // the same words in another order, an acronym, or one of several that context settles
+	explained = 0.92 // a rule explains each difference
+	sure      = 0.9  // scores above it are links at the default thresholds
+	unsure    = 0.85 // context may settle it
+	doubted   = 0.84 // it would be a link, but for a doubt
+	outdone   = 0.8  // another entity fits better
+	vetoed    = 0.7  // a difference forbids the link
+	faint     = 0.6  // it is barely worth a review
+	floor     = 0.1  // lower scores are no candidates
 )
 
 // Entry is what matching needs of an entity.
@@ -43,24 +49,13 @@ type Hit struct {
 	Confirmed bool
 }
 
-// Rules compare the names of one type.
-type Rules struct {
-	// Key is equal for names that are the same.
-	Key func(name string) string
-	// Words gives the words by which a name is looked up.
-	Words func(name string) []string
-	// Compare scores two names whose keys differ.
-	Compare func(mention, name string) Hit
-	// Located says that a mention may end in its country.
-	Located bool
-}
-
 type entry struct {
 	Entry
 	country  string
 	city     []int32
 	names    []int32
 	rejected []string // by Spelling
+	forms    []string // the legal forms in its names
 }
 
 // name is one spelling of an entry. A removed name has no entry.
@@ -78,9 +73,9 @@ func (n *name) endsInCity() bool {
 
 // term is a word of a name.
 type term struct {
-	id       int32 // in the vocabulary
-	word     uint8 // the number of the written word that it comes from
-	optional bool  // a mention may leave it out
+	id    int32 // in the vocabulary
+	class class
+	word  uint8 // the number of the written word that it comes from
 }
 
 // Index holds the entities of one type. Searches may run concurrently, but not
@@ -138,15 +133,20 @@ func (x *Index) Put(in Entry) {
 	}
 	x.countCity(e, 1)
 	for _, text := range append([]string{e.Name}, e.Variants...) {
-		n := name{entry: e, text: text, acronym: isAcronym(text)}
 		tokens := x.tokens(text)
-		tokens = tokens[:min(len(tokens), maxTerms)]
+		if tokens = tokens[:min(len(tokens), maxTerms)]; isPlaceholder(text) {
+			tokens = nil // It is found only as a whole, so that a person can confirm it.
+		}
+		if form := legalForm(tokens); form != "" {
+			e.forms = append(e.forms, form)
+		}
+		n := name{entry: e, text: text, acronym: len(tokens) == 1 && isAcronym(text)}
 		if x.rules == nil {
 			n.initials = initials(tokens)
 		}
 		n.terms = make([]term, len(tokens))
 		for i, t := range tokens {
-			n.terms[i] = term{x.vocab.intern(t.text), uint8(min(t.word, math.MaxUint8)), t.bracketed && i > 0}
+			n.terms[i] = term{x.vocab.intern(t.text), t.class, uint8(min(t.word, math.MaxUint8))}
 		}
 		id := int32(len(x.names))
 		if last := len(x.free) - 1; last >= 0 {
@@ -224,127 +224,4 @@ func bagHash(ids []int32) uint64 {
 		sum += (h ^ h>>29) * 0xbf58476d1ce4e5b9
 	}
 	return sum
-}
-
-// scored is a hit while it is being weighed against the others.
-type scored struct {
-	Hit
-	entry    *entry
-	exact    bool
-	short    bool    // only an acronym matches
-	partial  bool    // the mention leaves out part of the name, or adds to it
-	contains bool    // the name has every word of the matched part of the mention
-	complete span    // the widest part of the mention that has every word of a name
-	generic  bool    // that name is made of common words
-	from, to int     // the tokens of the mention that match
-	rank     float64 // orders hits that the score does not
-}
-
-type span struct{ from, to int }
-
-func (s *scored) doubt(limit float64, reason string) {
-	if s.Score > limit {
-		s.Score, s.Reason = limit, reason
-	}
-}
-
-// Search returns the best candidates, at most limit, the best first.
-func (x *Index) Search(q Query, limit int) []Hit {
-	spelling := Spelling(q.Text)
-	if spelling == "" {
-		return nil
-	}
-	hits := x.search(q, spelling)
-	if x.rules == nil && isAcronym(strings.TrimSpace(q.Text)) && !linked(hits) {
-		hits = x.searchInCity(q, spelling, hits)
-	}
-	out := make([]Hit, min(limit, len(hits)))
-	for i := range out {
-		out[i] = hits[i].Hit
-		out[i].Score = math.Round(out[i].Score*1000) / 1000
-	}
-	return out
-}
-
-func linked(hits []scored) bool { return len(hits) > 0 && hits[0].Score > sure && !hits[0].Hold }
-
-// searchInCity reads an acronym together with the city of its context, as if
-// the mention named both. If that links nothing, hits stand.
-func (x *Index) searchInCity(q Query, spelling string, hits []scored) []scored {
-	context, city := newHints(q), q.City
-	supported := func(h scored) bool {
-		support, _ := context.support(h.entry)
-		return support >= 2
-	}
-	if at := slices.IndexFunc(hits, supported); at >= 0 {
-		city = hits[at].entry.City
-	}
-	if city == "" {
-		return hits
-	}
-	q.Text += " " + city
-	if local := x.search(q, spelling); linked(local) && supported(local[0]) {
-		local[0].Score, local[0].Reason = min(local[0].Score, 0.95), "an acronym, settled by the city of its context"
-		return local
-	}
-	return hits
-}
-
-func (x *Index) search(q Query, spelling string) []scored {
-	s := x.scratch.Get().(*scratch)
-	defer x.scratch.Put(s)
-	var hits []scored
-	if x.rules == nil {
-		hits = x.searchOrganizations(q.Text, s)
-	} else {
-		hits = x.searchByRules(&q, s)
-	}
-	for i := range hits {
-		h := &hits[i]
-		h.Entry = &h.entry.Entry
-		if slices.ContainsFunc(h.entry.Confirmed, func(text string) bool { return Spelling(text) == spelling }) {
-			h.Hit, h.exact = Hit{Entry: h.Entry, Score: 1, Reason: "a confirmed spelling", Confirmed: true}, true
-		}
-	}
-	hits = slices.DeleteFunc(hits, func(h scored) bool { return h.Score < floor || slices.Contains(h.entry.rejected, spelling) })
-	sortHits(hits)
-	x.decide(hits, newHints(q))
-	return hits
-}
-
-func sortHits(hits []scored) {
-	slices.SortFunc(hits, func(a, b scored) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.rank, a.rank), cmp.Compare(a.entry.ID, b.entry.ID))
-	})
-}
-
-// searchByRules scores the candidates of any type but organisations.
-func (x *Index) searchByRules(q *Query, s *scratch) []scored {
-	whole := x.key(q.Text)
-	text, key := q.Text, whole
-	if x.rules.Located {
-		if rest, country := cutCountry(text); country != "" {
-			text, key, q.Country = rest, x.key(rest), country
-		}
-	}
-	var hits []scored
-	for _, e := range x.retrieve(x.tokens(text), []string{whole, key, Spelling(q.Text)}, s) {
-		best := scored{entry: e}
-		for _, id := range e.names {
-			n := &x.names[id]
-			if k := x.key(n.text); k != "" && (k == key || k == whole) {
-				best.Hit, best.exact = Hit{Score: 1, Reason: "the same name"}, true
-				break
-			}
-			if h := x.rules.Compare(text, n.text); h.Score > best.Score {
-				best.Hit = h
-			}
-		}
-		if x.rules.Located && q.Country != "" && e.country != "" && !sameCountry(countryCode(q.Country), e.country) {
-			best.doubt(0.5, "the place is in another country")
-			best.Hold, best.exact = true, false
-		}
-		hits = append(hits, best)
-	}
-	return hits
 }

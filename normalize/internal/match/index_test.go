@@ -10,7 +10,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-var pieces = strings.Fields(`TU FH U H HfM FU Universität Hochschule of der in für e.V. Dr. h.c. von A. Jr. Müller Berlin Bremen Ulm Germany USA New Institut Department
+var pieces = strings.Fields(`TU FH U H HfM FU Universität Hochschule of der in für e.V. Dr. h.c.
+	von A. Jr. Müller Berlin Bremen Ulm Germany USA New Institut Department II V GmbH n/a
 	Hospital System Applied Sciences Löhe Hertie C++ .NET 3.1 10587 ( ) , , - ; / . ' ß 大学 ̈`)
 
 func anyText(t *rapid.T) string {
@@ -27,7 +28,8 @@ func TestSearchKeepsItsPromises(t *testing.T) {
 			x := NewIndex(rules)
 			city := rapid.SampledFrom([]string{"", "Berlin", "Bremen", "of"})
 			for i := range 12 {
-				x.Put(Entry{ID: fmt.Sprint(i % 8), Name: anyText(t), Variants: []string{anyText(t)}, City: city.Draw(t, "city"), Country: "DE", Parents: []string{"1"}})
+				x.Put(Entry{ID: fmt.Sprint(i % 8), Name: anyText(t), Variants: []string{anyText(t)},
+					City: city.Draw(t, "city"), Country: "DE", Parents: []string{"1"}})
 			}
 			x.Remove("0")
 			q := Query{Text: anyText(t), City: city.Draw(t, "context")}

@@ -1,76 +1,63 @@
 package match
 
 import (
+	_ "embed"
 	"strings"
 	"sync"
 )
 
 // class says what part a word plays in the name of an organisation.
-type class uint16
+type class uint32
 
+// What the lexicon says of a word.
 const (
 	known    class = 1 << iota // a common word, which is no proper name
 	kind                       // a kind of institution
 	academic                   // a university or the like
 	unit                       // also the name of a part of an institution
 	modifier                   // tells institutions of one place apart
-	filler                     // a legal form or the like, which may be left out
+	filler                     // may be left out
+	legal                      // a legal form
+	label                      // a number, a word with a digit or a single letter
 	place
+
+	// What the registry says of it.
+	topic    // a common word that is neither a kind nor a filler
+	uncommon // neither a common word nor a place
+	proper   // uncommon, and in few names
+
+	// How and where it stands.
+	capitals  // written as an acronym
+	initial   // a letter with a dot, before another word
+	bracketed // in brackets, behind the start of the name
+	subtitle  // behind a comma, dash or bracket of the name
+	head      // the first proper word of the name
+	home      // the entry's own city
+	leading   // before the first word that matches
+	inner     // between words that match
 )
 
-// The lexicon. Each entry starts with the word that stands for the others. A
-// final * matches any ending. No entry names an organisation.
-var wordLists = []struct {
-	class class
-	list  string
-}{
-	{known | kind | academic, `university universit* universid* univerz* univerist* uni univ uniwersytet* üniversite* daigaku daxue egyetem yliopisto sveučilište університет университет
-		hochschule hochsch hs fachhochschule fh haw uas hogeschool; polytechnic politecnic* polytechni* politehnic* politeknik politechnik*`},
-	{known | kind | unit, `institute institut instituto istituto instytut institutul instituut inst enstitüsü; college colegio collège coll kolleg
-		school schule escuela escola école scuola sch szkoła sekolah; center centre zentrum centro centrum ctr cent
-		faculty fakultät facultad faculdade faculté facoltà fac fak fakultas; laboratory laboratories laborat* lab labs labor; clinic klinik clinica clinique poliklinik`},
-	{known | unit, `department dept dep depart* dipartimento abteilung abt fachbereich fachgebiet; division div; chair lehrstuhl professur; section sektion
-		unit unidad unité; group gruppe arbeitsgruppe grupo; program programme programa; professor prof; office; committee; seminar; service servicio`},
-	{known | kind, `hospital klinikum kliniken krankenhaus hôpital ospedale hosp spital hospitals; academy akademie academia académie accademia akademia akademi acad
-		foundation stiftung fondation fundación fundação fondazione; society gesellschaft sociedad société sociedade; association verband verein asociación associação
-		library bibliothek biblioteca bibliothèque; museum museo musée museu; ministry ministerium ministerio ministère; archive archiv; campus branch
-		press verlag; council; agency agentur; seminary; conservatory konservatorium conservatorio conservatoire; observatory observatorium; network netzwerk; alumni; union; park`},
-	{known | modifier, `technical technische techn tech technol technology technologie technologies technological tecnolog* técnica técnico technique technik ligong teknik teknologi techniczny
-		medical medizin medizinische medicine med medic medicina médecine médica médicas medyczny; education päd pädagogische pädagogik pedagog* educación educação educational educ
-		state staatliche staat estadual estatal estado negeri état; national nacional nationale nazionale natl nat nasional narodowy; federal bundes fédérale bund
-		international internacional internationale int; catholic katholische católica catholique cattolica katolik kath; protestant evangelische evangelical evangélica ev
-		free freie libre libera vrije; open fern abierta aberta; private privat privada; normal shifan; agricultural agriculture agric agr landwirtschaft agraria agrícola
-		north northern nord norte; south southern süd sur sul sud; east eastern ost oriental orientale; west western occidental occidentale; central
-		northeast northeastern; northwest northwestern; southeast southeastern; southwest southwestern; new neu neue nueva nova; city städtische stadt municipal; metropolitan metropolitana
-		art arts kunst künste artes; music musik música musique; theology theologische theologie theological theol; military militar; police polizei pol; veterinary tierärztliche
-		autonomous autónoma autònoma; islamic islam; christian kristen; women joshi womens frauen; community; junior; dual duale; sport sports; church kirchliche kirche; first; second; third`},
-	{known, `science sciences sci wissenschaft wissenschaften ciencia ciencias ciências scienze ilmu scientific; applied angewandte aplicadas appliquées appl
-		research forschung recherche investigación investigação pesquisa ricerca res; engineering eng engn ingeniería engenharia ingenieur ingénierie
-		economics economic economy wirtschaft econ economía ökonomie; business; management; administration verwaltung verw administración; law recht derecho droit
-		health gesundheit salud saúde santé healthcare; social soziale sozial sociales; design gestaltung; media medien; film; theatre theater; dance tanz; fine bildende bellas
-		physics physik física phys physikalische physical; chemistry chemie química chem chemical chemische; biology biologie biología biol biological biologische
-		mathematics mathematik math mathematical matemática; informatics informatik informática; computer comput computing; information inf; communication kommunikation commun communications
-		german deutsche deutsch allemande; european europäische europa europe europea; french französische franco; american americana; indian; chinese; royal; public öffentliche; general allgemeine
-		history geschichte historia historical; philosophy philosophie philosophische; psychology psychologie; physiology physiologie physiologische; anatomy anatomie anatomische
-		immunology immunologie; pathology pathologie; pharmacy pharmazie farmacia pharmaceutical; nursing pflege; surgery chirurgie; neurology neurologie; psychiatry psychiatrie; oncology onkologie
-		environment environmental umwelt; energy energie; materials material materialien; nature natur natural; climate klima; marine meer; ocean; earth; food; water wasser; forestry forst; mining
-		architecture architektur arquitectura; culture kultur cultural; political politik politische politics; studies studien estudios estudos études study; development entwicklung desarrollo
-		advanced; higher superior supérieure superiore tinggi; graduate; theoretical theoretische; experimental experimentelle; clinical klinische; molecular molekulare; electrical electr elektrotechnik
-		electronics elektronik electronic; mechanical mech maschinenbau; industrial industry industrie; civil; systems system systeme; digital digitale; data daten; artificial künstliche; intelligence intelligenz
-		innovation; security sicherheit; quality qualität; work arbeit labour; teacher teachers; training; humanities; language languages sprachen; finance finanzen; cancer krebs; heart herz
-		disease diseases erkrankungen; children kinder; life; human; regional; global; key; cell; plant; animal; urban; comparative vergleichende; institution einrichtung anstalt
-		saint st sankt san santa ss; doctor dr doktor; memorial; government govt; defence defense; maritime; aviation; petroleum; transport verkehr; commerce comercio handel; tourism
-		optics optik optical; astronomy astronomie; ecology ökologie ecological; genetics genetik; biochemistry biochemie; biotechnology biotechnologie; microbiology mikrobiologie; sociology soziologie
-		geography geographie; geology geologie; archaeology archäologie; epidemiology epidemiologie; statistics statistik statistical statistische; nutrition ernährung; therapy therapie
-		production produktion; manufacturing fertigung; construction bau bauwesen; automation automatisierung; logistics logistik; analysis analyse; processing verarbeitung; measurement mess
-		protection schutz conservation; prevention prävention; cooperation zusammenarbeit; future zukunft; sustainable nachhaltige sustainability nachhaltigkeit; peace frieden; youth jugend
-		family familie; religion religious; literature literatur; space raum raumfahrt; brain hirn; infection infektion; accident unfall; consumer verbraucher; rural ländliche; practice praxis
-		performing darstellende; professional; vocational berufliche; planning planung; rehabilitation; integrated integrierte; intelligent intelligente; personalized personalisierte; structural struktur`},
-	{known | filler, `gmbh ggmbh mbh ag kg eg inc ltd llc co corp plc gemeinnützige; named after имени im; anerkannte; studi; land landes`},
+//go:embed words.txt
+var wordLists string
+
+// list returns what stands under a heading of words.txt and its comment.
+func list(heading string) string {
+	_, text, _ := strings.Cut(wordLists, "\n["+heading+"]")
+	_, text, _ = strings.Cut(text, "#")
+	_, text, _ = strings.Cut(text, "\n")
+	text, _, _ = strings.Cut(text, "\n[")
+	return text
 }
 
-var stopWords = set(`of the and for at in on to a an der die das des dem den und für zu zur zum am im an von vom mit bei de del della dell degli delle di da do dos das du la le les los las el
-	l d e y et en em à al i w v na voor van och og dan din ve para per from s`)
+func entries(heading string) []string {
+	return strings.FieldsFunc(list(heading), func(r rune) bool { return r == ';' || r == '\n' || r == '\r' })
+}
+
+var (
+	stopWords  = set(list("stop words"))
+	finalForms = set(list("final forms"))
+	heads      = strings.Fields(list("heads"))
+)
 
 // phrases are replaced before anything else; their words are concepts.
 var phrases = [][]string{
@@ -78,30 +65,30 @@ var phrases = [][]string{
 	{"hochschule", "hochschule", "applied", "science"},
 	{"hochschule", "university", "hochschule"},
 	{"hospital", "medical", "center"},
+	{"ggmbh", "gemeinnützige", "gmbh"},
+	{"gmbh", "society", "beschrankt", "haftung"},
+	{"ev", "eingetragen", "association"},
+	{"eg", "eingetragen", "genossenschaft"},
 }
 
 // shortForms are the common abbreviations that stand for several words.
 var shortForms = map[string][]string{
-	"tu": {"technical", "university"}, "th": {"technical", "hochschule"}, "ph": {"education", "hochschule"}, "ub": {"university", "library"},
+	"tu": {"technical", "university"}, "th": {"technical", "hochschule"},
+	"ph": {"education", "hochschule"}, "ub": {"university", "library"},
 }
-
-// heads are the words that end German compounds.
-var (
-	heads = strings.Fields("fachhochschule hochschule universitat institut zentrum klinikum kliniken klinik krankenhaus bibliothek stiftung akademie schule museum gesellschaft forschung wissenschaften wissenschaft medizin technologie technik campus ministerium geschichte physik chemie biologie schutz systeme verband")
-)
 
 type lexicon struct {
 	concepts map[string]string // by folded word
 	stems    map[string]string // by its stem
 	starts   [][2]string       // beginning and concept
 	classes  map[string]class
-	byLength map[int][]string // the longer words, for finding typos
+	long     []string // the longer words, for finding typos
 }
 
 var words = sync.OnceValue(func() *lexicon {
-	l := &lexicon{concepts: map[string]string{}, stems: map[string]string{}, classes: map[string]class{}, byLength: map[int][]string{}}
-	add := func(c class, list string) {
-		for _, line := range strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == '\n' }) {
+	l := &lexicon{concepts: map[string]string{}, stems: map[string]string{}, classes: map[string]class{}}
+	add := func(c class, heading string) {
+		for _, line := range entries(heading) {
 			forms := strings.Fields(fold(line))
 			concept := strings.Fields(line)[0]
 			if c == place {
@@ -118,19 +105,22 @@ var words = sync.OnceValue(func() *lexicon {
 					l.stems[stem(form)] = concept
 				}
 				if len(form) >= 8 && c != place {
-					l.byLength[len(form)] = append(l.byLength[len(form)], form)
+					l.long = append(l.long, form)
 				}
 			}
 		}
 	}
-	add(place, exonyms)
-	add(place, strings.Join(strings.Fields(regions), ";"))
-	for _, w := range wordLists {
-		add(w.class, w.list)
-	}
-	l.byLength[11] = append(l.byLength[11], "universitat")
-	l.byLength[10] = append(l.byLength[10], "university")
-	l.concepts["universitat"] = "university"
+	add(place, "exonyms")
+	add(place, "regions")
+	add(known|kind|academic, "academic")
+	add(known|kind|unit, "institutes")
+	add(known|unit, "departments")
+	add(known|kind, "kinds")
+	add(known|modifier, "modifiers")
+	add(label, "ordinals")
+	add(known, "topics")
+	add(known|filler, "fillers")
+	add(known|filler|legal, "legal forms")
 	for name := range countries() {
 		if _, ok := l.classes[stem(name)]; !ok && len(name) > 3 {
 			l.classes[stem(name)] = place
@@ -139,7 +129,12 @@ var words = sync.OnceValue(func() *lexicon {
 	return l
 })
 
-func classOf(concept string) class { return words().classes[concept] }
+func classOf(concept string) class {
+	if len(concept) == 1 || hasDigit(concept) {
+		return label
+	}
+	return words().classes[concept]
+}
 
 // conceptOf returns the word that stands for a folded word, or "" if the lexicon lacks it.
 func conceptOf(w string) string {
@@ -160,12 +155,9 @@ func conceptOf(w string) string {
 
 // misspelled returns the concept of the common word that is one letter from w, or "".
 func misspelled(w string) string {
-	l := words()
-	for n := len(w) - 1; n <= len(w)+1; n++ {
-		for _, form := range l.byLength[n] {
-			if oneEdit(w, form) {
-				return l.concepts[form]
-			}
+	for _, form := range words().long {
+		if oneEdit(w, form) {
+			return words().concepts[form]
 		}
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -73,20 +74,20 @@ type similar struct {
 
 // The likeness of two words that are not equal.
 const (
-	simSpelling = 0.95 // the same letters, split or shortened
-	simTypo     = 0.9  // one letter apart
-	simLoose    = 0.75 // the most that any other likeness counts
+	simInitials   = 0.92 // an acronym and one of the words that it is made of
+	simTypo       = 0.9  // one letter apart
+	simLoose      = 0.75 // the most that any other likeness counts
+	simLeast      = 0.45 // less is no likeness of spelling
+	simTranslated = 0.4  // "university" for a Hochschule
 )
 
 // scratch is the reusable memory of one search. Its slices are zero between uses.
 type scratch struct {
 	shared  []uint8   // by word: letter triples in common
 	sims    []float32 // by word: likeness to a word of the mention
-	gain    []float32 // by name: weight found through its city or initials
+	visited []bool    // by name
 	touched []int32
 }
-
-func undoubled(w string) string { return string(slices.Compact([]byte(w))) }
 
 func grown[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
 
@@ -106,18 +107,15 @@ func (x *Index) resembling(t *token, s *scratch) []similar {
 	var found []similar
 	for _, id := range s.touched {
 		shared := int(s.shared[id])
-		if s.shared[id] = 0; shared < 2 && len(t.text) > 5 || id == t.id {
+		if s.shared[id] = 0; shared < 2 && len(t.text) > 5 {
 			continue
 		}
 		w := &x.vocab.words[id]
 		switch sim := 2 * float32(shared) / float32(len(t.text)+len(w.text)); {
-		case len(w.names) == 0:
-		case t.dotted && strings.HasPrefix(w.text, t.text):
-			found = append(found, similar{id, simSpelling})
-		case len(t.raw) >= 5 && t.text[0] == w.text[0] && oneEdit(t.text, w.text) && !hasDigit(t.text) && t.id < 0,
-			len(t.raw) >= 7 && t.class == 0 && sim >= 0.45 && undoubled(t.text) == undoubled(w.text):
+		case len(w.names) == 0 || w.class&label != 0:
+		case len(t.raw) >= 5 && t.text[0] == w.text[0] && oneEdit(t.text, w.text):
 			found = append(found, similar{id, simTypo})
-		case sim >= 0.45:
+		case sim >= simLeast:
 			found = append(found, similar{id, min(sim, simLoose)})
 		}
 	}
@@ -132,24 +130,13 @@ func (x *Index) resolve(tokens []token, s *scratch) {
 	for i := range tokens {
 		t := &tokens[i]
 		t.id = x.vocab.find(t.text)
-		if t.id < 0 && x.rules == nil && t.class == 0 {
-			if concept := misspelled(t.raw); concept != "" {
-				t.text, t.class, t.id = concept, classOf(concept), x.vocab.find(concept)
-			}
+		if t.id >= 0 || len(t.text) < 3 || t.class&(known|label) != 0 {
+			continue
 		}
-		if len(t.text) >= 3 && (t.class&known == 0 && (t.id < 0 || t.dotted) || t.class&(known|place) == 0 && len(tokens) <= 6) {
+		if concept := misspelled(t.raw); concept != "" && x.rules == nil {
+			t.text, t.class, t.id = concept, classOf(concept), x.vocab.find(concept)
+		} else {
 			t.similar = x.resembling(t, s)
-		}
-		if t.joined && t.class&known == 0 {
-			if id := x.vocab.find(stem(t.after + t.raw)); id >= 0 && len(t.raw) >= 3 {
-				t.similar = append(t.similar, similar{id, simSpelling})
-			}
-		}
-		if i > 0 && tokens[i-1].segment == t.segment {
-			if id := x.vocab.find(stem(tokens[i-1].raw + t.raw)); id >= 0 && x.vocab.words[id].class == 0 {
-				tokens[i-1].similar = append(tokens[i-1].similar, similar{id, simSpelling})
-				t.similar = append(t.similar, similar{id, simSpelling})
-			}
 		}
 	}
 }
@@ -162,7 +149,8 @@ func (x *Index) rarest() float32 { return float32(math.Log(float64(len(x.names)-
 // with the words of a segment, and those whose names the tokens cover best.
 func (x *Index) retrieve(tokens []token, keys []string, s *scratch) []*entry {
 	tokens = tokens[:min(len(tokens), maxTokens)]
-	s.shared, s.sims, s.gain = grown(s.shared, len(x.vocab.words)), grown(s.sims, len(x.vocab.words)), grown(s.gain, len(x.names))
+	s.shared, s.sims = grown(s.shared, len(x.vocab.words)), grown(s.sims, len(x.vocab.words))
+	s.visited = grown(s.visited, len(x.names))
 	x.resolve(tokens, s)
 
 	var entries []*entry
@@ -234,7 +222,6 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 	cost := func(w similar) float32 { return float32(len(x.vocab.words[w.id].names)) / (w.sim * w.sim * w.sim) }
 	slices.SortStableFunc(words, func(a, b similar) int { return cmp.Compare(cost(a), cost(b)) })
 
-	const visited = 1e-6
 	rarest := x.rarest()
 	s.touched = s.touched[:0]
 	for _, w := range words {
@@ -243,15 +230,10 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 		if len(s.touched) > maxScored && len(s.touched)+len(v.names) > maxVisits {
 			continue
 		}
-		gain := float32(visited)
-		if strings.HasPrefix(v.text, initialsMark) {
-			gain = rarest * 0.2
-		}
 		for _, id := range v.names[:min(len(v.names), maxVisits)] {
-			if s.gain[id] == 0 {
-				s.touched = append(s.touched, id)
+			if !s.visited[id] {
+				s.visited[id], s.touched = true, append(s.touched, id)
 			}
-			s.gain[id] = max(s.gain[id], gain)
 		}
 	}
 
@@ -259,20 +241,15 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 	best := make([]similar, 0, keep+1)
 	for _, id := range s.touched {
 		b := &x.briefs[id]
-		found, total := s.gain[id], float32(visited)
-		s.gain[id] = 0
-		weigh := func(word int32) {
-			weight := rarest - x.vocab.logs[word]
-			found += weight * s.sims[word]
-			total += weight
-		}
-		for _, word := range b.words[:min(int(b.count), len(b.words))] {
-			weigh(word)
-		}
-		if int(b.count) > len(b.words) {
-			for _, t := range x.names[id].terms[len(b.words):] {
-				weigh(t.id)
+		var found, total float32
+		s.visited[id] = false
+		for k := range int(b.count) {
+			word := b.words[min(k, len(b.words)-1)]
+			if k >= len(b.words) {
+				word = x.names[id].terms[k].id
 			}
+			weight := rarest - x.vocab.logs[word]
+			found, total = found+weight*s.sims[word], total+weight
 		}
 		for _, letters := range acronyms {
 			n := &x.names[id]
@@ -280,7 +257,7 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 				found += rarest * 0.8 * float32(count*count) / float32(len(letters)*max(len(n.initials)-1, count))
 			}
 		}
-		share := min(found/total, 1)
+		share := min(found/max(total, 1), 1)
 		if b.city >= 0 {
 			found += rarest * 0.4 * s.sims[b.city]
 		}
@@ -288,7 +265,7 @@ func (x *Index) covered(tokens []token, s *scratch) []similar {
 		if len(best) == keep && c.sim <= best[keep-1].sim {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(best, c, func(a, b similar) int { return cmp.Or(cmp.Compare(b.sim, a.sim), -1) })
+		at := sort.Search(len(best), func(i int) bool { return best[i].sim < c.sim })
 		best = slices.Insert(best, at, c)[:min(len(best)+1, keep)]
 	}
 	for _, w := range words {

@@ -2,6 +2,7 @@ package match
 
 import (
 	"html"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,19 +11,29 @@ import (
 
 // token is a word of an organisation's name that carries meaning.
 type token struct {
-	text      string // its concept or stem
-	raw       string // as written, folded
-	capitals  string // the capitals of an acronym, folded
-	class     class
-	word      int    // the number of the written word
-	segment   int    // the number of the part between commas, dashes and brackets
-	dotted    bool   // a dot follows it
-	after     string // the stop word that stands before it
-	joined    bool   // after is set
-	bracketed bool
+	text     string // its concept or stem
+	raw      string // as written, folded
+	capitals string // the capitals of an acronym, folded
+	class    class
+	word     int    // the number of the written word
+	segment  int    // the number of the part between commas, dashes and brackets
+	after    string // the stop word that stands before it
+	at       bool   // "at" or "an" is among the stop words before it
 
 	id      int32 // in the vocabulary, or -1
 	similar []similar
+}
+
+func (t *token) likeness(id int32) float32 {
+	if t.id == id {
+		return 1
+	}
+	for _, s := range t.similar {
+		if s.id == id {
+			return s.sim
+		}
+	}
+	return 0
 }
 
 // written is a word as it stands in a text.
@@ -36,9 +47,9 @@ type written struct {
 func scan(text string) []written {
 	text = strings.ReplaceAll(html.UnescapeString(text), "#TAB#", " ")
 	var out []written
-	segment, depth, start := 0, 0, -1
+	segment, depth, start, letterEnd := 0, 0, -1, -1
 	for i, r := range text + " " {
-		if inWord(r) || start >= 0 && unicode.Is(unicode.Cf, r) {
+		if inWord(r) || unicode.Is(unicode.Nl, r) || start >= 0 && unicode.Is(unicode.Cf, r) {
 			if start < 0 {
 				start = i
 			}
@@ -46,11 +57,15 @@ func scan(text string) []written {
 		}
 		if start >= 0 {
 			w := written{text[start:i], segment, r == '.', depth > 0}
-			// "U.S.A." and "e.V." are one word.
-			if last := len(out) - 1; last >= 0 && len(w.text) == 1 && start >= 2 && text[start-1] == '.' && (start == 2 || !inWord(rune(text[start-3]))) && out[last].dotted {
-				out[last].text += w.text
+			// "U.S.A." and "e. V." are one word.
+			letter := len(w.text) == 1 && !hasDigit(w.text)
+			if letter && letterEnd >= 0 && strings.TrimSuffix(text[letterEnd:start], " ") == "." {
+				out[len(out)-1].text += w.text
 			} else {
 				out = append(out, splitCamel(w)...)
+			}
+			if letterEnd = -1; letter {
+				letterEnd = i
 			}
 			start = -1
 		}
@@ -75,16 +90,12 @@ func scan(text string) []written {
 // splitCamel parts words that ran together, as in "FilmU" and "FHPolizei".
 func splitCamel(w written) []written {
 	r := []rune(w.text)
+	notLower := func(c rune) bool { return !unicode.IsLower(c) }
 	lowers := func(from, to int) bool {
-		return from >= 0 && to <= len(r) && !slices.ContainsFunc(r[from:to], func(c rune) bool { return !unicode.IsLower(c) })
+		return from >= 0 && to <= len(r) && !slices.ContainsFunc(r[from:to], notLower)
 	}
 	for i := 1; i < len(r); i++ {
-		last := i == len(r)-1
-		if !unicode.IsUpper(r[i]) {
-			continue
-		}
-		after := lowers(i-3, i) || last && r[i] == 'H' && lowers(i-1, i) && (i == 2 && r[0] == 'T' || lowers(i-2, i)) && !strings.HasSuffix(w.text, "bH")
-		if after || lowers(i+1, i+3) && (unicode.IsUpper(r[i-1]) || i == 2 && r[0] == 'T') {
+		if unicode.IsUpper(r[i]) && (lowers(i-3, i) || lowers(i+1, i+3) && unicode.IsUpper(r[i-1])) {
 			head, tail := w, w
 			head.text, head.dotted, tail.text = string(r[:i]), true, string(r[i:])
 			return append([]written{head}, splitCamel(tail)...)
@@ -93,35 +104,55 @@ func splitCamel(w written) []written {
 	return []written{w}
 }
 
+// status finds the clause in which a private Hochschule says that the state has recognised it.
+var status = regexp.MustCompile(`[-–,.(] ?[sS]taatlich anerkannt.*`)
+
 // tokenize turns the name of an organisation into its tokens.
 func tokenize(text string) []token {
-	all := scan(text)
-	shouting := len(all) > 3 && !strings.ContainsFunc(text, unicode.IsLower)
+	all := scan(status.ReplaceAllString(text, ""))
+	mixed := strings.ContainsFunc(text, unicode.IsLower) && strings.ContainsFunc(text, unicode.IsUpper)
 	tokens := make([]token, 0, len(all)+2)
-	after := ""
+	after, at := "", false
 	for i, w := range all {
 		raw := fold(w.text)
-		acronym := isAcronym(w.text) && !shouting
-		if raw == "" || stopWords[raw] && !acronym && len(all) > 1 || w.text == "u" || w.text == "eV" {
-			if after = raw; i == 0 || all[i-1].segment != w.segment || raw == "s" {
+		starts := i == 0 || all[i-1].segment != w.segment
+		ends := i == len(all)-1 || all[i+1].segment != w.segment
+		acronym := isAcronym(w.text) && (mixed || len(all) <= 3)
+		// "I" and "V" are also prepositions, and "A" an article.
+		letter := len(raw) == 1 && (ends && w.text != "s" || (raw == "i" || raw == "v") && (w.text != raw || !mixed))
+		if raw == "" || stopWords[raw] && !acronym && !letter && len(all) > 1 || w.text == "u" {
+			if after, at = raw, at || raw == "at" || raw == "an"; starts || raw == "s" {
 				after = ""
 			}
 			continue
 		}
-		t := token{raw: raw, word: i, segment: w.segment, dotted: w.dotted, after: after, joined: after != "", bracketed: w.bracketed, id: -1}
-		after = ""
-		if acronym && conceptOf(raw) == "" && shortForms[raw] == nil {
-			t.capitals = fold(strings.Map(func(r rune) rune {
-				if unicode.IsLower(r) {
-					return -1
-				}
-				return r
-			}, w.text))
+		t := token{raw: raw, word: i, segment: w.segment, after: after, at: at, id: -1}
+		after, at = "", false
+		concepts := expand(w, raw, len(all))
+		var how class
+		switch {
+		case i > 0 && finalForms[raw] && (ends || mixed && strings.ContainsFunc(w.text[1:], unicode.IsUpper)):
+			concepts, how = []string{raw}, known|filler|legal
+		case len(raw) == 1 && w.dotted && !ends && concepts[0] == raw && !hasDigit(raw):
+			how = filler | initial
+		case acronym && concepts[0] == stem(raw) && conceptOf(raw) == "":
+			how, t.capitals = capitals, fold(strings.Join(strings.FieldsFunc(w.text, unicode.IsLower), ""))
 		}
-		for _, concept := range expand(w, raw, len(all)) {
-			t.text, t.class = concept, classOf(concept)
+		for _, concept := range concepts {
+			t.text, t.class = concept, classOf(concept)|how
+			if last := len(tokens) - 1; last >= 0 {
+				if starts && ends && t.class&(label|legal) != 0 && !isPostcode(raw) {
+					t.segment = tokens[last].segment // "Werk (2)" and "Acme, Inc." are one name.
+				}
+				if w.bracketed {
+					t.class |= bracketed
+				}
+				if t.segment != tokens[0].segment {
+					t.class |= subtitle
+				}
+			}
 			tokens = contract(append(tokens, t))
-			t.joined = false
+			t.after = ""
 		}
 	}
 	return tokens
@@ -136,12 +167,10 @@ func expand(w written, raw string, count int) []string {
 		return []string{"university"}
 	case w.text == "H" && !w.dotted:
 		return []string{"hochschule"}
-	case w.text == "Th" && w.dotted:
-		return []string{"theology"}
+	case numeral(raw) != "" && (w.text == raw || w.text == strings.ToUpper(w.text)): // "Xi" is a name.
+		return []string{numeral(raw)}
 	case raw == "universitatsmedizin":
 		return []string{"university", "hospital"}
-	case strings.HasSuffix(raw, "uni") && conceptOf(raw[:len(raw)-3]) != "":
-		return []string{conceptOf(raw[:len(raw)-3]), "university"}
 	case shortForms[raw] != nil && (w.text == raw || isAcronym(w.text)):
 		return shortForms[raw]
 	}
@@ -156,14 +185,20 @@ func expand(w written, raw string, count int) []string {
 
 // contract replaces a phrase at the end of tokens by its concept.
 func contract(tokens []token) []token {
-	last := len(tokens) - 1
-	if last > 0 && tokens[last].text == "clinic" && tokens[last-1].text == "university" && !tokens[last].joined && tokens[last-1].segment == tokens[last].segment {
-		tokens[last].text, tokens[last].class = "hospital", classOf("hospital")
+	last := &tokens[len(tokens)-1]
+	if len(tokens) > 1 && last.text == "clinic" && last.after == "" {
+		if before := tokens[len(tokens)-2]; before.text == "university" && before.segment == last.segment {
+			last.text, last.class = "hospital", classOf("hospital")
+		}
 	}
 	for _, p := range phrases {
 		from := len(tokens) - len(p) + 1
-		if from >= 0 && tokens[from].segment == tokens[last].segment && slices.EqualFunc(tokens[from:], p[1:], func(t token, w string) bool { return t.text == w }) {
-			tokens[from].text, tokens[from].class = p[0], classOf(p[0])
+		if from >= 0 && tokens[from].segment == last.segment &&
+			slices.EqualFunc(tokens[from:], p[1:], func(t token, w string) bool { return t.text == w }) {
+			t := &tokens[from]
+			if t.text, t.class = p[0], t.class&(bracketed|subtitle)|classOf(p[0]); finalForms[t.text] {
+				t.class |= known | filler | legal
+			}
 			return tokens[:from+1]
 		}
 	}
@@ -174,7 +209,7 @@ func contract(tokens []token) []token {
 func initials(tokens []token) string {
 	var letters []byte
 	for i, t := range tokens {
-		if (i == 0 || t.word != tokens[i-1].word) && !t.bracketed && t.raw[0] < utf8.RuneSelf {
+		if (i == 0 || t.word != tokens[i-1].word) && t.class&(bracketed|legal) == 0 && t.raw[0] < utf8.RuneSelf {
 			letters = append(letters, t.raw[0])
 		}
 	}
@@ -202,7 +237,11 @@ func spells(letters string, words []string) int {
 	var takes []int
 	if w != "" && w[0] == letters[0] {
 		takes = append(takes, 1)
-		if parts := split(w); len(letters) > 1 && (len(parts) > 1 && parts[1][0] == letters[1] || w == "fachhochschule" && letters[1] == 'h' || w == "hochschule" && letters[1] == 's') {
+		parts := split(w)
+		if w == "fachhochschule" || w == "hochschule" {
+			parts = []string{w[:4], w[4:]}
+		}
+		if len(letters) > 1 && len(parts) > 1 && parts[1][0] == letters[1] {
 			takes = append(takes, 2)
 		}
 	}
