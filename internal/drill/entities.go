@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -28,45 +27,37 @@ type labelledMention struct {
 	result                normalize.Result
 }
 
-// half puts all mentions of one organisation into the same half.
-func (m *labelledMention) half() string {
-	key := m.Org
-	for _, other := range []string{m.Want, m.Text} {
-		if key == "" {
-			key = other
-		}
-	}
-	if sha256.Sum256([]byte(key))[0]%2 == 0 {
-		return "tuning"
-	}
-	return "held-out"
+func (m *labelledMention) linked() bool { return m.result.Decision == normalize.DecisionLink }
+
+func (m *labelledMention) listed() bool {
+	return slices.ContainsFunc(m.result.Candidates, func(c normalize.Candidate) bool { return c.ID == m.Want })
 }
 
 // linkCounts are the outcomes of a set of mentions.
-type linkCounts struct{ linkable, right, wrong, listed, review int }
+type linkCounts struct{ all, linkable, right, wrong, listed, review int }
 
-func countLinks(mentions []labelledMention, keep func(*labelledMention) bool) (c linkCounts) {
-	for i := range mentions {
-		m := &mentions[i]
-		if !keep(m) {
-			continue
-		}
-		switch linked := m.result.Decision == normalize.DecisionLink; {
-		case linked && m.result.ID == m.Want && !m.Ambiguous:
+func countLinks(mentions []labelledMention) linkCounts {
+	c := linkCounts{all: len(mentions)}
+	for _, m := range mentions {
+		switch {
+		case m.linked() && m.result.ID == m.Want && !m.Ambiguous:
 			c.right++
-		case linked:
+		case m.linked():
 			c.wrong++
 		case m.result.Decision == normalize.DecisionReview:
 			c.review++
 		}
 		if m.Want != "" && !m.Ambiguous {
-			c.linkable++
-			if slices.ContainsFunc(m.result.Candidates, func(c normalize.Candidate) bool { return c.ID == m.Want }) {
+			if c.linkable++; m.listed() {
 				c.listed++
 			}
 		}
 	}
 	return c
+}
+
+func where(mentions []labelledMention, keep func(labelledMention) bool) []labelledMention {
+	return slices.DeleteFunc(slices.Clone(mentions), func(m labelledMention) bool { return !keep(m) })
 }
 
 func (c linkCounts) precision() float64 { return float64(c.right) / float64(c.right+c.wrong) }
@@ -79,15 +70,16 @@ func (c linkCounts) String() string {
 
 func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("entities", flag.ContinueOnError)
-	show := flags.Bool("errors", false, "list the wrong and missed links of the tuning half")
-	model := flags.String("model", "", "also measure what the model `SPEC` adds or breaks, on a sample of the open mentions")
+	show := flags.Bool("errors", false, "list the wrong and missed links")
+	model := flags.String("model", "", "also measure what the model `SPEC` adds or breaks, on some open mentions")
 	sample := flags.Int("sample", 40, "the size of that sample")
 	batch := flags.Int("batch", 4, "mentions in one call of the model")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	if flags.NArg() != 1 {
-		return errors.New("usage: drill entities [flags] DIR, where DIR holds registry.jsonl, mentions.jsonl and german-cases.jsonl")
+		return errors.New("usage: drill entities [flags] DIR, where DIR holds registry.jsonl, " +
+			"mentions.jsonl and german-cases.jsonl")
 	}
 	dir := flags.Arg(0)
 	if _, err := os.Stat(filepath.Join(dir, "entities")); err == nil {
@@ -106,6 +98,10 @@ func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	orphans, err := linkWithoutEntity(ctx, registry, mentions)
+	if err != nil {
+		return err
+	}
 
 	v := &verdict{out: out}
 	if *model != "" {
@@ -114,21 +110,19 @@ func entitiesDrill(ctx context.Context, args []string, out io.Writer) error {
 		}
 	}
 	if *show {
-		listLinkErrors(ctx, v, registry, slices.Concat(mentions, german))
+		listLinkErrors(ctx, v, registry, slices.Concat(mentions, german, orphans))
 	}
-	for _, half := range []string{"tuning", "held-out", "all"} {
-		in := func(m *labelledMention) bool { return half == "all" || m.half() == half }
-		all, hard := countLinks(mentions, in), countLinks(german, in)
-		affiliations := countLinks(mentions, func(m *labelledMention) bool { return in(m) && m.Kind == "affiliation" })
-		listed := float64(all.listed) / float64(all.linkable)
-		v.printf("%s:", half)
-		v.check(all.precision() >= 0.98 && all.recall() >= 0.60, "all mentions: %v; target 0.98 at 0.60", all)
-		v.check(affiliations.precision() >= 0.99 && affiliations.recall() >= 0.75,
-			"affiliations: %v; target 0.99 at 0.75", affiliations)
-		v.check(listed >= 0.93, "right entity among the ten candidates: %.3f; target 0.93", listed)
-		v.check(hard.wrong == 0 && hard.right*48 >= hard.linkable*39,
-			"German hard cases: %d wrong, %d of %d linked; target none wrong, 39 in 48", hard.wrong, hard.right, hard.linkable)
-	}
+	reportFolds(v, mentions, orphans)
+
+	all, hard := countLinks(mentions), countLinks(german)
+	affiliations := countLinks(where(mentions, func(m labelledMention) bool { return m.Kind == "affiliation" }))
+	listed := float64(all.listed) / float64(all.linkable)
+	v.check(affiliations.precision() >= 0.99 && affiliations.recall() >= 0.75,
+		"affiliations: %v; target 0.99 at 0.75", affiliations)
+	v.check(listed >= 0.93, "right entity among the ten candidates: %.3f; target 0.93", listed)
+	v.check(hard.wrong == 0 && hard.right*48 >= hard.linkable*39,
+		"German hard cases: %d wrong, %d of %d linked; target none wrong, 39 in 48",
+		hard.wrong, hard.right, hard.linkable)
 	return v.err()
 }
 
@@ -170,10 +164,35 @@ func linkLabelled(ctx context.Context, registry *normalize.Registry, path string
 	return mentions, nil
 }
 
+// linkWithoutEntity links each linkable mention again while its entity is deleted. Any link is then wrong.
+func linkWithoutEntity(
+	ctx context.Context, registry *normalize.Registry, mentions []labelledMention,
+) ([]labelledMention, error) {
+	orphans := where(mentions, func(m labelledMention) bool { return m.Want != "" })
+	for i := range orphans {
+		m := &orphans[i]
+		e, err := registry.Get(ctx, m.Want)
+		if err != nil {
+			return nil, fmt.Errorf("the entity of %q: %w", m.Text, err)
+		}
+		if err := registry.Delete(ctx, e.ID); err != nil {
+			return nil, err
+		}
+		if m.result, err = registry.Link(ctx, normalize.Mention{Text: m.Text}); err != nil {
+			return nil, err
+		}
+		if _, err := registry.Add(ctx, e); err != nil {
+			return nil, err
+		}
+		m.Want, m.Kind = "", "removed "+m.Kind
+	}
+	return orphans, nil
+}
+
 func listLinkErrors(ctx context.Context, v *verdict, registry *normalize.Registry, mentions []labelledMention) {
 	for _, m := range mentions {
 		res := m.result
-		if m.half() != "tuning" || res.ID == m.Want {
+		if res.ID == m.Want {
 			continue
 		}
 		outcome, best := "unlisted", normalize.Candidate{}
@@ -185,7 +204,7 @@ func listLinkErrors(ctx context.Context, v *verdict, registry *normalize.Registr
 			outcome = "WRONG"
 		case best.ID == m.Want:
 			outcome, best.Name = "first", ""
-		case slices.ContainsFunc(res.Candidates, func(c normalize.Candidate) bool { return c.ID == m.Want }):
+		case m.listed():
 			outcome = "listed"
 		}
 		want, _ := registry.Get(ctx, m.Want) // A withheld organisation prints as empty.

@@ -51,15 +51,16 @@ func measureModel(
 		if res.ModelErr != nil {
 			failed, failure = failed+1, res.ModelErr
 		}
-		if m.result.Decision == normalize.DecisionReview && m.result.Candidates[0].ID == m.Want && res.Decision == normalize.DecisionNone {
+		if m.result.Decision == normalize.DecisionReview && m.result.Candidates[0].ID == m.Want &&
+			res.Decision == normalize.DecisionNone {
 			dropped++
 		}
 		m.result, usage = res, usage.Add(res.Usage)
 	}
-	c := countLinks(sample, func(*labelledMention) bool { return true })
+	c := countLinks(sample)
 	v.printf("%s on %d of the %d open mentions (%d with the right entity listed):", spec, size, len(open), c.listed)
-	v.printf("       %d right links added, %d wrong links added, %d right first candidates taken out of review, "+
-		"%d in review, %d unanswered",
+	v.printf("       %d right links added, %d wrong links added, "+
+		"%d right first candidates taken out of review, %d in review, %d unanswered",
 		c.right, c.wrong, dropped, c.review, failed)
 	v.printf("       %d calls, %d input and %d output tokens, %v",
 		usage.Calls, usage.InputTokens, usage.OutputTokens, time.Since(start).Round(time.Second))
