@@ -38,9 +38,6 @@ func isConsentManager(name string) bool {
 }
 
 var (
-	agrees = regexp.MustCompile(`^(?:ok|okay)\b|\bac?cept|\bagree|\ballow\b|got it|understand|akzept|zustimm|` +
-		`stimme zu|verstanden|zulassen|erlauben|annehmen|alles klar|accett|aceit|akkoord|toestaan|autoriser|` +
-		`d.accord|godta|godkänn|tillad|hyväksy|akcept|zgadzam|souhlas|elfogad|kabul`)
 	// usesCookies is how a banner speaks, and neither a recipe nor a course.
 	usesCookies = regexp.MustCompile(
 		`(?:\bus(?:es?|ing)\b|\bsets?\b|\bstores?\b|verwend|nutz|\bsetz|speicher|utili[sz]|gebruik)` +
@@ -48,6 +45,14 @@ var (
 			`cookie.{0,80}(?:\bused?\b|consent|settings|verwend|nutz|gesetzt|einwillig|einstellung|zustimm)`)
 	usesNone = regexp.MustCompile(`\b(?:keine\w*|ohne|no|not|without)\b[^.!?]{0,20}cookies`)
 )
+
+func agrees(label string) bool {
+	first, _, _ := strings.Cut(label, " ")
+	return strings.TrimRight(first, ",!") == "ok" || first == "okay" || containsAny(label,
+		"accept", "agree", "allow", "got it", "understand", "akzept", "zustimm", "stimme zu", "verstanden", "zulassen",
+		"erlauben", "annehmen", "alles klar", "acept", "accett", "aceit", "akkoord", "toestaan", "autoriser", "accord",
+		"godta", "godkänn", "tillad", "hyväksy", "akcept", "zgadzam", "souhlas", "elfogad", "kabul")
+}
 
 func namesCookies(lower string) bool {
 	return containsAny(lower,
@@ -60,7 +65,7 @@ func noteBanner(n *node) {
 	switch {
 	case isButton(n):
 		n.holds |= holdsControl
-		if n.size <= 40 && agrees.MatchString(strings.ToLower(cmp.Or(textOf(n, 60), n.attr("value")))) {
+		if n.size <= 40 && agrees(strings.ToLower(cmp.Or(textOf(n, 60), n.attr("value")))) {
 			n.holds |= holdsAgree
 		}
 	case n.holds&holdsAgree == 0 || !isBlock(n.tag) || n.size > maxBanner || n.holds&holdsBanner != 0:

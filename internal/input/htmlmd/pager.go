@@ -93,7 +93,7 @@ func (s *survey) leadsOn(n *node, text string) bool {
 
 // mayTurn spares most links the patterns.
 func mayTurn(text string) bool {
-	return len(text) >= 3 && containsAny(strings.ToLower(text),
+	return len(text) >= 3 && strings.Count(text, " ") <= 4 && containsAny(strings.ToLower(text),
 		"next", "older", "more", "forw", "last", "follow", "further", "weiter", "vor", "ächste", "ältere", "mehr",
 		"letzte", "folgende")
 }
@@ -128,7 +128,7 @@ func inPager(n *node) bool {
 // loadsMore reports whether the page has a button with which scripts make a list longer.
 func (s *survey) loadsMore() bool {
 	return slices.ContainsFunc(s.turners, func(n *node) bool {
-		if n.size > maxPagerText || !isButton(n) || n.has("hidden") || n.has("disabled") {
+		if n.holds&holdsControl == 0 || n.size > maxPagerText || n.has("hidden") || n.has("disabled") {
 			return false
 		}
 		text := textOf(n, maxPagerText)

@@ -38,6 +38,7 @@ func TestWalls(t *testing.T) {
 			`Prüfung¶<h1>Sind Sie ein Mensch?</h1><p>Ziehen Sie den Regler nach rechts, bis das Bild passt.`,
 			`Hinweis¶<p>Wir haben ungewöhnlichen Datenverkehr aus Ihrem Netzwerk festgestellt.<p>IP-Adresse: 192.0.2.1`,
 			`Bitte warten¶<h1>Ihr Browser wird überprüft</h1><p>Sie werden in wenigen Sekunden weitergeleitet.`,
+			`Shop¶<h1>Kurze Prüfung</h1><p>Bitte weisen Sie nach, dass Sie ein Mensch sind.</p>` + captcha,
 			`429¶<h1>Too Many Requests</h1><p>Please try again later.`,
 		},
 		WallLogin: {
@@ -47,6 +48,7 @@ func TestWalls(t *testing.T) {
 			`Portal¶<h1>Portal</h1><p>You must be logged in to view this page.<p><a href=/sso>Continue with SSO</a>`,
 			`Verein¶<p>Dieser Bereich ist nur für angemeldete Mitglieder sichtbar. <a href=/l>Zum Login</a>`,
 			`Hinweis¶<h2>Ihre Sitzung ist abgelaufen</h2><p>Bitte melden Sie sich erneut an.`,
+			`Intranet¶<h1>Mitarbeiterportal</h1><p>Für den Zugang brauchen Sie ein Konto.</p>` + loginForm,
 			`Log In ‹ Moorlabor — WordPress¶<h1>Powered by WordPress</h1>` + loginForm + `<p>Lost your password?`,
 		},
 		WallParked: {
@@ -69,6 +71,8 @@ func TestWalls(t *testing.T) {
 			`Shop¶<h1>Wir sind gleich wieder für Sie da</h1><p>Ab 14 Uhr können Sie wieder bestellen.`,
 			`503 Service Temporarily Unavailable¶<h1>Service Unavailable</h1><hr>nginx`,
 			`Database Error¶<h1>Error establishing a database connection</h1>`,
+			`Verein¶<h1>Kurze Pause</h1><p>Wir führen derzeit Wartungsarbeiten durch. Bitte schauen Sie später vorbei.`,
+			`Acme¶<h1>Site under maintenance</h1><p>We expect to finish by noon.`,
 			`Wartungsmodus¶<h1>Wartungsmodus</h1><p>Bitte versuchen Sie es später noch einmal.`,
 		},
 		WallNotFound: {
@@ -79,6 +83,7 @@ func TestWalls(t *testing.T) {
 			`Moorlabor¶<h1>Moorlabor</h1><h2>Diese Seite gibt es leider nicht mehr</h2><p>Vielleicht hilft das Menü weiter.`,
 			`Error¶<p>Sorry, we couldn't find the page you're looking for.`,
 			`Fehler 404¶<h1>Verlaufen?</h1><p>Die Seite existiert nicht.`,
+			`Acme¶<h1>Lost?</h1><p>The page you requested does not exist or has moved.`,
 			`404 Not Found¶<h1>Not Found</h1><p>The requested URL was not found on this server.`,
 		},
 	} {
