@@ -14,7 +14,10 @@
 //		Lead *string `json:"lead"` // nil when the site does not say
 //	}
 //
-//	models, _ := chain.Providers([]chain.Model{{Name: "claude", Provider: claude}, {Name: "local", Provider: llama}}, nil)
+//	models, _ := chain.Providers([]chain.Model{
+//		{Name: "claude", Provider: claude},
+//		{Name: "local", Provider: llama},
+//	}, nil)
 //	projects, _ := extract.New[Project](models, nil)
 //	crawler, _ := crawl.New(nil)
 //

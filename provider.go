@@ -14,7 +14,8 @@ type Provider interface {
 	Generate(ctx context.Context, req *Request) (*Response, error)
 }
 
-// ProviderFunc makes a function a [Provider].
+// ProviderFunc makes a function a [Provider]. To put one around another provider,
+// use [WrapProvider].
 type ProviderFunc func(ctx context.Context, req *Request) (*Response, error)
 
 // Generate calls f.
@@ -43,6 +44,37 @@ func Describe(p Provider) ProviderInfo {
 		return d.Info()
 	}
 	return ProviderInfo{}
+}
+
+// WrapProvider returns a provider whose every call goes through around, and which
+// has the optional abilities of p, such as its Info:
+//
+//	func logged(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
+//		log.Println("sending", req.Size(), "bytes")
+//		return next.Generate(ctx, req)
+//	}
+//	…
+//	p = assay.WrapProvider(p, logged)
+//
+// next stands for p during this one call, and carries out whatever the caller has
+// asked of the wrapper, so call it and not p. around may pass on a changed copy of
+// the request, or answer without next. It must be safe for concurrent use.
+func WrapProvider(p Provider, around func(context.Context, *Request, Provider) (*Response, error)) Provider {
+	return &wrapped{p, around}
+}
+
+type wrapped struct {
+	inner  Provider
+	around func(context.Context, *Request, Provider) (*Response, error)
+}
+
+func (w *wrapped) Info() ProviderInfo { return Describe(w.inner) }
+
+func (w *wrapped) Generate(ctx context.Context, req *Request) (*Response, error) {
+	if w.inner == nil || w.around == nil {
+		return nil, Errorf(KindInvalidInput, "WrapProvider needs a provider and a function")
+	}
+	return w.around(ctx, req, w.inner)
 }
 
 // Request is one call to a model.
@@ -78,10 +110,11 @@ func (r *Request) Reask(reply *Response, reason error) *Request {
 	if said == "" {
 		said = "(no answer)" // Vendors reject an empty message.
 	}
+	complaint := "That answer cannot be used:\n" + reason.Error() + "\nGive the whole answer again, corrected."
 	again := *r
 	again.Messages = append(slices.Clip(r.Messages),
 		Message{Role: RoleAssistant, Text: said},
-		Message{Role: RoleUser, Text: "That answer cannot be used:\n" + reason.Error() + "\nGive the whole answer again, corrected."},
+		Message{Role: RoleUser, Text: complaint},
 	)
 	return &again
 }

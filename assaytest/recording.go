@@ -38,19 +38,16 @@ func Record(path string, p assay.Provider) (assay.Provider, error) {
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %w", err)
 	}
-	return &recorder{path: path, inner: p}, nil
+	return assay.WrapProvider(p, (&recorder{path: path}).record), nil
 }
 
 type recorder struct {
-	path  string
-	inner assay.Provider
-	mu    sync.Mutex
+	path string
+	mu   sync.Mutex
 }
 
-func (r *recorder) Info() assay.ProviderInfo { return assay.Describe(r.inner) }
-
-func (r *recorder) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
-	resp, err := r.inner.Generate(ctx, req)
+func (r *recorder) record(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
+	resp, err := next.Generate(ctx, req)
 	if req == nil || err != nil && ctx.Err() != nil {
 		return resp, err
 	}

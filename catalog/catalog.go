@@ -87,10 +87,10 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 // connectModels builds the chain, and puts every model behind one cap on calls.
 func (c *Catalog) connectModels() error {
 	o := &c.opts
-	slots := make(chan struct{}, cmp.Or(o.MaxInFlight, 5))
+	calls := make(slots, cmp.Or(o.MaxInFlight, 5))
 	for _, own := range []*assay.Provider{&o.Extract.Judge, &o.Link.Model} {
 		if *own != nil {
-			*own = &metered{*own, slots}
+			*own = assay.WrapProvider(*own, calls.metered)
 		}
 	}
 	if len(o.Models) == 0 {
@@ -106,9 +106,9 @@ func (c *Catalog) connectModels() error {
 	if err != nil {
 		return err
 	}
-	c.models = &models{metered: metered{patient{tiers}, slots}, chain: tiers}
+	c.models = newModels(tiers, calls)
 	if o.Link.Model == nil {
-		o.Link.Model = c.models
+		o.Link.Model = c.models.provider
 	}
 	return nil
 }

@@ -27,16 +27,11 @@ type meterKey struct{}
 
 func (m *meter) on(ctx context.Context) context.Context { return context.WithValue(ctx, meterKey{}, m) }
 
-// metered is a provider that takes a slot for each call and reports to the
-// context's meter.
-type metered struct {
-	provider assay.Provider
-	slots    chan struct{}
-}
+// slots caps the model calls at a time.
+type slots chan struct{}
 
-func (p *metered) Info() assay.ProviderInfo { return assay.Describe(p.provider) }
-
-func (p *metered) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+// metered takes a slot for a call, and reports to the context's meter.
+func (s slots) metered(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
 	m, ok := ctx.Value(meterKey{}).(*meter)
 	if !ok {
 		m = &meter{}
@@ -45,12 +40,12 @@ func (p *metered) Generate(ctx context.Context, req *assay.Request) (*assay.Resp
 		return nil, assay.Errorf(assay.KindUnavailable, "no model is asked while a person edits")
 	}
 	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
+	case s <- struct{}{}:
+		defer func() { <-s }()
 	case <-ctx.Done():
 		return nil, assay.Wrap(ctx.Err())
 	}
-	resp, err := p.provider.Generate(ctx, req)
+	resp, err := next.Generate(ctx, req)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -73,16 +68,17 @@ func asksToWait(e *assay.Error) bool {
 	return !slices.ContainsFunc(e.Causes, func(cause *assay.Error) bool { return !asksToWait(cause) })
 }
 
-// patient is a chain whose call is unavailable, and not failed, if it leaves every
-// tier shut. Otherwise the probes of an outage would fail one source after another.
-type patient struct{ *chain.ProviderChain }
-
-func (p patient) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
-	resp, err := p.ProviderChain.Generate(ctx, req)
+// patient makes a call unavailable, and not failed, if it leaves every tier shut.
+// Otherwise the probes of an outage would fail one source after another.
+func (m *models) patient(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
+	resp, err := next.Generate(ctx, req)
+	if err == nil && !resp.Origin.Degraded {
+		m.lastGood.Store(time.Now().UnixNano())
+	}
 	if err == nil || ctx.Err() != nil {
 		return resp, err
 	}
-	e, tiers := assay.Wrap(err), p.Health().Tiers
+	e, tiers := assay.Wrap(err), m.chain.Health().Tiers
 	if asksToWait(e) || slices.ContainsFunc(tiers, ready) {
 		return nil, err
 	}
@@ -102,18 +98,16 @@ func ready(t chain.TierHealth) bool {
 
 // models is the catalog's chain.
 type models struct {
-	metered
-	chain *chain.ProviderChain
+	provider assay.Provider
+	chain    *chain.ProviderChain
 	// lastGood is the time of the latest answer that was not degraded, in Unix nanoseconds.
 	lastGood atomic.Int64
 }
 
-func (m *models) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
-	resp, err := m.metered.Generate(ctx, req)
-	if err == nil && !resp.Origin.Degraded {
-		m.lastGood.Store(time.Now().UnixNano())
-	}
-	return resp, err
+func newModels(tiers *chain.ProviderChain, s slots) *models {
+	m := &models{chain: tiers}
+	m.provider = assay.WrapProvider(assay.WrapProvider(tiers, m.patient), s.metered)
+	return m
 }
 
 // takesCalls reports whether a tier that is not degraded would be asked now.

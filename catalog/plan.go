@@ -60,7 +60,7 @@ func (c *Catalog) newPlan(cat Category) (p *plan, err error) {
 	if p.byRules {
 		p.extractor, err = extract.NewRules[json.RawMessage](p.fields, &opts)
 	} else {
-		p.extractor, err = extract.NewFields(c.models, p.fields, &opts)
+		p.extractor, err = extract.NewFields(c.models.provider, p.fields, &opts)
 	}
 	return p, err
 }

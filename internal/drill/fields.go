@@ -111,7 +111,7 @@ func threeWays(model assay.Provider, fields extract.Fields, opts extract.Options
 	opts.Partial = true
 	plain, evidence := opts, opts
 	plain.NoEvidence, plain.NoJudge, plain.BatchSize, evidence.NoJudge = true, true, 0, true
-	shared := &sameReplies{Provider: model}
+	shared := sameReplies(model)
 	var ways []eval.Contestant
 	for i, o := range []extract.Options{plain, evidence, opts} {
 		asked := slices.Clone(fields)
@@ -132,20 +132,18 @@ func threeWays(model assay.Provider, fields extract.Fields, opts extract.Options
 
 // sameReplies answers a repeated request as it did before. The last two ways so
 // share phase one, and differ by the judge alone.
-type sameReplies struct {
-	assay.Provider
-	replies sync.Map
-}
-
-func (s *sameReplies) Info() assay.ProviderInfo { return assay.Describe(s.Provider) }
-
-func (s *sameReplies) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
-	key, err := json.Marshal(req)
-	if err != nil {
-		return nil, err
+func sameReplies(model assay.Provider) assay.Provider {
+	var replies sync.Map
+	same := func(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
+		key, err := json.Marshal(req)
+		if err != nil {
+			return nil, err
+		}
+		ask := sync.OnceValues(func() (*assay.Response, error) { return next.Generate(ctx, req) })
+		once, _ := replies.LoadOrStore(string(key), ask)
+		return once.(func() (*assay.Response, error))()
 	}
-	once, _ := s.replies.LoadOrStore(string(key), sync.OnceValues(func() (*assay.Response, error) { return s.Provider.Generate(ctx, req) }))
-	return once.(func() (*assay.Response, error))()
+	return assay.WrapProvider(model, same)
 }
 
 // readContactPages converts the labelled pages. A field without a label is absent.
