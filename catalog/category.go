@@ -14,8 +14,8 @@ import (
 // resolved is a stored category with its prompts filled in.
 type resolved struct {
 	Category
-	// version is that of the category's record, and prompts has its prompts by id.
-	version string
+	// row is the category's record, and prompts has its prompts by id.
+	row     record.Row[Category]
 	prompts map[string]record.Row[Prompt]
 }
 
@@ -24,7 +24,7 @@ func (c *Catalog) resolve(ctx context.Context, name string) (resolved, error) {
 	if err != nil {
 		return resolved{}, err
 	}
-	r := resolved{row.Value, row.Version, map[string]record.Row[Prompt]{}}
+	r := resolved{row.Value, row, map[string]record.Row[Prompt]{}}
 	revisions := []string{row.Version}
 	for i, f := range r.Fields {
 		p, err := prompts.Get(ctx, c.store, r.promptOf(f.Name))
@@ -102,14 +102,14 @@ func (c *Catalog) SaveCategory(ctx context.Context, by string, cat Category) (Ca
 			return checkBy(by)
 		}
 		next.By, next.At = by, now()
-		b.add(categories.Put(cat.Name, &next, old.version))
+		b.add(categories.Over(old.row).Put(cat.Name, &next, old.row.Version))
 		b.log(by, "category.save", cat.Name, "")
 		return nil
 	})
 	if err != nil {
 		return Category{}, err
 	}
-	if saved, err := c.Category(ctx, cat.Name); err != nil || old.version == "" || !countsDiffer(old.Category, saved) {
+	if saved, err := c.Category(ctx, cat.Name); err != nil || old.row.Version == "" || !countsDiffer(old.Category, saved) {
 		return saved, err
 	}
 	return c.recountAll(ctx, cat.Name)
@@ -134,7 +134,7 @@ func (r resolved) expect(name, revision string) error {
 	switch {
 	case revision == assay.IfAny || revision == r.Revision:
 		return nil
-	case r.version == "":
+	case r.row.Version == "":
 		return assay.Errorf(assay.KindConflict, "the category %q was deleted meanwhile", name)
 	case revision == "":
 		return assay.Errorf(assay.KindConflict, "the category %q exists already", name)
@@ -232,7 +232,7 @@ func (c *Catalog) DeleteCategory(ctx context.Context, by, name, revision string)
 			return invalidf("the category %q still has sources (%d): delete them first", name, counts[name])
 		}
 		b.log(by, "category.delete", name, "")
-		b.add(categories.Delete(name, old.version), nil)
+		b.add(categories.Delete(name, old.row.Version), nil)
 		return err
 	})
 }

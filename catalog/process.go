@@ -230,7 +230,7 @@ func (c *Catalog) spend(ctx context.Context, run string, usage assay.Usage) erro
 	key := today.Format(time.DateOnly) + "/" + run
 	return c.commit(ctx, func(b *batch) error {
 		row, err := spendings.Find(ctx, c.store, key)
-		b.add(spendings.Put(key, &spending{run, today, row.Value.Usage.Add(usage)}, row.Version))
+		b.add(spendings.Over(row).Put(key, &spending{run, today, row.Value.Usage.Add(usage)}, row.Version))
 		return err
 	})
 }

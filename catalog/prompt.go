@@ -43,7 +43,7 @@ func (b *batch) addVersion(by string, p Prompt, current record.Row[Prompt]) Prom
 	if len(encode(p)) > maxPromptBytes {
 		b.err = invalidf("the prompt %q is over the limit of %d bytes", p.ID, maxPromptBytes)
 	}
-	b.add(prompts.Put(p.ID, &p, current.Version))
+	b.add(prompts.Over(current).Put(p.ID, &p, current.Version))
 	b.add(versions.Put(versionKey(p.ID, p.Version), &p, assay.IfAbsent))
 	return p
 }

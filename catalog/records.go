@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"maps"
 	"strconv"
 	"time"
 
@@ -88,7 +88,7 @@ var (
 	prompts    = record.Table[Prompt]{Kind: "catalog.prompt", Format: 1}
 	versions   = record.Table[Prompt]{Kind: "catalog.prompt_version", Format: 1}
 	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
-	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1}
+	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members"}}
 	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
 
 	sources = record.Table[entry]{Kind: "catalog.source", Format: 1, Index: func(e *entry) record.Index {
@@ -145,7 +145,7 @@ func (b *batch) log(by, action, subject, detail string) {
 // commit calls build and commits its writes, and starts over if another writer
 // came between.
 func (c *Catalog) commit(ctx context.Context, build func(*batch) error) error {
-	for try := 1; try <= 50; try++ {
+	return record.Retry(ctx, 50, func() error {
 		var b batch
 		if err := build(&b); err != nil {
 			return err
@@ -153,14 +153,8 @@ func (c *Catalog) commit(ctx context.Context, build func(*batch) error) error {
 		if b.err != nil || len(b.writes) == 0 {
 			return b.err
 		}
-		if err := record.Commit(ctx, c.store, b.writes...); assay.KindOf(err) != assay.KindConflict {
-			return err
-		}
-		if err := pause(ctx, rand.N(time.Duration(try)*time.Millisecond)); err != nil {
-			return err
-		}
-	}
-	return assay.Errorf(assay.KindConflict, "others keep changing it: try again")
+		return record.Raced(record.Commit(ctx, c.store, b.writes...))
+	})
 }
 
 // changeEntry lets change edit a source, apart from its fields.
@@ -171,7 +165,7 @@ func (c *Catalog) changeEntry(ctx context.Context, id string, change func(*entry
 			err = change(&row.Value)
 		}
 		e = row.Value
-		b.add(sources.Put(id, &e, row.Version))
+		b.add(sources.Rewrite(row))
 		return err
 	})
 	return e, err
@@ -185,16 +179,17 @@ func (c *Catalog) changeProfile(ctx context.Context, id string, cat Category, ch
 		if err != nil {
 			return err
 		}
-		fields, err := c.values(ctx, id)
-		if err == nil {
+		profile, err := profiles.Find(ctx, c.store, id)
+		fields := values{}
+		if maps.Copy(fields, profile.Value); err == nil {
 			err = change(b, &row.Value, fields)
 		}
 		if err != nil {
 			return err
 		}
 		row.Value.recount(cat, fields)
-		b.add(sources.Put(id, &row.Value, row.Version))
-		b.add(profiles.Put(id, &fields, assay.IfAny))
+		b.add(sources.Rewrite(row))
+		b.add(profiles.Over(profile).Put(id, &fields, assay.IfAny))
 		return nil
 	})
 }

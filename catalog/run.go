@@ -135,7 +135,7 @@ func (c *Catalog) Report(ctx context.Context, run string) (Report, error) {
 		return r, err
 	}
 	r.Total, r.Finished = r.Done, now() // Sources that were deleted meanwhile do not count.
-	if _, err = runs.Save(ctx, c.store, run, &r, row.Version); assay.KindOf(err) == assay.KindConflict {
+	if _, err = runs.Over(row).Save(ctx, c.store, run, &r, row.Version); assay.KindOf(err) == assay.KindConflict {
 		return c.Report(ctx, run)
 	}
 	return r, err

@@ -77,7 +77,7 @@ func (q *Queue) AddWrites(ctx context.Context, l Letter) (id string, writes []as
 		return "", nil, err
 	}
 	row.Value.bury(id, l)
-	w, err := entries.Put(id, &row.Value, row.Version)
+	w, err := entries.Rewrite(row)
 	if err != nil {
 		return "", nil, err
 	}
@@ -93,7 +93,7 @@ func (q *Queue) ResolveWrites(ctx context.Context, id, by, note string) ([]assay
 		return nil, err
 	}
 	row.Value.change(Resolved, by, note)
-	w, err := entries.Put(id, &row.Value, row.Version)
+	w, err := entries.Rewrite(row)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/watch/wait"
 )
 
@@ -214,16 +215,18 @@ func (r *replay) send(ctx context.Context, lock *lease.Lease, id string) (sent b
 	const maxConflicts = 10
 	var writes []assay.Write
 	var failure error
-	for try, worked := 1, false; ; try++ {
+	worked := false
+	err = record.Retry(ctx, maxConflicts, func() error {
 		row, err := entries.Find(ctx, r.q.store, id)
 		e := &row.Value
 		if err != nil || e.Status != Open || (!worked && !e.LastFailed.Equal(r.failedAt[id])) {
-			return worked, err
+			sent = worked
+			return err
 		}
 		if !worked {
 			writes, failure = assay.Stage[Entry, []assay.Write](r.handler).Run(ctx, *e)
 			if failure != nil && ctx.Err() != nil {
-				return false, wait.Ended(ctx)
+				return wait.Ended(ctx)
 			}
 			worked = failure != nil || len(writes) == 0
 		}
@@ -234,14 +237,16 @@ func (r *replay) send(ctx context.Context, lock *lease.Lease, id string) (sent b
 		case worked:
 			e.change(Resolved, r.opts.By, "the replay succeeded")
 		}
-		w, err := entries.Put(id, e, row.Version)
+		w, err := entries.Rewrite(row)
 		if err == nil {
 			err = lock.Commit(append(slices.Clip(writes), w)...)
 		}
-		if assay.KindOf(err) != assay.KindConflict || errors.Is(err, lease.ErrLost) || try == maxConflicts {
-			return err == nil, err
+		if sent = err == nil; errors.Is(err, lease.ErrLost) {
+			return err
 		}
-	}
+		return record.Raced(err)
+	})
+	return sent, err
 }
 
 // tally waits for a batch, unless the replay was cut short, and reports on it.

@@ -112,7 +112,7 @@ func wrongStatus(r *runRecord) error {
 func (t *Tenant) send(
 	ctx context.Context, id string, prepare func(*record.Row[runRecord], *batch) (*machine.Event, error),
 ) error {
-	return untilSettled(ctx, func() error {
+	return record.Retry(ctx, maxTries, func() error {
 		row, err := t.row(ctx, id)
 		if err != nil {
 			return err

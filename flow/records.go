@@ -35,6 +35,7 @@ var (
 )
 
 type runRecord struct {
+	record.Source
 	Run
 	InputRef  string `json:"input_ref,omitempty"`
 	OutputRef string `json:"output_ref,omitempty"`
@@ -46,6 +47,7 @@ type runRecord struct {
 }
 
 type stepRecord struct {
+	record.Source
 	Step
 	InputRef  string          `json:"input_ref,omitempty"`
 	OutputRef string          `json:"output_ref,omitempty"`
@@ -68,6 +70,7 @@ func (r *stepRecord) input() value  { return value{r.Input, r.InputRef} }
 func (r *stepRecord) output() value { return value{r.Output, r.OutputRef} }
 
 type signalRecord struct {
+	record.Source
 	Signal
 	// TakenBy is the id of the node that has received the signal.
 	TakenBy string `json:"taken_by,omitempty"`

@@ -103,7 +103,7 @@ func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input a
 		return Run{}, err
 	}
 	spent := false
-	err = untilSettled(ctx, func() error {
+	err = record.Retry(ctx, maxTries, func() error {
 		if o.Key != "" {
 			row, err := runs.Find(ctx, t.e.store, r.ID)
 			if err == nil && row.Version != "" && row.Value.Digest != r.Digest {
@@ -126,7 +126,7 @@ func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input a
 		if all.add(runs.Put(r.ID, r, assay.IfAbsent)); all.err != nil {
 			return all.err
 		}
-		return racing(t.e.driver.Start(ctx, r.Driver, all.writes))
+		return record.Raced(t.e.driver.Start(ctx, r.Driver, all.writes))
 	})
 	if err != nil {
 		return Run{}, err

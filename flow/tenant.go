@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"iter"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -103,7 +102,7 @@ func (t *Tenant) Publish(ctx context.Context, bp *Blueprint) (v Version, err err
 		return Version{}, err
 	}
 	sum := digest(string(data))
-	err = untilSettled(ctx, func() error {
+	err = record.Retry(ctx, maxTries, func() error {
 		row, err := workflows.Find(ctx, t.e.store, key(t.key, bp.Name))
 		if err != nil {
 			return err
@@ -126,7 +125,7 @@ func (t *Tenant) Publish(ctx context.Context, bp *Blueprint) (v Version, err err
 			return nil
 		}
 		w.Name, w.Current, w.Updated = bp.Name, v.Number, time.Now().UTC()
-		b.add(workflows.Put(row.Key, &w, row.Version))
+		b.add(workflows.Over(row).Put(row.Key, &w, row.Version))
 		return t.e.commit(ctx, &b)
 	})
 	if err != nil {
@@ -262,37 +261,12 @@ func list[T, U any](rows iter.Seq2[record.Row[T], error], view func(T) U) iter.S
 
 func itself[T any](v T) T { return v }
 
-// raced is the conflict of a commit, as opposed to one that is the caller's to know.
-type raced struct{ error }
+// maxTries is how often a change starts over because others came between.
+const maxTries = 100
 
 func (e *Engine) commit(ctx context.Context, b *batch) error {
 	if b.err != nil {
 		return b.err
 	}
-	return racing(record.Commit(ctx, e.store, b.writes...))
-}
-
-func racing(commitErr error) error {
-	if assay.KindOf(commitErr) == assay.KindConflict {
-		return raced{commitErr}
-	}
-	return commitErr
-}
-
-// untilSettled repeats try, which reads and then commits, while others come between.
-func untilSettled(ctx context.Context, try func() error) error {
-	for tries := 1; ; tries++ {
-		err := try()
-		lost, ok := err.(raced) //nolint:errorlint // It is never wrapped.
-		if !ok {
-			return err
-		} else if tries == 100 {
-			return lost.error
-		}
-		select {
-		case <-time.After(rand.N(time.Duration(tries) * time.Millisecond)):
-		case <-ctx.Done():
-			return assay.Wrap(ctx.Err())
-		}
-	}
+	return record.Raced(record.Commit(ctx, e.store, b.writes...))
 }

@@ -142,7 +142,7 @@ func (s *sending[In, Out]) run(ctx context.Context, input json.RawMessage) (json
 	if err != nil {
 		return nil, err
 	}
-	s.cp = checkpoint{Effect: phaseSent, Sent: time.Now().UTC(), Input: input}
+	s.cp = checkpoint{Source: s.cp.Source, Effect: phaseSent, Sent: time.Now().UTC(), Input: input}
 	if err := s.a.save(s.name, s.cp); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/watch/wait"
 )
 
@@ -156,17 +157,20 @@ func (e *engine) draft(key string, in any, o SubmitOptions) (state, error) {
 
 // create stores s, or returns the state that its key has already.
 func create(ctx context.Context, store assay.Store, s *state) (known *state, err error) {
-	for range maxConflicts {
-		row, findErr := states.Find(ctx, store, s.id())
-		if err = findErr; err != nil {
-			break
+	err = record.Retry(ctx, maxConflicts, func() error {
+		row, err := states.Find(ctx, store, s.id())
+		if err != nil {
+			return err
 		}
 		if row.Version != "" {
-			return &row.Value, row.Value.admits(s)
+			known = new(row.Value)
+			return nil
 		}
-		if _, err = states.Save(ctx, store, s.id(), s, assay.IfAbsent); assay.KindOf(err) != assay.KindConflict {
-			break
-		}
+		_, err = states.Save(ctx, store, s.id(), s, assay.IfAbsent)
+		return record.Raced(err)
+	})
+	if known != nil {
+		return known, known.admits(s)
 	}
 	if err != nil {
 		kind := assay.KindOf(err)

@@ -111,7 +111,7 @@ func Settle(ctx context.Context, store assay.Store, e dlq.Entry, o Outcome) erro
 	if o.Happened {
 		cp.Value.Effect, cp.Value.Output = phaseDone, o.Result
 	}
-	w, err := checkpoints.Put(cp.Key, &cp.Value, cp.Version)
+	w, err := checkpoints.Rewrite(cp)
 	if err != nil {
 		return err
 	}

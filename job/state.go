@@ -37,6 +37,7 @@ const (
 
 // state is the one record of a key. While it runs, it is also the lease.
 type state struct {
+	record.Source
 	Name     string `json:"name"`
 	Key      string `json:"key"`
 	Group    string `json:"group,omitempty"`

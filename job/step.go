@@ -13,6 +13,7 @@ import (
 
 // checkpoint is the record of one step or effect of a key.
 type checkpoint struct {
+	record.Source
 	Life string `json:"life"`
 	// Digest is that of the job's input, and Round the job's round, at the time.
 	Digest string `json:"digest"`

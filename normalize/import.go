@@ -153,7 +153,7 @@ func (im *importer) flush(ctx context.Context) error {
 					continue
 				}
 			}
-			if _, err := tx.put(stored{Entity: e}); err != nil {
+			if _, err := tx.put(stored{Source: old.Source, Entity: e}); err != nil {
 				return err
 			}
 			*count++

@@ -42,40 +42,45 @@ func (r *Registry) Add(ctx context.Context, e Entity) (Entity, error) {
 // Get returns an entity, or an error of [assay.KindNotFound]. The id of a merged
 // entity gives the one that it was merged into.
 func (r *Registry) Get(ctx context.Context, id string) (Entity, error) {
+	s, err := r.get(ctx, id)
+	return s.Entity, err
+}
+
+func (r *Registry) get(ctx context.Context, id string) (stored, error) {
 	for range maxHops {
 		if id == "" || len(id) > maxIDBytes || id != tidy(id) {
 			break
 		}
 		row, err := entities.Find(ctx, r.store, id)
 		if err != nil {
-			return Entity{}, err
+			return stored{}, err
 		}
 		if row.Version != "" && row.Value.MergedInto == "" {
 			row.Value.Version = row.Version
-			return row.Value.Entity, nil
+			return row.Value, nil
 		}
 		id = row.Value.MergedInto
 	}
-	return Entity{}, assay.Errorf(assay.KindNotFound, "no such entity")
+	return stored{}, assay.Errorf(assay.KindNotFound, "no such entity")
 }
 
 // change edits the entity that id resolves to, and writes it if it differs.
 func (r *Registry) change(ctx context.Context, id string, apply func(*Entity) error) (Entity, error) {
 	var out Entity
 	err := r.commit(ctx, func(tx *edit) error {
-		old, err := r.Get(ctx, id)
+		old, err := r.get(ctx, id)
 		if err != nil {
 			return err
 		}
-		e := old
+		e := old.Entity
 		if err := apply(&e); err != nil {
 			return err
 		}
 		if e, err = r.clean(e); err != nil {
 			return err
 		}
-		if out = old; !same(old, e) {
-			out, err = tx.put(stored{Entity: e})
+		if out = old.Entity; !same(out, e) {
+			out, err = tx.put(stored{Source: old.Source, Entity: e})
 		}
 		return err
 	})
@@ -170,18 +175,19 @@ func (r *Registry) checkSpelling(text string) error {
 func (r *Registry) Merge(ctx context.Context, from, into string) (Entity, error) {
 	var out Entity
 	err := r.commit(ctx, func(tx *edit) error {
-		gone, err := r.Get(ctx, from)
+		gone, err := r.get(ctx, from)
 		if err != nil {
 			return err
 		}
-		if out, err = r.Get(ctx, into); err != nil || gone.ID == out.ID {
+		kept, err := r.get(ctx, into)
+		if out = kept.Entity; err != nil || gone.ID == out.ID {
 			return err
 		}
 		if gone.Type != out.Type {
 			return assay.Errorf(assay.KindInvalidInput, "entities of the types %s and %s cannot be merged",
 				gone.Type, out.Type)
 		}
-		e := unite(out, gone)
+		e := unite(out, gone.Entity)
 		e.Parents = slices.DeleteFunc(e.Parents, func(id string) bool { return id == gone.ID })
 		// That a name of one did not mean the other no longer holds.
 		names := append([]string{e.Name}, e.Variants...)
@@ -189,11 +195,11 @@ func (r *Registry) Merge(ctx context.Context, from, into string) (Entity, error)
 		if e, err = r.clean(e); err != nil {
 			return err
 		}
-		gone.Version = ""
-		if _, err = tx.put(stored{Entity: gone, MergedInto: e.ID}); err != nil {
+		gone.Version, gone.MergedInto = "", e.ID
+		if _, err = tx.put(gone); err != nil {
 			return err
 		}
-		out, err = tx.put(stored{Entity: e})
+		out, err = tx.put(stored{Source: kept.Source, Entity: e})
 		return err
 	})
 	if err != nil {

@@ -2,8 +2,6 @@ package normalize
 
 import (
 	"context"
-	"math/rand/v2"
-	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
@@ -12,6 +10,7 @@ import (
 
 // stored is an entity, or what is left of one that was merged into another.
 type stored struct {
+	record.Source
 	Entity
 	MergedInto string `json:"merged_into,omitempty"`
 }
@@ -70,7 +69,7 @@ func (e *edit) put(s stored) (Entity, error) {
 // commit runs plan and commits its writes, starting over if the registry has
 // changed since plan began to read.
 func (r *Registry) commit(ctx context.Context, plan func(*edit) error) error {
-	for try := 1; ; try++ {
+	return record.Retry(ctx, maxTries, func() error {
 		row, err := heads.Find(ctx, r.store, headKey)
 		if err != nil {
 			return err
@@ -85,19 +84,12 @@ func (r *Registry) commit(ctx context.Context, plan func(*edit) error) error {
 			h.Recent = append(h.Recent, change{w.Record.Key, assay.NewVersion()[:8]})
 		}
 		h.Recent = h.Recent[max(len(h.Recent)-maxRecent, 0):]
-		w, err := heads.Put(headKey, &h, row.Version)
+		w, err := heads.Over(row).Put(headKey, &h, row.Version)
 		if err == nil {
 			err = record.Commit(ctx, r.store, append(e.writes, w)...)
 		}
-		if assay.KindOf(err) != assay.KindConflict || try == maxTries {
-			return err
-		}
-		select {
-		case <-time.After(rand.N(time.Duration(try) * time.Millisecond)):
-		case <-ctx.Done():
-			return assay.Wrap(ctx.Err())
-		}
-	}
+		return record.Raced(err)
+	})
 }
 
 // refresh brings the indexes up to every change committed before the call.

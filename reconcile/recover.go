@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
@@ -50,7 +51,7 @@ func (r *Reconciler) Recover(ctx context.Context, plan Plan) (*Recovery, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &rescue{Reconciler: r, plan: plan, lock: lock, report: &row.Value}
+	c := &rescue{Reconciler: r, plan: plan, lock: lock, stored: row, report: &row.Value}
 	if err := c.open(row.Version == ""); err != nil {
 		return nil, err
 	}
@@ -65,6 +66,7 @@ type rescue struct {
 	*Reconciler
 	plan   Plan
 	lock   *lease.Lease
+	stored record.Row[Recovery] // as this call has found it
 	report *Recovery
 	found  *Report // by this call, uncut
 }
@@ -94,7 +96,7 @@ func (c *rescue) open(fresh bool) error {
 }
 
 func (c *rescue) save() error {
-	w, err := recoveries.Put(c.job.Name()+"/"+c.plan.ID, c.report, assay.IfAny)
+	w, err := recoveries.Over(c.stored).Put(c.job.Name()+"/"+c.plan.ID, c.report, assay.IfAny)
 	if err != nil {
 		return err
 	}

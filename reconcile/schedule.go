@@ -74,7 +74,7 @@ func (r *Reconciler) advance(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	moved, err := places.Put(name, &place{w.Before}, row.Version)
+	moved, err := places.Over(row).Put(name, &place{w.Before}, row.Version)
 	if err != nil {
 		return 0, err
 	}

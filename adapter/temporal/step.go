@@ -22,6 +22,7 @@ import (
 // writes. An activity that Temporal repeats, or that a run schedules again after
 // continuing as new, thus waits for the first one's outcome and does not execute.
 type receipt struct {
+	record.Source
 	Outcome *machine.Outcome `json:"outcome,omitempty"`
 	Held    bool             `json:"held,omitempty"`
 	// Crashes counts the leases that have lapsed.
@@ -126,7 +127,7 @@ func (s *shift) attempt(
 		return nil, err
 	}
 	defer release()
-	claim, err := receipts.Put(key, &receipt{Held: true, Crashes: r.Crashes}, row.Version)
+	claim, err := receipts.Put(key, &receipt{Source: r.Source, Held: true, Crashes: r.Crashes}, row.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +140,7 @@ func (s *shift) attempt(
 	begun()
 	o, err := s.execute(l, key, run, step)
 	if err != nil && !l.Lost() {
-		if free, err := receipts.Put(key, &receipt{Crashes: r.Crashes}, ""); err == nil {
+		if free, err := receipts.Put(key, &receipt{Source: r.Source, Crashes: r.Crashes}, ""); err == nil {
 			_ = l.Release(free) // Failing that, the lease lapses.
 		}
 	}

@@ -32,6 +32,7 @@ const (
 
 // head is the record of an unfinished run.
 type head struct {
+	record.Source
 	Run  driver.Run `json:"run"`
 	Held bool       `json:"held,omitempty"`
 	// Crashes counts the leases that lapsed since the last recorded step.

@@ -51,22 +51,49 @@ func (t Table[T]) Save(ctx context.Context, s assay.Store, key string, v *T, con
 // over when another writer came between. The row has no version if the key is
 // absent. An error of change ends the update, with nothing written.
 func (t Table[T]) Update(ctx context.Context, s assay.Store, key string, change func(*Row[T]) error) (Row[T], error) {
-	for try := 1; ; try++ {
-		row, err := t.Find(ctx, s, key)
-		if err == nil {
-			err = change(&row)
+	var row Row[T]
+	err := Retry(ctx, maxUpdateTries, func() (err error) {
+		if row, err = t.Find(ctx, s, key); err != nil {
+			return err
 		}
-		if err != nil {
-			return row, err
+		if err := change(&row); err != nil {
+			return err
 		}
-		row.Version, err = t.Save(ctx, s, key, &row.Value, row.Version)
-		if assay.KindOf(err) != assay.KindConflict || try == maxUpdateTries {
-			return row, err
+		row.Version, err = t.Over(row).Save(ctx, s, key, &row.Value, row.Version)
+		return Raced(err)
+	})
+	return row, err
+}
+
+// Retry calls try, which reads, changes and commits, and starts over after a short
+// pause while its error comes from [Raced], up to so many tries in all.
+func Retry(ctx context.Context, tries int, try func() error) error {
+	for n := 1; ; n++ {
+		err := try()
+		lost, ok := err.(raced) //nolint:errorlint // It is never wrapped.
+		if !ok {
+			return err
+		}
+		if n == tries {
+			return assay.Errorf(assay.KindConflict, "others keep changing it, so try again: %w", lost.error)
 		}
 		select {
-		case <-time.After(rand.N(time.Duration(try) * time.Millisecond)):
+		case <-time.After(rand.N(time.Duration(n) * time.Millisecond)):
 		case <-ctx.Done():
-			return row, assay.Wrap(ctx.Err())
+			return assay.Wrap(ctx.Err())
 		}
 	}
 }
+
+// Raced marks a commit's conflict for [Retry], as opposed to a conflict that is the
+// caller's to know. It returns any other error as it is.
+func Raced(commitErr error) error {
+	if assay.KindOf(commitErr) == assay.KindConflict {
+		return raced{commitErr}
+	}
+	return commitErr
+}
+
+type raced struct{ error }
+
+func (r raced) Unwrap() error { return r.error }

@@ -1,6 +1,7 @@
 // Package record keeps typed values in an [assay.Store]. Every value is stored
 // as {"format": N, "data": …}, and one of a newer format than the code knows is
-// refused.
+// refused. Rewriting a record keeps the members that a newer release has added;
+// see [Source] and [Table.Over].
 package record
 
 import (
@@ -21,6 +22,17 @@ type Table[T any] struct {
 	Format int
 	// Index, if set, gives what a value can be queried by.
 	Index func(*T) Index
+	// Whole names the members, at any depth, that are replaced and never edited. Once
+	// one differs, what a newer release said about the old one is dropped. A member
+	// named "error" is always whole.
+	Whole []string
+
+	over []byte
+}
+
+type envelope[T any] struct {
+	Format int `json:"format"`
+	Data   T   `json:"data"`
 }
 
 // Index is the part of a record that the Store reads.
@@ -35,6 +47,8 @@ type Row[T any] struct {
 	Value   T
 	Time    time.Time
 	Version string
+
+	stored []byte
 }
 
 // Get returns the row of a key, or an error of [assay.KindNotFound].
@@ -73,23 +87,27 @@ func (t Table[T]) List(ctx context.Context, s assay.Store, q assay.Query) iter.S
 
 // Decode reads a record of this table.
 func (t Table[T]) Decode(rec assay.Record) (Row[T], error) {
-	var stored struct {
-		Format int `json:"format"`
-		Data   T   `json:"data"`
-	}
+	var stored envelope[T]
 	err := json.Unmarshal(rec.Value, &stored)
 	switch {
 	case stored.Format > t.Format:
-		err = assay.Errorf(assay.KindInvalidInput, "a %s record has format %d, and this version of assay reads up to %d: upgrade assay",
-			t.Kind, stored.Format, t.Format)
+		err = t.invalid("has format %d, and this version of assay reads up to %d: upgrade assay",
+			stored.Format, t.Format)
 	case err != nil:
-		err = assay.Errorf(assay.KindInvalidInput, "a %s record is damaged: %w", t.Kind, err)
+		err = t.invalid("is damaged: %w", err)
 	case stored.Format < 1:
-		err = assay.Errorf(assay.KindInvalidInput, "a %s record names no format", t.Kind)
+		err = t.invalid("names no format")
 	default:
-		return Row[T]{Key: rec.Key, Value: stored.Data, Time: rec.Time, Version: rec.Version}, nil
+		if v, ok := any(&stored.Data).(sourced); ok {
+			v.source().stored = rec.Value
+		}
+		return Row[T]{Key: rec.Key, Value: stored.Data, Time: rec.Time, Version: rec.Version, stored: rec.Value}, nil
 	}
 	return Row[T]{Key: rec.Key}, err
+}
+
+func (t Table[T]) invalid(format string, args ...any) error {
+	return assay.Errorf(assay.KindInvalidInput, "a "+t.Kind+" record "+format, args...)
 }
 
 // Put returns the write that stores v, with a new version, under a condition:
@@ -97,16 +115,31 @@ func (t Table[T]) Decode(rec assay.Record) (Row[T], error) {
 func (t Table[T]) Put(key string, v *T, condition string) (assay.Write, error) {
 	data, err := json.Marshal(v)
 	if err != nil {
-		return assay.Write{}, assay.Errorf(assay.KindInvalidInput, "a %s record cannot be stored as JSON: %w", t.Kind, err)
+		return assay.Write{}, t.invalid("cannot be stored as JSON: %w", err)
 	}
 	value := append(make([]byte, 0, len(data)+24), `{"format":`...)
 	value = append(strconv.AppendInt(value, int64(t.Format), 10), `,"data":`...)
-	rec := assay.Record{Kind: t.Kind, Key: key, Value: append(append(value, data...), '}'), Version: assay.NewVersion()}
+	value = append(append(value, data...), '}')
+	if own, ok := any(v).(sourced); ok && t.over == nil {
+		t.over = own.source().stored
+	}
+	if t.over != nil {
+		if value, err = t.keepUnknown(t.over, value); err != nil {
+			return assay.Write{}, t.invalid("is damaged: %w", err)
+		}
+	}
+	rec := assay.Record{Kind: t.Kind, Key: key, Value: value, Version: assay.NewVersion()}
 	if t.Index != nil {
 		index := t.Index(v)
 		rec.Labels, rec.Time, rec.Expires = index.Labels, index.Time, index.Expires
 	}
 	return assay.Write{Record: rec, If: condition}, nil
+}
+
+// Rewrite returns the write that stores a row's changed value, unless another
+// writer has come between.
+func (t Table[T]) Rewrite(row Row[T]) (assay.Write, error) {
+	return t.Over(row).Put(row.Key, &row.Value, row.Version)
 }
 
 // Delete returns the write that removes a key under a condition.
