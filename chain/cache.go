@@ -135,12 +135,11 @@ func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) 
 		return none, assay.Errorf(assay.KindUnavailable, "the cached answer cannot be read: %w", err)
 	}
 	clearUsage(reflect.ValueOf(&out).Elem())
-	req, _ := any(in).(*assay.Request)
-	if reply, _ := any(out).(*assay.Response); reply != nil {
+	if reply := asReply(out); reply != nil {
 		reply.Origin.Tier, reply.Origin.Attempts = "", 0 // The cache is who gives it.
-		if reason := checkReply(ctx, req, reply); reason != nil {
-			return none, assay.Errorf(assay.KindInvalidResponse, "the cached reply is rejected: %w", reason)
-		}
+	}
+	if reason := rejects(ctx, in, out); reason != nil {
+		return none, assay.Errorf(assay.KindInvalidResponse, "the cached reply is rejected: %w", reason)
 	}
 	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
 		s.report(origin)

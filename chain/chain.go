@@ -44,7 +44,8 @@ func build[In, Out any](tiers []Tier[In, Out], o Options) (*Chain[In, Out], erro
 		return nil, err
 	}
 	out := reflect.TypeFor[Out]()
-	c := &Chain[In, Out]{Control: control, stamps: out.Kind() == reflect.Interface || out.Implements(reflect.TypeFor[stampable[Out]]())}
+	stamps := out.Kind() == reflect.Interface || out.Implements(reflect.TypeFor[stampable[Out]]())
+	c := &Chain[In, Out]{Control: control, stamps: stamps}
 	for i, spec := range tiers {
 		if spec.bind != nil {
 			if err := spec.bind(&spec, o.Name); err != nil {
@@ -61,19 +62,31 @@ func build[In, Out any](tiers []Tier[In, Out], o Options) (*Chain[In, Out], erro
 		case spec.role == roleManual && i != len(tiers)-1:
 			return nil, invalid("the manual tier %q must be the last: no tier is tried after it", spec.Name)
 		case spec.role == roleCache && i == 0:
-			return nil, invalid("the cache %q cannot be the first tier: it keeps the answers of the tiers before it", spec.Name)
+			return nil, invalid("the cache %q cannot be the first tier: it keeps the answers of the tiers before it",
+				spec.Name)
 		}
-		g := &gate{
-			control: control, index: i, name: spec.Name, model: spec.Model, role: spec.role, provider: spec.provider,
-			degraded: i > 0 && !spec.Equal,
-		}
-		if err := g.configure(spec.Policy); err != nil {
+		if err := c.add(spec); err != nil {
 			return nil, invalid("tier %q: %w", spec.Name, err)
 		}
-		control.gates = append(control.gates, g)
-		c.tiers = append(c.tiers, &tier[In, Out]{gate: g, spec: spec})
 	}
 	return c, nil
+}
+
+func (c *Chain[In, Out]) add(spec Tier[In, Out]) error {
+	i := len(c.tiers)
+	t := &tier[In, Out]{spec: spec, hook: spec.hook, gate: &gate{
+		control: c.Control, index: i, name: spec.Name, model: spec.Model, role: spec.role,
+		degraded: i > 0 && !spec.Equal, reasks: spec.hook != nil,
+	}}
+	if t.hook == nil {
+		t.hook = plain[In, Out]{model: spec.Model != ""}
+	}
+	policy, err := t.hook.policy(spec.Policy)
+	if err != nil {
+		return err
+	}
+	c.gates, c.tiers = append(c.gates, t.gate), append(c.tiers, t)
+	return t.configure(policy)
 }
 
 // Run is the chain as an [assay.Stage]. An output with the method WithOrigin
@@ -94,7 +107,7 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 	cl := c.newCall(ctx)
 	if cl.observed {
 		c.announceWarnings(ctx)
-		ctx = assay.Begin(ctx, assay.Event{Type: assay.EventStage, Stage: c.opts.Name, Start: cl.start, InputSize: assay.SizeOf(in)})
+		ctx = assay.Begin(ctx, c.stageEvent(&cl, assay.SizeOf(in)))
 	}
 	if c.opts.Recheck > 0 {
 		c.recheck(cl.start)
@@ -113,10 +126,8 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 		outer.report(r.origin)
 	}
 	if cl.observed {
-		event := assay.Event{
-			Type: assay.EventStage, Stage: c.opts.Name, Origin: r.origin, Err: err,
-			Start: cl.start, Latency: time.Since(cl.start), InputSize: assay.SizeOf(in),
-		}
+		event := c.stageEvent(&cl, assay.SizeOf(in))
+		event.Origin, event.Err, event.Latency = r.origin, err, time.Since(cl.start)
 		if err == nil {
 			event.OutputSize = assay.SizeOf(r.out)
 		}
@@ -125,14 +136,17 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 	return r.out, r.origin, err
 }
 
+func (c *Control) stageEvent(cl *call, size int) assay.Event {
+	return assay.Event{Type: assay.EventStage, Stage: c.opts.Name, Start: cl.start, InputSize: size}
+}
+
 // call is what the tiers of one call have in common.
 type call struct {
 	start    time.Time
 	deadline time.Time // zero if the caller has none
 	reserve  time.Duration
 	observed bool
-	key      string   // of the input, if it may share a call
-	run      *account // the budget of a call that belongs to no run
+	key      string // of the input, if it may share a call
 }
 
 func (c *Control) newCall(ctx context.Context) call {
@@ -140,9 +154,6 @@ func (c *Control) newCall(ctx context.Context) call {
 	if deadline, ok := ctx.Deadline(); ok {
 		cl.deadline = deadline
 		cl.reserve = max(cmp.Or(c.opts.Reserve, min(deadline.Sub(cl.start)/10, time.Second)), 0)
-	}
-	if c.opts.Budget != nil && assay.RunID(ctx) == "" {
-		cl.run = &account{}
 	}
 	return cl
 }
@@ -173,7 +184,7 @@ func (c *Chain[In, Out]) walk(ctx context.Context, cl *call, in In, r *result[Ou
 			*r, failed = c.race(ctx, *cl, in, i, last)
 			causes, i = append(causes, failed...), last
 		} else if t.role == roleManual {
-			c.runManual(ctx, cl, t, in, causes, r)
+			t.runManual(ctx, cl, in, causes, r)
 		} else {
 			t.run(ctx, cl, in, c.share(cl, i, i), r)
 		}
@@ -199,7 +210,11 @@ func (c *Chain[In, Out]) walk(ctx context.Context, cl *call, in In, r *result[Ou
 
 // final reports whether no further tier may be tried after this kind.
 func final(kind assay.Kind) bool {
-	return kind == assay.KindInvalidInput || kind == assay.KindCanceled || kind == assay.KindParked || kind == assay.KindOutcomeUnknown
+	switch kind {
+	case assay.KindInvalidInput, assay.KindCanceled, assay.KindParked, assay.KindOutcomeUnknown:
+		return true
+	}
+	return false
 }
 
 // share returns when tier i must end, or the zero time. The tiers up to last run
@@ -231,8 +246,8 @@ func (c *Chain[In, Out]) finish(ctx context.Context, in In, r *result[Out], usag
 			return r.gate.cause(err)
 		}
 		r.out = out
-		if resp, ok := any(out).(*assay.Response); ok && resp != nil {
-			resp.Usage = usage // WithOrigin has made a copy.
+		if reply := asReply(out); reply != nil {
+			reply.Usage = usage // WithOrigin has made a copy.
 		}
 	}
 	for _, t := range c.tiers[r.gate.index+1:] {
@@ -254,7 +269,8 @@ func isNilPointer(v any) bool {
 // failure returns the error of a call whose tiers ended with these causes.
 func (c *Control) failure(causes []*assay.Error) *assay.Error {
 	last := causes[len(causes)-1]
-	e := &assay.Error{Kind: last.Kind, Stage: c.opts.Name, Err: causeList(causes), Status: last.Status, ID: last.ID, Causes: causes}
+	e := &assay.Error{Stage: c.opts.Name, Err: causeList(causes), Causes: causes}
+	e.Kind, e.Status, e.ID = last.Kind, last.Status, last.ID
 	soon := false
 	for _, cause := range causes {
 		e.Attempts += cause.Attempts

@@ -38,12 +38,14 @@ func newControl(o Options) (*Control, error) {
 	a := &o.Alerts
 	switch {
 	case o.Hedge < 0 || o.Recheck < 0 || o.Window < 0 || a.Latency < 0 || a.MinCalls < 0:
-		return nil, invalid("a chain's Hedge, Recheck and Window, and its alerts' Latency and MinCalls, cannot be negative")
+		return nil, invalid("a chain's Hedge, Recheck and Window, and its alerts' Latency and MinCalls, " +
+			"cannot be negative")
 	case !(a.ErrorRate <= 1 && a.FallbackShare <= 1):
 		return nil, invalid("an alert's rate or share cannot be above 1")
 	}
 	o.Window = cmp.Or(o.Window, 5*time.Minute)
-	a.ErrorRate, a.FallbackShare, a.MinCalls = cmp.Or(a.ErrorRate, 0.25), cmp.Or(a.FallbackShare, 0.25), cmp.Or(a.MinCalls, 10)
+	a.ErrorRate, a.FallbackShare = cmp.Or(a.ErrorRate, 0.25), cmp.Or(a.FallbackShare, 0.25)
+	a.MinCalls = cmp.Or(a.MinCalls, 10)
 	return &Control{opts: o, born: time.Now()}, nil
 }
 
@@ -106,7 +108,8 @@ func (c *Control) announceWarnings(ctx context.Context) {
 func (c *Control) Force(tier string) error {
 	if tier == "" {
 		if g := c.forced.Swap(nil); g != nil {
-			assay.Emit(c.observe(context.Background()), g.event(assay.EventState, "traffic is no longer forced onto the tier", nil))
+			event := g.event(assay.EventState, "traffic is no longer forced onto the tier", nil)
+			assay.Emit(c.observe(context.Background()), event)
 		}
 		return nil
 	}

@@ -104,7 +104,8 @@ func (c *Control) Health() Health {
 		events = c.review()
 	}
 	all := c.calls.sum
-	h.Calls, h.ErrorRate, h.FallbackShare, h.Usage = all.calls, ratio(all.failed, all.calls), ratio(all.fallbacks, all.calls), c.usage
+	h.Calls, h.Usage = all.calls, c.usage
+	h.ErrorRate, h.FallbackShare = ratio(all.failed, all.calls), ratio(all.fallbacks, all.calls)
 	for i, g := range c.gates {
 		t, sum := &h.Tiers[i], g.stats.window.sum
 		t.Attempts, t.ErrorRate, t.LastError = sum.calls, ratio(sum.failed, sum.calls), g.stats.lastError
@@ -127,7 +128,8 @@ func (c *Control) Health() Health {
 }
 
 func (g *gate) condition(now time.Time) TierHealth {
-	t := TierHealth{Name: g.name, Model: g.model, Degraded: g.degraded, State: StateUp, InFlight: int(g.inFlight.Load())}
+	t := TierHealth{Name: g.name, Model: g.model, Degraded: g.degraded, State: StateUp}
+	t.InFlight = int(g.inFlight.Load())
 	status := breaker.Status{State: breaker.Closed}
 	if g.breaker != nil {
 		status = g.breaker.Status()

@@ -60,28 +60,30 @@ func Manual[In, Out any](name string, store assay.Store, opts *ManualOptions[In]
 				letter.Key = o.Key(in)
 			}
 			entry, added, err := letters.Add(ctx, letter)
-			if err == nil && !added && (entry.Status == dlq.Discarded || !bytes.Equal(entry.Payload, payload) && !bytes.Equal(entry.Corrected, payload)) {
+			same := bytes.Equal(entry.Payload, payload) || bytes.Equal(entry.Corrected, payload)
+			if err == nil && !added && (entry.Status == dlq.Discarded || !same) {
 				letter.Key = "" // Nobody would see this input under that key.
 				entry, _, err = letters.Add(ctx, letter)
 			}
 			if err != nil {
 				return fmt.Errorf("the input could not be parked: %w", err)
 			}
-			return &assay.Error{Kind: assay.KindParked, ID: entry.ID, Err: fmt.Errorf("the input waits for a person as %s", entry.ID)}
+			waits := fmt.Errorf("the input waits for a person as %s", entry.ID)
+			return &assay.Error{Kind: assay.KindParked, ID: entry.ID, Err: waits}
 		}
 		return nil
 	}}
 }
 
 // runManual parks the input that the tiers before t have failed on.
-func (c *Chain[In, Out]) runManual(ctx context.Context, cl *call, t *tier[In, Out], in In, causes []*assay.Error, r *result[Out]) {
+func (t *tier[In, Out]) runManual(ctx context.Context, cl *call, in In, causes []*assay.Error, r *result[Out]) {
 	reason := t.refuse(assay.KindUnavailable, 0, "there is no other tier")
 	if len(causes) > 0 {
 		// Entries are grouped by kind, and why the first choice failed says most.
-		reason = c.failure(causes)
+		reason = t.control.failure(causes)
 		reason.Kind = causes[0].Kind
 	}
-	if ctx.Value(replayKey{c.Control}) != nil {
+	if ctx.Value(replayKey{t.control}) != nil {
 		r.err = t.refuse(reason.Kind, 0, "the input is parked already")
 		return
 	}
@@ -89,7 +91,7 @@ func (c *Chain[In, Out]) runManual(ctx context.Context, cl *call, t *tier[In, Ou
 		r.err = t.refuse(assay.KindUnavailable, operatorWait, why)
 		return
 	}
-	event := t.attemptEvent(assay.Origin{Tier: t.name, Degraded: t.degraded, Attempts: 1}, time.Now(), 0, nil)
+	event := t.attemptEvent(assay.Origin{Tier: t.name, Degraded: t.degraded, Attempts: 1}, time.Now(), 0)
 	if cl.observed {
 		event.InputSize = assay.SizeOf(in)
 		ctx = assay.Begin(ctx, *event)
@@ -119,7 +121,9 @@ type replayKey struct{ chain *Control }
 //
 // If the process dies just after deliver, the next replay calls it again, so it
 // should be idempotent. opts may be nil.
-func (c *Chain[In, Out]) Replay(ctx context.Context, deliver func(context.Context, Answer[In, Out]) error, opts *dlq.ReplayOptions) (dlq.Report, error) {
+func (c *Chain[In, Out]) Replay(
+	ctx context.Context, deliver func(context.Context, Answer[In, Out]) error, opts *dlq.ReplayOptions,
+) (dlq.Report, error) {
 	letters := c.tiers[len(c.tiers)-1].spec.letters
 	if letters == nil || deliver == nil {
 		return dlq.Report{}, invalid("a replay needs a chain with a manual tier, and a function that takes the answers")

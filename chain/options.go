@@ -30,9 +30,10 @@ type Tier[In, Out any] struct {
 	// remember is told the answers of the tiers before this one.
 	remember func(ctx context.Context, in In, out Out, origin assay.Origin) error
 	// park stands in for Run in a manual tier, and writes to letters.
-	letters  *dlq.Queue
-	park     func(ctx context.Context, in In, reason *assay.Error) error
-	provider *provider
+	letters *dlq.Queue
+	park    func(ctx context.Context, in In, reason *assay.Error) error
+	// hook is nil unless the tier is from Providers.
+	hook hook[In, Out]
 }
 
 type role int

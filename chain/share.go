@@ -42,7 +42,7 @@ func (t *tier[In, Out]) runShared(ctx context.Context, cl *call, in In, end time
 		if mine {
 			defer t.flights.land(cl.key, f)
 			t.runAlone(ctx, cl, in, end, r)
-			if r.err == nil || r.err.Kind != assay.KindBudget && r.err.Kind != assay.KindParked && t.ended(ctx, time.Now(), end) == nil {
+			if r.err == nil || !t.callersOwn(ctx, r.err, end) {
 				f.result = new(*r)
 			}
 			return
@@ -63,13 +63,17 @@ func (t *tier[In, Out]) runShared(ctx context.Context, cl *call, in In, end time
 	}
 }
 
+// callersOwn reports whether a failure says nothing about other callers.
+func (g *gate) callersOwn(ctx context.Context, e *assay.Error, end time.Time) bool {
+	return e.Kind == assay.KindBudget || e.Kind == assay.KindParked || g.ended(ctx, time.Now(), end) != nil
+}
+
 // adopt takes another caller's result, whose usage is that caller's.
 func (t *tier[In, Out]) adopt(ctx context.Context, cl *call, in In, end time.Time, theirs, r *result[Out]) {
-	req, _ := any(in).(*assay.Request)
-	reply, _ := any(theirs.out).(*assay.Response)
+	req := asRequest(in)
 	// Checks cannot be compared, so theirs says nothing about ours.
 	rejected := theirs.err != nil && theirs.err.Kind == assay.KindInvalidResponse && req != nil && req.Check == nil
-	if rejected || reply != nil && checkReply(ctx, req, reply) != nil {
+	if rejected || rejects(ctx, in, theirs.out) != nil {
 		t.runAlone(ctx, cl, in, end, r)
 		return
 	}

@@ -14,6 +14,7 @@ import (
 type tier[In, Out any] struct {
 	*gate
 	spec    Tier[In, Out]
+	hook    hook[In, Out]
 	flights flights[Out]
 }
 
@@ -29,23 +30,17 @@ func (t *tier[In, Out]) run(ctx context.Context, cl *call, in In, end time.Time,
 // runAlone makes the tier's attempts: retries and re-asks under one cap.
 func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.Time, r *result[Out]) {
 	var (
-		first, req *assay.Request // nil unless the tier is a provider
-		start      time.Time
-		calls      int
+		start time.Time
+		calls int
 	)
-	attempts := t.retry.Attempts
-	if t.provider != nil {
-		first, _ = any(in).(*assay.Request)
-		if req = first; first.Attempts > 0 {
-			attempts = min(attempts, first.Attempts)
-		}
-	}
+	attempts, next := t.hook.attempts(in, t.retry.Attempts), in
 	for n := 1; ; n++ {
-		p := pass{at: cl.start}
+		p := pass{n: n, at: cl.start, end: end}
 		if n > 1 || t.index > 0 || cl.observed || cl.key != "" { // Otherwise the call has only just begun.
 			p.at = time.Now()
 		}
-		if e := t.admit(ctx, cl, req, end, &p); e != nil {
+		sent, e := t.admit(ctx, next, &p)
+		if e != nil {
 			r.err = notAdmitted(e, r.err)
 			break
 		}
@@ -53,10 +48,7 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 			start = p.at
 			t.retry.Budget.Earn()
 		}
-		if req != nil {
-			in, _ = any(p.hold.fit(req)).(In)
-		}
-		reply, reason := t.attempt(ctx, cl, in, n, end, &p, r)
+		out, reason := t.attempt(ctx, cl, sent, &p, r)
 		if r.err == nil {
 			return
 		}
@@ -65,7 +57,7 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 			break
 		}
 		if reason != nil {
-			req = first.Reask(reply, reason)
+			next = t.hook.reask(in, out, reason)
 		}
 	}
 	r.err.Attempts, r.err.Usage = calls, r.usage
@@ -89,16 +81,16 @@ func notAdmitted(e, before *assay.Error) *assay.Error {
 // again reports whether attempt n, which failed with e, is followed by another,
 // and waits for its time. If not, it marks e as exhausted where that applies.
 func (g *gate) again(ctx context.Context, n, attempts int, start, end time.Time, e *assay.Error) bool {
-	if len(e.Causes) > 0 && (e.Exhausted || g.provider != nil) {
+	if len(e.Causes) > 0 && (e.Exhausted || g.reasks) {
 		return false // A chain inside has had its retries.
 	}
 	now := time.Now()
 	asked := e.RetryAfter
-	if e.Kind.Transient() && len(e.Causes) == 0 && (g.retries || g.timed) &&
-		(asked > min(g.longWait, g.retry.MaxDelay) || asked > 0 && !end.IsZero() && !now.Add(asked).Before(end)) {
+	tooLong := asked > min(g.longWait, g.retry.MaxDelay) || asked > 0 && !end.IsZero() && !now.Add(asked).Before(end)
+	if tooLong && e.Kind.Transient() && len(e.Causes) == 0 && (g.retries || g.timed) {
 		g.cool(ctx, now, asked)
 	}
-	reask := e.Kind == assay.KindInvalidResponse && g.provider != nil
+	reask := e.Kind == assay.KindInvalidResponse && g.reasks
 	if !g.retries || e.Exhausted || !reask && !e.Kind.Transient() {
 		return false
 	}
@@ -132,18 +124,71 @@ func guarded(ctx context.Context, fn func() error) error {
 	return err
 }
 
+// outcome is how one call of a tier's stage ended.
+type outcome[Out any] struct {
+	out   Out // zero unless the stage has returned without an error
+	err   *assay.Error
+	usage assay.Usage
+	// inner is the origin of the answers inside, and mixed whether only some of them
+	// were degraded.
+	inner assay.Origin
+	mixed bool
+	// reason is why the input has rejected out.
+	reason  error
+	latency time.Duration
+}
+
+// nested reports whether a chain inside has priced its own attempts, and reported them.
+func (o *outcome[Out]) nested() bool {
+	if o.err != nil && o.reason == nil {
+		return len(o.err.Causes) > 0
+	}
+	return o.inner.Tier != ""
+}
+
 // attempt makes one admitted call and records how it ended, in r and elsewhere.
-// If the request's check has rejected a reply, it returns that and the reason.
-func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, n int, end time.Time, p *pass, r *result[Out]) (reply *assay.Response, reason error) {
-	own := assay.Origin{Tier: t.name, Model: t.model, Degraded: t.degraded, Attempts: n}
-	req, _ := any(in).(*assay.Request)
+// If the input has rejected an output, it returns that and the reason.
+func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r *result[Out]) (_ Out, reason error) {
+	own := assay.Origin{Tier: t.name, Model: t.model, Degraded: t.degraded, Attempts: p.n}
 	var event *assay.Event
+	var o outcome[Out]
 	if cl.observed {
-		event = t.attemptEvent(own, p.at, assay.SizeOf(in), req)
+		event = t.attemptEvent(own, p.at, assay.SizeOf(in))
+		t.hook.describe(event, in, o)
 		ctx = assay.Begin(ctx, *event)
 	}
+	t.call(ctx, in, p, &o)
+	t.announce(ctx)
+
+	var charged assay.Usage
+	o.usage, charged = t.hook.account(in, o)
+	t.leave(ctx, p, charged, o.err)
+	r.usage, r.err, r.end = r.usage.Add(o.usage), o.err, p.at.Add(o.latency)
+	if o.err == nil {
+		r.gate, r.out, r.origin = t.gate, o.out, o.inner.Within(own)
+		if r.stamp = r.origin; o.mixed {
+			r.stamp = own // The output knows best which of its parts are degraded.
+		}
+	}
+	t.recordAttempt(r.end, o.latency, o.err, o.usage)
+	if event != nil {
+		event.Latency, event.Origin.Model = o.latency, cmp.Or(o.inner.Model, own.Model)
+		if o.err == nil || o.reason != nil {
+			event.OutputSize = assay.SizeOf(o.out)
+		}
+		if o.err != nil {
+			event.Err = assay.Wrap(o.err) // The error changes when the tier gives up.
+		}
+		t.hook.describe(event, in, o)
+		assay.Emit(ctx, *event)
+	}
+	return o.out, o.reason
+}
+
+// call runs the tier's stage within its time, and tells the breaker how it ended.
+func (t *tier[In, Out]) call(ctx context.Context, in In, p *pass, o *outcome[Out]) {
 	// shared is whether the caller's deadline, not the tier's timeout, is the bound.
-	shared := !end.IsZero()
+	end, shared := p.end, !p.end.IsZero()
 	if t.timeout > 0 && (!shared || t.timeout <= end.Sub(p.at)) {
 		end, shared = p.at.Add(t.timeout), false
 	}
@@ -151,71 +196,33 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, n int, end
 	t.inFlight.Add(1)
 	out, err := t.spec.Run.Run(sc, in)
 	t.inFlight.Add(-1)
-	inner, mixed := sc.close()
-	latency := time.Since(p.at)
-	r.end = p.at.Add(latency)
+	o.inner, o.mixed = sc.close()
+	o.latency = time.Since(p.at)
 
-	var usage assay.Usage
+	var said assay.Origin
 	if err == nil {
-		if reply, _ = any(out).(*assay.Response); reply != nil {
-			usage, inner = reply.Usage, reply.Origin.Within(inner)
-		} else if t.provider != nil {
-			err = assay.Errorf(assay.KindUnknown, "the provider returned neither a reply nor an error")
-		}
+		o.usage, said, err = t.hook.open(out)
 	}
-	var e *assay.Error
 	if err != nil {
-		expired := !end.IsZero() && !r.end.Before(end)
-		e = t.classify(ctx, err, expired, end.Sub(p.at))
-		usage = e.Usage
-		t.judge(ctx, p, e, expired && shared, end.Sub(p.at))
-	} else if reason = t.provider.check(ctx, req, reply); reason != nil {
-		e = t.rejected(reason)
+		allowed := end.Sub(p.at)
+		expired := !end.IsZero() && o.latency >= allowed
+		o.err = t.classify(ctx, err, expired, allowed)
+		o.usage = o.err.Usage
+		t.judge(ctx, p, o.err, expired && shared, allowed)
+		return
+	}
+	o.out, o.inner = out, said.Within(o.inner)
+	if o.reason = t.hook.check(ctx, in, out); o.reason != nil {
+		o.err = t.rejected(o.reason)
 		p.permit.Release()
 	} else {
 		p.permit.Done(nil)
 	}
-	t.announce(ctx)
-
-	// A chain inside has priced its own attempts, and reported them.
-	nested := err == nil && inner.Tier != "" || e != nil && len(e.Causes) > 0
-	charged := usage
-	if t.provider != nil {
-		usage, charged = t.provider.account(req, reply, e, usage, nested)
-		p.hold.explain(e)
-	}
-	t.leave(ctx, p, charged)
-	r.usage, r.err = r.usage.Add(usage), e
-	if e == nil {
-		r.gate, r.out, r.origin = t.gate, out, inner.Within(own)
-		if r.stamp = r.origin; mixed {
-			r.stamp = own // The output knows best which of its parts are degraded.
-		}
-	}
-	t.recordAttempt(r.end, latency, e, usage)
-	if event != nil {
-		event.Latency, event.Response = latency, reply
-		event.Origin.Model = cmp.Or(inner.Model, own.Model)
-		if req != nil && !nested { // Any other stage reports the calls that it makes.
-			event.Usage = usage
-		}
-		if err == nil {
-			event.OutputSize = assay.SizeOf(out)
-		}
-		if e != nil {
-			event.Err = assay.Wrap(e) // e changes when the tier gives up.
-		}
-		assay.Emit(ctx, *event)
-	}
-	return reply, reason
 }
 
-func (g *gate) attemptEvent(origin assay.Origin, start time.Time, size int, req *assay.Request) *assay.Event {
-	event := &assay.Event{Type: assay.EventAttempt, Stage: g.control.opts.Name, Origin: origin, Start: start, InputSize: size}
-	if g.provider != nil && g.provider.info.Timeout >= 0 {
-		event.Vendor, event.Host, event.Request = g.provider.info.Vendor, g.provider.info.Host, req
-	}
-	return event
+func (g *gate) attemptEvent(origin assay.Origin, start time.Time, size int) *assay.Event {
+	stage := g.control.opts.Name
+	return &assay.Event{Type: assay.EventAttempt, Stage: stage, Origin: origin, Start: start, InputSize: size}
 }
 
 // classify returns the failure of an attempt. Whatever the tier made of an ended
@@ -231,7 +238,8 @@ func (g *gate) classify(ctx context.Context, err error, expired bool, allowed ti
 	case vague && (expired || ctx.Err() != nil):
 		e.Kind = assay.KindTimeout
 		if expired && len(e.Causes) == 0 {
-			e.Err = fmt.Errorf("no answer within %v: %w", allowed.Round(time.Millisecond), cmp.Or(e.Err, context.DeadlineExceeded))
+			cause := cmp.Or(e.Err, context.DeadlineExceeded)
+			e.Err = fmt.Errorf("no answer within %v: %w", allowed.Round(time.Millisecond), cause)
 		}
 	case e.Kind == assay.KindCanceled:
 		e.Kind = assay.KindUnknown
@@ -252,7 +260,7 @@ func (g *gate) judge(ctx context.Context, p *pass, e *assay.Error, shareExpired 
 		}
 	case e.Kind == assay.KindTimeout && (shareExpired || ctx.Err() != nil) && !g.timed:
 		p.permit.Release()
-	case e.Kind == assay.KindInvalidResponse && g.provider != nil && len(e.Causes) == 0:
+	case e.Kind == assay.KindInvalidResponse && g.reasks && len(e.Causes) == 0:
 		// An adapter does not read the answer, so what it rejects is the envelope.
 		p.permit.Done(&assay.Error{Kind: assay.KindServer})
 	default:

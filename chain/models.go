@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/breaker"
+	"github.com/assay/assay/retry"
 )
 
 // Model is one tier of a provider chain.
@@ -53,7 +56,8 @@ func (p Price) Cost(u assay.Usage) float64 {
 // for concurrent use.
 type ProviderChain struct {
 	*Control
-	chain *Chain[*assay.Request, *assay.Response]
+	chain     *Chain[*assay.Request, *assay.Response]
+	providers []*provider
 }
 
 // Providers returns a chain of the given models. opts may be nil. If there are
@@ -65,6 +69,7 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 	}
 	o.Name = cmp.Or(o.Name, "models")
 	tiers := make([]Tier[*assay.Request, *assay.Response], len(models))
+	providers := make([]*provider, len(models))
 	for i, m := range models {
 		p, err := newProvider(m, o.Budget)
 		if err != nil {
@@ -79,30 +84,31 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 				}
 			}
 		}
-		tiers[i] = Tier[*assay.Request, *assay.Response]{
-			Name: name, Run: m.Provider.Generate, Model: p.info.Model, Equal: m.Equal, Policy: m.Policy, provider: p,
+		providers[i], tiers[i] = p, Tier[*assay.Request, *assay.Response]{
+			Name: name, Run: m.Provider.Generate, Model: p.info.Model, Equal: m.Equal, Policy: m.Policy, hook: p,
 		}
 	}
 	c, err := build(tiers, o)
 	if err != nil {
 		return nil, err
 	}
-	if host := c.commonHost(); host != "" && len(models) > 1 {
+	if host := commonHost(providers); host != "" && len(models) > 1 {
 		c.warnings = append(c.warnings, "all model tiers are on "+host+", so one outage takes them all down")
 		if o.Observer != nil {
 			c.announceWarnings(c.observe(context.Background()))
 		}
 	}
-	return &ProviderChain{c.Control, c}, nil
+	return &ProviderChain{c.Control, c, providers}, nil
 }
 
 // commonHost returns the host that all tiers are on, or "". Two servers on the
 // machine itself count as two hosts.
-func (c *Control) commonHost() string {
+func commonHost(providers []*provider) string {
 	common := ""
-	for _, g := range c.gates {
-		host := strings.ToLower(g.provider.info.Host)
-		if name, _, err := net.SplitHostPort(host); err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
+	for _, p := range providers {
+		host := strings.ToLower(p.info.Host)
+		name, _, err := net.SplitHostPort(host)
+		if err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
 			host = name
 		}
 		if host == "" || common != "" && host != common {
@@ -120,22 +126,22 @@ func (p *ProviderChain) Generate(ctx context.Context, req *assay.Request) (*assa
 	if req == nil {
 		return nil, invalid("the request is nil")
 	}
+	if p.opts.Budget != nil {
+		ctx = withOwnRun(ctx)
+	}
 	return p.chain.Run(ctx, req)
 }
 
 // Info describes the first tier, but says that the chain bounds its calls itself,
 // and names a host and a cap on calls in flight only if they hold for all tiers.
 func (p *ProviderChain) Info() assay.ProviderInfo {
-	first := p.gates[0].provider.info
+	first := p.providers[0].info
 	info := assay.ProviderInfo{Vendor: first.Vendor, Model: first.Model, Timeout: -1}
-	if p.commonHost() != "" {
+	if commonHost(p.providers) != "" {
 		info.Host = first.Host
 	}
-	for _, g := range p.gates {
-		n := cap(g.slots)
-		if n == 0 {
-			n = g.provider.info.MaxInFlight
-		}
+	for i, g := range p.gates {
+		n := cmp.Or(cap(g.slots), p.providers[i].info.MaxInFlight)
 		if n == 0 || n == defaultInFlight {
 			info.MaxInFlight = 0
 			break
@@ -145,11 +151,12 @@ func (p *ProviderChain) Info() assay.ProviderInfo {
 	return info
 }
 
-// provider is what a chain knows of a Model beyond how to call it.
+// provider is the [hook] of a Model. Its accounting is in tokens.go.
 type provider struct {
 	info        assay.ProviderInfo
 	price       Price
 	budget      *Budget
+	tokens      *rate.Limiter
 	maxTokens   int
 	countTokens func(*assay.Request) int
 }
@@ -161,7 +168,10 @@ func newProvider(m Model, budget *Budget) (*provider, error) {
 	if inner, ok := m.Provider.(*ProviderChain); ok && inner.opts.Budget == budget {
 		budget = nil // The chain inside charges it.
 	}
-	p := &provider{info: assay.Describe(m.Provider), budget: budget, maxTokens: cmp.Or(m.MaxTokens, 8192), countTokens: m.CountTokens}
+	p := &provider{
+		info: assay.Describe(m.Provider), budget: budget, tokens: pace(m.Policy.TokensPerMinute, m.Policy.Burst),
+		maxTokens: cmp.Or(m.MaxTokens, 8192), countTokens: m.CountTokens,
+	}
 	switch {
 	case m.MaxTokens < 0:
 		return nil, invalid("MaxTokens cannot be negative")
@@ -175,91 +185,49 @@ func newProvider(m Model, budget *Budget) (*provider, error) {
 	return p, nil
 }
 
-// check returns why req rejects the reply. A nil provider rejects nothing.
-func (p *provider) check(ctx context.Context, req *assay.Request, reply *assay.Response) error {
-	if p == nil {
-		return nil
-	}
-	return checkReply(ctx, req, reply)
-}
-
-func checkReply(ctx context.Context, req *assay.Request, reply *assay.Response) error {
-	if req == nil || req.Check == nil {
-		return nil
-	}
-	return guarded(ctx, func() error { return req.Check(reply) })
-}
-
-// account returns an attempt's usage with its cost, and what limits are charged
-// for it. A vendor bills a call that was abandoned or whose reply has no counts,
-// so those are charged by the estimate.
-func (p *provider) account(req *assay.Request, reply *assay.Response, e *assay.Error, u assay.Usage, nested bool) (usage, charged assay.Usage) {
-	if !nested {
-		u.Calls = max(u.Calls, 1)
-	}
-	if u.Cost == 0 {
-		u.Cost = p.price.Cost(u)
-	}
-	abandoned := e != nil && e.Status == 0 && (e.Kind == assay.KindTimeout || e.Kind == assay.KindCanceled)
-	if u.Tokens() > 0 || u.Calls == 0 || reply == nil && !abandoned {
-		return u, u
-	}
-	charged = assay.Usage{InputTokens: p.inputTokens(req), OutputTokens: (reply.Size() + 2) / 3}
-	charged.Cost = cmp.Or(u.Cost, p.price.Cost(charged))
-	return u, charged
-}
-
-// demand returns the most that req can use.
-func (p *provider) demand(req *assay.Request) demand {
-	d := demand{input: p.inputTokens(req), output: req.MaxTokens, price: p.price}
-	if d.output <= 0 {
-		d.output, d.flexible = p.maxTokens, true
-	}
-	return d
-}
-
-// expectedTokens returns what req is paced by until its usage is known.
-func (p *provider) expectedTokens(req *assay.Request) int {
-	return max(p.inputTokens(req)+min(max(req.MaxTokens, 0), 1<<30), 1)
-}
-
-// The tokens that vendors add around each message, and to explain tools.
 const (
-	messageOverhead = 12
-	toolOverhead    = 600
+	defaultTimeout  = 30 * time.Second
+	defaultInFlight = 1024
 )
 
-func (p *provider) inputTokens(req *assay.Request) (n int) {
-	if p.countTokens != nil && guarded(context.Background(), func() error { n = p.countTokens(req); return nil }) == nil {
-		return max(n, 0)
+// modelPolicy returns p with the defaults of a model tier.
+func modelPolicy(p Policy, info assay.ProviderInfo) Policy {
+	if info.Timeout >= 0 { // A chain inside has all this already.
+		p.Timeout = cmp.Or(p.Timeout, info.Timeout, defaultTimeout)
+		p.MaxInFlight = cmp.Or(p.MaxInFlight, info.MaxInFlight, defaultInFlight)
+		p.Breaker = cmp.Or(p.Breaker, &breaker.Options{})
 	}
-	n = messageOverhead + textTokens(req.System) + textTokens(string(req.Schema))
-	for _, m := range req.Messages {
-		n += messageOverhead + textTokens(m.Text)
-		for _, call := range m.ToolCalls {
-			n += messageOverhead + textTokens(call.Name) + textTokens(call.Arguments)
-		}
-		for _, res := range m.ToolResults {
-			n += messageOverhead + textTokens(res.Text)
-		}
-	}
-	for _, t := range req.Tools {
-		n += textTokens(t.Name) + textTokens(t.Description) + textTokens(string(t.Schema))
-	}
-	if len(req.Tools) > 0 {
-		n += toolOverhead
-	}
-	return n
+	p.Retry = cmp.Or(p.Retry, &retry.Policy{})
+	return p
 }
 
-func textTokens(text string) int {
-	thirds := 0
-	for _, r := range text {
-		if r == ' ' || r < utf8.RuneSelf && unicode.IsLetter(r) {
-			thirds++
-		} else {
-			thirds += 3 * max(utf8.RuneLen(r)-1, 1) // Rare scripts take a token for most of their bytes.
-		}
+func (p *provider) policy(own Policy) (Policy, error) { return modelPolicy(own, p.info), nil }
+
+func (p *provider) attempts(req *assay.Request, most int) int {
+	if req.Attempts > 0 {
+		return min(most, req.Attempts)
 	}
-	return (thirds + 2) / 3
+	return most
+}
+
+func (p *provider) open(reply *assay.Response) (usage assay.Usage, origin assay.Origin, err error) {
+	if reply == nil {
+		return usage, origin, assay.Errorf(assay.KindUnknown, "the provider returned neither a reply nor an error")
+	}
+	return reply.Usage, reply.Origin, nil
+}
+
+func (p *provider) check(ctx context.Context, req *assay.Request, reply *assay.Response) error {
+	return rejects(ctx, req, reply)
+}
+
+func (p *provider) reask(first *assay.Request, reply *assay.Response, reason error) *assay.Request {
+	return first.Reask(reply, reason)
+}
+
+func (p *provider) describe(event *assay.Event, req *assay.Request, o outcome[*assay.Response]) {
+	plain[*assay.Request, *assay.Response]{}.describe(event, req, o)
+	if p.info.Timeout >= 0 {
+		event.Vendor, event.Host, event.Request = p.info.Vendor, p.info.Host, req
+	}
 }
