@@ -77,7 +77,8 @@ func (q queueTest) deliversAll() {
 	}
 	together(5, func(priority int) {
 		for i := range 20 {
-			equal(q.T, "Enqueue", q.queue.Enqueue(q.Context(), assay.Task{Queue: q.name, Key: fmt.Sprint(priority, "/", i), Priority: priority}), nil)
+			task := assay.Task{Queue: q.name, Key: fmt.Sprint(priority, "/", i), Priority: priority}
+			equal(q.T, "Enqueue", q.queue.Enqueue(q.Context(), task), nil)
 		}
 	})
 	q.await("all 102 tasks", func() bool { return distinct.Load() >= 102 })

@@ -29,14 +29,14 @@ type exchange struct {
 // its context did is left out. The file holds prompts and replies, but no keys.
 func Record(path string, p assay.Provider) (assay.Provider, error) {
 	if p == nil {
-		return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: no provider to record")
+		return nil, invalid("no provider to record")
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
 		err = os.WriteFile(path, nil, 0o644)
 	}
 	if err != nil {
-		return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %w", err)
+		return nil, invalid("%w", err)
 	}
 	return assay.WrapProvider(p, (&recorder{path: path}).record), nil
 }
@@ -80,7 +80,7 @@ func (r *recorder) write(line exchange) error {
 func Replay(path string) (assay.Provider, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %w", err)
+		return nil, invalid("%w", err)
 	}
 	r := &replayer{path: path, outcomes: map[string][]exchange{}}
 	dec := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
@@ -90,11 +90,11 @@ func Replay(path string) (assay.Provider, error) {
 		case errors.Is(err, io.EOF):
 			return r, nil
 		case line.Version > recordingVersion:
-			return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %s has format %d, and this code reads up to %d", path, line.Version, recordingVersion)
+			return nil, invalid("%s has format %d, and this code reads up to %d", path, line.Version, recordingVersion)
 		case err != nil:
-			return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %s: call %d: %w", path, n, err)
+			return nil, invalid("%s: call %d: %w", path, n, err)
 		case line.Version < 1 || line.Request == nil || (line.Response == nil) == (line.Error == nil):
-			return nil, assay.Errorf(assay.KindInvalidInput, "assaytest: %s: call %d needs a version, a request, and a response or an error", path, n)
+			return nil, invalid("%s: call %d needs a version, a request, and a response or an error", path, n)
 		}
 		key := requestKey(line.Request)
 		r.outcomes[key] = append(r.outcomes[key], line)
@@ -116,7 +116,8 @@ func (r *replayer) Generate(ctx context.Context, req *assay.Request) (*assay.Res
 	defer r.mu.Unlock()
 	left := r.outcomes[key]
 	if len(left) == 0 {
-		return nil, assay.Errorf(assay.KindNotFound, "assaytest: %s has no such request; if the prompt has changed, record it again", r.path)
+		return nil, assay.Errorf(assay.KindNotFound,
+			"assaytest: %s has no such request; if the prompt has changed, record it again", r.path)
 	}
 	if len(left) > 1 {
 		r.outcomes[key] = left[1:]
@@ -140,4 +141,8 @@ func requestKey(req *assay.Request) string {
 	}
 	data, _ = json.Marshal(stored)
 	return string(data)
+}
+
+func invalid(format string, args ...any) error {
+	return assay.Errorf(assay.KindInvalidInput, "assaytest: "+format, args...)
 }

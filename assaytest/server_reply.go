@@ -89,7 +89,8 @@ var openAIFormat = format{
 			"id": "chatcmpl-1", "object": "chat.completion", "model": "assaytest",
 			"choices": []object{choice},
 			"usage": object{
-				"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.Tokens(), "cost": u.Cost,
+				"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens,
+				"total_tokens": u.Tokens(), "cost": u.Cost,
 				"prompt_tokens_details":     object{"cached_tokens": u.CachedTokens, "cache_write_tokens": u.CacheWriteTokens},
 				"completion_tokens_details": object{"reasoning_tokens": u.ReasoningTokens},
 			},
@@ -109,8 +110,9 @@ var ollamaFormat = format{
 	reply: func(resp *assay.Response, reason string) object {
 		return object{
 			"model": "assaytest", "message": chatMessage(resp, func(call assay.ToolCall) any { return wire.Arguments(call) }),
+			"done": true, "done_reason": reason,
+			"prompt_eval_count": resp.Usage.InputTokens, "eval_count": resp.Usage.OutputTokens,
 			"logprobs": chatTokens(resp),
-			"done":     true, "done_reason": reason, "prompt_eval_count": resp.Usage.InputTokens, "eval_count": resp.Usage.OutputTokens,
 		}
 	},
 }
@@ -119,7 +121,8 @@ func chatMessage(resp *assay.Response, arguments func(assay.ToolCall) any) objec
 	message := object{"role": "assistant", "content": resp.Text}
 	var calls []object
 	for _, call := range resp.ToolCalls {
-		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": arguments(call)}})
+		function := object{"name": call.Name, "arguments": arguments(call)}
+		calls = append(calls, object{"id": call.ID, "type": "function", "function": function})
 		message["tool_calls"] = calls
 	}
 	return message
@@ -143,7 +146,8 @@ var anthropicFormat = format{
 			content = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call)})
 		}
 		return object{
-			"id": "msg_1", "type": "message", "role": "assistant", "model": "assaytest", "content": content, "stop_reason": reason,
+			"id": "msg_1", "type": "message", "role": "assistant", "model": "assaytest",
+			"content": content, "stop_reason": reason,
 			"usage": object{
 				"input_tokens":            u.InputTokens - u.CachedTokens - u.CacheWriteTokens,
 				"cache_read_input_tokens": u.CachedTokens, "cache_creation_input_tokens": u.CacheWriteTokens,
@@ -161,7 +165,10 @@ var geminiFormat = format{
 		FaultContextLength: {message: "The input token count exceeds the maximum."},
 	},
 	envelope: func(p problem) object {
-		status := map[int]string{400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 500: "INTERNAL", 503: "UNAVAILABLE", 504: "DEADLINE_EXCEEDED"}
+		status := map[int]string{
+			400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED",
+			500: "INTERNAL", 503: "UNAVAILABLE", 504: "DEADLINE_EXCEEDED",
+		}
 		body := object{"code": p.status, "message": p.message, "status": status[p.status]}
 		if period, ok := map[string]string{"billing_error": "Day", "rate_limit_error": "Minute"}[p.code]; ok {
 			body["details"] = []object{{
@@ -177,7 +184,8 @@ var geminiFormat = format{
 			parts = append(parts, object{"text": resp.Text})
 		}
 		for _, call := range resp.ToolCalls {
-			parts = append(parts, object{"functionCall": object{"id": call.ID, "name": call.Name, "args": wire.Arguments(call)}, "thoughtSignature": call.Signature})
+			function := object{"id": call.ID, "name": call.Name, "args": wire.Arguments(call)}
+			parts = append(parts, object{"functionCall": function, "thoughtSignature": call.Signature})
 		}
 		candidate := object{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": reason}
 		if resp.Tokens != nil {

@@ -88,12 +88,15 @@ func decodeRequest(body []byte) (*assay.Request, error) {
 	if err := json.Unmarshal(body, &w); err != nil {
 		return nil, err
 	}
+	config := w.GenerationConfig
+	schema := firstObject(w.ResponseFormat.JSONSchema.Schema, w.OutputConfig.Format.Schema,
+		config.ResponseJSONSchema, w.Format)
 	req := &assay.Request{
 		System:      w.System.Text,
-		Schema:      firstObject(w.ResponseFormat.JSONSchema.Schema, w.OutputConfig.Format.Schema, w.GenerationConfig.ResponseJSONSchema, w.Format),
-		Temperature: cmp.Or(w.Temperature, w.GenerationConfig.Temperature, w.Options.Temperature),
-		MaxTokens:   cmp.Or(w.MaxTokens, w.MaxCompletionTokens, w.GenerationConfig.MaxOutputTokens, w.Options.NumPredict),
-		TokenProbs:  w.LogProbs || w.GenerationConfig.ResponseLogProbs,
+		Schema:      schema,
+		Temperature: cmp.Or(w.Temperature, config.Temperature, w.Options.Temperature),
+		MaxTokens:   cmp.Or(w.MaxTokens, w.MaxCompletionTokens, config.MaxOutputTokens, w.Options.NumPredict),
+		TokenProbs:  w.LogProbs || config.ResponseLogProbs,
 		Tools:       decodeTools(w.Tools),
 	}
 	w.SystemInstruction.Role = "system"
@@ -140,14 +143,22 @@ func (w *wireMessage) decode() []assay.Message {
 			text, failed := strings.CutPrefix(part.Text, "Error: ")
 			m.ToolResults = append(m.ToolResults, assay.ToolResult{ID: w.ToolCallID, Text: text, Failed: failed})
 		case part.Type == "tool_use":
-			m.ToolCalls = append(m.ToolCalls, assay.ToolCall{ID: part.ID, Name: part.Name, Arguments: wire.ArgumentText(part.Input)})
+			m.ToolCalls = append(m.ToolCalls, assay.ToolCall{
+				ID: part.ID, Name: part.Name, Arguments: wire.ArgumentText(part.Input),
+			})
 		case part.Type == "tool_result":
-			m.ToolResults = append(m.ToolResults, assay.ToolResult{ID: part.ToolUseID, Text: part.Content.Text, Failed: part.IsError})
+			m.ToolResults = append(m.ToolResults, assay.ToolResult{
+				ID: part.ToolUseID, Text: part.Content.Text, Failed: part.IsError,
+			})
 		case call != nil:
-			m.ToolCalls = append(m.ToolCalls, assay.ToolCall{ID: call.ID, Name: call.Name, Arguments: wire.ArgumentText(call.Args), Signature: part.ThoughtSignature})
+			m.ToolCalls = append(m.ToolCalls, assay.ToolCall{
+				ID: call.ID, Name: call.Name, Arguments: wire.ArgumentText(call.Args), Signature: part.ThoughtSignature,
+			})
 		case result != nil:
 			text := cmp.Or(result.Response.Error, result.Response.Output, new(""))
-			m.ToolResults = append(m.ToolResults, assay.ToolResult{ID: result.ID, Name: result.Name, Text: *text, Failed: result.Response.Error != nil})
+			m.ToolResults = append(m.ToolResults, assay.ToolResult{
+				ID: result.ID, Name: result.Name, Text: *text, Failed: result.Response.Error != nil,
+			})
 		case m.Text == "":
 			m.Text, m.Cache = part.Text, part.CacheControl != nil
 		default:
@@ -161,7 +172,8 @@ func decodeTools(list []wireTool) []assay.Tool {
 	var tools []assay.Tool
 	for _, entry := range list {
 		if t := cmp.Or(entry.Function, &entry); t.Name != "" {
-			tools = append(tools, assay.Tool{Name: t.Name, Description: t.Description, Schema: firstObject(t.Parameters, t.InputSchema, t.ParametersJSONSchema)})
+			schema := firstObject(t.Parameters, t.InputSchema, t.ParametersJSONSchema)
+			tools = append(tools, assay.Tool{Name: t.Name, Description: t.Description, Schema: schema})
 		}
 		tools = append(tools, decodeTools(entry.FunctionDeclarations)...)
 	}

@@ -113,11 +113,13 @@ func (s storeTest) conditions() {
 	first := s.put("k", 1, assay.IfAbsent)
 	s.commit("no writes", "")
 	s.commit("a version of an absent record", assay.KindConflict, s.put("k", 0, "other"))
-	s.commit("check and delete of absent records", "", s.op(assay.OpCheck, "k", assay.IfAbsent), s.op(assay.OpDelete, "x", assay.IfAny))
+	s.commit("check and delete of absent records", "",
+		s.op(assay.OpCheck, "k", assay.IfAbsent), s.op(assay.OpDelete, "x", assay.IfAny))
 	equal(s.T, "a record that was only checked", s.value("k"), "")
 	s.commit("create", "", first)
 	for _, condition := range []string{assay.IfAbsent, "other"} {
-		for _, w := range []assay.Write{s.put("k", 0, condition), s.op(assay.OpDelete, "k", condition), s.op(assay.OpCheck, "k", condition)} {
+		remove, check := s.op(assay.OpDelete, "k", condition), s.op(assay.OpCheck, "k", condition)
+		for _, w := range []assay.Write{s.put("k", 0, condition), remove, check} {
 			s.commit(fmt.Sprintf("operation %d under %q", w.Op, condition), assay.KindConflict, w)
 		}
 	}
@@ -135,7 +137,8 @@ func (s storeTest) conditions() {
 func (s storeTest) allOrNothing() {
 	s.commit("create", "", s.put("a", 1, assay.IfAbsent), s.put("b", 1, assay.IfAbsent))
 	s.commit("the last write conflicts", assay.KindConflict,
-		s.put("a", 2, assay.IfAny), s.op(assay.OpDelete, "b", assay.IfAny), s.put("c", 2, assay.IfAbsent), s.put("d", 2, "other"))
+		s.put("a", 2, assay.IfAny), s.op(assay.OpDelete, "b", assay.IfAny),
+		s.put("c", 2, assay.IfAbsent), s.put("d", 2, "other"))
 	equal(s.T, "values", []string{s.value("a"), s.value("b"), s.value("c"), s.value("d")}, []string{"1", "1", "", ""})
 }
 

@@ -64,7 +64,8 @@ func (s storeTest) queries() {
 	equal(s.T, "Count by state", s.count(assay.Query{Limit: 1}, "state"), map[string]int{"open": 3, "done": 1, "": 1})
 	equal(s.T, "Count of open by colour", s.count(assay.Query{Labels: open}, "colour"), map[string]int{"red": 2, "": 1})
 
-	s.commit("move, relabel and delete", "", s.labelled("d", 9, red), s.labelled("e", 4, open), s.op(assay.OpDelete, "b", assay.IfAny), s.labelled("c", 2, nil))
+	s.commit("move, relabel and delete", "",
+		s.labelled("d", 9, red), s.labelled("e", 4, open), s.op(assay.OpDelete, "b", assay.IfAny), s.labelled("c", 2, nil))
 	s.expect(assay.Query{Labels: open}, "e", "d")
 }
 

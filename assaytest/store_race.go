@@ -70,7 +70,8 @@ func (s storeTest) checksSerialize() {
 	for round := range 30 {
 		var winners atomic.Int64
 		together(2, func(i int) {
-			if s.won(s.op(assay.OpCheck, fmt.Sprint(round, "/", 1-i), assay.IfAbsent), s.put(fmt.Sprint(round, "/", i), i, assay.IfAbsent)) {
+			mine, theirs := fmt.Sprint(round, "/", i), fmt.Sprint(round, "/", 1-i)
+			if s.won(s.op(assay.OpCheck, theirs, assay.IfAbsent), s.put(mine, i, assay.IfAbsent)) {
 				winners.Add(1)
 			}
 		})

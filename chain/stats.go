@@ -158,7 +158,8 @@ func emit(ctx context.Context, events []assay.Event) {
 
 // over reports whether part of all calls keeps or puts an alert in the firing state.
 func (c *Control) over(part, all int, threshold float64, firing bool) bool {
-	return part > 0 && threshold > 0 && (firing || all >= c.opts.Alerts.MinCalls) && alert.Over(ratio(part, all), threshold, firing)
+	enough := firing || all >= c.opts.Alerts.MinCalls
+	return part > 0 && threshold > 0 && enough && alert.Over(ratio(part, all), threshold, firing)
 }
 
 func (c *Control) fallbackOver() bool {
@@ -168,8 +169,8 @@ func (c *Control) fallbackOver() bool {
 // errorsOver keeps the alert of a tier that is down, whose window runs empty
 // because it gets no calls.
 func (g *gate) errorsOver() bool {
-	s := &g.stats
-	return s.errorsFiring && s.down || g.control.over(s.window.sum.failed, s.window.sum.calls, g.control.opts.Alerts.ErrorRate, s.errorsFiring)
+	c, s, sum := g.control, &g.stats, &g.stats.window.sum
+	return s.errorsFiring && s.down || c.over(sum.failed, sum.calls, c.opts.Alerts.ErrorRate, s.errorsFiring)
 }
 
 func (g *gate) slowsOver() bool {
@@ -194,7 +195,8 @@ func (c *Control) review() (events []assay.Event) {
 	flip := func(firing *bool, name, tier string, part, all int, what string) {
 		*firing = !*firing
 		message := fmt.Sprintf("%d of %d %s", part, all, what)
-		if event, changed := c.alerts.Change(alert.Alert{Name: name + tier, Stage: c.opts.Name, Tier: tier, Message: message}, *firing); changed {
+		a := alert.Alert{Name: name + tier, Stage: c.opts.Name, Tier: tier, Message: message}
+		if event, changed := c.alerts.Change(a, *firing); changed {
 			events = append(events, event)
 		}
 	}
@@ -204,11 +206,13 @@ func (c *Control) review() (events []assay.Event) {
 			flip(&s.errorsFiring, errorsAlert, g.name, s.window.sum.failed, s.window.sum.calls, "attempts failed")
 		}
 		if g.slowsOver() != s.slowsFiring {
-			flip(&s.slowsFiring, latencyAlert, g.name, s.window.sum.slow, s.window.sum.calls, "attempts took longer than "+c.opts.Alerts.Latency.String())
+			what := "attempts took longer than " + c.opts.Alerts.Latency.String()
+			flip(&s.slowsFiring, latencyAlert, g.name, s.window.sum.slow, s.window.sum.calls, what)
 		}
 	}
 	if c.fallbackOver() != c.fallbackFiring {
-		flip(&c.fallbackFiring, fallbackAlert, "", c.calls.sum.fallbacks, c.calls.sum.calls, "calls ended degraded or parked")
+		sum := c.calls.sum
+		flip(&c.fallbackFiring, fallbackAlert, "", sum.fallbacks, sum.calls, "calls ended degraded or parked")
 	}
 	return events
 }

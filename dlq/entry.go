@@ -113,9 +113,10 @@ var entries = record.Table[Entry]{Kind: "dlq.entry", Format: 1, Index: func(e *E
 
 // reasonFor returns the default reason of a kind of failure.
 func reasonFor(kind assay.Kind) string {
-	switch kind {
-	case assay.KindRateLimit, assay.KindOverloaded, assay.KindServer, assay.KindTimeout, assay.KindUnavailable, assay.KindModelGone:
+	if kind.Transient() || kind == assay.KindUnavailable || kind == assay.KindModelGone {
 		return "vendor outage"
+	}
+	switch kind {
 	case assay.KindInvalidInput, assay.KindBadRequest, assay.KindContextLength:
 		return "validation"
 	case assay.KindInvalidResponse, assay.KindTruncated, assay.KindRefused:

@@ -35,7 +35,9 @@ func (f Filter) query() (assay.Query, error) {
 	if !slices.Contains([]Status{"", Open, Replayed, Resolved, Discarded}, f.Status) {
 		return assay.Query{}, invalid("the status %q is none of open, replayed, resolved and discarded", f.Status)
 	}
-	labels := map[string]string{"status": string(f.Status), "source": f.Source, "name": f.Name, "reason": f.Reason, "kind": string(f.Kind)}
+	labels := map[string]string{
+		"status": string(f.Status), "source": f.Source, "name": f.Name, "reason": f.Reason, "kind": string(f.Kind),
+	}
 	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
 	q := assay.Query{Kind: entries.Kind, Labels: labels, From: f.From, Before: f.Before, Limit: f.Limit}
 	return q, q.Validate()

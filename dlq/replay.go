@@ -69,7 +69,8 @@ type Report struct {
 
 // String returns a line that counts each list.
 func (r Report) String() string {
-	return fmt.Sprintf("%d selected: %d resolved, %d failed again, %d with the workers, %d taken by someone else, %d not reached",
+	return fmt.Sprintf("%d selected: %d resolved, %d failed again, %d with the workers, "+
+		"%d taken by someone else, %d not reached",
 		len(r.Selected), len(r.Resolved), len(r.Failed), len(r.Pending), len(r.Skipped), r.Remaining)
 }
 
@@ -190,9 +191,11 @@ func (r *replay) batch(ctx context.Context, first bool) error {
 	case err != nil:
 		return err
 	case pending > 0 && r.opts.Wait > 0 && (more || r.opts.Check != nil):
-		return assay.Errorf(assay.KindTimeout, "the replay stopped: after %s, no worker has finished %d of a batch of %d", r.opts.Wait, pending, len(ids))
+		return assay.Errorf(assay.KindTimeout, "the replay stopped: after %s, no worker has finished %d of a batch of %d",
+			r.opts.Wait, pending, len(ids))
 	case failed > 0 && more && !r.opts.KeepGoing && (first || failed == len(ids)):
-		return assay.Errorf(r.lastFailed.Kind, "the replay stopped: %d of a batch of %d failed again, %s with: %s", failed, len(ids), r.lastFailed.ID, r.lastFailed.Message)
+		return assay.Errorf(r.lastFailed.Kind, "the replay stopped: %d of a batch of %d failed again, %s with: %s",
+			failed, len(ids), r.lastFailed.ID, r.lastFailed.Message)
 	}
 	return nil
 }

@@ -85,9 +85,11 @@ func (w *watcher) look(ctx context.Context) error {
 	w.totals = append(w.totals[max(0, len(w.totals)-keep):], summary.Total)
 	rise := summary.Total - slices.Min(w.totals)
 
-	w.update(ctx, "dead letters growing", float64(rise), float64(w.opts.Growth), fmt.Sprintf("%d more within %s; %s", rise, w.opts.Window, summary))
+	growing := fmt.Sprintf("%d more within %s; %s", rise, w.opts.Window, summary)
+	unattended := fmt.Sprintf("the oldest has waited %s; %s", age.Round(time.Second), summary)
+	w.update(ctx, "dead letters growing", float64(rise), float64(w.opts.Growth), growing)
 	w.update(ctx, "dead letters piling up", float64(summary.Total), float64(w.opts.Size), summary.String())
-	w.update(ctx, "dead letters unattended", age.Seconds(), w.opts.Age.Seconds(), fmt.Sprintf("the oldest has waited %s; %s", age.Round(time.Second), summary))
+	w.update(ctx, "dead letters unattended", age.Seconds(), w.opts.Age.Seconds(), unattended)
 	return nil
 }
 
@@ -99,5 +101,6 @@ func (w *watcher) oldest() Filter {
 
 func (w *watcher) update(ctx context.Context, name string, value, threshold float64, message string) {
 	firing := slices.ContainsFunc(w.alerts.Active(), func(a alert.Alert) bool { return a.Name == name })
-	w.alerts.Update(ctx, alert.Alert{Name: name, Stage: "dlq", Message: message}, threshold > 0 && alert.Over(value, threshold, firing))
+	over := threshold > 0 && alert.Over(value, threshold, firing)
+	w.alerts.Update(ctx, alert.Alert{Name: name, Stage: "dlq", Message: message}, over)
 }

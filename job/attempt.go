@@ -180,10 +180,8 @@ func (a *attempt) finish(ctx context.Context, next *state, reason string) error 
 			err = a.lease.Release(writes...)
 		}
 		// What is left is a person's change to the dead letter, or a failed read of it.
-		if err == nil || errors.Is(err, lease.ErrLost) || assay.KindOf(err) == assay.KindInvalidInput || try == maxConflicts {
-			return err
-		}
-		if wait.For(ctx, pollPause(try)) != nil {
+		final := err == nil || errors.Is(err, lease.ErrLost) || assay.KindOf(err) == assay.KindInvalidInput
+		if final || try == maxConflicts || wait.For(ctx, pollPause(try)) != nil {
 			return err
 		}
 	}

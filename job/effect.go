@@ -204,7 +204,8 @@ type doubt struct {
 func (d *doubt) Unwrap() error { return d.error }
 
 func (s *sending[In, Out]) unknown(cause error) error {
-	d := &doubt{fmt.Errorf("the effect with the idempotency key %s may or may not have happened, and a person must check the target: %w", s.key, cause), s.name}
+	const doubtful = "the effect with the idempotency key %s may or may not have happened"
+	d := &doubt{fmt.Errorf(doubtful+", and a person must check the target: %w", s.key, cause), s.name}
 	s.a.stepsMu.Lock()
 	defer s.a.stepsMu.Unlock()
 	s.a.doubts = append(s.a.doubts, d)
@@ -250,7 +251,8 @@ func rejected(err error) bool {
 		return false
 	}
 	switch e.Kind {
-	case assay.KindRateLimit, assay.KindQuota, assay.KindAuth, assay.KindBadRequest, assay.KindInvalidInput, assay.KindNotFound, assay.KindBudget:
+	case assay.KindRateLimit, assay.KindQuota, assay.KindAuth, assay.KindBadRequest,
+		assay.KindInvalidInput, assay.KindNotFound, assay.KindBudget:
 		return true
 	}
 	// An open breaker names its wait. A store that is down does not, and may have written.

@@ -26,7 +26,8 @@ type GuardOptions struct {
 // name, which follows the rules of a job's name and must not be one.
 func NewGuard[In, Out any](store assay.Store, effect Effect[In, Out], opts *GuardOptions) (*Guard[In, Out], error) {
 	o := cmp.Or(opts, &GuardOptions{})
-	j, err := New(store, effect.Name, effect.Run, &Options{Timeout: o.Timeout, Lease: o.Lease, MaxBytes: o.MaxBytes, Effects: []AnyEffect{effect}})
+	own := &Options{Timeout: o.Timeout, Lease: o.Lease, MaxBytes: o.MaxBytes, Effects: []AnyEffect{effect}}
+	j, err := New(store, effect.Name, effect.Run, own)
 	if err != nil {
 		return nil, err
 	}

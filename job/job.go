@@ -85,7 +85,10 @@ type Status[Out any] struct {
 }
 
 func statusOf[Out any](s *state) (Status[Out], error) {
-	st := Status[Out]{Key: s.Key, Group: s.Group, State: s.State, Priority: s.Priority, Err: s.Err, Failures: s.Failures, Submitted: s.Submitted}
+	st := Status[Out]{
+		Key: s.Key, Group: s.Group, State: s.State, Priority: s.Priority,
+		Err: s.Err, Failures: s.Failures, Submitted: s.Submitted,
+	}
 	var err error
 	switch s.State {
 	case Queued:

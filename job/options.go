@@ -82,7 +82,8 @@ func resolve(opts *Options) (Options, error) {
 	o.RetryDelay = cmp.Or(o.RetryDelay, 2*time.Second)
 	o.MaxRetryDelay = cmp.Or(o.MaxRetryDelay, max(o.RetryDelay, 5*time.Minute))
 	o.Timeout, o.MaxWait = cmp.Or(o.Timeout, 30*time.Minute), cmp.Or(o.MaxWait, 7*24*time.Hour)
-	o.Lease, o.Poll, o.Grace = cmp.Or(o.Lease, 30*time.Second), cmp.Or(o.Poll, time.Second), cmp.Or(o.Grace, 30*time.Second)
+	o.Poll = cmp.Or(o.Poll, time.Second)
+	o.Lease, o.Grace = cmp.Or(o.Lease, 30*time.Second), cmp.Or(o.Grace, 30*time.Second)
 	o.MaxBytes = cmp.Or(o.MaxBytes, 8<<20)
 	return o, nil
 }

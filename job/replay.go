@@ -149,9 +149,11 @@ func (j *Job[In, Out]) AddMissing(ctx context.Context, key string, in In, at tim
 	if err != nil {
 		return dlq.Entry{}, false, err
 	}
+	missing := errors.New("it is in the source, but not at the target")
 	return j.e.dead.Add(ctx, dlq.Letter{
-		Source: Source, Name: s.Name, Key: key, Payload: s.Input, Received: at, By: "reconcile", Reason: "missing at the target",
-		Err: &assay.Error{Kind: assay.KindNotFound, Stage: s.Name, Err: errors.New("it is in the source, but not at the target")},
+		Source: Source, Name: s.Name, Key: key, Payload: s.Input, Received: at,
+		By: "reconcile", Reason: "missing at the target",
+		Err: &assay.Error{Kind: assay.KindNotFound, Stage: s.Name, Err: missing},
 	})
 }
 
@@ -169,7 +171,8 @@ func (j *Job[In, Out]) Idempotent() error {
 		}
 	}
 	if len(unsafe) > 0 {
-		return invalid("the job %q is not idempotent: its effects %q are neither enforced nor have a lookup", j.e.name, unsafe)
+		return invalid("the job %q is not idempotent: its effects %q are neither enforced nor have a lookup",
+			j.e.name, unsafe)
 	}
 	return nil
 }

@@ -332,7 +332,8 @@ func (d *Diff) tidy() {
 		})
 	}
 	c := &d.Counts
-	c.Missing, c.Duplicate, c.Unexpected, c.Differing = len(d.Missing), len(d.Duplicate), len(d.Unexpected), len(d.Differing)
+	c.Missing, c.Duplicate = len(d.Missing), len(d.Duplicate)
+	c.Unexpected, c.Differing = len(d.Unexpected), len(d.Differing)
 }
 
 func invalid(format string, args ...any) error {

@@ -125,7 +125,8 @@ func New[In, Out any](store assay.Store, j *job.Job[In, Out], sides Sides[In], o
 		return nil, err
 	}
 	o.Margin, o.MaxKeys, o.MaxListed = limits.Margin, limits.MaxKeys, cmp.Or(o.MaxListed, 10_000)
-	o.Every, o.RetryDelay, o.Lease = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.RetryDelay, time.Minute), cmp.Or(o.Lease, 30*time.Second)
+	o.Every, o.RetryDelay = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.RetryDelay, time.Minute)
+	o.Lease = cmp.Or(o.Lease, 30*time.Second)
 	dead, err := dlq.New(store, nil)
 	if err != nil {
 		return nil, err
@@ -231,7 +232,8 @@ func (r *Reconciler) check(ctx context.Context, w Window) (report *Report, err e
 	ctx = assay.Begin(ctx, event)
 	defer func() {
 		if report != nil && !report.Clean() {
-			assay.Emit(ctx, assay.Event{Type: assay.EventAlert, Stage: r.stage(), Message: fmt.Sprintf("source and target differ from %s: %s", w, report)})
+			message := fmt.Sprintf("source and target differ from %s: %s", w, report)
+			assay.Emit(ctx, assay.Event{Type: assay.EventAlert, Stage: r.stage(), Message: message})
 		}
 		event.Latency, event.Err = time.Since(event.Start), err
 		assay.Emit(ctx, event)

@@ -82,7 +82,8 @@ func (c *rescue) open(fresh bool) error {
 	}
 	fixed := c.report.Window
 	if !w.From.IsZero() && !w.From.Equal(fixed.From) || !w.Before.IsZero() && !w.Before.Equal(fixed.Before) {
-		return assay.Errorf(assay.KindConflict, "the window of recovery %q is fixed at %s: leave it out, or give another window a new ID", c.plan.ID, fixed)
+		return assay.Errorf(assay.KindConflict,
+			"the window of recovery %q is fixed at %s: leave it out, or give another window a new ID", c.plan.ID, fixed)
 	}
 	if c.report.Status == Succeeded {
 		return nil
@@ -118,11 +119,13 @@ func (c *rescue) run(ctx context.Context) error {
 		step := Step{Number: i + 1, Name: s.name, By: c.plan.Owner, At: time.Now().UTC(), Note: note}
 		if err != nil {
 			step.Err, c.report.Status = assay.Wrap(err), s.failed
-			err = assay.Wrap(fmt.Errorf("recovery %q %s at step %d (%s): %w", c.plan.ID, s.failed, step.Number, s.name, err))
+			err = assay.Wrap(fmt.Errorf("recovery %q %s at step %d (%s): %w",
+				c.plan.ID, s.failed, step.Number, s.name, err))
 		}
 		c.report.Steps = append(c.report.Steps, step)
 		saveErr := c.save()
-		assay.Emit(ctx, assay.Event{Type: assay.EventState, Stage: c.job.Name() + "/recover/" + s.name, Message: note, Err: err})
+		stage := c.job.Name() + "/recover/" + s.name
+		assay.Emit(ctx, assay.Event{Type: assay.EventState, Stage: stage, Message: note, Err: err})
 		_, progressErr := assay.Stage[Step, struct{}](c.progress).Run(ctx, step)
 		if err = cmp.Or(err, saveErr, progressErr); err != nil {
 			return err
@@ -149,9 +152,11 @@ func (c *rescue) pause(ctx context.Context) (string, error) {
 		case err != nil:
 			return "", err
 		case counts.Running == 0:
-			return fmt.Sprintf("%s is paused, with %d queued; new inputs are still stored", c.job.Name(), counts.Queued), nil
+			return fmt.Sprintf("%s is paused, with %d queued; new inputs are still stored",
+				c.job.Name(), counts.Queued), nil
 		case !time.Now().Before(deadline):
-			return "", assay.Errorf(assay.KindTimeout, "%d keys are still running after %s: is a worker up?", counts.Running, c.plan.Wait)
+			return "", assay.Errorf(assay.KindTimeout, "%d keys are still running after %s: is a worker up?",
+				counts.Running, c.plan.Wait)
 		}
 		if err := wait.For(ctx, 100*time.Millisecond); err != nil {
 			return "", err
@@ -236,7 +241,8 @@ func (c *rescue) replay(ctx context.Context) (string, error) {
 			return c.verify(ctx, unchecked)
 		},
 	})
-	return fmt.Sprintf("%d of %d dead letters are done, %d failed again", len(done.Resolved), len(done.Selected), len(done.Failed)), err
+	return fmt.Sprintf("%d of %d dead letters are done, %d failed again",
+		len(done.Resolved), len(done.Selected), len(done.Failed)), err
 }
 
 // verify makes sure that the target has each key exactly once.
@@ -279,7 +285,9 @@ func (c *rescue) recount(ctx context.Context) (string, error) {
 	}
 	note := count.Diff.String()
 	if open > 0 {
-		return note, assay.Errorf(assay.KindConflict, "the job stays paused, with differences that are not accepted: %d (%s; %d lost)", open, note, len(count.Lost))
+		return note, assay.Errorf(assay.KindConflict,
+			"the job stays paused, with differences that are not accepted: %d (%s; %d lost)",
+			open, note, len(count.Lost))
 	}
 	if !count.Clean() {
 		note += ", all accepted by the owner"

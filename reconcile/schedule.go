@@ -28,7 +28,8 @@ func (r *Reconciler) Run(ctx context.Context) error {
 		left, err := r.advance(ctx)
 		if err != nil {
 			if left = r.opts.RetryDelay; ctx.Err() == nil {
-				assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: r.stage(), Err: err, Message: "the scheduled check failed and will be tried again"})
+				const message = "the scheduled check failed and will be tried again"
+				assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: r.stage(), Err: err, Message: message})
 			}
 		}
 		// Timers stand still while a machine sleeps, so look at the clock now and then.

@@ -44,6 +44,5 @@ func TestRewrittenRecordsKeepWhatANewerReleaseAdded(t *testing.T) {
 			assert.Equal(t, bytes.Count(before.Value, []byte(added)), bytes.Count(rec.Value, []byte(added)), "%s %s", rec.Kind, rec.Key)
 		}
 	}
-	t.Log(slices.Compact(rewritten))
 	assert.Subset(t, rewritten, []string{"job.state", "dlq.entry", "flow.run", "flow.step", "catalog.source", "catalog.profile"})
 }

@@ -82,7 +82,8 @@ func Acquire(ctx context.Context, s assay.Store, name string, ttl time.Duration)
 		return nil, err
 	}
 	if left := time.Until(row.Time); row.Version != "" && left > 0 {
-		return nil, &assay.Error{Kind: assay.KindConflict, Err: errors.New("another process holds the lock"), RetryAfter: left}
+		held := errors.New("another process holds the lock")
+		return nil, &assay.Error{Kind: assay.KindConflict, Err: held, RetryAfter: left}
 	}
 	w, err := locks.Put(name, &struct{}{}, row.Version)
 	if err != nil {
@@ -185,7 +186,8 @@ func (l *Lease) renew(writes []assay.Write) error {
 // is conditional on the lease's version.
 func (l *Lease) fence(writes []assay.Write, op assay.Op) (fenced []assay.Write, own *assay.Write) {
 	fenced = append(make([]assay.Write, 0, len(writes)+1), writes...)
-	i := slices.IndexFunc(fenced, func(w assay.Write) bool { return w.Record.Kind == l.rec.Kind && w.Record.Key == l.rec.Key })
+	leased := func(w assay.Write) bool { return w.Record.Kind == l.rec.Kind && w.Record.Key == l.rec.Key }
+	i := slices.IndexFunc(fenced, leased)
 	if i < 0 {
 		i = len(fenced)
 		fenced = append(fenced, assay.Write{Op: op, Record: assay.Record{Kind: l.rec.Kind, Key: l.rec.Key}})
