@@ -23,7 +23,7 @@ func TestRewrittenRecordsKeepWhatANewerReleaseAdded(t *testing.T) {
 		for _, rec := range all(h.store.List(h.ctx, assay.Query{Kind: kind})) {
 			rest, ok := bytes.CutPrefix(rec.Value, []byte(opening))
 			switch {
-			case !ok || kind == "flow.value" || kind == "lease.lock" || kind == "flow.journal":
+			case !ok || slices.Contains([]string{"flow.value", "flow.journal", "lease.lock", "catalog.document"}, kind):
 				continue // These hold a host's JSON, or are replaced without being read.
 			case kind == "catalog.profile": // Its members are the fields.
 				rec.Value = bytes.ReplaceAll(rec.Value, []byte(`{"field":`), []byte(`{`+added+`,"field":`))
@@ -41,7 +41,8 @@ func TestRewrittenRecordsKeepWhatANewerReleaseAdded(t *testing.T) {
 	for _, before := range marked {
 		if rec, err := h.store.Get(h.ctx, before.Kind, before.Key); err == nil && rec.Version != before.Version {
 			rewritten = append(rewritten, rec.Kind)
-			assert.Equal(t, bytes.Count(before.Value, []byte(added)), bytes.Count(rec.Value, []byte(added)), "%s %s", rec.Kind, rec.Key)
+			want := bytes.Count(before.Value, []byte(added))
+			assert.Equal(t, want, bytes.Count(rec.Value, []byte(added)), "%s %s", rec.Kind, rec.Key)
 		}
 	}
 	assert.Subset(t, rewritten, []string{"job.state", "dlq.entry", "flow.run", "flow.step", "catalog.source", "catalog.profile"})

@@ -184,8 +184,9 @@ func TestReleasedDatabasesOpenWholeAndCarryOn(t *testing.T) {
 func kindsInCode(t *testing.T) []string {
 	kinds := []string{"flow.mail.local", "flow.mail.temporal.assay"} // Their names are computed.
 	table, root := regexp.MustCompile(`record\.Table\[.*\]\{\s*Kind: +"([a-z_.]+[a-z])"`), os.DirFS("../..")
-	require.NoError(t, fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
-		if top, _, _ := strings.Cut(name, "/"); top == "examples" || top == ".git" || name == "internal/drill" || name == "internal/bench" {
+	require.NoError(t, fs.WalkDir(root, ".", func(name string, d fs.DirEntry, err error) error {
+		skipped := name == "examples" || name == ".git" || name == "internal/drill" || name == "internal/bench"
+		if skipped && d.IsDir() { // In a worktree, .git is a file.
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
