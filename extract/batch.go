@@ -212,7 +212,7 @@ func (r *run) read(p *part, fields []*slot, text string) *reading {
 		case a.value != nil:
 			mark(a.value, p)
 			if !r.opts.NoEvidence {
-				rd.doubts[s.Name] = quotes.attach(s, a.value, p)
+				rd.doubts[s.Name] = r.attach(quotes, s, a.value, p)
 			}
 		}
 	}

@@ -3,12 +3,17 @@ package extract
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/assay/assay/internal/input/mention"
 )
 
 // facts is what a run has learned about a single value, beside what its
 // [Finding] shows. Every step records facts, and only [run.decide] weighs them.
 type facts struct {
 	evidence standing
+	// value is what was looked for, or nil if it is not copied, and spot is where it was found.
+	value *mention.Value
+	spot  spot
 	// conflict says in what way parts of the document disagree about the value.
 	conflict string
 	// lostDependency names a field that the value depends on, and that failed.
@@ -29,6 +34,9 @@ const (
 	unquoted                    // the model gave no quote
 	unfound                     // its quote is not in the source
 	unsupported                 // its quote does not state the value
+	misplaced                   // only the row of another item states it
+	unkeyed                     // the source lacks the key that a map has it under
+	open                        // the source may state the value
 	stated                      // the source states the value
 )
 
@@ -42,12 +50,16 @@ func (s standing) fault() (Reason, string) {
 		return ReasonNoEvidence, "its quote is not in the document"
 	case unsupported:
 		return ReasonUnsupported, "its quote does not state that value"
+	case misplaced:
+		return ReasonUnsupported, "its quote stands in another row than the rest of its item"
+	case unkeyed:
+		return ReasonUnsupported, "its key is not in the document"
 	}
 	return "", ""
 }
 
 // fails reports whether evidence was asked for and does not hold.
-func (s standing) fails() bool { return s != unasked && s != stated }
+func (s standing) fails() bool { return s != unasked && s != open && s != stated }
 
 // decide settles the fate of a value. It is accepted if nothing speaks against
 // it, and otherwise the first thing that does is the reason for its review.
@@ -61,6 +73,8 @@ func (r *run) decide(l leaf) {
 		review(known.evidence.fault())
 	case known.conflict != "":
 		review(ReasonConflict, known.conflict)
+	case known.evidence == open:
+		review(ReasonAmbiguous, "the document may state it, but "+known.spot.at.Doubt)
 	case known.lostDependency != "":
 		review(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", known.lostDependency))
 	case known.rejected != nil:

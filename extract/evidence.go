@@ -1,20 +1,15 @@
 package extract
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/assay/assay"
-	"github.com/assay/assay/validate"
 )
 
-// citation is one entry of a reply's evidence. It is located at most once.
+// citation is one entry of a reply's evidence.
 type citation struct {
 	quote      string
 	confidence *float64
-	located    *Finding
 }
 
 // citations holds a reply's evidence by path.
@@ -68,12 +63,11 @@ func share(n *node) *float64 {
 
 // attach gives each single value of a field its evidence, and returns what a
 // model must be told about those that have none.
-func (all citations) attach(s *slot, value *node, p *part) []string {
+func (r *run) attach(all citations, s *slot, value *node, p *part) []string {
 	const maxDoubts = 10
+	r.place(s, value, p, func(v *placing) { all.find(v, p) })
 	var doubts []string
 	for l := range value.leaves(s.path, s.traits) {
-		l.finding, l.facts.evidence = all.evidence(l, p)
-		l.finding.Raw = l.raw
 		if _, fault := l.facts.evidence.fault(); fault != "" && len(doubts) < maxDoubts {
 			doubts = append(doubts, fmt.Sprintf("%s was %s, but %s.", l.path, l.raw, fault))
 		}
@@ -81,29 +75,25 @@ func (all citations) attach(s *slot, value *node, p *part) []string {
 	return doubts
 }
 
-// evidence returns the best evidence for a value: its own quote, or else that
-// of an object or list around it.
-func (all citations) evidence(l leaf, p *part) (Finding, standing) {
-	best, stands := Finding{}, unquoted
-	for path := l.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
+// find gives a value its places in its own quote, or else in that of an object or list around it.
+func (all citations) find(v *placing, p *part) {
+	v.lack = unquoted
+	for path := v.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
 		for _, c := range all[path] {
-			if c.located == nil {
-				found, _ := p.locate(c.quote)
-				c.located = &found
+			if spots := p.cited(v.value, c.quote); len(spots) > 0 {
+				v.claimed = c.confidence
+				v.choose(spots, c.quote)
+				return
 			}
-			f := *c.located
-			f.Claimed = c.confidence
-			switch {
-			case f.Quote != "" && supports(p.doc, f, l.traits, l.node):
-				return f, stated
-			case f.Quote != "" && best.Quote == "":
-				best, stands = f, unsupported
-			case best.Quote == "" && c.quote != "":
-				best.Claimed, stands = c.confidence, unfound
+			if v.lack == unsupported || c.quote == "" {
+				continue
+			}
+			v.lack, v.claimed = unfound, c.confidence
+			if spots := p.cited(nil, c.quote); len(spots) > 0 {
+				v.lack, v.chosen = unsupported, spots[0]
 			}
 		}
 	}
-	return best, stands
 }
 
 // keeps reports whether a value stays although a second answer was given. It does
@@ -115,7 +105,7 @@ func keeps(first, second *node, p *part) bool {
 		if !l.facts.evidence.fails() {
 			backed++
 		} else if second == nil && !inSource {
-			_, inSource = p.locate(scalarText(l.node))
+			inSource = len(p.cited(nil, scalarText(l.node))) > 0
 		}
 	}
 	if second != nil {
@@ -126,36 +116,4 @@ func keeps(first, second *node, p *part) bool {
 		}
 	}
 	return backed > 0 || inSource
-}
-
-// supports reports whether a quote that is in the source bears out a value,
-// also with the words around it: "1,5" is no evidence if " Mio." follows.
-func supports(doc *assay.Document, f Finding, t traits, value *node) bool {
-	switch v := value.meaning().(type) {
-	case string, json.Number:
-		return t.derived || validate.Supports(f.Quote, v) && (f.End == 0 || validate.Supports(widened(doc.Text, f.Start, f.End), v))
-	}
-	return true
-}
-
-// widened returns a passage with a few more whole words of its line on each side.
-func widened(text string, start, end int) string {
-	const reach = 60
-	before, after := text[max(start-reach, 0):start], text[end:min(end+reach, len(text))]
-	if i := strings.LastIndexByte(before, '\n'); i >= 0 {
-		before = before[i+1:]
-	} else if len(before) < start {
-		_, before, _ = strings.Cut(before, " ")
-	}
-	if i := strings.IndexByte(after, '\n'); i >= 0 {
-		after = after[:i]
-	} else if end+len(after) < len(text) {
-		after = after[:strings.LastIndexByte(after, ' ')+1]
-	}
-	// A mark that closes struck text must not open it.
-	line := text[strings.LastIndexByte(text[:start], '\n')+1 : start-len(before)]
-	if strings.Count(line, "~~")%2 == 1 {
-		before = "~~" + before
-	}
-	return before + text[start:end] + after
 }

@@ -191,7 +191,7 @@ func TestPhaseTwo(t *testing.T) {
 
 func TestTheJudgeIsAskedAgainForWhatItLeftOut(t *testing.T) {
 	model := script(cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget", "1.250.000", 1),
-		rule("/name", "HIGH", 1, nil), rule("/budget", "HIGH", 1, "viel"))
+		rule("/name", "HIGH", 1, nil), rule("/budget", "HIGH", 1, 1000))
 	res := mustExtract[project](t, model, extract.Options{}, doc)
 	_, judged := questionOf(model.Requests()[2])
 	assert.Equal(t, []string{"/budget"}, judged)

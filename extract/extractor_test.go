@@ -70,7 +70,7 @@ func TestSchemasOfEveryShape(t *testing.T) {
 	}{
 		{`{"type":"array","items":{"type":"string"}}`, `["Ana Lind"]`, "/0", true, []any{"/result/0", "Ana Lind", 1}},
 		{`{"type":"integer"}`, `1250000`, "", true, []any{"/result", "1.250.000", 1}},
-		{`{"type":"object","additionalProperties":{"type":"string"}}`, `{"a/b":"Ana Lind"}`, "/a~1b", true, []any{"/result/a~1b", "Ana Lind", 1}},
+		{`{"type":"object","additionalProperties":{"type":"string"}}`, `{"KI/Leitung":"Ana Lind"}`, "/KI~1Leitung", true, []any{"/result/KI~1Leitung", "Ana Lind", 1}},
 		{`{"properties":{"value":{"type":"string"}}}`, `{"value":"Ana Lind"}`, "/value", false, []any{"/value", "Ana Lind", 1}},
 		{`{"$id":"https://s.example/a","properties":{"a":{"$ref":"https://s.example/a#/$defs/s"},"b":true},"$defs":{"s":{"type":"string"}}}`,
 			`{"a":"Ana Lind","b":null}`, "/a", false, []any{"/a", "Ana Lind", 1}},

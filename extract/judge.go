@@ -25,12 +25,6 @@ type hearing struct {
 	claims []claim
 }
 
-// cleaning is a value as phase two would have it.
-type cleaning struct {
-	claim
-	value *node
-}
-
 // phaseTwo has every value judged beside the part that it was read from. A
 // value whose quote is not in the source is not worth the tokens.
 func (r *run) phaseTwo(ctx context.Context) {
@@ -159,47 +153,4 @@ func (r *run) readVerdicts(text string, claims []claim) (map[string]*node, error
 		return nil, unusable(errors.New("each verdict needs one of the paths, a level and a score from 0 to 1"))
 	}
 	return verdicts, nil
-}
-
-// clean puts in the cleaned values that pass the checks that the raw ones had to.
-// A value whose cleaning fails keeps its raw form and needs review.
-func (r *run) clean(ctx context.Context, cleanings []cleaning) {
-	var done []claim
-	for _, c := range cleanings {
-		text := scalarText(c.value)
-		value := scalar(text)
-		if c.raw[0] != '"' {
-			value = parseTree([]byte(text))
-		}
-		if c.value.delim != 0 || value.delim != 0 || value.absent() {
-			c.facts.badCleaning = "the cleaned value " + string(c.value.json()) + " has the wrong type"
-			continue
-		}
-		c.raw, value.format = value.raw, c.format
-		field := r.answers[c.slot.Name].value
-		switch {
-		case !c.slot.allows(field) || r.decode(r.unwrap(object(c.slot.Name, field))) != nil:
-			c.revert("does not fit the schema")
-		case !r.opts.NoEvidence && !supports(r.doc, c.finding, c.traits, value):
-			c.revert("is not what the quote states")
-		default:
-			done = append(done, c.claim)
-		}
-	}
-	if len(done) == 0 {
-		return
-	}
-	rejected := r.verify(ctx, r.answers)
-	for _, c := range done {
-		if rejected != nil {
-			c.revert("fails a check: " + cause(rejected).Error())
-		} else if c.facts.evidence == unsupported && !c.part.partial {
-			c.facts.evidence = stated // The quote does state the cleaned value.
-		}
-	}
-}
-
-func (c claim) revert(why string) {
-	c.facts.badCleaning = "the cleaned value " + string(c.raw) + " " + why
-	c.raw = c.finding.Raw
 }

@@ -43,6 +43,9 @@ func merge(a, b *node) *node {
 		}
 		return a
 	case a.delim == 0 && b.delim == 0 && sameScalar(a, b):
+		if a.facts.evidence == open && b.facts.evidence == stated && a.facts.conflict == "" {
+			return b
+		}
 		return a
 	}
 	for l := range a.leaves("", traits{}) {

@@ -15,6 +15,10 @@ type Options struct {
 	// Fields give prompts, thresholds, dependencies and rules to the fields of
 	// a struct or schema, matched by name. Their types are ignored.
 	Fields Fields
+	// Locale is a language tag such as "de" or "en-US". It says how to read "1.190"
+	// and "04/03/2031" where a document does not show it; without it, such values
+	// need review. No model sees it.
+	Locale string
 
 	// NoEvidence asks for the value alone. Nothing is then accepted
 	// automatically. If one call covers all fields, it carries the schema as given.

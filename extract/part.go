@@ -3,13 +3,12 @@ package extract
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/validate"
+	"github.com/assay/assay/internal/input/mention"
 )
 
 const (
@@ -26,30 +25,35 @@ type part struct {
 	meta []assay.Meta
 	// partial says that other parts hold the rest of the document.
 	partial bool
-	source  func() *validate.Source
-	metas   func() []*validate.Source
+	// whole is the document's text, which settles its conventions for all parts.
+	whole *source
+	// views are the part's text, and then the values of its metadata.
+	views func() []*view
+	spots memo[[]spot]
 
 	// pieces, once set, stand in for a part that was too long for a model.
 	pieces atomic.Pointer[[]*part]
 }
 
-func newPart(doc *assay.Document, c Chunk, meta []assay.Meta) *part {
+func newPart(doc *assay.Document, c Chunk, meta []assay.Meta, whole *source) *part {
 	return &part{
-		Chunk: c, doc: doc, meta: meta, partial: len(c.Text) < len(doc.Text),
-		source: sync.OnceValue(func() *validate.Source { return validate.NewSource(c.Text) }),
-		metas: sync.OnceValue(func() []*validate.Source {
-			sources := make([]*validate.Source, len(meta))
-			for i, m := range meta {
-				sources[i] = validate.NewSource(m.Key + ": " + m.Value)
+		Chunk: c, doc: doc, meta: meta, partial: len(c.Text) < len(doc.Text), whole: whole,
+		views: sync.OnceValue(func() []*view {
+			views := []*view{{source: whole, text: doc.Text, start: c.Start, end: c.End, quotes: mention.NewQuotes(c.Text)}}
+			for _, m := range meta {
+				views = append(views, &view{
+					source: newSource(m.Value, whole.locale), text: m.Value, end: len(m.Value),
+					meta: m.Key, url: cmp.Or(m.URL, doc.URL), quotes: mention.NewQuotes(m.Key + ": " + m.Value),
+				})
 			}
-			return sources
+			return views
 		}),
 	}
 }
 
 // partsOf returns the document whole, or in chunks if it exceeds the window.
 func (p *plan) partsOf(doc *assay.Document) []*part {
-	whole := newPart(doc, Chunk{doc.Text, 0, len(doc.Text)}, shownMeta(doc))
+	whole := newPart(doc, Chunk{doc.Text, 0, len(doc.Text)}, shownMeta(doc), newSource(doc.Text, p.locale))
 	if p.provider == nil || p.opts.Split.CountTokens(doc.Text) <= p.opts.Window {
 		return []*part{whole}
 	}
@@ -88,7 +92,7 @@ func (p *part) cut(o SplitOptions) []*part {
 	meta := p.meta
 	for _, c := range o.split(p.Text) {
 		if strings.TrimSpace(c.Text) != "" {
-			pieces = append(pieces, newPart(p.doc, Chunk{c.Text, p.Start + c.Start, p.Start + c.End}, meta))
+			pieces = append(pieces, newPart(p.doc, Chunk{c.Text, p.Start + c.Start, p.Start + c.End}, meta, p.whole))
 			meta = nil
 		}
 	}
@@ -110,38 +114,28 @@ func (p *part) smaller(o SplitOptions) []*part {
 	return pieces
 }
 
-// locate finds a quote in the text, or else in the metadata that the model saw.
-func (p *part) locate(quote string) (Finding, bool) {
-	span, ok := p.source().Find(quote)
-	if !ok {
-		span, ok = findPhone(p.Text, quote)
+// cited returns the places of a value within a quote, in the text or else in the
+// metadata that the model saw. A nil value is borne out by any occurrence of the quote.
+func (p *part) cited(value *mention.Value, quote string) []spot {
+	key := quote
+	if value != nil {
+		key += "\x00" + valueKey(*value)
 	}
-	if ok {
-		start := p.Start + span.Start
-		return Finding{Quote: span.Text, Start: start, End: p.Start + span.End, URL: p.doc.URLAt(start)}, true
-	}
-	for i, source := range p.metas() {
-		m := p.meta[i]
-		span, ok := source.Find(quote)
-		if skip := len(m.Key) + len(": "); ok && span.End > skip {
-			return Finding{Quote: m.Value[max(span.Start-skip, 0) : span.End-skip], Meta: m.Key, URL: cmp.Or(m.URL, p.doc.URL)}, true
-		}
-	}
-	return Finding{}, false
+	return p.spots.get(key, func() []spot { return p.search(func(v *view) []spot { return v.cited(value, quote) }) })
 }
 
-var phoneQuote = regexp.MustCompile(`^[+(]*(\d[ ()./-]{0,3}){6,14}\d$`)
+// anywhere returns all places of a value, in the text or else in the metadata that the model saw.
+func (p *part) anywhere(value mention.Value) []spot {
+	return p.spots.get("\x00\x00"+valueKey(value), func() []spot {
+		return p.search(func(v *view) []spot { return v.anywhere(value) })
+	})
+}
 
-// findPhone finds a quote that is just a phone number, however the text groups
-// its digits. Models write "(030) 23125 000" their own way even when they quote.
-func findPhone(text, quote string) (validate.Span, bool) {
-	if !phoneQuote.MatchString(quote) {
-		return validate.Span{}, false
+func (p *part) search(in func(*view) []spot) []spot {
+	for _, v := range p.views() {
+		if spots := in(v); len(spots) > 0 {
+			return spots
+		}
 	}
-	digits := slices.DeleteFunc(strings.Split(quote, ""), func(c string) bool { return c < "0" })
-	at := regexp.MustCompile(`(?:^|[^\d(+])([+(]*` + strings.Join(digits, `[\pZ\p{Pd}()./]{0,3}`) + `)(?:\D|$)`).FindStringSubmatchIndex(text)
-	if at == nil {
-		return validate.Span{}, false
-	}
-	return validate.Span{Start: at[2], End: at[3], Text: text[at[2]:at[3]]}, true
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply"
 	"github.com/assay/assay/internal/reply/jsoncheck"
@@ -19,6 +20,7 @@ import (
 type plan struct {
 	opts     Options
 	provider assay.Provider // nil for rules
+	locale   mention.Locale
 
 	schema *validate.Schema
 	given  json.RawMessage
@@ -78,6 +80,9 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 	var err error
 	if p.opts, err = opts.withDefaults(); err != nil {
 		return nil, err
+	}
+	if p.locale, err = mention.ParseLocale(p.opts.Locale); err != nil {
+		return nil, invalidf("%w", err)
 	}
 	if p.schema, err = p.compile(schema); err != nil {
 		return nil, err

@@ -147,6 +147,7 @@ const (
 	ReasonFailed        Reason = "failed"         // no usable answer; see Finding.Err
 	ReasonNoEvidence    Reason = "no_evidence"    // no quote, or one that is not in the source
 	ReasonUnsupported   Reason = "unsupported"    // the quote does not state the value
+	ReasonAmbiguous     Reason = "ambiguous"      // the source has another reading too
 	ReasonConflict      Reason = "conflict"       // parts of the document disagree
 	ReasonDependency    Reason = "dependency"     // a field that it depends on failed
 	ReasonCheck         Reason = "check"          // the host's check rejects the value; see Options.Partial

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/mention"
 )
 
 // Rule finds a value without a model. It needs Meta, Pattern or Keywords.
@@ -103,6 +104,8 @@ func (r Rule) compile() (matcher, error) {
 type match struct {
 	Finding
 	text string
+	// value is where text stands, unless the rule gives a fixed value.
+	value mention.Span
 }
 
 // matches yields where the rule matches, in the document's order.
@@ -144,15 +147,18 @@ func (m matcher) in(text string) []match {
 		if len(m.Keywords) > 0 && (insideWord(text, at[0]) || insideWord(text, at[1])) {
 			continue
 		}
-		value := text[at[0]:at[1]]
+		span := mention.Span{Start: at[0], End: at[1]}
 		for group := range slices.Chunk(at[2:], 2) {
 			if group[0] >= 0 {
-				value = text[group[0]:group[1]]
+				span = mention.Span{Start: group[0], End: group[1]}
 				break
 			}
 		}
-		if value = strings.Join(strings.Fields(value), " "); value != "" {
-			found := match{Finding{Quote: text[at[0]:at[1]], Start: at[0], End: at[1]}, norm.NFC.String(cmp.Or(m.Value, value))}
+		if value := strings.Join(strings.Fields(text[span.Start:span.End]), " "); value != "" {
+			found := match{text: norm.NFC.String(cmp.Or(m.Value, value))}
+			if found.Quote, found.Start, found.End = text[at[0]:at[1]], at[0], at[1]; m.Value == "" {
+				found.value = span
+			}
 			if m.Confidence > 0 {
 				found.Claimed = new(m.Confidence)
 			}
@@ -174,6 +180,7 @@ type finder struct {
 	matchers []matcher
 	members  []*finder
 	list     bool
+	kind     mention.Kind
 	// one checks a single value, and has what stands for a member without any.
 	one *slot
 }
@@ -182,7 +189,7 @@ func (p *plan) newFinder(f *Field, schema *node, depth int) (*finder, error) {
 	const maxDepth = 5 // The fields of a recursive type have no end.
 	fd := &finder{name: f.Name}
 	items := p.member(schema, "items")
-	fd.list = items != nil
+	fd.list, fd.kind = items != nil, p.mentionKind(cmp.Or(items, schema))
 	var err error
 	if fd.one, err = p.newSlot(&Field{Name: f.Name}, cmp.Or(items, schema), false, nil); err != nil {
 		return nil, err
@@ -217,7 +224,7 @@ var rulesOrigin = assay.Origin{Model: "rules"}
 func (r *run) applyRules() {
 	for _, s := range r.asked {
 		a := answer{origin: rulesOrigin}
-		value, err := s.finder.find(r.doc)
+		value, err := s.finder.find(r.doc, r.parts[0].whole)
 		if err == nil && !value.absent() {
 			if err = s.alone.Validate(object(s.Name, value).json()); err == nil {
 				a.value, err = value, r.decode(object(s.Name, value).json())
@@ -231,23 +238,29 @@ func (r *run) applyRules() {
 }
 
 // find returns the value that the rules give, or nil.
-func (fd *finder) find(doc *assay.Document) (*node, error) {
+func (fd *finder) find(doc *assay.Document, text *source) (*node, error) {
 	if len(fd.members) > 0 {
-		return fd.findMembers(doc)
+		return fd.findMembers(doc, text)
 	}
 	var found []*node
 	seen := map[string]bool{}
 	for _, m := range fd.matchers {
 		for match := range m.matches(doc) {
-			if seen[match.text] {
+			spelled := match.text
+			if fd.kind != "" { // The same digits may have another sign or scale.
+				for _, whole := range text.read().Between(match.value.Start, match.value.End) {
+					spelled += " " + whole.Value
+				}
+			}
+			if seen[spelled] {
 				continue
 			}
-			seen[match.text] = true
-			value := fd.one.convert(match.text)
+			seen[spelled] = true
+			value := fd.valueOf(match, text)
 			if value == nil || slices.ContainsFunc(found, func(old *node) bool { return sameScalar(old, value) }) {
 				continue
 			}
-			value.finding, value.facts.evidence = match.Finding, stated
+			value.finding = match.Finding
 			value.finding.Raw, value.finding.Origin = value.raw, rulesOrigin
 			if found = append(found, value); !fd.list && len(found) > maxConflicts {
 				break
@@ -268,10 +281,10 @@ func (fd *finder) find(doc *assay.Document) (*node, error) {
 	return nil, nil
 }
 
-func (fd *finder) findMembers(doc *assay.Document) (*node, error) {
+func (fd *finder) findMembers(doc *assay.Document, text *source) (*node, error) {
 	members := object()
 	for _, member := range fd.members {
-		value, err := member.find(doc)
+		value, err := member.find(doc, text)
 		switch {
 		case err != nil:
 			return nil, err

@@ -124,7 +124,11 @@ func (c *evalCommand) contestants(fields extract.Fields) ([]eval.Contestant, err
 		if err != nil {
 			return nil, err
 		}
-		setup, err := json.Marshal([]any{spec, c.judges, fields, c.plain, o.NoJudge, o.Attempts, o.Threshold, o.BatchSize, o.Window, o.MaxTokens, o.Instructions})
+		settings := []any{spec, c.judges, fields, c.plain, o.NoJudge, o.Attempts, o.Threshold, o.BatchSize, o.Window, o.MaxTokens, o.Instructions}
+		if o.Locale != "" { // Without it, saved results keep their names.
+			settings = append(settings, o.Locale)
+		}
+		setup, err := json.Marshal(settings)
 		if err != nil {
 			return nil, err
 		}

@@ -49,6 +49,7 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.opts.Window, "window", 32_000, "tokens of a document above which it is split")
 	flags.IntVar(&f.opts.MaxChars, "max-chars", 1_000_000, "characters of a document above which it is refused")
 	flags.IntVar(&f.opts.MaxTokens, "max-tokens", 0, "cap on each reply (default 4096, more for many fields)")
+	flags.StringVar(&f.opts.Locale, "locale", "", "language `TAG`, such as de or en-US, for numbers and dates that a document leaves open")
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
 }
 

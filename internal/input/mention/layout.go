@@ -70,10 +70,8 @@ func (t *Text) lineAt(offset int) int {
 type Position struct {
 	// Line counts the lines that are not empty, and Block is the first of the paragraph or table.
 	Line, Block int
-	// LineStart is the byte offset of the line.
-	LineStart int
-	// Table says that the line is a row of a Markdown table, and Head that it names the columns.
-	Table, Head bool
+	// Table says that the line is a row of a Markdown table.
+	Table bool
 	// Cell counts the bars before the byte in a table's row.
 	Cell int
 }
@@ -85,7 +83,50 @@ func (t *Text) Position(offset int) Position {
 	}
 	n := t.lineAt(offset)
 	l := &t.lines[n]
-	return Position{n, l.block, l.start, l.table, l.head, sort.SearchInts(l.bars, offset)}
+	return Position{n, l.block, l.table, sort.SearchInts(l.bars, offset)}
+}
+
+// LineStart returns the byte offset of a line.
+func (t *Text) LineStart(line int) int { return t.lines[max(line, 0)].start }
+
+// LineEnd returns the byte offset at which a line ends.
+func (t *Text) LineEnd(line int) int { return t.lines[line].end }
+
+// Parallel reports whether the byte at other stands in another row than that at own,
+// and own's row has an entry of its own in that place. In a table, that is a cell of
+// the same column. Lines of plain text are rows if they have the same kinds of mentions.
+func (t *Text) Parallel(own, other int) bool {
+	a, b := t.Position(own), t.Position(other)
+	switch {
+	case a.Line == b.Line || a.Block != b.Block || t.lines[b.Line].head:
+		return false
+	case !a.Table:
+		shape := t.shape(a.Line)
+		return len(shape) > 1 && shape == t.shape(b.Line)
+	}
+	bars := t.lines[a.Line].bars
+	if a.Cell == b.Cell || b.Cell > len(bars) {
+		return false
+	}
+	start, end := t.lines[a.Line].start, t.lines[a.Line].end
+	if b.Cell > 0 {
+		start = bars[b.Cell-1] + 1
+	}
+	if b.Cell < len(bars) {
+		end = bars[b.Cell]
+	}
+	return strings.TrimSpace(t.source[start:end]) != ""
+}
+
+// shape returns a letter for the kind of each of a line's first mentions, and another for a price.
+func (t *Text) shape(line int) (shape string) {
+	mentions := t.Between(t.lines[line].start, t.lines[line].end)
+	for _, m := range mentions[:min(len(mentions), 20)] {
+		if shape += string(m.Kind[:1]); m.amount != nil && (m.Currency != "" || strings.ContainsAny(m.amount.numeral, ".,")) {
+			shape += "$"
+		}
+	}
+	return shape
 }
 
 // looksCommaSeparated reports whether the first line is like the header of a CSV file, and the second like its row.

@@ -197,7 +197,7 @@ func (t *Text) placesOf(k key, judge func(*Mention) verdict) (places []Place) {
 
 // locateMention finds what want, a mention of the text own, means.
 func (t *Text) locateMention(own *Text, want *Mention) []Place {
-	if want.Open {
+	if want.Doubt != "" {
 		return nil
 	}
 	switch want.Kind {

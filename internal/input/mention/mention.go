@@ -11,6 +11,8 @@ package mention
 import (
 	"cmp"
 	"slices"
+	"sort"
+	"strings"
 	"sync"
 )
 
@@ -44,11 +46,13 @@ type Mention struct {
 	Kind Kind
 	// Start and End are byte offsets. They take in a number's sign, scale, currency and unit.
 	Start, End int
+	// Figures is where a number has its digits, or else the whole mention.
+	Figures Span
 	// Value is the likeliest reading: "-1190.5", "2031-04-09", "2031-04", "14:30:00",
 	// "+494215550100", "DE123456789", "a@b.example", "b.example/team".
 	Value string
-	// Open says that the mention has other readings, or a mark that is not understood.
-	Open bool
+	// Doubt is empty, or says why the mention has other readings or is not understood.
+	Doubt string
 	// Currency is an ISO code, or the sign itself where several currencies use it.
 	Currency string
 	// Unit is a number's unit, if it is a known one.
@@ -70,9 +74,11 @@ type reading struct {
 
 // Text is a text that has been read. It is safe for concurrent use.
 type Text struct {
-	source   string
-	locale   Locale
-	tokens   []token
+	source string
+	locale Locale
+	tokens []token
+	// shown counts the tokens that are not in the target of a link.
+	shown    int
 	lines    []line
 	mentions []Mention
 	// language is "de", "en" or empty, as the text's small words tell it.
@@ -97,7 +103,7 @@ func Read(source string, locale Locale) *Text {
 	for i := range t.mentions {
 		if m := &t.mentions[i]; len(m.readings) > 0 {
 			best := max(slices.IndexFunc(m.readings, func(r reading) bool { return r.doubt == "" }), 0)
-			m.Value, m.Open = m.readings[best].value, m.readings[best].doubt != ""
+			m.Value, m.Doubt = m.readings[best].value, m.readings[best].doubt
 		}
 	}
 	t.byValue, t.words = sync.OnceValue(t.indexValues), sync.OnceValue(t.indexWords)
@@ -132,6 +138,9 @@ func (t *Text) add(m Mention, from, to int) int {
 
 func (t *Text) note(m Mention, from, to int) {
 	m.from, m.to, m.Start, m.End = from, to, t.tokens[from].start, t.tokens[to-1].end
+	if m.Figures = (Span{m.Start, m.End}); m.amount != nil {
+		m.Figures = Span{t.at(m.amount.from).start, t.at(m.amount.to - 1).end}
+	}
 	for i := from; i < to; i++ {
 		t.tokens[i].taken = true
 	}
@@ -159,4 +168,17 @@ func (t *Text) Mentions(kind Kind) []Mention {
 	}
 	slices.SortStableFunc(all, func(a, b Mention) int { return cmp.Compare(a.Start, b.Start) })
 	return all
+}
+
+// Between returns the mentions that lie between two byte offsets, wholly or in part, outside the targets of links.
+func (t *Text) Between(start, end int) []Mention {
+	all := t.mentions[:sort.Search(len(t.mentions), func(i int) bool { return t.mentions[i].from >= t.shown })]
+	all = all[sort.Search(len(all), func(i int) bool { return all[i].End > start }):]
+	return slices.Clip(all[:sort.Search(len(all), func(i int) bool { return all[i].Start >= end })])
+}
+
+// Struck reports whether the bytes between two offsets are struck out.
+func (t *Text) Struck(start, end int) bool {
+	i := sort.Search(t.shown, func(i int) bool { return t.tokens[i].end > start })
+	return i == t.shown && strings.Contains(t.source[end:], "~~") || i < t.shown && t.at(i).start >= end && t.at(i).gap == barrier
 }

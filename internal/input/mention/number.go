@@ -274,6 +274,7 @@ func (t *Text) readBefore(m *Mention) int {
 			continue
 		}
 		m.Currency, a.factor, a.priced = found.currency, found.factor, true
+		t.bind(from, end)
 		for word := from - 2; word < from; word++ { // As in "Mio. EUR 3,5".
 			if s := t.scaleAt(word, false); s.end == from && scales[t.at(word).text] > 0 && !t.at(word).taken &&
 				t.at(from).near() {

@@ -62,6 +62,10 @@ func (t *Text) bracket(a *amount, from, to int) int {
 	return -1
 }
 
+// balanceWords name amounts that may be negative.
+var balanceWords = setOf(`loss losses deficit income profit result earnings balance net total discount refund adjustment
+	expenses verlust fehlbetrag ergebnis gewinn saldo summe rabatt`)
+
 // bracketSign tells the brackets of an account, which mean minus, from those of a remark.
 func (t *Text) bracketSign(m *Mention, from, to int, figure bool) sign {
 	before, next := t.at(from-1), t.at(to)
@@ -75,7 +79,7 @@ func (t *Text) bracketSign(m *Mention, from, to int, figure bool) sign {
 		return positive
 	case before.taken && m.Currency != "" && !m.amount.priced: // The same in another currency.
 		return positive
-	case m.Currency == "" && (next.ends() || next.is("(") || next.class == digits):
+	case balanceWords[before.text], m.Currency == "" && (next.ends() || next.is("(") || next.class == digits):
 		return negative
 	case next.ends() || before.is("of", "was", "von") || m.Currency == "":
 		return eitherSign

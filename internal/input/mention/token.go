@@ -109,7 +109,9 @@ const (
 // tokenize fills t.tokens. The targets of links come last, so that they do not part the words around them.
 func (t *Text) tokenize() {
 	t.tokens = make([]token, 0, len(t.source)/4+1)
-	for _, target := range t.cut(0, len(t.source)) {
+	targets := t.cut(0, len(t.source))
+	t.shown = len(t.tokens)
+	for _, target := range targets {
 		t.cut(target[0], target[1])
 	}
 	t.findLines()

@@ -85,9 +85,9 @@ func sameMention(x, y *Mention) bool {
 		x.Currency != "" && (y.Unit != "" || y.Currency != "" && !sameCurrency(x.Currency, y.Currency)),
 		x.Unit != "" && (y.Currency != "" || y.Unit != "" && x.Unit != y.Unit):
 		return false
-	case x.Open && !y.Open:
+	case x.Doubt != "" && y.Doubt == "":
 		x, y = y, x
-	case x.Open || !y.Open:
+	case x.Doubt != "" || y.Doubt == "":
 		return x.Value == y.Value
 	}
 	return slices.ContainsFunc(y.readings, func(r reading) bool { return r.value == x.Value })
