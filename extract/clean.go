@@ -58,7 +58,8 @@ func (r *run) clean(ctx context.Context, cleanings []cleaning) {
 	for _, c := range done {
 		if rejected != nil {
 			c.revert("fails a check: " + cause(rejected).Error())
-		} else if s := spots[c.node]; s.view != nil && (c.facts.evidence == unsupported && !c.part.partial || c.facts.evidence == stated) {
+		} else if s := spots[c.node]; s.view != nil &&
+			(c.facts.evidence == unsupported && !c.part.partial || c.facts.evidence == stated) {
 			c.facts.evidence, c.facts.spot = standingOf(s.at), s
 		}
 	}
@@ -77,7 +78,8 @@ var fillers = strings.Fields(`high medium low insufficient none nil n/a na - ok 
 func (c claim) echoes(text string) bool {
 	text = strings.ToLower(strings.Trim(text, " ./"))
 	path := strings.ToLower(c.path)
-	return text == path[1:] || text == "value"+path || text == path[strings.LastIndex(path, "/")+1:] && !isDigits(text) ||
+	return text == path[1:] || text == "value"+path ||
+		text == path[strings.LastIndex(path, "/")+1:] && !isDigits(text) ||
 		slices.Contains(fillers, text) && (c.facts.value == nil || len(c.facts.value.Choices) == 0) ||
 		c.raw[0] == '"' && (text == "true" || text == "false")
 }
@@ -95,7 +97,8 @@ func (c claim) typed(cleaned *node) mention.Value {
 func (c claim) respells(cleaned *node) (spot, bool) {
 	old := c.facts.spot
 	if c.facts.value == nil { // A summary may be reworded, but a class or a flag has one spelling.
-		return spot{}, c.finding.Raw[0] == '"' && cleaned.raw[0] == '"' && strings.Contains(parseTree(c.finding.Raw).text(), " ")
+		return spot{}, c.finding.Raw[0] == '"' && cleaned.raw[0] == '"' &&
+			strings.Contains(parseTree(c.finding.Raw).text(), " ")
 	}
 	if old.view == nil {
 		return spot{}, false
@@ -104,7 +107,8 @@ func (c claim) respells(cleaned *node) (spot, bool) {
 	for _, p := range old.within(old.locate(want), old.quote.Start, old.quote.End) {
 		s := spot{old.view, old.quote, p}
 		if c.facts.evidence != unsupported {
-			same := mention.Same(*c.facts.value, want) || c.facts.value.Kind() == mention.Words && len(want.Choices) == 0
+			same := mention.Same(*c.facts.value, want) ||
+				c.facts.value.Kind() == mention.Words && len(want.Choices) == 0
 			if same && p.Start < old.at.End && old.at.Start < p.End && p.Support >= old.at.Support {
 				return s, true
 			}
@@ -141,5 +145,6 @@ func (c claim) isRival(cleaned mention.Value) bool {
 	}
 	old := c.facts.spot.at
 	places := c.part.anywhere(cleaned)
-	return len(places) > 0 && !slices.ContainsFunc(places, func(s spot) bool { return s.at.Start < old.End && old.Start < s.at.End })
+	overlaps := func(s spot) bool { return s.at.Start < old.End && old.Start < s.at.End }
+	return len(places) > 0 && !slices.ContainsFunc(places, overlaps)
 }

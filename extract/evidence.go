@@ -80,7 +80,7 @@ func (all citations) find(v *placing, p *part) {
 	v.lack = unquoted
 	for path := v.path; path != ""; path = path[:strings.LastIndex(path, "/")] {
 		for _, c := range all[path] {
-			if spots := p.cited(v.value, c.quote); len(spots) > 0 {
+			if spots := p.cited(v.value, c.quote); len(spots) > 0 && (v.value != nil || !spots[len(spots)-1].struck()) {
 				v.claimed = c.confidence
 				v.choose(spots, c.quote)
 				return

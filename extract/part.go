@@ -39,7 +39,8 @@ func newPart(doc *assay.Document, c Chunk, meta []assay.Meta, whole *source) *pa
 	return &part{
 		Chunk: c, doc: doc, meta: meta, partial: len(c.Text) < len(doc.Text), whole: whole,
 		views: sync.OnceValue(func() []*view {
-			views := []*view{{source: whole, text: doc.Text, start: c.Start, end: c.End, quotes: mention.NewQuotes(c.Text)}}
+			views := []*view{{source: whole, text: doc.Text, start: c.Start, end: c.End,
+				quotes: mention.NewQuotes(c.Text)}}
 			for _, m := range meta {
 				views = append(views, &view{
 					source: newSource(m.Value, whole.locale), text: m.Value, end: len(m.Value),
@@ -65,7 +66,8 @@ func shownMeta(doc *assay.Document) []assay.Meta {
 	var shown []assay.Meta
 	seen, size := map[string]bool{"": true}, 0
 	for _, m := range allMeta(doc) {
-		if n := len(m.Key) + len(m.Value); !seen[m.Value] && !opaque(m) && n <= maxMetaBytes/4 && size+n <= maxMetaBytes {
+		if n := len(m.Key) + len(m.Value); !seen[m.Value] && !opaque(m) && n <= maxMetaBytes/4 &&
+			size+n <= maxMetaBytes {
 			shown, seen[m.Value], size = append(shown, m), true, size+n
 		}
 	}

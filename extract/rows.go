@@ -218,7 +218,8 @@ func (r *rows) startInLine(before, own, first row) int {
 		leading := slices.ContainsFunc(first.members, func(w *placing) bool {
 			return w.name == v.name && w.chosen.at.Start < first.key.chosen.at.Start
 		})
-		if i := v.from(own.key.chosen.at.Start) - 1; leading && i >= 0 && v.spots[i].at.Start >= before.key.chosen.at.End {
+		if i := v.from(own.key.chosen.at.Start) - 1; leading && i >= 0 &&
+			v.spots[i].at.Start >= before.key.chosen.at.End {
 			start = min(start, v.spots[i].at.Start)
 		}
 	}
@@ -276,7 +277,8 @@ func (r *rows) belongsElsewhere(v *placing, all []row, index int, shared bool) b
 	}
 	return slices.ContainsFunc(all[n-1].members, func(w *placing) bool {
 		if shared { // A heading is also used by the items under it, but stands in none of their lines.
-			return w.seat() == v.seat() && (at.Line >= all[n-1].at.Line || at.Block != own.at.Block && at.Block == all[n-1].at.Block)
+			return w.seat() == v.seat() && (at.Line >= all[n-1].at.Line ||
+				at.Block != own.at.Block && at.Block == all[n-1].at.Block)
 		}
 		return r.text.Position(w.chosen.at.Start).Block == at.Block
 	})

@@ -29,8 +29,11 @@ func (fd *finder) valueOf(m match, text *source) *node {
 	case whole.Doubt != "":
 	case !held && value != nil:
 		value.facts.evidence = unsupported
+	case value != nil && mention.Same(mention.Value{Text: scalarText(value), Format: "decimal"},
+		mention.Value{Text: whole.Value, Format: "decimal"}): // It keeps its places after the point.
 	case held:
 		if value = fd.one.convertRead(whole); value != nil {
+			fd.one.setFormats(value)
 			value.facts.evidence = stated
 		}
 	}

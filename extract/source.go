@@ -93,12 +93,14 @@ func (v *view) within(places []mention.Place, start, end int) (held []mention.Pl
 	for ; i < len(places) && places[i].Start < end; i++ {
 		p := places[i]
 		cut := v.text[p.Start:max(p.Start, start)] + v.text[min(p.End, end):p.End]
-		if p.Kind != mention.Words || !strings.ContainsFunc(cut, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) }) {
+		if p.Kind != mention.Words || !strings.ContainsFunc(cut, isAlnum) {
 			held = append(held, p)
 		}
 	}
 	return held
 }
+
+func isAlnum(r rune) bool { return unicode.In(r, unicode.L, unicode.N) }
 
 // spot is a place that may be the evidence for a value.
 type spot struct {
@@ -108,6 +110,9 @@ type spot struct {
 	at mention.Place
 }
 
+// struck reports whether the quote is text that its author has withdrawn.
+func (s spot) struck() bool { return s.read().Struck(s.quote.Start, s.quote.End) }
+
 // cited returns the places of a value within the occurrences of a quote. A nil value is borne out by any.
 func (v *view) cited(value *mention.Value, quote string) (spots []spot) {
 	for _, q := range v.find(quote) {
@@ -116,10 +121,22 @@ func (v *view) cited(value *mention.Value, quote string) (spots []spot) {
 			continue
 		}
 		for _, p := range v.within(v.locate(*value), q.Start, q.End) {
+			if p.Support == mention.States && v.stitched(quote, q, p) {
+				p.Support, p.Doubt = mention.MayState, "its quote joins it to another row of a table"
+			}
 			spots = append(spots, spot{v, q, p})
 		}
 	}
 	return spots
+}
+
+// stitched reports whether a quote reads as one line, but takes the value from one row of a
+// table, without that row's label, and its other words from the next.
+func (v *view) stitched(quote string, q mention.Span, value mention.Place) bool {
+	text := v.read()
+	first, own, last := text.Position(q.Start), text.Position(value.Start), text.Position(q.End-1)
+	return own.Table && first.Line == own.Line && last.Line > own.Line && first.Cell > 1 &&
+		!strings.ContainsAny(quote, "|\n")
 }
 
 // anywhere returns all places of a value, each with its own words as the quote.

@@ -122,7 +122,8 @@ func TestALocaleSettlesOnlyWhatTheDocumentLeavesOpen(t *testing.T) {
 
 func TestALaterOccurrenceOfAQuoteCounts(t *testing.T) {
 	const text = "Plan: 5 Mio. Euro in Neu-Ulm\n~~Lager 5~~\nFilialen: 5 in Ulm"
-	for value, want := range map[string]int{`5`: strings.LastIndex(text, "5"), `"Ulm"`: strings.LastIndex(text, "Ulm")} {
+	for value, want := range map[string]int{`5`: strings.LastIndex(text, "5"),
+		`"Ulm"`: strings.LastIndex(text, "Ulm")} {
 		model := steady{answer: cite(`{"v":`+value+`}`, "/v", strings.Trim(value, `"`), 1)}
 		f := answered(t, text, `{"type":["string","number"]}`, model, unasked)["/v"]
 		assert.True(t, f.Accepted, value)
@@ -138,11 +139,13 @@ func TestTheJudgeMayOnlyRespell(t *testing.T) {
 		value      string
 		accepted   bool
 	}{
-		{`119`, text, "/v", `119`, true}, {`119`, text, "looks right", `119`, true}, {`119`, text, "119,00 €", `119`, true},
+		{`119`, text, "/v", `119`, true}, {`119`, text, "looks right", `119`, true}, {`119`, text, "119,00 €", `119`,
+			true},
 		{`119`, text, 100, `119`, false}, {`119`, text, "100,00 €", `119`, false}, {`119`, text, 120, `119`, false},
 		{`7`, text, 100, `7`, false}, {`1.5`, "1,5 Mio.", 1500000, `1500000`, true},
 		{`"Dr. Eva Roth"`, text, "v", `"Dr. Eva Roth"`, true}, {`"Dr. Eva Roth"`, text, "N/A", `"Dr. Eva Roth"`, true},
-		{`"Dr. Eva Roth"`, text, "Eva Roth", `"Eva Roth"`, true}, {`"Dr. Eva Roth"`, text, "Jan Lang", `"Dr. Eva Roth"`, false},
+		{`"Dr. Eva Roth"`, text, "Eva Roth", `"Eva Roth"`, true}, {`"Dr. Eva Roth"`, text, "Jan Lang", `"Dr. Eva Roth"`,
+			false},
 	} {
 		schema := `{"type":"number"}`
 		if c.raw[0] == '"' {
@@ -213,7 +216,8 @@ func TestAnItemsMembersPointIntoItsOwnRow(t *testing.T) {
 		fields, wrong := answered(t, text, itemsSchema, listed(items), unasked), 0
 		for i := range items {
 			for _, member := range []string{"name", "count", "price"} {
-				if f := fields[fmt.Sprintf("/v/%d/%s", i, member)]; !f.Accepted || f.Start < starts[i] || f.End > starts[i+1] {
+				if f := fields[fmt.Sprintf("/v/%d/%s", i, member)]; !f.Accepted || f.Start < starts[i] ||
+					f.End > starts[i+1] {
 					wrong++
 				}
 			}
@@ -245,7 +249,8 @@ func TestAMemberFromAnotherRowIsNotAccepted(t *testing.T) {
 
 func TestItemsMayStandInColumns(t *testing.T) {
 	const text = "| EUR | Basis | Plus |\n|---|---|---|\n| Nutzer | 5 | 5 |\n| Preis | 10,00 | 20,00 |"
-	fields := answered(t, text, itemsSchema, listed([]lineItem{{"Basis", 5, 10, "EUR"}, {"Plus", 5, 10, "EUR"}}), unasked)
+	fields := answered(t, text, itemsSchema, listed([]lineItem{{"Basis", 5, 10, "EUR"}, {"Plus", 5, 10, "EUR"}}),
+		unasked)
 	assert.True(t, fields["/v/0"].Accepted)
 	assert.Equal(t, strings.LastIndex(text, "5"), fields["/v/1/count"].Start)
 	assert.False(t, fields["/v/1/price"].Accepted)
@@ -286,5 +291,20 @@ func BenchmarkEvidenceInATable(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*rows), "µs/row")
 		})
+	}
+}
+
+func TestAQuoteThatIsStitchedOrStruckOutProvesNothing(t *testing.T) {
+	const text = "| Versand | 4,90 |\n| Summe | 24,90 |\n\n~~Lieferung frei~~"
+	for _, c := range []struct {
+		value, quote string
+		accepted     bool
+	}{
+		{`4.9`, "4,90 Summe", false}, {`4.9`, "Summe ... 4,90", false}, {`4.9`, "Versand 4,90 Summe 24,90", true},
+		{`true`, "Lieferung frei", false}, {`true`, "Versand", true},
+	} {
+		model := steady{answer: cite(`{"v":`+c.value+`}`, "/v", c.quote, 1)}
+		assert.Equal(t, c.accepted, answered(t, text, `{"type":["number","boolean"]}`, model, unasked)["/v"].Accepted,
+			c)
 	}
 }

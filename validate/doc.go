@@ -19,4 +19,7 @@
 //
 //	span, found := validate.NewSource(doc.Text).Find(quote)
 //	trusted := found && validate.Supports(span.Text, value)
+//
+// [Source.Locate] needs no quote. It returns every place where the text states a
+// value, read with its sign, its scale and the conventions of the whole text.
 package validate

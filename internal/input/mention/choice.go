@@ -1,11 +1,10 @@
 package mention
 
-import "slices"
-
 var (
 	negations = setOf(`not no non never neither nor without un nicht kein keine keinen keiner keinem keines nie niemals
-		weder ohne pas sans niet geen sin senza cannot 未 不 非 无 無 没`)
-	hedges = setOf("partially partly teilweise teils almost fast nearly if falls wenn unless once sobald formerly ehemals")
+		weder ohne pas sans niet geen sin senza cannot except außer excluding 未 不 非 无 無 没`)
+	hedges = setOf(`partially partly teilweise teils almost fast nearly if falls wenn unless once sobald formerly
+		ehemals`)
 	// denials answer a label: "Paid: no".
 	denials = setOf("no nein false falsch non nee not nicht ✗ ✘ ❌ ☐")
 	// clauseWords end the reach of a negation.
@@ -15,11 +14,14 @@ var (
 // asChoice judges the places of one of several choices. A negation, an empty box,
 // or a longer choice around it takes a place away.
 func (t *Text) asChoice(places []Place, v Value) []Place {
-	longer := map[int]bool{}
+	longer, own := map[int]bool{}, map[[2]int]bool{}
+	for _, p := range places {
+		own[[2]int{p.from, p.to}] = true
+	}
 	for _, choice := range v.Choices {
 		if len(choice) > len(v.Text) {
 			for _, p := range t.locateWords(Read(choice, Locale{}).whole(), false) {
-				if inside := slices.IndexFunc(places, func(q Place) bool { return q.from == p.from && q.to == p.to }); inside < 0 {
+				if !own[[2]int{p.from, p.to}] {
 					for i := p.from; i < p.to; i++ {
 						longer[i] = true
 					}
@@ -48,7 +50,8 @@ func (t *Text) affirmed(from, to int) verdict {
 		if k.class == mark && !k.is("-", "'") || clauseWords[k.text] || k.class == ideograph && i < from-2 {
 			break
 		}
-		switch negated := negations[k.text] || k.is("t") && t.at(i-1).is("'") || k.is("to") && t.at(i-1).is("yet"); {
+		switch negated := negations[k.text] || k.is("t") && t.at(i-1).is("'") || k.is("to") && t.at(i-1).is("yet") ||
+			k.is("von", "of", "from") && t.at(i-1).is("frei", "free", "instead") || k.is("statt", "anstatt"); {
 		case negated && i >= from-2 && k.line == t.at(from).line:
 			return refuted
 		case negated, hedges[k.text], k.is("be") && t.at(i-1).is("to", "will", "must"):
@@ -65,7 +68,8 @@ func (t *Text) affirmed(from, to int) verdict {
 		return refuted
 	}
 	for i := to; i < to+3 && t.at(i).near() && t.at(i).class != mark && !clauseWords[t.at(i).text]; i++ {
-		if t.at(i).is("nicht", "not", "nie") || t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません" {
+		if t.at(i).is("nicht", "not", "nie", "ausgeschlossen") || i == to && t.at(i).is("free", "frei") ||
+			t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません" {
 			return maybe("it may be negated")
 		}
 	}

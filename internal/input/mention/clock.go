@@ -3,6 +3,7 @@ package mention
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // clock is a time of day.
@@ -41,7 +42,8 @@ func (t *Text) timesAt(i int) ([]Mention, int) {
 		return nil, 0
 	}
 	found := []Mention{{Kind: Time, clock: &first, from: i, to: end}}
-	if last, lastEnd := t.clockAt(end + 1); lastEnd > 0 && last.named && rangeWords[t.at(end).text] && t.at(end).near() &&
+	if last, lastEnd := t.clockAt(end + 1); lastEnd > 0 && last.named && rangeWords[t.at(end).text] &&
+		t.at(end).near() &&
 		t.at(end+1).near() {
 		if first.half == "" && last.half != "" && first.hour <= 12 {
 			if first.half = last.half; first.hour%12 > last.hour%12 { // From 11 to 2 pm.
@@ -122,6 +124,9 @@ func (t *Text) zoneAt(start int, c *clock, stamp bool) int {
 	if named := k.near() && (known && k.upper() || vagueZones[k.text] && k.capital() && t.at(i).raw != "Ist"); named {
 		c.zoned, c.vague, c.offset, i, stamp = true, !known, offset, i+1, true
 	}
+	if end := t.placeZoneEnd(i); !c.zoned && end > 0 {
+		c.zoned, c.vague, i = true, true, end
+	}
 	if sign, n := t.at(i), t.at(i+1); sign.near() && n.tightDigits() && (sign.is("+") || sign.is("-") && stamp) &&
 		(!t.at(i+4).tight(":") || !t.at(i+2).tight(":")) && (!c.zoned || c.offset == 0) {
 		hours, _ := strconv.Atoi(n.text)
@@ -145,6 +150,27 @@ func (t *Text) zoneAt(start int, c *clock, stamp bool) int {
 		return i + 1
 	}
 	return i
+}
+
+// placeZoneEnd reads a zone that is named by a place or an unknown abbreviation: "Berlin time",
+// "Europe/Berlin", "AWST". It returns its end, or 0.
+func (t *Text) placeZoneEnd(i int) int {
+	k := t.at(i)
+	switch {
+	case !k.near() || k.class != letters:
+		return 0
+	case k.is("europe", "america", "asia", "africa", "australia", "us") && t.at(i+1).tight("/"):
+		return t.runEnd(i)
+	case k.upper() && len(k.text) == 4 && (strings.HasSuffix(k.text, "st") || strings.HasSuffix(k.text, "dt")) &&
+		t.at(i+1).class != letters && !k.is("cust", "post", "last"):
+		return i + 1
+	}
+	for end := i + 1; end <= i+2 && t.at(end).near() && t.at(end-1).class == letters; end++ {
+		if t.at(end).is("time", "zeit") && !t.at(end+1).is(":") && !k.is("local") {
+			return end + 1
+		}
+	}
+	return 0
 }
 
 // seconds returns the seconds since midnight.

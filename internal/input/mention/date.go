@@ -125,7 +125,8 @@ func (t *Text) matchDate(m *dateMatch, form string) bool {
 				m.i++
 			}
 		case 's':
-			ok = k.is("-", "/", ".") && (m.separator == "" || m.separator == k.text) && k.gap == t.at(m.i+1).gap && k.near()
+			ok = k.is("-", "/", ".") && (m.separator == "" || m.separator == k.text) && k.gap == t.at(m.i+1).gap &&
+				k.near()
 			m.separator, m.i = k.text, m.i+1
 		case '_':
 			for n := 0; n < 2 && t.at(m.i).is(",", "of", "de", "del", "the", "'") && t.at(m.i).near(); n++ {
@@ -235,6 +236,15 @@ func (t *Text) settleDates() {
 				orders[dayFirst]++
 			} else {
 				orders[monthFirst]++
+			}
+		}
+	}
+	for i := range t.tokens { // A form may also say "DD/MM/YYYY".
+		if k := t.at(i); k.is("dd", "tt", "mm") && t.at(i+1).tight("/", "-") && !t.at(i-1).is("/", "-") {
+			if k.is("mm") && t.at(i+2).is("dd") {
+				orders[monthFirst]++
+			} else if t.at(i + 2).is("mm") {
+				orders[dayFirst]++
 			}
 		}
 	}

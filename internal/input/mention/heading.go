@@ -6,6 +6,9 @@ type heading struct {
 	factor int64
 }
 
+// unknownFactor stands for the scale of a heading in another language. No number under it is certain.
+const unknownFactor = 1<<31 - 1
+
 // headingAt returns the factor of a heading at a token that no number has taken, or 0.
 func (t *Text) headingAt(i int) int64 {
 	k, before, next := t.at(i), t.at(i-1), t.at(i+1)
@@ -15,7 +18,8 @@ func (t *Text) headingAt(i int) int64 {
 	_, afterMoney := t.moneyAt(i - 1)
 	afterMoney = afterMoney && k.near()
 	if k.is("000") && (before.is("'", "(", "in") || afterMoney) && t.at(i-2).class != digits ||
-		k.is("1") && before.is("in") && t.join(i+2, i+3) == "000" && (t.at(i+3).is(")") || currencies[t.at(i+3).text] != "") {
+		k.is("1") && (before.is("in", "x", "×") || afterMoney && t.at(i-2).is("x", "×")) && t.at(i-2).class != digits &&
+			t.join(i+2, i+3) == "000" && (t.at(i+3).is(")") || t.at(i+3).ends() || currencies[t.at(i+3).text] != "") {
 		return 1e3
 	}
 	factor, after := scales[k.text], i+1
@@ -28,13 +32,17 @@ func (t *Text) headingAt(i int) int64 {
 		return 0
 	case k.is("万") && before.is("百"):
 		return 1e6
+	case factor == 0 && before.is("in", "en", "em", "w", "v", "i", "в", "(") &&
+		(isForeignScale(k.text) || k.is("miles") && next.is("de") || k.is("тыс", "млн", "млрд", "тысячах")):
+		return unknownFactor
 	case factor < 1e3 && afterMoney && !before.taken:
 		return letterScales[k.text]
 	case factor < 1e3:
 		return 0
 	case next.is("of", "von") && currencies[t.at(i+2).text] == "" && !t.at(i+2).is("us", "u"):
 		return 0 // In thousands of homes.
-	case before.is("in", "en", "(") || afterMoney || beforeMoney && t.at(after).near():
+	case before.is("in", "en", "(") || k.is("mio", "mrd", "tsd") && before.class != digits || afterMoney ||
+		beforeMoney && t.at(after).near():
 		return factor
 	}
 	return 0
@@ -64,6 +72,16 @@ func (t *Text) applyHeadings() {
 	}
 	var s scope
 	for n := range t.lines {
+		if last := len(numbers[n]) - 1; last >= 0 && (t.lines[n].head && s.factor == 0 ||
+			len(headings[n]) > 0 && numbers[n][last].from < headings[n][0].at &&
+				len(numbers[n][last].amount.numeral) <= 3) {
+			for _, m := range numbers[n] { // As in "Table 3: Sales (in thousands)".
+				for _, h := range headings[n][:min(len(headings[n]), 1)] {
+					m.amount.head(h.factor, false)
+				}
+			}
+			numbers[n] = nil
+		}
 		s.enter(t, n, headings[n], len(numbers[n]) > 0)
 		counts := t.countCells(n)
 		for _, m := range numbers[n] {
@@ -164,6 +182,8 @@ func (t *Text) applyFootnotes(headings [][]heading, numbers [][]*Mention) {
 func (a *amount) head(factor int64, sure bool) {
 	switch {
 	case a.headed:
+	case factor == unknownFactor:
+		a.doubt = "a heading gives it a scale that is not understood"
 	case sure:
 		a.factor = factor
 	default:

@@ -122,7 +122,8 @@ func (t *Text) Parallel(own, other int) bool {
 func (t *Text) shape(line int) (shape string) {
 	mentions := t.Between(t.lines[line].start, t.lines[line].end)
 	for _, m := range mentions[:min(len(mentions), 20)] {
-		if shape += string(m.Kind[:1]); m.amount != nil && (m.Currency != "" || strings.ContainsAny(m.amount.numeral, ".,")) {
+		if shape += string(m.Kind[:1]); m.amount != nil &&
+			(m.Currency != "" || strings.ContainsAny(m.amount.numeral, ".,")) {
 			shape += "$"
 		}
 	}

@@ -41,18 +41,30 @@ var letterScales = tableOf(map[int64]string{1e3: "k", 1e6: "m mm mil", 1e9: "b",
 
 // foreignScale matches words of other languages that may be scales. They are not read, only doubted.
 var foreignScale = regexp.MustCompile(`^(?:mil|mila|mille|mil[ijlyhoó].*|bil[ijlyhoó].*|bill|bil|tril.*|quadrill.*|` +
-	`ml[dnr]\pL?|md[sr]?|mrd\pL|mdp|mio\pL|tys.*|tis|tisíc.*|tus[ei]n.*|tuhat.*|duizend.*|ezer|bin|mii|juta|jt|ribu|rb|` +
+	`ml[dnr]\pL?|md[sr]?|mrd\pL|mdp|mio\pL|tys.*|tis|tisíc.*|tus[ei]n.*|tuhat.*|duizend.*|ezer|bin|mii|` +
+	`juta|jt|ribu|rb|dtzd|migliaia|miliar.*|` +
 	`triệu|tỷ|nghìn|ngàn|lacs?|cr|arab|wan|grand|thou|ths|tkr|mkr|cents?aines?|douzaines?|gros)$`)
+
+// notScale matches the words that only start like a scale.
+var notScale = regexp.MustCompile(`^(?:milli(?:g|l|m|se|amp|v|w|b)|milit|milieu|billing|billig|billed|bills|biling)`)
+
+func isForeignScale(word string) bool {
+	return foreignScale.MatchString(word) && !notScale.MatchString(word)
+}
 
 // units holds the units of measure. Most have other spellings, which map to the first of their list.
 var units = func() map[string]string {
 	table := map[string]string{}
 	for list := range strings.FieldsSeq(`%,prozent,percent,pct ‰,promille °,grad,degrees bp,bps ct,cent,cents,¢,p,pence
-		mm cm m,meter,metern,meters,metres km,kilometer,kilometers,kilometres µm,μm nm mi,mile,miles ft,feet inch,inches,zoll
-		yd qm sqm sqft ha,hektar,hectares acres mg µg,μg g,gramm,grams kg,kilo,kilogramm,kilograms t,tonne,tonnen,tons,tonnes
+		mm cm m,meter,metern,meters,metres km,kilometer,kilometers,kilometres µm,μm nm mi,mile,miles ft,feet
+		inch,inches,zoll
+		yd qm sqm sqft ha,hektar,hectares acres mg µg,μg g,gramm,grams kg,kilo,kilogramm,kilograms
+		t,tonne,tonnen,tons,tonnes
 		lb,lbs oz ml cl dl hl l,liter,litern,liters,litre,litres gal,gallon,gallons ms s,sek,sec,sekunden,seconds
-		min,minuten,minutes h,std,stunden,hours,hrs,hr d w,watt kw mw gw wh kwh mwh gwh kwp v,volt kv mv a ma ah mah hz khz
-		mhz ghz pa hpa kpa mpa bar psi n kn j kj kcal kb mb gb tb kbit mbit gbit mbps ps hp rpm mph kmh db dpi px ppm mol
+		min,minuten,minutes h,std,stunden,hours,hrs,hr d w,watt kw mw gw wh kwh mwh gwh kwp v,volt kv mv a ma ah mah hz
+		khz
+		mhz ghz pa hpa kpa mpa bar psi n kn j kj kcal kb mb gb tb kbit mbit gbit mbps ps hp rpm mph kmh db dpi px ppm
+		mol
 		mmol stk,stück,st,pcs,pc,pieces x,× mal fach er`) {
 		names := strings.Split(list, ",")
 		for _, name := range names {

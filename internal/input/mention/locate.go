@@ -137,7 +137,8 @@ func (t *Text) locate(v Value) []Place {
 		}
 	}
 	printed := t.locateWords(want, v.Format == "iban" || v.Format == "vat_id" || v.Format == "phone" ||
-		m != nil && m.Kind == Identifier && (ibanLengths[own.at(0).text] == len(m.Value) || vatID.MatchString(want.key())))
+		m != nil && m.Kind == Identifier && (ibanLengths[own.at(0).text] == len(m.Value) ||
+			vatID.MatchString(want.key())))
 	switch {
 	case m != nil && m.Kind == Number:
 		printed = t.asPrinted(printed)
@@ -208,7 +209,9 @@ func (t *Text) locateMention(own *Text, want *Mention) []Place {
 	case Time:
 		return t.placesOf(key{Time, ""}, func(m *Mention) verdict { return m.clock.states(want.clock, 0) })
 	case Phone:
-		return t.placesOf(key{Phone, national(want.Value)}, func(m *Mention) verdict { return t.sameLine(m.Value, want.Value) })
+		return t.placesOf(key{Phone, national(want.Value)}, func(m *Mention) verdict {
+			return t.sameLine(m.Value, want.Value)
+		})
 	}
 	return t.placesOf(key{want.Kind, want.Value}, nil)
 }
@@ -250,11 +253,14 @@ func (t *Text) sameAmount(m *Mention, own *Text, want *Mention) verdict {
 			return maybe("its currency is not given")
 		}
 	case m.Currency == "" && m.Unit == "" && a.numeral != b.numeral && strings.Contains(b.numeral, ".") &&
-		(strings.HasPrefix(a.numeral, b.numeral) || strings.HasPrefix(b.numeral, a.numeral) && strings.Contains(a.numeral, ".")):
+		(strings.HasPrefix(a.numeral, b.numeral) ||
+			strings.HasPrefix(b.numeral, a.numeral) && strings.Contains(a.numeral, ".")):
 		if strings.HasPrefix(t.label(m.from), "v") {
 			return refuted
 		}
-		return maybe("as the number of a version or section, it would be another")
+		if name := t.at(m.from - 1); name.capital() && !name.upper() && smallWords[name.text] == "" {
+			return maybe("as the number of a version or section, it would be another")
+		}
 	}
 	return stated
 }

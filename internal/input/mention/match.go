@@ -101,7 +101,8 @@ func (p passage) agrees(want passage, regrouped bool) verdict {
 // inNumber reports whether the n-th word of p is part of a number with decimals.
 func (p passage) inNumber(n int) bool {
 	k := p.token(n)
-	return len(k.text) != 3 && !p.at(p.words[n].token+1).tight(".", "-", "/") && !p.at(p.words[n].token-3).is(".", "-", "/")
+	return len(k.text) != 3 && !p.at(p.words[n].token+1).tight(".", "-", "/") &&
+		!p.at(p.words[n].token-3).is(".", "-", "/")
 }
 
 // seams holds a passage's words by where their keys start, for all but the first.
@@ -158,7 +159,8 @@ func (p passage) crosses(n int, theirs seam, want passage) verdict {
 		return refuted
 	case before.line != after.line && p.lines[before.line].table && len(p.lines[before.line].bars) > 2:
 		return maybe("it runs over several rows of a table")
-	case s.gap >= newLine && !theirs.parts() && strings.HasPrefix(s.marks, "-") && p.at(p.words[n-1].token+1).gap >= newLine,
+	case s.gap >= newLine && !theirs.parts() && strings.HasPrefix(s.marks, "-") &&
+		p.at(p.words[n-1].token+1).gap >= newLine,
 		s.gap >= newLine && strings.Contains(s.marks, "#"), s.gap == newBlock && !addressed:
 		return maybe("it runs over several paragraphs")
 	case theirs.marks != "" || theirs.gap >= newLine:
@@ -185,10 +187,12 @@ func (p passage) isWhole(want passage, from, to int) verdict {
 	first, before, next, after := p.at(from), p.at(from-1), p.at(to), p.at(to+1)
 	last := p.at(to - 1)
 	switch {
-	case first.bound, next.bound && (!next.is(".") || after.bound), p.isGrade(to), next.gap == touching && p.markKey(to) != "" &&
+	case first.bound, next.bound && (!next.is(".") || after.bound), p.isGrade(to), next.gap == touching &&
+		p.markKey(to) != "" &&
 		last.class == letters && strings.ContainsAny(p.markKey(to), "0123456789"):
 		return refuted
-	case first.gap == touching && before.tight("-", "'", "&") && p.at(from-2).class == letters && first.class == letters,
+	case first.gap == touching && before.tight("-", "'", "&") && p.at(from-2).class == letters &&
+		first.class == letters,
 		first.gap == newLine && before.tight("-") && p.at(from-2).class == letters && first.class == letters:
 		return refuted
 	case next.tight("-", "&") && after.class == letters && (after.gap == touching || after.gap == newLine) &&

@@ -12,7 +12,6 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
 )
 
@@ -77,6 +76,7 @@ type Text struct {
 	source string
 	locale Locale
 	tokens []token
+	struck []Span
 	// shown counts the tokens that are not in the target of a link.
 	shown    int
 	lines    []line
@@ -179,6 +179,6 @@ func (t *Text) Between(start, end int) []Mention {
 
 // Struck reports whether the bytes between two offsets are struck out.
 func (t *Text) Struck(start, end int) bool {
-	i := sort.Search(t.shown, func(i int) bool { return t.tokens[i].end > start })
-	return i == t.shown && strings.Contains(t.source[end:], "~~") || i < t.shown && t.at(i).start >= end && t.at(i).gap == barrier
+	i := sort.Search(len(t.struck), func(i int) bool { return t.struck[i].End >= end })
+	return i < len(t.struck) && t.struck[i].Start <= start
 }

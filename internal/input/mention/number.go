@@ -304,7 +304,8 @@ func (t *Text) readAfter(m *Mention) (end, whole int) {
 			i++
 		}
 		s := t.scaleAt(i, a.priced)
-		if _, named := t.moneyAt(i); s.factor == 0 || named || a.factor > 1e6 {
+		if _, named := t.moneyAt(i); s.factor == 0 || named || a.factor > 1e6 ||
+			s.factor == 1 && len(a.numeral) > 4 && spelling.Digits(a.numeral) { // As in "HRB 12345 B".
 			break
 		}
 		if s.other > 0 {
@@ -322,7 +323,7 @@ func (t *Text) readAfter(m *Mention) (end, whole int) {
 		} else if s := t.scaleAt(end, false); !a.scaled && scales[t.at(end).text] > 0 && t.at(end).near() {
 			a.factor, a.scaled, end, whole = s.factor, true, s.end, s.end // As in "5 € Mio.".
 		}
-	} else if unit := units[k.text]; unit != "" && k.near() && !a.priced && !t.isSide(end, a) {
+	} else if unit := units[k.text]; unit != "" && k.near() && !a.priced && !t.isSide(end, a) && k.raw != "D" {
 		if m.Unit, end = unit, end+1; t.at(end).tight("²", "³") || unit == "°" && t.at(end).tight("c", "f") {
 			m.Unit, end = unit+t.at(end).text, end+1
 		}
@@ -354,11 +355,12 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 		next.gap == touching && (isSymbol(next) || next.is("+") && a.sign != positive),
 		next.gap == touching && to == a.to && (isRaised(next.text) || next.is("^", "+") && m.Currency == ""),
 		next.tight("^") && to == a.to,
-		next.near() && isSymbol(next) && t.at(to+1).ends():
+		next.near() && isSymbol(next) && t.at(to+1).ends(),
+		next.near() && next.class == ideograph && m.Currency == "" && unicode.Is(unicode.Thai, []rune(next.text)[0]):
 		return unknown
 	case next.class != letters || !next.near() || m.Unit != "" || isKatakana([]rune(next.text)[0]):
 		return ""
-	case to > a.to && m.Currency != "" && !a.priced && !next.upper():
+	case to > a.to && m.Currency != "" && !a.priced && !next.upper() && !isForeignScale(next.text):
 		return "" // The currency has ended it.
 	}
 	if t.strangeWord(m, to) {
@@ -378,11 +380,12 @@ func (t *Text) strangeWord(m *Mention, i int) bool {
 	beforeMoney = beforeMoney && t.at(after).near() && t.at(found.end).class != digits
 	cents := len(a.numeral) > 3 && strings.ContainsAny(a.numeral[len(a.numeral)-3:][:1], ".,")
 	switch {
-	case isMoney || smallWords[k.text] != "" || rangeWords[k.text] && !cents || k.is("in", "per", "am", "x", "de", "um"):
+	case isMoney || smallWords[k.text] != "" || rangeWords[k.text] && !cents ||
+		k.is("in", "per", "am", "x", "de", "um"):
 		return false
 	case k.gap == touching:
 		return !k.is("st", "nd", "rd", "th") && !counting.MatchString(k.text)
-	case foreignScale.MatchString(k.text) || beforeMoney && !k.is("us", "schweizer", "swiss", "canadian", "british"):
+	case isForeignScale(k.text) || beforeMoney && !k.is("us", "schweizer", "swiss", "canadian", "british"):
 		return true
 	case !unicode.Is(unicode.Latin, []rune(k.text)[0]):
 		return true

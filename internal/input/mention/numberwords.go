@@ -37,7 +37,7 @@ func numerals(belowTwenty, tens string) map[string]int64 {
 // readNumberWords reads a number in German or English words. An article counts only before a scale or a fraction.
 func (t *Text) readNumberWords(i int) int {
 	k := t.at(i)
-	if k.class != letters {
+	if k.class != letters || scales[k.text] >= 1e3 && t.at(i-1).is("in", "(") { // That is a heading.
 		return 0
 	}
 	n, end := t.englishNumber(i)

@@ -74,13 +74,15 @@ func (t *Text) phoneEnd(start, i int) (end int, american bool) {
 			return end, true
 		}
 		between := ""
-		for i = end; len(between) < 4 && t.at(i).near() && t.at(i).is("-", "/", ".", "(", ")", "[", "]", "·", "|"); i++ {
+		for i = end; len(between) < 4 && t.at(i).near() &&
+			t.at(i).is("-", "/", ".", "(", ")", "[", "]", "·", "|"); i++ {
 			if t.at(i).is("|") && t.lines[t.at(i).line].table {
 				return end, false
 			}
 			between += t.at(i).text
 		}
-		if !t.at(i).near() || size >= minPhoneDigits && t.followsPhone(end, i, size, between) {
+		date := t.at(i).gap != touching && t.startsDate(i) && isYear(t.at(i+4).text)
+		if !t.at(i).near() || date || size >= minPhoneDigits && t.followsPhone(end, i, size, between) {
 			break
 		}
 	}
@@ -94,7 +96,8 @@ func (t *Text) followsPhone(end, i, size int, between string) bool {
 		return between == "/" && size >= 9 && len(k.text) >= minPhoneDigits
 	}
 	ahead := 0
-	for j := i; j < i+10 && (j == i || t.at(j).near()) && (t.at(j).class == digits || t.at(j).is("-", "/", ".", ")")); j++ {
+	for j := i; j < i+10 && (j == i || t.at(j).near()) &&
+		(t.at(j).class == digits || t.at(j).is("-", "/", ".", ")")); j++ {
 		if t.at(j).class == digits {
 			ahead += len(t.at(j).text)
 		}

@@ -59,7 +59,7 @@ func (q *Quotes) Find(quote string) []Span {
 		}
 		if len(loose)+len(exact) > 0 {
 			return append(exact, slices.DeleteFunc(loose, func(s Span) bool {
-				i, _ := slices.BinarySearchFunc(exact, s.Start, func(e Span, start int) int { return e.End - 1 - start })
+				i, _ := slices.BinarySearchFunc(exact, s.Start, func(e Span, at int) int { return e.End - 1 - at })
 				return i < len(exact) && exact[i].Start < s.End
 			})...)
 		}
@@ -110,7 +110,8 @@ func splitsNumber(text string, start, end int) bool {
 		before, mark := around(text, i)
 		_, size := utf8.DecodeRuneInString(text[i:])
 		_, after := around(text, i+size)
-		return unicode.IsDigit(before) && unicode.IsDigit(after) && (isDash(mark) || strings.ContainsRune(".,:'’\u202f\u2009", mark))
+		return unicode.IsDigit(before) && unicode.IsDigit(after) &&
+			(isDash(mark) || strings.ContainsRune(".,:'’\u202f\u2009", mark))
 	}
 	for _, i := range []int{start, end} {
 		_, size := utf8.DecodeLastRuneInString(text[:i])
@@ -127,7 +128,8 @@ func isSign(text string, i int) bool {
 	before, _ := around(text, i)
 	r, size := utf8.DecodeRuneInString(text[i:])
 	_, after := around(text, i+size)
-	return (r == '-' || r == '−' || r == '–') && unicode.IsDigit(after) && !isAlnum(before) && !isDash(before) && !strings.ContainsRune(".%)€", before)
+	return (r == '-' || r == '−' || r == '–') && unicode.IsDigit(after) && !isAlnum(before) && !isDash(before) &&
+		!strings.ContainsRune(".%)€", before)
 }
 
 // index is a text with everything taken out that a quote may spell differently.
@@ -174,7 +176,8 @@ func newIndex(text string, targets, joined bool) index {
 			gap, size = true, max(size, len(lineBreak.FindString(ahead)))
 		case r == ']' && after == '(' && !targets:
 			size = max(size, len(linkTarget.FindString(ahead)))
-		case r == '_' && (isAlnum(before) || before == '\\') && isAlnum(after), r == '*' && unicode.IsDigit(before) && unicode.IsDigit(after):
+		case r == '_' && (isAlnum(before) || before == '\\') && isAlnum(after), r == '*' && unicode.IsDigit(before) &&
+			unicode.IsDigit(after):
 			put(r, i)
 		case strings.ContainsRune("'’‘´`ʼ", r) && isAlnum(before) && isAlnum(after):
 			put('\'', i)

@@ -95,6 +95,8 @@ func (t *Text) signBefore(i int, figure bool) (int, sign) {
 		return i, positive
 	case minusWords[dash.text]:
 		return i - 1, negative
+	case minusWords[before.text] && dash.is("von", "of", ":"):
+		return i - 2, eitherSign
 	case t.join(i-3, i) == "./.":
 		return i - 3, negative
 	case !dash.is("-"):
@@ -135,6 +137,15 @@ func (t *Text) signAfter(m *Mention, i int, figure bool) (int, sign) {
 		return i + 1, negative
 	case k.gap > wide:
 		return i, positive
+	case figure && k.is("|") && next.upper() && next.is("s", "h", "d", "c", "dr", "cr") && next.line == k.line &&
+		t.at(i+2).ends(): // The side has a column of its own.
+		return t.signAfter(m, i+1, figure)
+	case figure && k.upper() && k.is("d", "c") && next.ends():
+		return i + 1, eitherSign
+	case minusWords[k.text] && (next.ends() || next.is(".", ",")):
+		return i + 1, negative
+	case strings.Contains(" imminus imsoll belowzero unternull ", " "+k.text+next.text+" ") && next.near():
+		return i + 2, negative
 	case figure && k.is("dr", "debit", "db") && (k.upper() || next.ends()):
 		return i + 1, negative
 	case figure && k.is("cr", "credit") && (k.upper() || next.ends()):

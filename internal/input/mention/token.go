@@ -123,6 +123,9 @@ func (t *Text) cut(i, end int) (targets [][2]int) {
 	for i < end {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if n := struckLength(text[i:]); n > 0 {
+			if end == len(t.source) {
+				t.struck = append(t.struck, Span{i, i + n})
+			}
 			i, space = i+n, barrier
 			continue
 		}

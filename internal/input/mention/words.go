@@ -30,8 +30,9 @@ type wordIndex struct {
 
 var (
 	// inflected finds the endings that the name of a German institution takes in a sentence.
-	inflected = regexp.MustCompile(`^(.{3,}(?:isch|lich)|deutsch|frei|angewandt|.*national|regional|zentral)e[nmrs]?$|` +
-		`^(.*(?:zentrum|ministerium|klinikum|museum|verein|verband|amt|lehrstuhl|fachbereich))e?s$|^(.*institut)s$`)
+	inflected = regexp.MustCompile(
+		`^(.{3,}(?:isch|lich)|deutsch|frei|angewandt|.*national|regional|zentral)e[nmrs]?$|` +
+			`^(.*(?:zentrum|ministerium|klinikum|museum|verein|verband|amt|lehrstuhl|fachbereich))e?s$|^(.*institut)s$`)
 	umlauts = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss", "ø", "o", "ł", "l", "œ", "oe", "æ", "ae",
 		"i\u0307", "i", "ı", "i", "ς", "σ")
 
