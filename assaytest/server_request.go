@@ -2,8 +2,10 @@ package assaytest
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -54,6 +56,7 @@ type wireMessage struct {
 	Content    wireParts `json:"content"`
 	Parts      wireParts
 	ToolCallID string `json:"tool_call_id"`
+	Images     [][]byte
 }
 
 // wireParts is a message's content: a string, Anthropic's blocks or Gemini's parts.
@@ -73,6 +76,26 @@ type wireParts []struct {
 		ID, Name string
 		Response struct{ Output, Error *string }
 	}
+	Source     *assay.Image
+	ImageURL   *dataURL `json:"image_url"`
+	InlineData *struct {
+		MimeType string
+		Data     []byte
+	}
+}
+
+// dataURL is an image as OpenAI takes it.
+type dataURL assay.Image
+
+func (d *dataURL) UnmarshalJSON(data []byte) (err error) {
+	var image struct{ URL string }
+	if err := json.Unmarshal(data, &image); err != nil {
+		return err
+	}
+	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(image.URL, "data:"), ";base64,")
+	d.MediaType = mediaType
+	d.Data, err = base64.StdEncoding.DecodeString(encoded)
+	return err
 }
 
 func (p *wireParts) UnmarshalJSON(data []byte) error {
@@ -118,7 +141,7 @@ func decodeRequest(body []byte) (*assay.Request, error) {
 			}
 			if n := len(req.Messages) - 1; turn.Role == "tool" && n >= 0 && req.Messages[n].ToolResults != nil {
 				req.Messages[n].ToolResults = append(req.Messages[n].ToolResults, m.ToolResults...)
-			} else if m.Text != "" || len(m.ToolCalls)+len(m.ToolResults) > 0 {
+			} else if m.Text != "" || len(m.ToolCalls)+len(m.ToolResults)+len(m.Images) > 0 {
 				req.Messages = append(req.Messages, m)
 			}
 		}
@@ -136,6 +159,9 @@ func (w *wireMessage) decode() []assay.Message {
 		role = assay.RoleAssistant
 	}
 	messages := []assay.Message{{Role: role, ToolCalls: w.Calls()}}
+	for _, data := range w.Images {
+		messages[0].Images = append(messages[0].Images, assay.Image{MediaType: http.DetectContentType(data), Data: data})
+	}
 	for _, part := range slices.Concat(w.Content, w.Parts) {
 		m := &messages[len(messages)-1]
 		switch call, result := part.FunctionCall, part.FunctionResponse; {
@@ -159,6 +185,10 @@ func (w *wireMessage) decode() []assay.Message {
 			m.ToolResults = append(m.ToolResults, assay.ToolResult{
 				ID: result.ID, Name: result.Name, Text: *text, Failed: result.Response.Error != nil,
 			})
+		case part.Source != nil || part.ImageURL != nil:
+			m.Images = append(m.Images, *cmp.Or(part.Source, (*assay.Image)(part.ImageURL)))
+		case part.InlineData != nil:
+			m.Images = append(m.Images, assay.Image{MediaType: part.InlineData.MimeType, Data: part.InlineData.Data})
 		case m.Text == "":
 			m.Text, m.Cache = part.Text, part.CacheControl != nil
 		default:

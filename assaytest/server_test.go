@@ -120,7 +120,7 @@ func TestServerPassesRequestsAndRepliesThrough(t *testing.T) {
 		Schema: json.RawMessage(`{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"integer"}},"required":["z","a"],"additionalProperties":false}`),
 		Tools:  []assay.Tool{{Name: "find", Description: "Finds.", Schema: json.RawMessage(`{"type":"object"}`)}},
 		Messages: []assay.Message{
-			{Role: assay.RoleUser, Text: "Wo <genau>?"},
+			{Role: assay.RoleUser, Text: "Wo <genau>?", Images: []assay.Image{{MediaType: "image/jpeg", Data: []byte("\xff\xd8\xff.")}}},
 			{Role: assay.RoleAssistant, Text: "Moment.", ToolCalls: calls},
 			{Role: assay.RoleUser, ToolResults: []assay.ToolResult{{ID: "a", Name: "find", Text: "hier"}, {ID: "b", Name: "time", Text: "kaputt", Failed: true}}},
 		},

@@ -77,10 +77,11 @@ func (p *provider) account(req *assay.Request, o outcome[*assay.Response]) (usag
 	return u, charged
 }
 
-// The tokens that vendors add around each message, and to explain tools.
+// The tokens that vendors add around each message and to explain tools, and those of a picture of a page.
 const (
 	messageOverhead = 12
 	toolOverhead    = 600
+	imageTokens     = 4000
 )
 
 func (p *provider) inputTokens(req *assay.Request) (n int) {
@@ -90,7 +91,7 @@ func (p *provider) inputTokens(req *assay.Request) (n int) {
 	}
 	n = messageOverhead + textTokens(req.System) + textTokens(string(req.Schema))
 	for _, m := range req.Messages {
-		n += messageOverhead + textTokens(m.Text)
+		n += messageOverhead + textTokens(m.Text) + imageTokens*len(m.Images)
 		for _, call := range m.ToolCalls {
 			n += messageOverhead + textTokens(call.Name) + textTokens(call.Arguments)
 		}

@@ -125,6 +125,7 @@ func (j *job) takeInvoice(b *compose.Builder, attachments []compose.Attachment) 
 	if err != nil {
 		return attachments, j.skip(b, fmt.Sprintf("the attachment %q", xml.Name), err)
 	}
+	invoice.Compare(printed.Text)
 	invoice.Record(b)
 	return attachments, nil
 }

@@ -86,6 +86,10 @@ func blocks(m assay.Message) []any {
 			"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed,
 		})
 	}
+	for _, image := range m.Images {
+		source := wire.Object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
+		content = append(content, wire.Object{"type": "image", "source": source})
+	}
 	if m.Text != "" {
 		content = append(content, wire.Object{"type": "text", "text": m.Text})
 	}

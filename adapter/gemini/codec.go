@@ -79,6 +79,9 @@ func parts(m assay.Message) []wire.Object {
 		response := withID(result.ID, wire.Object{"name": result.Name, "response": outcome})
 		all = append(all, wire.Object{"functionResponse": response})
 	}
+	for _, image := range m.Images {
+		all = append(all, wire.Object{"inlineData": wire.Object{"mimeType": image.MediaType, "data": image.Data}})
+	}
 	if m.Text != "" {
 		all = append(all, wire.Object{"text": m.Text})
 	}

@@ -61,10 +61,12 @@ func (c *Client) newCall(req *assay.Request) (*Call, error) {
 			return nil, fmt.Errorf("message %d: the role must be user or assistant; instructions go in System", i+1)
 		case m.Role == assay.RoleUser && len(m.ToolCalls) > 0, m.Role == assay.RoleAssistant && len(m.ToolResults) > 0:
 			return nil, fmt.Errorf("message %d: tool calls belong to the assistant, and their results to the user", i+1)
+		case len(m.Images) > 0 && (m.Role != assay.RoleUser || slices.ContainsFunc(m.Images, unsendable)):
+			return nil, fmt.Errorf("message %d: images belong to the user, and need data of image/png or image/jpeg", i+1)
 		case strings.TrimSpace(m.Text) == "":
 			m.Text = "" // Vendors reject blank text.
 		}
-		if m.Text != "" || len(m.ToolCalls)+len(m.ToolResults) > 0 {
+		if m.Text != "" || len(m.ToolCalls)+len(m.ToolResults)+len(m.Images) > 0 {
 			call.messages = append(call.messages, m)
 		}
 	}
@@ -253,8 +255,14 @@ func (c *Call) Turns() []assay.Message {
 		last.Text += m.Text
 		last.ToolCalls = slices.Concat(last.ToolCalls, m.ToolCalls)
 		last.ToolResults = slices.Concat(last.ToolResults, m.ToolResults)
+		last.Images = slices.Concat(last.Images, m.Images)
 	}
 	return turns
+}
+
+// unsendable reports whether some vendor would refuse an image.
+func unsendable(image assay.Image) bool {
+	return len(image.Data) == 0 || (image.MediaType != "image/png" && image.MediaType != "image/jpeg")
 }
 
 // unwrap returns the value of the only property of text, if that is called

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -38,7 +39,7 @@ func (c *Call) Chat(model string, native bool) Object {
 			calls = append(calls, Object{"id": call.ID, "type": "function", "function": function})
 			msg["tool_calls"] = calls
 		}
-		if m.Text != "" || calls != nil {
+		if addImages(msg, m, native); m.Text != "" || calls != nil || len(m.Images) > 0 {
 			messages = append(messages, msg)
 		}
 	}
@@ -51,6 +52,28 @@ func (c *Call) Chat(model string, native bool) Object {
 		body["tools"] = tools
 	}
 	return body
+}
+
+// addImages puts images beside the text for Ollama, and before it for OpenAI.
+func addImages(msg Object, m assay.Message, native bool) {
+	var data []string
+	var parts []Object
+	for _, image := range m.Images {
+		encoded := base64.StdEncoding.EncodeToString(image.Data)
+		if data = append(data, encoded); !native {
+			url := "data:" + image.MediaType + ";base64," + encoded
+			parts = append(parts, Object{"type": "image_url", "image_url": Object{"url": url}})
+		}
+	}
+	switch {
+	case data == nil:
+	case native:
+		msg["images"] = data
+	case m.Text == "":
+		msg["content"] = parts
+	default:
+		msg["content"] = append(parts, Object{"type": "text", "text": m.Text})
+	}
 }
 
 // Declare describes a tool, with its schema under the given name.

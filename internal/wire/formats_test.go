@@ -89,6 +89,21 @@ func TestRequestBodies(t *testing.T) {
 	}
 }
 
+func TestImagesGoInEachVendorsForm(t *testing.T) {
+	picture := []assay.Image{{MediaType: "image/png", Data: []byte("abc")}}
+	req := &assay.Request{Messages: []assay.Message{{Images: picture}, {Text: "A"}}}
+	for vendor, want := range map[string]string{
+		"llamacpp":  `"content":[{"image_url":{"url":"data:image/png;base64,YWJj"},"type":"image_url"},{"text":"A","type":"text"}]`,
+		"ollama":    `{"content":"A","images":["YWJj"],"role":"user"}`,
+		"anthropic": `[{"source":{"data":"YWJj","media_type":"image/png","type":"base64"},"type":"image"},{`,
+		"gemini":    `"parts":[{"inlineData":{"data":"YWJj","mimeType":"image/png"}},{"text":"A"}]`,
+	} {
+		assert.Contains(t, sent(t, vendor, req), want)
+	}
+	picture[0].MediaType = "image/tiff"
+	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(fail(t, provider(t, "gemini", answering(500, "")), req)))
+}
+
 func TestPromptCaching(t *testing.T) {
 	cacheKey := func(page, question string) string {
 		var body struct {

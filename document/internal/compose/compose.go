@@ -105,9 +105,9 @@ func (b *Builder) Warn(kind assay.Kind, message string) {
 }
 
 // Meta records a value of the file's metadata, unless it is empty.
-func (b *Builder) Meta(source, key, value string) {
-	if value = OneLine(value); value != "" {
-		b.Metadata = append(b.Metadata, assay.Meta{Source: source, Key: key, Value: value, URL: b.address()})
+func (b *Builder) Meta(m assay.Meta) {
+	if m.Value, m.URL = OneLine(m.Value), b.address(); m.Value != "" {
+		b.Metadata = append(b.Metadata, m)
 	}
 }
 

@@ -7,11 +7,14 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/document/internal/compose"
 	"github.com/assay/assay/document/internal/xmltree"
+	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/textenc"
 )
 
@@ -29,6 +32,9 @@ type value struct {
 	field
 	text string
 	from *node
+	// at is where the page prints the value, or what disputes it.
+	at       mention.Span
+	disputed bool
 }
 
 var start = regexp.MustCompile(`(?s)^\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*<(?:[\w.-]+:)?` +
@@ -115,22 +121,41 @@ func currency(root *node) string {
 	return root.Get("DocumentCurrencyCode").Value() + root.Get(settlement+"InvoiceCurrencyCode").Value()
 }
 
-// Record adds the invoice's values to the metadata.
+// Record adds the invoice's values to the metadata, and warns of those that its pages dispute.
 func (inv *Invoice) Record(b *compose.Builder) {
-	for _, v := range inv.head {
-		b.Meta("einvoice", "invoice."+v.key, v.text)
-	}
-	for i, line := range inv.lines {
-		for _, v := range line {
-			b.Meta("einvoice", "invoice.lines."+strconv.Itoa(i)+"."+v.key, v.text)
+	var disputed []string
+	record := func(prefix string, values []value) {
+		for _, v := range values {
+			b.Meta(assay.Meta{
+				Source: "einvoice", Key: "invoice." + prefix + v.key, Value: v.text,
+				Start: v.at.Start, End: v.at.End, Disputed: v.disputed,
+			})
+			if v.disputed && v.text != "" {
+				disputed = append(disputed, prefix+v.key)
+			}
 		}
 	}
+	record("", inv.head)
+	for i, line := range inv.lines {
+		record("lines."+strconv.Itoa(i)+".", line)
+	}
+	if disputed != nil {
+		const maxNamed = 10
+		b.Warnf("the printed page does not bear out %d values of the e-invoice: %s",
+			len(disputed), strings.Join(disputed[:min(len(disputed), maxNamed)], ", "))
+	}
+}
+
+func (inv *Invoice) isCredit() bool {
+	return inv.root.Name == "CreditNote" || slices.ContainsFunc(inv.head, func(v value) bool {
+		return v.key == "type_code" && v.text == "381"
+	})
 }
 
 // Write writes all that the invoice says, and returns the files that are embedded in it.
 func (inv *Invoice) Write(b *compose.Builder) (attachments []compose.Attachment) {
 	written := map[*node]bool{}
-	if inv.root.Name == "CreditNote" || inv.root.First("TypeCode").Value() == "381" {
+	if inv.isCredit() {
 		b.Paragraph("# Credit note")
 	} else {
 		b.Paragraph("# Invoice")

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/document/internal/compose"
 	"github.com/assay/assay/internal/input/htmlmd"
 )
@@ -19,7 +20,7 @@ func writeHeaders(b *compose.Builder, value func(name string) string) {
 	for _, name := range headerNames {
 		if text := compose.OneLine(value(name)); text != "" {
 			b.Lines(name + ": " + text)
-			b.Meta("mail", "mail."+strings.ToLower(name), text)
+			b.Meta(assay.Meta{Source: "mail", Key: "mail." + strings.ToLower(name), Value: text})
 		}
 	}
 }

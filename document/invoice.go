@@ -1,0 +1,38 @@
+package document
+
+import "github.com/assay/assay/extract"
+
+// InvoiceFields returns fields whose rules take an invoice from the XML of an
+// e-invoice, with no model call. Where the printed page disagrees, the field needs
+// review. A document without such XML fails, so that a chain goes on to a model.
+//
+//	invoices, _ := extract.NewRules[Invoice](document.InvoiceFields(), nil)
+//
+// The fields are number, date, due_date, currency, buyer_reference, order, iban,
+// bic, net, vat, total and due; seller and buyer, each with name, street, postcode,
+// city, country, vat_id and tax_number; and lines, each with id, name, quantity, unit,
+// price, vat_rate and amount. Their metadata keys are "invoice.number",
+// "invoice.seller.name", "invoice.lines.0.amount" and so on, for rules of your own.
+func InvoiceFields() extract.Fields {
+	// fields takes pairs of a name and a type.
+	fields := func(prefix string, pairs ...string) (all extract.Fields) {
+		for i := 0; i < len(pairs); i += 2 {
+			rule := extract.Rule{Meta: "invoice." + prefix + pairs[i], Confidence: 1}
+			all = append(all, extract.Field{Name: pairs[i], Type: pairs[i+1], Rules: []extract.Rule{rule}})
+		}
+		return all
+	}
+	party := func(name string) extract.Field {
+		return extract.Field{Name: name, Fields: fields(name+".", "name", "string", "street", "string", "postcode", "string",
+			"city", "string", "country", "string", "vat_id", "vat_id", "tax_number", "string")}
+	}
+	all := fields("", "number", "string", "date", "date", "due_date", "date", "currency", "string",
+		"buyer_reference", "string", "order", "string", "iban", "iban", "bic", "string",
+		"net", "decimal", "vat", "decimal", "total", "decimal", "due", "decimal")
+	all[0].Required = true
+	return append(all, party("seller"), party("buyer"), extract.Field{
+		Name: "lines", List: true,
+		Fields: fields("lines.*.", "id", "string", "name", "string", "quantity", "decimal", "unit", "string",
+			"price", "decimal", "vat_rate", "decimal", "amount", "decimal"),
+	})
+}
