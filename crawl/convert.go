@@ -40,6 +40,8 @@ type Content struct {
 	// continues holds the further pages of a list, and loadsMore says that scripts make it longer.
 	continues []string
 	loadsMore bool
+	// file is what [Options].Files has read.
+	file *assay.Document
 }
 
 // Link is a link on a page.
@@ -158,6 +160,8 @@ func (c *Crawler) converter(contentType string, start []byte) (Converter, error)
 		return c.ConvertHTML, nil
 	case mediaType == "text/plain" || mediaType == "text/markdown":
 		return convertText, nil
+	case mediaType == "application/pdf" && c.opts.Files != nil:
+		return c.convertFile, nil
 	case mediaType == "application/pdf":
 		what = "a PDF (application/pdf)"
 	case containsAny(mediaType, "text/", "multipart/", "/rtf", "json", "/xml", "+xml"):

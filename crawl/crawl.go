@@ -75,7 +75,7 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 		return nil, about(start, err)
 	}
 	links := newFrontier(start, first.url, c.opts.Topics)
-	first.pageType = links.startType
+	first.pageType, links.readsPDF = links.startType, c.opts.Files != nil
 	links.add(first, 0)
 
 	pages := []*page{first}
@@ -108,7 +108,7 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 		return nil, about(start, errNoText())
 	}
 	doc := assemble(pages)
-	doc.Warnings = warnings
+	doc.Warnings = append(warnings, doc.Warnings...)
 	return doc, nil
 }
 

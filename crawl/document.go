@@ -45,7 +45,7 @@ func assemble(pages []*page) *assay.Document {
 	doc := &assay.Document{URL: pages[0].url.String(), Title: pages[0].Title}
 	bodies := withoutFrame(pages)
 	// Often only the title has the full name, and evidence must be in the text.
-	if first := pages[0]; !strings.Contains(first.Markdown, first.Title) {
+	if first := pages[0]; first.file == nil && !strings.Contains(first.Markdown, first.Title) {
 		bodies[0] = strings.TrimSpace(first.Title + "\n\n" + first.Markdown)
 	}
 	var text strings.Builder
@@ -57,14 +57,21 @@ func assemble(pages []*page) *assay.Document {
 		}
 		part := assay.Page{URL: p.url.String(), Title: p.Title, Type: p.pageType, FetchedAt: p.fetchedAt}
 		part.Start = text.Len()
-		if !p.fetchedAt.IsZero() {
+		if p.file != nil {
+			if body = fileText(p, i > 0); !p.fetchedAt.IsZero() {
+				text.WriteString(openingLine(part) + "\n\n")
+			}
+		} else if !p.fetchedAt.IsZero() {
 			// A page cannot pass off its text as another's.
 			body = strings.TrimSpace(openingLine(part) + "\n\n" + strings.ReplaceAll(body, pageMark, "[Page "))
 		}
 		text.WriteString(body)
 		part.End = text.Len()
 		doc.Pages = append(doc.Pages, part)
-
+		if p.file != nil {
+			addFile(doc, p, len(body))
+			continue
+		}
 		for _, m := range newMetadata(p.Metadata, stated) {
 			m.URL = part.URL
 			doc.Metadata = append(doc.Metadata, m)

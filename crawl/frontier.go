@@ -32,6 +32,8 @@ type frontier struct {
 	// scope is the first page's own part of the site, such as "/projekte/x/".
 	// folder is what holds it, and the scopes of other projects.
 	scope, folder string
+	// readsPDF says that any linked PDF is worth reading, once the pages are done.
+	readsPDF bool
 
 	candidates []*candidate
 	byKey      map[string]*candidate
@@ -179,6 +181,8 @@ func (f *frontier) rate(u *url.URL, link Link, depth int) *candidate {
 	address := strings.TrimSuffix(rest, "/") + " " + strings.ReplaceAll(query, "/", " ")
 	c.pageType, c.score = classify(f.topics, link.Text, address)
 	switch {
+	case c.score == 0 && f.readsPDF && isPDF(u.Path):
+		c.pageType, c.score = "other", 0.02
 	case c.score < 0 || c.score == 0 && (!own || !isWebPage(u.Path)):
 		c.score = -1
 	case c.score == 0:

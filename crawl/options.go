@@ -48,6 +48,9 @@ type Options struct {
 	// Converters read further media types, such as "application/pdf", or replace
 	// those built in: "text/html", "text/plain" and "text/markdown".
 	Converters map[string]Converter
+	// Files reads PDFs, which then count as pages: a linked one has its turn after
+	// the web pages of its topic. Package document has such a reader. Nil means none.
+	Files assay.FileReader
 
 	// UserAgent is sent with each request. Its first word selects the rules in
 	// robots.txt. Empty means "assay (+https://github.com/assay/assay)".

@@ -18,8 +18,12 @@ func withoutFrame(pages []*page) []string {
 		return bodies
 	}
 	// on holds, by line, the pages that have it.
-	on := map[string][]int{}
+	on, webPages := map[string][]int{}, 0
 	for i, p := range pages {
+		if p.file != nil { // It has no frame.
+			continue
+		}
+		webPages++
 		for line := range strings.SplitSeq(p.Markdown, "\n") {
 			if seen := on[line]; len(seen) == 0 || seen[len(seen)-1] != i {
 				on[line] = append(seen, i)
@@ -29,7 +33,7 @@ func withoutFrame(pages []*page) []string {
 	for i := 1; i < len(pages); i++ {
 		bodies = append(bodies, dropFrame(pages[i].Content, func(line string) bool {
 			seen := on[line]
-			return seen[0] < i && (len(seen) == len(pages) || len(seen) >= 3 && 2*len(seen) > len(pages))
+			return len(seen) > 0 && seen[0] < i && (len(seen) == webPages || len(seen) >= 3 && 2*len(seen) > webPages)
 		}))
 	}
 	return bodies

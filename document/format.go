@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/assay/assay"
 	"github.com/assay/assay/document/internal/compose"
 	"github.com/assay/assay/document/internal/einvoice"
 	"github.com/assay/assay/document/internal/mail"
@@ -103,7 +101,7 @@ func (j *job) content(b *compose.Builder, file compose.Attachment) ([]compose.At
 		b.Paragraph(page.Markdown)
 		return nil, nil
 	case "csv", "text":
-		return nil, readText(b, file.Data, format == "csv")
+		return nil, j.readText(b, file.Data, format == "csv")
 	}
 	return nil, unknownFormat(file.Data)
 }
@@ -125,46 +123,6 @@ func (j *job) readCompound(b *compose.Builder, data []byte) ([]compose.Attachmen
 		return nil, ErrPassword
 	}
 	return nil, errors.New("it is in a format of Office 2003 or earlier: save it as DOCX, XLSX or PPTX")
-}
-
-func readText(b *compose.Builder, data []byte, isTable bool) error {
-	text, err := textenc.Decode(data)
-	if err != nil {
-		return err
-	}
-	if len(text) > compose.MaxText || !isTable {
-		b.Paragraph(text)
-		return nil
-	}
-	lines, err := table.Text(strings.NewReader(text))
-	if err == nil {
-		data, err = io.ReadAll(lines)
-	}
-	if err != nil {
-		return err
-	}
-	text = string(data)
-	separator := table.Separator(text)
-	if separator == 0 {
-		b.Paragraph(text)
-		return nil
-	}
-	var cells []compose.Span
-	var rows []int
-	err = table.Records(text, separator, func(row int, record []string) error {
-		before := len(cells)
-		for i, value := range record {
-			if value != "" {
-				cells, rows = append(cells, compose.Span{Text: value, Row: row, Column: i + 1}), append(rows, row)
-			}
-		}
-		return b.AddCells(len(cells) - before)
-	})
-	if err == nil {
-		b.Begin(assay.Region{})
-		b.Grid(cells, rows)
-	}
-	return err
 }
 
 // unknownFormat names a file that cannot be read, if it is of a well-known kind.

@@ -21,6 +21,9 @@ type Options struct {
 	CacheDir string
 	// IgnoreInvoiceXML reads a PDF by its pages alone, without the e-invoice in it.
 	IgnoreInvoiceXML bool
+	// KeepCSV leaves the text of a CSV file as it is, for rules that match its
+	// separators. The layout still names its cells.
+	KeepCSV bool
 
 	// MaxBytes is the size of a file. Zero means 100 MiB.
 	MaxBytes int

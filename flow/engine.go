@@ -29,6 +29,8 @@ type Options struct {
 	Model assay.Provider
 	// Crawler serves the crawl node. Nil means one with the default options.
 	Crawler *crawl.Crawler
+	// Files serves the read node, which does not exist without it, and reads PDFs for the default Crawler.
+	Files assay.FileReader
 	// AllowPrivate lets the http node, and the default Crawler, reach private and
 	// loopback addresses. Leave it off if blueprints or URLs come from users.
 	AllowPrivate bool
@@ -118,7 +120,7 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	}
 	var err error
 	if o.HTTPClient == nil {
-		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate}.Client()
+		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate, Files: o.Files}.Client()
 	}
 	if o.Crawler == nil {
 		if o.Crawler, err = crawl.New(&crawl.Options{AllowPrivate: o.AllowPrivate}); err != nil {

@@ -24,6 +24,9 @@ func builtIn(o *Options) []NodeType {
 		control[i].noSecrets = true
 	}
 	types := append(control, httpType(o), crawlType(o))
+	if o.Files != nil {
+		types = append(types, readType(o.Files))
+	}
 	if o.Model != nil {
 		types = append(types, modelTypes(o.Model)...)
 	}

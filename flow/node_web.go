@@ -29,6 +29,12 @@ func crawlType(o *Options) NodeType {
 	return t
 }
 
+func readType(files assay.FileReader) NodeType {
+	t := Stage("read", assay.Stage[assay.File, *assay.Document](files))
+	t.Description = "Reads a PDF, scan, Office file or mail from its data in base64, and outputs it as a Markdown document."
+	return t
+}
+
 type httpSettings struct {
 	Accept []int `json:"accept,omitempty" jsonschema_description:"Statuses besides 2xx that are no failure"`
 }

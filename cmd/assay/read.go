@@ -1,10 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +97,7 @@ attachments that were not read are named on standard error.`,
 	files.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&asJSON, "json", false, "print the document as JSON, with its pages, layout, metadata and warnings")
-	flags.IntVar(&files.opts.MaxBytes, "max-bytes", 100<<20, "size limit of the file")
+	flags.IntVar(&files.opts.MaxBytes, "max-bytes", maxFileBytes, "size limit of the file")
 	flags.IntVar(&files.opts.MaxPages, "max-pages", 2000, "most pages, slides, sheets and attachments")
 	flags.DurationVar(&files.opts.Timeout, "timeout", 10*time.Minute, "time limit")
 	return cmd
@@ -114,6 +118,33 @@ func (f *fileFlags) read(cmd *cobra.Command, name string) (*assay.Document, erro
 		return nil, err
 	}
 	return reader.Read(cmd.Context(), file)
+}
+
+// defaultFiles returns the reader of a command without file flags. It lives as long as the process.
+func defaultFiles() assay.FileReader {
+	reader, _ := new(fileFlags).reader() // Only flags can be wrong.
+	return reader.Read
+}
+
+// isFile reports whether an input needs package document, and is neither a web page nor plain text.
+func isFile(in *bufio.Reader) bool {
+	head, _ := in.Peek(in.Size()) // A failure comes again with the next read.
+	return !slices.Contains([]string{"", "text", "html"}, document.Format(head))
+}
+
+// headBytes is how much of an input isFile needs to see, and maxFileBytes is the most that a file may have.
+const headBytes, maxFileBytes = 64 << 10, 100 << 20
+
+// readFile reads an input for which isFile holds.
+func readFile(ctx context.Context, files assay.FileReader, name string, in io.Reader) (*assay.Document, error) {
+	data, err := readAtMost(in, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("the file: %w", err)
+	}
+	if name == "-" {
+		name = ""
+	}
+	return files(ctx, assay.File{Name: name, Data: data})
 }
 
 func noteWarnings(cmd *cobra.Command, doc *assay.Document) {

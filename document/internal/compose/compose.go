@@ -129,6 +129,13 @@ func (b *Builder) Lines(text string) {
 	}
 }
 
+// Verbatim writes the whole of a text that has its own cells.
+func (b *Builder) Verbatim(text string, cells assay.Cells) {
+	if b.next.Cells = cells; b.startLine() {
+		b.write(text)
+	}
+}
+
 // Line writes a prefix, such as a heading's, and cells that are in no table.
 func (b *Builder) Line(prefix string, cells ...Cell) {
 	if !b.startLine() {
