@@ -29,7 +29,7 @@ type Options struct {
 	Model assay.Provider
 	// Crawler serves the crawl node. Nil means one with the default options.
 	Crawler *crawl.Crawler
-	// Files serves the read node, which does not exist without it, and reads PDFs for the default Crawler.
+	// Files serves the read_file node, which does not exist without it, and the default Crawler.
 	Files assay.FileReader
 	// AllowPrivate lets the http node, and the default Crawler, reach private and
 	// loopback addresses. Leave it off if blueprints or URLs come from users.

@@ -30,7 +30,7 @@ func crawlType(o *Options) NodeType {
 }
 
 func readType(files assay.FileReader) NodeType {
-	t := Stage("read", assay.Stage[assay.File, *assay.Document](files))
+	t := Stage("read_file", assay.Stage[assay.File, *assay.Document](files))
 	t.Description = "Reads a PDF, scan, Office file or mail from its data in base64, and outputs it as a Markdown document."
 	return t
 }

@@ -66,6 +66,7 @@ func (f *catalogFlags) prepare() error {
 	if o := f.opts; min(o.Jobs.Workers, o.MaxInFlight, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
 		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
 	}
+	f.opts.Crawl.Files = defaultFiles()
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
 		return usagef("--language is en or de")
 	}

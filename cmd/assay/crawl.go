@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,13 +23,15 @@ func newCrawlCommand() *cobra.Command {
 	var (
 		opts   crawl.Options
 		file   crawl.Resource
+		files  fileFlags
 		asJSON bool
 	)
 	cmd := &cobra.Command{
 		Use:   "crawl URL|FILE",
 		Short: "Turn a website or a saved page into one Markdown document",
 		Long: `Fetch a page and the most telling pages of the same site, and print them as one
-Markdown document. A FILE, or standard input, is converted without any request.
+Markdown document. Linked PDFs count as pages. A FILE, or standard input, is converted
+without any request, and may be of any format that "assay read" takes.
 Subpages that fail, and lists with further pages, are named on standard error.`,
 		Example: "  assay crawl https://project.example --pages 3\n  assay crawl saved.html --json",
 		Args:    cobra.MaximumNArgs(1),
@@ -38,6 +42,10 @@ Subpages that fail, and lists with further pages, are named on standard error.`,
 			if opts.Delay == 0 {
 				opts.Delay = -1
 			}
+			var err error
+			if opts.Files, err = files.sources(); err != nil {
+				return err
+			}
 			doc, err := crawlOrConvert(cmd, args, &opts, file)
 			if errors.Is(err, crawl.ErrPrivateAddress) {
 				return fmt.Errorf("%w (--allow-private permits them)", err)
@@ -46,7 +54,10 @@ Subpages that fail, and lists with further pages, are named on standard error.`,
 			}
 			for _, w := range doc.Warnings {
 				what := "skipped"
-				if w.Kind == assay.KindTruncated {
+				address, _, _ := strings.Cut(w.URL, "#")
+				if w.Kind == assay.KindTruncated || slices.ContainsFunc(doc.Pages, func(p assay.Page) bool {
+					return p.URL == address || address == doc.URL
+				}) {
 					what = "incomplete at"
 				}
 				notef(cmd, "%s %s: %s", what, w.URL, w.Message)
@@ -58,6 +69,7 @@ Subpages that fail, and lists with further pages, are named on standard error.`,
 			return err
 		},
 	}
+	files.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&opts.MaxPages, "pages", 5, "most pages to read")
 	flags.BoolVar(&opts.AllowPrivate, "allow-private", false, "permit private, loopback and link-local addresses")
@@ -93,7 +105,11 @@ func crawlOrConvert(
 		return nil, err
 	}
 	defer in.Close()
-	if file.Body, err = io.ReadAll(io.LimitReader(in, int64(opts.MaxBytes)+1)); err != nil {
+	body, format := sniff(in)
+	if needsReader(format) && format != "csv" {
+		return readFile(cmd.Context(), opts.Files, cmp.Or(file.URL, name), body)
+	}
+	if file.Body, err = io.ReadAll(io.LimitReader(body, int64(opts.MaxBytes)+1)); err != nil {
 		return nil, err
 	}
 	switch ext := strings.ToLower(filepath.Ext(name)); {

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/eval"
 )
@@ -159,7 +158,7 @@ func (c *evalCommand) readLabelled(cmd *cobra.Command, args []string, fields ext
 		if err != nil {
 			return nil, err
 		}
-		return loadExtractInput(cmd, file, &crawl.Options{}, c.opts.MaxChars)
+		return loadExtractInput(cmd, file, &c.crawl, c.opts.MaxChars)
 	})
 }
 

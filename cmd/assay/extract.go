@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,7 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +18,8 @@ import (
 	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/document"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/input/htmlmd"
 	"github.com/assay/assay/retry"
 	"github.com/assay/assay/validate"
 )
@@ -35,6 +34,9 @@ type extractFlags struct {
 	judges  []string
 	plain   bool
 	timeout time.Duration
+	files   fileFlags
+	// crawl has the reader of files once the flags are prepared.
+	crawl crawl.Options
 }
 
 func (f *extractFlags) register(cmd *cobra.Command) {
@@ -51,6 +53,7 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.opts.MaxTokens, "max-tokens", 0, "cap on each reply (default 4096, more for many fields)")
 	flags.StringVar(&f.opts.Locale, "locale", "", "language `TAG`, such as de or en-US, for numbers and dates that a document leaves open")
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
+	f.files.register(cmd)
 }
 
 // prepare checks the flags and completes f.opts and f.models.
@@ -69,10 +72,10 @@ func (f *extractFlags) prepare(cmd *cobra.Command) error {
 	if len(f.models) == 0 {
 		f.models = open.Split(os.Getenv("ASSAY_MODELS"))
 	}
-	if len(f.judges) == 0 {
-		return nil
-	}
 	var err error
+	if f.crawl.Files, err = f.files.sources(); err != nil || len(f.judges) == 0 {
+		return err
+	}
 	f.opts.Judge, err = f.chain(f.judges...)
 	return err
 }
@@ -107,7 +110,7 @@ type extractCommand struct {
 	schema        string
 	derived       []string
 	rules, asJSON bool
-	crawl         crawl.Options
+	einvoice      bool
 }
 
 func newExtractCommand() *cobra.Command {
@@ -115,14 +118,15 @@ func newExtractCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "extract (--schema FILE | --fields FILE) --model SPEC... [FILE|URL]",
 		Short: "Extract a checked value from a document or website",
-		Long: `Extract a value from a text, a saved page or a website, and print it as JSON.
+		Long: `Extract a value from a website, or from any file that "assay read" takes, and print it as JSON.
 Fields that need review are named on standard error; --json has their evidence.
 
 SPEC is ADAPTER:MODEL[@BASE_URL], with the adapter openai, anthropic, gemini or
 ollama. Without --model, ASSAY_MODELS holds the specs, separated by commas. Keys
 come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 		Example: "  assay extract --schema project.json --model ollama:qwen3 https://project.example\n" +
-			"  assay extract --fields fields.yaml --rules --json page.html",
+			"  assay extract --fields fields.yaml --rules --json page.html\n" +
+			"  assay extract --einvoice rechnung.pdf",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			res, err := c.run(cmd, args)
@@ -145,6 +149,7 @@ come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 	flags.StringSliceVar(&c.derived, "derived", nil, "`FIELDS` of the schema that are concluded, not copied, such as summary or team.kind")
 	flags.BoolVar(&c.opts.Partial, "partial", false, "print what could be extracted even if some fields could not")
 	flags.BoolVar(&c.rules, "rules", false, "use the rules in --fields instead of a model")
+	flags.BoolVar(&c.einvoice, "einvoice", false, "take the fields of an e-invoice from its XML, with no model")
 	flags.IntVar(&c.crawl.MaxPages, "pages", 5, "most pages to read from a URL")
 	flags.BoolVar(&c.crawl.AllowPrivate, "allow-private", false, "permit a URL at a private, loopback or link-local address")
 	return cmd
@@ -152,7 +157,9 @@ come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 
 func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result[json.RawMessage], error) {
 	switch {
-	case c.schema == "" && c.fields == "":
+	case c.einvoice && (c.schema != "" || c.fields != "" || len(c.models) > 0):
+		return nil, usagef("--einvoice has its own fields, and goes without --schema, --fields and --model")
+	case c.schema == "" && c.fields == "" && !c.einvoice:
 		return nil, usagef("--schema or --fields is required")
 	case c.rules && (c.schema != "" || len(c.models) > 0):
 		return nil, usagef("--rules goes with --fields, and not with --schema or --model")
@@ -192,14 +199,18 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 		if in.Err != nil {
 			return nil, in.Err
 		}
-		for _, w := range in.Value.Warnings {
-			notef(cmd, "warning: %s", strings.TrimSpace(w.URL+" "+w.Message))
+		noteWarnings(cmd, in.Value)
+		if c.einvoice && !slices.ContainsFunc(in.Value.Metadata, func(m assay.Meta) bool { return m.Source == "einvoice" }) {
+			return nil, assay.Errorf(assay.KindInvalidInput, "the file holds no e-invoice: extract it with --fields and --model")
 		}
 		return extractor.Extract(ctx, in.Value)
 	}
 }
 
 func (c *extractCommand) extractor() (*extract.Extractor[json.RawMessage], error) {
+	if c.einvoice {
+		return extract.NewRules[json.RawMessage](document.InvoiceFields(), &c.opts)
+	}
 	if len(c.models) == 0 && !c.rules {
 		return nil, usagef("--model or ASSAY_MODELS is required")
 	}
@@ -242,8 +253,8 @@ func declareDerived(fields extract.Fields, path []string) extract.Fields {
 	return append(fields, f)
 }
 
-// loadExtractInput crawls a URL, converts a saved page, or reads a text from a
-// file or standard input, and puts the document through the input guards.
+// loadExtractInput crawls a URL, converts a saved page, or reads a file or
+// standard input, and puts the document through the input guards.
 func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options, maxChars int) (*assay.Document, error) {
 	guard, err := validate.NewGuard(&validate.GuardOptions{MaxChars: maxChars})
 	if err != nil {
@@ -259,9 +270,6 @@ func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options, maxC
 	return doc, err
 }
 
-// pageStart finds a whole web page, whatever its file is called.
-var pageStart = regexp.MustCompile(`(?is)^\s*(?:<\?xml.*?>\s*|<!--.*?-->\s*)*<(?:!doctype html|html|head|body)\b`)
-
 func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *validate.Guard) (*assay.Document, error) {
 	crawler, err := crawl.New(opts)
 	if err != nil {
@@ -276,9 +284,15 @@ func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *v
 		return nil, err
 	}
 	defer file.Close()
-	in := bufio.NewReader(file)
-	head, _ := in.Peek(1024) // A failure comes again with the next read.
-	if !strings.Contains(strings.ToLower(filepath.Ext(name)), "htm") && !pageStart.Match(htmlmd.Decode(head, "")) {
+	in, format := sniff(file)
+	switch {
+	case needsReader(format):
+		doc, err := readFile(cmd.Context(), opts.Files, name, in)
+		if err != nil {
+			return nil, err
+		}
+		return guard.Check(cmd.Context(), doc)
+	case format != "html" && !strings.Contains(strings.ToLower(filepath.Ext(name)), "htm"):
 		return guard.Read(cmd.Context(), in)
 	}
 	body, err := readAtMost(in, cmp.Or(opts.MaxBytes, 10<<20))

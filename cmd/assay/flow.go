@@ -85,6 +85,9 @@ func (c *flowCall) open(store assay.Store) (err error) {
 		}
 		c.opts.Types = append(c.opts.Types, t)
 	}
+	if !slices.ContainsFunc(c.opts.Types, func(t flow.NodeType) bool { return t.Name == "read_file" }) {
+		c.opts.Files = defaultFiles()
+	}
 	if c.engine, err = flow.New(store, &c.opts); err == nil {
 		c.tenant = c.engine.Tenant(c.tenantName)
 	}

@@ -120,22 +120,36 @@ func (f *fileFlags) read(cmd *cobra.Command, name string) (*assay.Document, erro
 	return reader.Read(cmd.Context(), file)
 }
 
-// defaultFiles returns the reader of a command without file flags. It lives as long as the process.
+// sources returns the reader for commands that also take web pages and text. It
+// lives as long as the process. CSV stays as it is, since rules and cached answers match its text.
+func (f fileFlags) sources() (assay.FileReader, error) {
+	f.opts.KeepCSV = true
+	reader, err := f.reader()
+	if err != nil {
+		return nil, err
+	}
+	return reader.Read, nil
+}
+
+// defaultFiles is sources for a command without file flags.
 func defaultFiles() assay.FileReader {
-	reader, _ := new(fileFlags).reader() // Only flags can be wrong.
-	return reader.Read
+	files, _ := fileFlags{}.sources() // Only flags can be wrong.
+	return files
 }
 
-// isFile reports whether an input needs package document, and is neither a web page nor plain text.
-func isFile(in *bufio.Reader) bool {
+const maxFileBytes = 100 << 20
+
+// sniff returns an input's format, and the whole input.
+func sniff(r io.Reader) (io.Reader, string) {
+	in := bufio.NewReaderSize(r, 64<<10)
 	head, _ := in.Peek(in.Size()) // A failure comes again with the next read.
-	return !slices.Contains([]string{"", "text", "html"}, document.Format(head))
+	return in, document.Format(head)
 }
 
-// headBytes is how much of an input isFile needs to see, and maxFileBytes is the most that a file may have.
-const headBytes, maxFileBytes = 64 << 10, 100 << 20
+// needsReader reports whether a format is known, and is neither a web page nor plain text.
+func needsReader(format string) bool { return !slices.Contains([]string{"", "text", "html"}, format) }
 
-// readFile reads an input for which isFile holds.
+// readFile reads an input of such a format. Nil means the default reader.
 func readFile(ctx context.Context, files assay.FileReader, name string, in io.Reader) (*assay.Document, error) {
 	data, err := readAtMost(in, maxFileBytes)
 	if err != nil {
@@ -143,6 +157,9 @@ func readFile(ctx context.Context, files assay.FileReader, name string, in io.Re
 	}
 	if name == "-" {
 		name = ""
+	}
+	if files == nil {
+		files = defaultFiles()
 	}
 	return files(ctx, assay.File{Name: name, Data: data})
 }

@@ -154,7 +154,7 @@ func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
 
 // console returns the handler of an engine that shares the catalog's store, queue and models.
 func (c *serveCommand) console(login *web.Login, logger *slog.Logger) (http.Handler, error) {
-	opts := &flow.Options{AllowPrivate: c.opts.Crawl.AllowPrivate, Queue: c.opts.Jobs.Queue}
+	opts := &flow.Options{AllowPrivate: c.opts.Crawl.AllowPrivate, Queue: c.opts.Jobs.Queue, Files: c.opts.Crawl.Files}
 	if models := c.catalog.Models(); models != nil {
 		opts.Model = models
 	}

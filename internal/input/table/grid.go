@@ -50,11 +50,11 @@ func Separator(text string) rune {
 	return best
 }
 
-// isHeader reports whether a row could name columns: it is neither a sentence nor a line of code or JSON.
+// isHeader reports whether a row could name columns: it is neither a sentence nor a line of JSON or HTML.
 func isHeader(row Row) bool {
 	last := row.Cells[len(row.Cells)-1]
 	for _, cell := range row.Cells {
-		if strings.Count(cell, " ") > 7 || strings.ContainsAny(cell, "{}") {
+		if strings.Count(cell, " ") > 7 || strings.ContainsAny(cell, "{}") || strings.HasPrefix(cell, "<") {
 			return false
 		}
 	}
