@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"image"
 	"image/jpeg"
 	"image/png"
@@ -55,13 +56,22 @@ func TestOCRIsDecidedPageByPage(t *testing.T) {
 	}, warnings(read(t, pdf)))
 }
 
-func TestAFontWithoutLettersIsNoText(t *testing.T) {
-	_, err := shared().Read(t.Context(), assay.File{Data: samplefile.PDF{
-		Pages: []string{"BT /G 10 Tf 60 700 Td <004100420043> Tj ET"},
-		Resources: "/Font << /G << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts " +
-			"[<< /Type /Font /Subtype /CIDFontType2 /BaseFont /X >>] >> >>",
-	}.Bytes()})
+func TestAFontWithoutLettersIsNoTextUnlessItsCodesAreLetters(t *testing.T) {
+	const sentence = "the harbour office opens at seven"
+	shifted := func(by rune) []byte {
+		codes := ""
+		for _, r := range sentence {
+			codes += fmt.Sprintf("%04x", r+by)
+		}
+		return samplefile.PDF{
+			Pages: []string{"BT /G 10 Tf 60 700 Td <" + codes + "> Tj ET"},
+			Resources: "/Font << /G << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts " +
+				"[<< /Type /Font /Subtype /CIDFontType2 /BaseFont /X >>] >> >>",
+		}.Bytes()
+	}
+	_, err := shared().Read(t.Context(), assay.File{Data: shifted(-29)})
 	assert.ErrorContains(t, err, "page 1 was not read: its font does not name its letters, and OCR is off")
+	assert.Equal(t, sentence, read(t, shifted(0)).Text)
 }
 
 func TestVision(t *testing.T) {

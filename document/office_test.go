@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/document"
 	"github.com/assay/assay/internal/dev/samplefile"
 )
 
@@ -129,6 +130,9 @@ func TestCSV(t *testing.T) {
 		doc := read(t, data)
 		assert.Equal(t, want, doc.Text)
 		assert.Equal(t, "B3", place(t, doc, "7").Cell)
+		kept := readWith(t, with(document.Options{KeepCSV: true}), []byte(data))
+		assert.NotContains(t, kept.Text, "|")
+		assert.Equal(t, []string{"B2", "A3:B3"}, []string{place(t, kept, "12,50").Cell, kept.PlaceOf(strings.Index(kept.Text, "II"), 99).Cell})
 	}
 	titled := read(t, "Dues in May\n\nShip;Fee\nMöwe;12,50\nAlma II;7\n")
 	assert.Equal(t, "Dues in May\n\n"+want, titled.Text)

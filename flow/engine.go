@@ -120,10 +120,10 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	}
 	var err error
 	if o.HTTPClient == nil {
-		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate, Files: o.Files}.Client()
+		o.HTTPClient = netguard.Guard{AllowPrivate: o.AllowPrivate}.Client()
 	}
 	if o.Crawler == nil {
-		if o.Crawler, err = crawl.New(&crawl.Options{AllowPrivate: o.AllowPrivate}); err != nil {
+		if o.Crawler, err = crawl.New(&crawl.Options{AllowPrivate: o.AllowPrivate, Files: o.Files}); err != nil {
 			return nil, err
 		}
 	}

@@ -123,6 +123,10 @@ func (b *Builder) Paragraph(text string) {
 
 // Lines writes text as it is, from the next line on.
 func (b *Builder) Lines(text string) {
+	if len(text) > MaxText {
+		b.Text = -1
+		return
+	}
 	text = strings.TrimRightFunc(strings.TrimLeft(Clean(text), "\n"), unicode.IsSpace)
 	if text != "" && b.startLine() {
 		b.write(text)
@@ -268,6 +272,11 @@ func (b *Builder) Document() (*assay.Document, error) {
 		URL: b.name, Title: OneLine(b.Title), Text: string(b.text),
 		Pages: b.pages, Metadata: b.Metadata, Warnings: b.warnings, Layout: b.layout,
 	}, nil
+}
+
+// Symbols maps the private characters of the fonts Symbol and Wingdings that carry a value.
+var Symbols = map[rune]rune{
+	0xf0fe: '☒', 0xf0fd: '☒', 0xf078: '☒', 0xf0a8: '☐', 0xf06f: '☐', 0xf0fc: '✓', 0xf0fb: '✗', 0xf0b7: '•', 0xf02d: '-',
 }
 
 var ligatures = strings.NewReplacer(

@@ -17,12 +17,12 @@ const maxParts = 1000
 var (
 	headerLine = regexp.MustCompile(`^(?:([!-9;-~]+) ?:|[ \t]|From )`)
 	// envelope matches headers that only programs write. With them, a letter that starts "From:" stays a text.
-	envelope = regexp.MustCompile(`^(received|mime-version|message-id|return-path|content-type|delivered-to|x-.*)$`)
+	envelope = regexp.MustCompile(`^(received|mime-version|message-id|return-path|content-.*|delivered-to|x-.*)$`)
 )
 
 // IsMIME reports whether a text starts with the headers of a message.
 func IsMIME(head string) bool {
-	shown, technical, lines := 0, 0, 0
+	shown, technical := 0, 0
 	for line := range strings.Lines(strings.TrimLeft(head, "\r\n")) {
 		match := headerLine.FindStringSubmatch(line)
 		if strings.TrimSpace(line) == "" || (match == nil && technical > 0) || !strings.HasSuffix(line, "\n") {
@@ -30,10 +30,11 @@ func IsMIME(head string) bool {
 		} else if match == nil {
 			return false
 		}
-		lines++
 		switch name := strings.ToLower(match[1]); {
 		case name == "from" || name == "to" || name == "subject" || name == "date":
 			shown++
+		case name == "content-type" && strings.Contains(strings.ToLower(line), "multipart/"):
+			technical += 2
 		case envelope.MatchString(name):
 			technical++
 		}

@@ -3,6 +3,7 @@ package office
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assay/assay/document/internal/compose"
@@ -208,9 +209,6 @@ func (p *paragraph) strike(struck bool) {
 	}
 }
 
-// symbols holds the characters of symbol fonts that carry a value.
-var symbols = map[string]string{"F0FE": "☒", "F0FD": "☒", "F078": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
-
 func (w *wordReader) inline(p *paragraph, n *node) {
 	for _, kid := range n.Children() {
 		text := ""
@@ -227,7 +225,8 @@ func (w *wordReader) inline(p *paragraph, n *node) {
 		case "noBreakHyphen":
 			text = "-"
 		case "sym":
-			text = symbols[strings.ToUpper(kid.Attr("char"))]
+			code, _ := strconv.ParseUint(kid.Attr("char"), 16, 16)
+			text = string(compose.Symbols[rune(code)]) // The builder drops a zero.
 		case "footnoteReference", "endnoteReference":
 			text = noteMark(kid.Name, kid)
 			w.notes[text] = true

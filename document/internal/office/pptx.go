@@ -22,7 +22,7 @@ func (a *archive) presentation(main string, root *node) {
 	if err := a.b.AddPages(len(ids)); err != nil {
 		a.err = err
 	}
-	blankLayouts := map[string]bool{}
+	blankLayouts, written := map[string]bool{}, map[string]bool{}
 	for i, id := range ids {
 		name := links.from(id)
 		root := a.need(name)
@@ -36,12 +36,14 @@ func (a *archive) presentation(main string, root *node) {
 		}
 		s := slide{archive: a, links: a.links(name), width: number(size.Attr("cx")), height: number(size.Attr("cy"))}
 		layout := s.links.first("slideLayout")
+		var inherited []block
 		if _, known := blankLayouts[layout]; !known {
-			master := a.part(a.links(layout).first("slideMaster"))
-			blankLayouts[layout] = blank(a.part(layout)) && blank(master) && master.Get("clrMap").Attr("bg1") == "lt1"
+			own, master := a.part(layout), a.part(a.links(layout).first("slideMaster"))
+			blankLayouts[layout] = blank(own) && blank(master) && master.Get("clrMap").Attr("bg1") == "lt1"
+			inherited = s.inherited(written, root, own, master)
 		}
 		s.blank = blank(root) && blankLayouts[layout]
-		a.write(s.shapes(root.Get("cSld/spTree"), true))
+		a.write(append(s.shapes(root.Get("cSld/spTree"), true), inherited...))
 		for shape := range a.part(s.links.first("notesSlide")).Find("sp") {
 			if notes := a.drawnText(shape, false); placeholder(shape) == "body" && notes != nil {
 				a.b.Paragraph("Notes:")
@@ -50,6 +52,19 @@ func (a *archive) presentation(main string, root *node) {
 		}
 		a.reportHidden()
 	}
+}
+
+// inherited returns the fixed text that a slide shows of its layout and master, unless it has been written before.
+func (s slide) inherited(written map[string]bool, parts ...*node) (all []block) {
+	for i := 1; i < len(parts) && !no(parts[i-1].Attr("showMasterSp")); i++ {
+		for _, shape := range parts[i].All("cSld/spTree/sp") {
+			blocks := s.drawnText(shape, false)
+			if text := flat(blocks); shape.Get("nvSpPr/nvPr/ph") == nil && !s.outside(shape) && !written[text] && text != "‹#›" {
+				all, written[text] = append(append(all, blocks...), block{}), true
+			}
+		}
+	}
+	return all
 }
 
 // blank reports whether a slide, layout or master has no background, picture or filled shape.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/assay/assay/document/internal/compose"
 	"github.com/assay/assay/document/internal/order"
 )
 
@@ -50,8 +51,9 @@ func (p *Page) Content() (Content, error) {
 		seen, c.Pictured = append(layer, seen...), 0
 	}
 	c.Hidden = len(words) - len(seen)
+	legible := readsAsLanguage(seen)
 	for _, w := range seen {
-		if 2*w.unmapped <= w.chars {
+		if 2*w.unmapped <= w.chars || legible {
 			c.Words = append(c.Words, w.Word)
 		} else if w.chars > 1 { // A single one is a bullet or another ornament.
 			c.Garbled++
@@ -61,7 +63,23 @@ func (p *Page) Content() (Content, error) {
 	return c, p.err
 }
 
-// char is a character, as a word of its own.
+// readsAsLanguage reports whether the words whose font does not name its letters are
+// words all the same. The codes of old fonts, such as TeX's, are their letters.
+func readsAsLanguage(words []word) bool {
+	const enough = 5
+	all, plausible := 0, 0
+	for _, w := range words {
+		if letters := strings.TrimFunc(w.Text, unicode.IsPunct); 2*w.unmapped > w.chars && len(letters) > 2 {
+			all++
+			if strings.Trim(letters[1:], "abcdefghijklmnopqrstuvwxyz") == "" && strings.ContainsAny(letters, "aeiou") {
+				plausible++
+			}
+		}
+	}
+	return plausible >= enough && 2*plausible > all
+}
+
+// char returns a character as a word of its own.
 func (p *Page) char(text, index uint64, object *textObject) order.Word {
 	p.call("FPDFText_GetLooseCharBox", text, index, p.out)
 	w := order.Word{Box: p.rect(p.shown)}
@@ -122,7 +140,9 @@ func (p *Page) words(s *scene) ([]word, error) {
 		if r == '\x02' || r == '\u00ad' || r == '\ufffe' { // A hyphen that is drawn at a line's end.
 			r = '-'
 		}
-		if unicode.In(r, unicode.Co, unicode.Cc) || r == unicode.ReplacementChar {
+		if symbol, ok := compose.Symbols[r]; ok {
+			r = symbol
+		} else if unicode.In(r, unicode.Co, unicode.Cc) || r == unicode.ReplacementChar {
 			r, unmapped = unicode.ReplacementChar, true
 		}
 		j.add(r, word{Word: p.char(text, index, object), object: object, chars: 1}, unmapped)

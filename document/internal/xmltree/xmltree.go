@@ -17,6 +17,7 @@ import (
 
 const (
 	maxDepth = 200
+	maxText  = 64 << 20
 	// maxNodes caps the elements and attributes that are held at a time.
 	maxNodes = 4_000_000
 )
@@ -26,7 +27,7 @@ type Node struct {
 	Name  string
 	Attrs []Attr
 	Kids  []*Node
-	// Text is the character data before the first child.
+	// Text is the character data of an element without children.
 	Text string
 }
 
@@ -49,6 +50,7 @@ func Stream(ctx context.Context, r io.Reader, name string, visit func(*Node) err
 		return charset.NewReaderLabel(label, r)
 	}
 	open, held, heldBefore := []*Node{{}}, 0, 0
+	var text []byte // since the last tag
 	for count := 0; ; count++ {
 		if count%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -68,12 +70,17 @@ func Stream(ctx context.Context, r io.Reader, name string, visit func(*Node) err
 			if held += 1 + len(t.Attr); len(open) > maxDepth || held > maxNodes {
 				return nil, fmt.Errorf("the XML has more than %d levels or %d nodes", maxDepth, maxNodes)
 			}
-			open = append(open, newNode(t))
+			open, text = append(open, newNode(t)), text[:0]
 		case xml.CharData:
-			if len(top.Kids) == 0 {
-				top.Text += string(t)
+			if len(text)+len(t) > maxText {
+				return nil, fmt.Errorf("the XML has a text of more than %d MiB", maxText>>20)
 			}
+			text = append(text, t...)
 		case xml.EndElement:
+			if len(top.Kids) == 0 {
+				top.Text = string(text)
+			}
+			text = text[:0]
 			if top.Name != t.Name.Local {
 				return nil, errors.New("the XML closes an element that is not open")
 			}
@@ -82,10 +89,10 @@ func Stream(ctx context.Context, r io.Reader, name string, visit func(*Node) err
 			}
 			if parent := open[len(open)-1]; top.Name != name {
 				parent.Kids = append(parent.Kids, top)
-			} else if held, parent.Text = heldBefore, ""; visit != nil {
-				if err := visit(top); err != nil {
-					return nil, err
-				}
+			} else if err := visit(top); err != nil {
+				return nil, err
+			} else {
+				held = heldBefore
 			}
 		}
 	}
