@@ -229,7 +229,8 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 		add(!isShare(f.Threshold), "the threshold must lie between 0 and 1", "threshold")
 		add(parent != "" && len(f.DependsOn) > 0, "only a top-level field can depend on others", "depends_on")
 		add(typ == "object" && len(f.Rules) > 0, "an object has no rules: give them to its fields", "rules")
-		add(list && slices.ContainsFunc(f.Fields, func(f Field) bool { return len(f.Rules) > 0 }), "rules cannot fill a list of objects", "fields")
+		add(list && slices.ContainsFunc(f.Fields, hasTextRule),
+			`rules cannot fill a list of objects from the text: give each a "meta"`, "fields")
 		if _, err := regexp.Compile(f.Pattern); err != nil {
 			add(true, err.Error(), "pattern")
 		}

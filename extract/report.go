@@ -11,7 +11,9 @@ import (
 // result decides on every value and sums up the run.
 func (r *run) result() *Result[json.RawMessage] {
 	var outage *assay.Error
+	layout := newLayout(r.doc)
 	for _, c := range r.claims(r.asked) {
+		layout.place(c.leaf)
 		r.decide(c.leaf)
 		if err := c.facts.unjudged; err != nil && outage == nil && isOutage(assay.Wrap(err)) {
 			outage = assay.Wrap(fmt.Errorf("phase two: %w", err))

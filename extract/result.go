@@ -108,6 +108,8 @@ type Finding struct {
 	Meta  string `json:"meta,omitempty"`
 	// URL is the page that holds the quote.
 	URL string `json:"url,omitempty"`
+	// Place is where the value stands in a file: its page and boxes, sheet and cell, or attachment.
+	assay.Place
 	// Conflicts are other values for the field, each with its own quote.
 	Conflicts []Finding `json:"conflicts,omitempty"`
 

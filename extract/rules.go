@@ -23,7 +23,8 @@ type Rule struct {
 	// Meta takes the value from the metadata with this key, such as
 	// "og:site_name", in any case. "*.telephone" matches every key that ends
 	// so, and "title" is the document's title. With Pattern or Keywords, it
-	// says where they look instead of in the text.
+	// says where they look instead of in the text. In the members of a list,
+	// ".*." stands for an item's number, as in "invoice.lines.*.name".
 	Meta string `json:"meta,omitempty" yaml:"meta,omitempty"`
 	// Pattern is a regular expression. The value is its first group that
 	// matched, or else the whole match.
@@ -122,10 +123,9 @@ func (m matcher) matches(doc *assay.Document) iter.Seq[match] {
 			}
 			return
 		}
-		suffix, wild := strings.CutPrefix(strings.ToLower(m.Meta), "*")
 		for _, meta := range allMeta(doc) {
-			key, url := strings.ToLower(meta.Key), cmp.Or(meta.URL, doc.URL)
-			if (key != suffix && (!wild || !strings.HasSuffix(key, suffix))) || !onPage(url) {
+			url := cmp.Or(meta.URL, doc.URL)
+			if !m.reads(meta.Key) || !onPage(url) {
 				continue
 			}
 			for _, found := range m.in(meta.Value) {
@@ -135,6 +135,15 @@ func (m matcher) matches(doc *assay.Document) iter.Seq[match] {
 			}
 		}
 	}
+}
+
+// reads reports whether the rule's Meta stands for a key.
+func (m matcher) reads(key string) bool {
+	suffix, wild := strings.CutPrefix(strings.ToLower(m.Meta), "*")
+	if key = strings.ToLower(key); strings.Contains(suffix, ".*.") {
+		key = itemNumber.ReplaceAllString(key, ".*.")
+	}
+	return key == suffix || (wild && strings.HasSuffix(key, suffix))
 }
 
 func (m matcher) in(text string) []match {
@@ -201,7 +210,7 @@ func (p *plan) newFinder(f *Field, schema *node, depth int) (*finder, error) {
 		}
 		fd.matchers = append(fd.matchers, m)
 	}
-	if properties := p.member(schema, "properties"); properties != nil && depth < maxDepth {
+	if properties := p.member(cmp.Or(items, schema), "properties"); properties != nil && depth < maxDepth {
 		for i, name := range properties.keys {
 			member, err := p.newFinder(cmp.Or(f.Fields.find(name), &Field{Name: name}), properties.kids[i], depth+1)
 			if err != nil {
@@ -239,7 +248,9 @@ func (r *run) applyRules() {
 
 // find returns the value that the rules give, or nil.
 func (fd *finder) find(doc *assay.Document, text *source) (*node, error) {
-	if len(fd.members) > 0 {
+	if len(fd.members) > 0 && fd.list {
+		return fd.findItems(doc, text)
+	} else if len(fd.members) > 0 {
 		return fd.findMembers(doc, text)
 	}
 	var found []*node
@@ -261,6 +272,7 @@ func (fd *finder) find(doc *assay.Document, text *source) (*node, error) {
 				continue
 			}
 			value.finding = match.Finding
+			value.facts.spot.at.Start, value.facts.spot.at.End = match.value.Start, match.value.End
 			value.finding.Raw, value.finding.Origin = value.raw, rulesOrigin
 			if found = append(found, value); !fd.list && len(found) > maxConflicts {
 				break

@@ -209,7 +209,7 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 
 func (c *extractCommand) extractor() (*extract.Extractor[json.RawMessage], error) {
 	if c.einvoice {
-		return extract.NewRules[json.RawMessage](document.InvoiceFields(), &c.opts)
+		return extract.NewRules[json.RawMessage](document.InvoiceFields[any](), &c.opts)
 	}
 	if len(c.models) == 0 && !c.rules {
 		return nil, usagef("--model or ASSAY_MODELS is required")

@@ -143,7 +143,13 @@ const maxFileBytes = 100 << 20
 func sniff(r io.Reader) (io.Reader, string) {
 	in := bufio.NewReaderSize(r, 64<<10)
 	head, _ := in.Peek(in.Size()) // A failure comes again with the next read.
-	return in, document.Format(head)
+	format := document.Format(head)
+	// A browser saves a page as a message to nobody. The crawler says so.
+	if header, _, _ := strings.Cut(strings.ReplaceAll(string(head), "\r", ""), "\n\n"); format == "mail" &&
+		strings.Contains(header, "multipart/related") && !strings.Contains("\n"+header, "\nTo:") {
+		return in, ""
+	}
+	return in, format
 }
 
 // needsReader reports whether a format is known, and is neither a web page nor plain text.

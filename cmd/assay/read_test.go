@@ -64,3 +64,23 @@ edges: [{from: a, to: b}]}`)
 	data := base64.StdEncoding.EncodeToString([]byte(samplefile.UBL))
 	assert.Contains(t, flow(0, "run", "x", "--input", `{"data":"`+data+`"}`).stdout, "Total with VAT: 1190.00")
 }
+
+func TestExtractAndEvalTakeFiles(t *testing.T) {
+	pdf := savedAs(t, "rechnung.pdf", samplefile.Invoice("1.190,00", "1.910,00").Bytes())
+	got := runCLI(t, "", "extract", "--einvoice", pdf)
+	assert.Contains(t, got.stdout, `"name": "Versand"`, got.stderr)
+	assert.Contains(t, got.stderr, "review /total: the printed page shows another value")
+	assert.Contains(t, runCLI(t, "Total 12", "extract", "--einvoice").stderr, "the file holds no e-invoice")
+
+	fields := savedAs(t, "fields.yaml", []byte(`[{name: fee, rules: [{pattern: 'Versand\W+(\d+,\d+)', confidence: 1}]}]`))
+	assert.Contains(t, runCLI(t, "", "extract", "--fields", fields, "--rules", "--json", pdf).stdout, `"page": 1,`)
+	got = runCLI(t, "Artikel;Preis\nVersand;30,00\n", "extract", "--fields", fields, "--rules", "--json")
+	assert.Contains(t, got.stdout, `"quote": "Versand;30,00"`)
+	assert.Contains(t, got.stdout, `"cell": "B2"`)
+
+	server := assaytest.NewServer(assaytest.Reply(`{"value":{"fee":"30,00"},"evidence":[{"path":"/fee","quote":"30,00","confidence":1}]}`))
+	defer server.Close()
+	labels, _ := json.Marshal(map[string]any{"file": pdf, "labels": map[string]string{"fee": "30,00"}})
+	got = runCLI(t, string(labels), "eval", "--fields", fields, "--no-judge", "--json", "--model", "openai:m@"+server.URL)
+	assert.Contains(t, got.stdout, `"accepted_right": 1`, got.stderr)
+}
