@@ -22,7 +22,7 @@ type expectation struct {
 }
 
 func labelled(always bool, pattern string) expectation {
-	return expectation{always, regexp.MustCompile(`(?i)(?:^|[^\pL])(?:` + pattern + `)[\s:|#.]*`)}
+	return expectation{always, regexp.MustCompile(`(?i)(?:^|[^\pL])(?:` + pattern + `)(?:[\s:|#.]+|\b)`)}
 }
 
 // expectations is built on first use, since most programs never compare an invoice.
