@@ -157,7 +157,8 @@ func (w *walker) takesNull(t reflect.Type, tags []string) bool {
 }
 
 func describesItself(t reflect.Type) bool {
-	return implements[interface{ JSONSchema() *jsonschema.Schema }](t) || implements[interface{ JSONSchemaAlias() any }](t)
+	return implements[interface{ JSONSchema() *jsonschema.Schema }](t) ||
+		implements[interface{ JSONSchemaAlias() any }](t)
 }
 
 // target returns the part of s that a tag is about. For format=date on a map of

@@ -115,8 +115,8 @@ func (p probe) zeroText() (sample string) {
 // it writes, or else of the first sample that it takes.
 func (w *walker) probed(p probe) (*jsonschema.Schema, error) {
 	zero := p.zero()
-	shown := encodesItself(p.Type) || zero.Is(jsoncheck.Object) && len(zero.Items) > 0 && p.takes(string(zero.Append(nil)))
-	if !shown || zero.Is(jsoncheck.Null) {
+	hasFields := zero.Is(jsoncheck.Object) && len(zero.Items) > 0 && p.takes(string(zero.Append(nil)))
+	if !encodesItself(p.Type) && !hasFields || zero.Is(jsoncheck.Null) {
 		zero = p.firstTaken()
 	}
 	return w.like(p, zero)
