@@ -162,13 +162,25 @@ func (t *turn) input() (data json.RawMessage, err error) {
 		t.given, t.shown = data, data
 		return data, err
 	}
-	env, err := t.environment()
+	long := false
+	env, err := t.environment(func(data []byte) (any, error) {
+		long = long || template.MayLoseDigits(data)
+		return template.Decode(data)
+	})
+	exact := env // What is only passed on keeps all its digits.
+	if err == nil && long {
+		exact, err = t.environment(template.DecodeExact)
+	}
 	if err != nil {
 		return nil, err
 	}
 	results := map[*template.Expr]any{}
 	data, err = t.node.input.Eval(func(e *template.Expr) (any, error) {
-		v, err := e.Run(env)
+		from := env
+		if e.Selects() {
+			from = exact
+		}
+		v, err := e.Run(from)
 		if results[e] = v; t.readsSecret(e) {
 			results[e] = mask
 			if derived, ok := v.(string); ok && len(derived) >= 8 {
@@ -211,7 +223,7 @@ func (t *turn) selected() (json.RawMessage, error) {
 	return data, err
 }
 
-func (t *turn) environment() (map[string]any, error) {
+func (t *turn) environment(decode func([]byte) (any, error)) (map[string]any, error) {
 	env := map[string]any{"nodes": map[string]any{}, "vars": map[string]any{}}
 	for _, e := range t.node.input.Exprs {
 		for _, ref := range e.Refs {
@@ -224,7 +236,7 @@ func (t *turn) environment() (map[string]any, error) {
 			}
 			data, err := t.lookup(ref[0], name)
 			if err == nil {
-				into[name], err = template.Decode(data)
+				into[name], err = decode(data)
 			}
 			if err != nil {
 				return nil, err

@@ -38,14 +38,20 @@ func compileExpr(path, source string) (e *Expr, err error) {
 	e = &Expr{Path: path, source: strings.TrimSpace(source)}
 	tree, err := parser.Parse(source)
 	if err == nil {
-		e.program, err = expr.Compile(source)
+		var options []expr.Option
+		for name, f := range functions {
+			options = append(options, expr.Function(name, f))
+		}
+		e.program, err = expr.Compile(source, options...)
 	}
 	if err != nil {
 		return nil, e.explain(err)
 	}
 	r := refs{at: map[ast.Node]int{}}
 	ast.Walk(&tree.Node, &r)
-	e.Refs = slices.DeleteFunc(r.paths, func(path []string) bool { return slices.Contains(r.declared, path[0]) })
+	e.Refs = slices.DeleteFunc(r.paths, func(path []string) bool {
+		return slices.Contains(r.declared, path[0]) || functions[path[0]] != nil
+	})
 	_, e.selects = r.at[tree.Node]
 	return e, nil
 }
@@ -84,6 +90,9 @@ func (r *refs) Visit(node *ast.Node) {
 		r.declared = append(r.declared, n.Name)
 	}
 }
+
+// Selects reports whether e only passes on a value that it names, and computes nothing.
+func (e *Expr) Selects() bool { return e.selects }
 
 // Run evaluates e.
 func (e *Expr) Run(env map[string]any) (any, error) {

@@ -34,7 +34,7 @@ type text []any
 // Compile reads a JSON value. The template is of use only if there are no errors.
 func Compile(data []byte) (*Template, []Error) {
 	t := &Template{}
-	root, err := Decode(data)
+	root, err := DecodeExact(data)
 	if err != nil {
 		return t, []Error{{"", err}}
 	}
@@ -183,7 +183,9 @@ func Encode(v any) (json.RawMessage, error) {
 
 // Decode reads JSON for expressions; no data gives nil. Whole numbers are ints,
 // and those too large for one keep their digits.
-func Decode(data []byte) (any, error) {
+func Decode(data []byte) (any, error) { return decode(data, number) }
+
+func decode(data []byte, scalar func(any) any) (any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
@@ -193,7 +195,7 @@ func Decode(data []byte) (any, error) {
 	if err := dec.Decode(&v); err != nil {
 		return nil, err
 	}
-	return Map(v, number), nil
+	return Map(v, scalar), nil
 }
 
 func number(v any) any {
