@@ -1,11 +1,14 @@
 package assay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/assay/assay/internal/watch/outage"
 )
 
 // Stage is one step of a pipeline. Any function or method of this shape is a
@@ -27,12 +30,13 @@ func (s Stage[In, Out]) Run(ctx context.Context, in In) (out Out, err error) {
 }
 
 // Then returns a stage that gives the output of first to second. It stops at
-// the first error, and does not start second once ctx has ended.
+// the first error, and does not start second once ctx has ended. In a job, which
+// tries again later, it also stops at an output whose method Outage() returns an error.
 func Then[A, B, C any](first Stage[A, B], second Stage[B, C]) Stage[A, C] {
 	return func(ctx context.Context, in A) (C, error) {
 		mid, err := first.Run(ctx, in)
 		if err == nil {
-			err = ctx.Err()
+			err = cmp.Or(ctx.Err(), outage.Check(ctx, mid))
 		}
 		if err != nil {
 			var zero C

@@ -36,7 +36,8 @@ type cached struct {
 // now. opts may be nil.
 //
 // The chain stores each answer of the tiers before the cache, as JSON, before it
-// returns; a failure to do so is a warning. Chains with the same name, types and
+// returns; a failure to do so is a warning. It leaves out an answer whose method
+// Outage() returns an error. Chains with the same name, types and
 // name of the cache share their answers.
 func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) Tier[In, Out] {
 	var o CacheOptions[In]

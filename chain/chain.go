@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/outage"
 )
 
 // Chain tries tiers in order until one answers. It is safe for concurrent use,
@@ -251,7 +252,7 @@ func (c *Chain[In, Out]) finish(ctx context.Context, in In, r *result[Out], usag
 		}
 	}
 	for _, t := range c.tiers[r.gate.index+1:] {
-		if t.role != roleCache || r.origin.Age > 0 {
+		if t.role != roleCache || r.origin.Age > 0 || outage.Of(r.out) != nil {
 			continue
 		}
 		if err := t.spec.remember(ctx, in, r.out, r.origin); err != nil {

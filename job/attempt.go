@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/watch/outage"
 	"github.com/assay/assay/internal/watch/wait"
 )
 
@@ -111,6 +112,8 @@ func (a *attempt) call(ctx, abort context.Context) (json.RawMessage, error) {
 			ctx, cancel = context.WithDeadline(ctx, deadline)
 			defer cancel()
 		}
+	} else {
+		ctx = outage.Retried(ctx)
 	}
 	return a.stage(ctx, a.state.Input)
 }
@@ -124,7 +127,9 @@ func (a *attempt) judge(s *state, out json.RawMessage, err error, aborted bool) 
 		s.State, s.Output = Done, out
 		return
 	}
-	s.Err = assay.Wrap(err)
+	if s.Err = assay.Wrap(err); out != nil {
+		s.Output = out // It is incomplete, but the best so far.
+	}
 	if d := a.doubtIn(s.Err); d != nil {
 		// A person settles one effect at a time, so the entry must name that one alone.
 		s.Doubt, s.Err.Kind, s.Err.Stage, s.Err.Err = d.effect, assay.KindOutcomeUnknown, a.name, d

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/groupcommit"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/outage"
 	"github.com/assay/assay/internal/watch/wait"
 )
 
@@ -35,6 +37,10 @@ type engine struct {
 
 // New returns the job of a name, which holds letters, digits, dots, hyphens and
 // underscores. Nothing runs until [Job.Run] is called.
+//
+// An output with the method Outage() error, such as the result of an extraction,
+// is incomplete if that returns an error. The attempt then counts as having failed
+// with that error, and the output is kept in [Status].Result until there is a better one.
 func New[In, Out any](store assay.Store, name string, stage assay.Stage[In, Out], opts *Options) (*Job[In, Out], error) {
 	o, err := resolve(opts)
 	if err = cmp.Or(checkName(name), err); err != nil {
@@ -53,12 +59,26 @@ func New[In, Out any](store assay.Store, name string, stage assay.Stage[In, Out]
 			return nil, err
 		}
 		out, err := stage(ctx, in)
+		if err == nil && !e.inline {
+			err = outage.Check(ctx, out)
+		}
 		if err != nil {
-			return nil, err
+			return incomplete[Out](err, o.MaxBytes), err
 		}
 		return encode("the result", out, o.MaxBytes)
 	})
 	return &Job[In, Out]{e}, nil
+}
+
+// incomplete returns the JSON of the result behind an outage, if err has one of the job's type.
+func incomplete[Out any](err error, limit int) json.RawMessage {
+	if e, ok := errors.AsType[*outage.Error](err); ok {
+		if out, ok := e.Result.(Out); ok {
+			data, _ := encode("the result", out, limit) // The outage is the error to report.
+			return data
+		}
+	}
+	return nil
 }
 
 // Name returns the job's name.
@@ -72,7 +92,8 @@ type Status[Out any] struct {
 	Priority int    `json:"priority"`
 	// Duplicate is set by [Job.Submit] if the key was known already.
 	Duplicate bool `json:"duplicate,omitempty"`
-	// Result is set once the key is [Done].
+	// Result is set once the key is [Done]. Before, and for a dead key, it is the
+	// latest output that an outage left incomplete, if there was one.
 	Result Out `json:"result,omitzero"`
 	// Err is why a key is dead, or is queued again. Its ID is the dead letter.
 	Err *assay.Error `json:"error,omitempty"`
@@ -93,10 +114,10 @@ func statusOf[Out any](s *state) (Status[Out], error) {
 	switch s.State {
 	case Queued:
 		st.Due = s.Due
-	case Dead:
+	case Dead, Done:
 		st.Finished = s.Due
-	case Done:
-		st.Finished = s.Due
+	}
+	if s.State == Done || s.Output != nil {
 		st.Result, err = decode[Out]("the stored result", s.Output)
 	}
 	return st, err
@@ -226,7 +247,8 @@ func (j *Job[In, Out]) Get(ctx context.Context, key string) (Status[Out], error)
 
 // Wait returns the result of a submitted key as soon as a worker, in whatever
 // process, has it. For a dead key it returns the failure, whose ID is the dead
-// letter. If ctx ends first, the work goes on.
+// letter, beside any incomplete result. If ctx ends first,
+// the work goes on.
 func (j *Job[In, Out]) Wait(ctx context.Context, key string) (Out, error) {
 	for poll := 0; ; poll++ {
 		st, err := j.Get(ctx, key)

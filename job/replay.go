@@ -48,6 +48,9 @@ func Reopen(store assay.Store) dlq.Handler {
 		case s.State == Done:
 			s.Round++
 		}
+		if s.State == Done || e.Corrected != nil { // An incomplete result stays until there is a better one.
+			s.Output = nil
+		}
 		if s.State != Queued || e.Corrected != nil { // A queued key has the only copy of its input.
 			s.Input = e.Input()
 		}
@@ -58,7 +61,7 @@ func Reopen(store assay.Store) dlq.Handler {
 		if e.Received.Before(s.Due) {
 			s.Due = e.Received
 		}
-		s.Output, s.Err, s.Doubt, s.Failures, s.Crashes, s.Waits = nil, nil, "", 0, 0, 0
+		s.Err, s.Doubt, s.Failures, s.Crashes, s.Waits = nil, "", 0, 0, 0
 		w, err := states.Put(s.id(), s, row.Version)
 		if err != nil {
 			return nil, err

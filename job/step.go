@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/outage"
 )
 
 // checkpoint is the record of one step or effect of a key.
@@ -51,7 +52,8 @@ type enclosingKey struct{}
 // Step runs fn and checkpoints its result under a name. When the job resumes or
 // is replayed, Step returns that result without calling fn, so a finished model
 // call is not paid for again and later steps see the same values. A failure is
-// not checkpointed, and a corrected payload voids the checkpoints.
+// not checkpointed, and a corrected payload voids the checkpoints. A result that
+// an outage left incomplete (see [New]) is a failure too, and is returned beside the error.
 //
 // The result is always returned as it comes back from JSON. fn runs again if the
 // process dies before the checkpoint is stored, so what changes the outside world
@@ -69,6 +71,7 @@ func Step[T any](ctx context.Context, name string, fn func(context.Context) (T, 
 	}
 	self := &enclosing{}
 	self.outer, _ = ctx.Value(enclosingKey{}).(*enclosing)
+	var unfinished T
 	output, err := a.within(ctx, name, func(cp checkpoint) (json.RawMessage, error) {
 		if cp.Effect != "" {
 			return nil, invalid("the step %q has the name of an effect", name)
@@ -83,6 +86,10 @@ func Step[T any](ctx context.Context, name string, fn func(context.Context) (T, 
 		if err != nil {
 			return nil, err
 		}
+		if err := outage.Check(ctx, out); err != nil {
+			unfinished = out
+			return nil, assay.Wrap(err)
+		}
 		if cp.Output, err = encode("the result of the step "+name, out, a.opts.MaxBytes); err != nil {
 			return nil, err
 		}
@@ -90,7 +97,7 @@ func Step[T any](ctx context.Context, name string, fn func(context.Context) (T, 
 		return cp.Output, a.save(name, cp)
 	})
 	if err != nil {
-		return zero, err
+		return unfinished, err
 	}
 	return decode[T]("the result of the step "+name, output)
 }
