@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/normalize"
 )
@@ -64,7 +65,7 @@ func (e Extraction) degraded() bool { return e.Finding.Origin.Degraded && e.Deci
 
 // published reports whether the public may see the value.
 func (e Extraction) published() bool {
-	return (e.State == StateAccepted || e.State == StateConfirmed) && e.Value != nil
+	return (e.State == StateAccepted || e.State == StateConfirmed || e.Stale) && e.Value != nil
 }
 
 // seal sets the revision.
@@ -73,7 +74,20 @@ func (s *stored) seal() {
 	for _, l := range s.Links {
 		links = append(links, l.Text, l.Decision, l.ID, l.By)
 	}
-	s.Revision = digest(s.Field, s.State, s.Value, s.Finding.Value, s.Decision, links)
+	parts := []any{s.Field, s.State, s.Value, s.Finding.Value, s.Decision, links}
+	if s.Latest != nil {
+		parts = append(parts, s.Latest.Value)
+	}
+	s.Revision = digest(parts...)
+}
+
+// revision returns the revision of a whole profile.
+func (v values) revision(cat Category) string {
+	var parts []any
+	for _, f := range cat.Active() {
+		parts = append(parts, v.field(f.Name).Revision)
+	}
+	return digest(parts...)
 }
 
 // field returns a stored field, or one that is pending.
@@ -139,6 +153,7 @@ func (s *stored) scheduleRetry(wasRetry bool, opts *Options) {
 func (e *entry) recount(cat Category, fields values) {
 	e.Fields, e.Reviews, e.LinkReviews, e.RetryAt = Tally{}, nil, nil, time.Time{}
 	degraded := false
+	var stale, outage *assay.Error
 	for _, f := range cat.Active() {
 		s := fields[f.Name]
 		if found := s.Finding; !found.Absent && found.Value != nil {
@@ -159,14 +174,37 @@ func (e *entry) recount(cat Category, fields values) {
 		if !s.RetryAt.IsZero() && (e.RetryAt.IsZero() || s.RetryAt.Before(e.RetryAt)) {
 			e.RetryAt = s.RetryAt
 		}
-		degraded = degraded || s.degraded()
+		degraded = degraded || s.latest().degraded()
+		if s.Stale {
+			stale = cmp.Or(stale, s.Err)
+		} else if s.Decision == nil {
+			outage = cmp.Or(outage, s.Err)
+		}
 	}
+	e.assess(stale, outage)
 	e.Fields.InReview, e.Fields.EntityReviews = len(e.Reviews), len(e.LinkReviews)
 	if e.Degraded = max(e.Degraded, 1); !degraded {
 		e.Degraded = 0
 	}
 	title, _ := fieldNamed(cat.Fields, cat.titleField())
 	e.Title = shorten(cmp.Or(strings.Join(texts(title, fields[title.Name].Value), ", "), e.PageTitle))
+}
+
+// assess says whether a source at rest is done, given why a value is stale and why a field has no answer.
+func (e *entry) assess(stale, outage *assay.Error) {
+	unread := e.Dead != "" && !e.Checked.IsZero()
+	e.Stale = unread || stale != nil
+	switch {
+	case e.Status != SourceDone && e.Status != SourceStale && e.Status != SourceIncomplete:
+	case unread:
+		e.Status = SourceStale
+	case stale != nil:
+		e.Status, e.Err = SourceStale, stale
+	case outage != nil:
+		e.Status, e.Err = SourceIncomplete, outage
+	default:
+		e.Status, e.Err = SourceDone, nil
+	}
 }
 
 func (l Link) open() bool { return l.Decision == normalize.DecisionReview }

@@ -85,6 +85,16 @@ func (s *stored) relink(f extract.Field, found links, site string) {
 	s.Links = next.Links
 }
 
+// relink links the names in some fields, and seals those.
+func (v values) relink(fields extract.Fields, found links, site string) {
+	for _, f := range fields {
+		s := v.field(f.Name)
+		s.relink(f, found, site)
+		s.seal()
+		v[f.Name] = s
+	}
+}
+
 // EntityReviews yields the names that need a person, source by source, and stops
 // after an error.
 func (c *Catalog) EntityReviews(ctx context.Context, f ReviewFilter) iter.Seq2[EntityReview, error] {

@@ -90,16 +90,17 @@ func forModel(f extract.Field) extract.Field {
 func (p *plan) input(field, docDigest string) string { return digest(p.definitions[field], docDigest) }
 
 // due returns the fields to extract, with all that depend on them. Fields older
-// than force are due in any case. modelBack says that degraded fields are.
+// than force are due in any case. modelBack says that degraded fields are, and
+// those that an outage left unanswered.
 func (p *plan) due(have values, docDigest string, force time.Time, modelBack bool) []string {
 	var names []string
 	for _, f := range p.fields {
-		s := have[f.Name]
+		s := have[f.Name].latest()
 		switch {
 		case s.Input != p.input(f.Name, docDigest), s.At.Before(force):
 		case p.byRules && s.Finding.Origin.Tier == rulesTier: // Rules are free, and may have changed.
 		case !p.byRules && !s.RetryAt.IsZero() && !s.RetryAt.After(now()):
-		case modelBack && s.degraded():
+		case modelBack && (s.degraded() || s.Err != nil && s.Decision == nil):
 		default:
 			continue
 		}
@@ -138,6 +139,11 @@ func (p *plan) extract(ctx context.Context, doc *assay.Document, names []string,
 			e.Finding = extract.Finding{Err: assay.Wrap(err), Reason: extract.ReasonFailed, Detail: err.Error()}
 		} else {
 			e.Finding, e.Members = res.Fields["/"+name], membersOf(res.Fields, "/"+name+"/")
+		}
+		if failed := e.Finding.Err; failed != nil && assay.Temporary(failed) {
+			e.Err = failed
+		} else if failed == nil && e.unanswered() && res.Outage() != nil {
+			e.Err = assay.Wrap(res.Outage())
 		}
 		if p.byRules {
 			e.Finding.Origin = assay.Origin{Tier: rulesTier, Degraded: true}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -97,41 +98,31 @@ func (p *pass) run(ctx context.Context, e entry) error {
 	if err != nil {
 		return err
 	}
+	guard, err := p.newGuard(ctx, e, have, doc)
+	if err != nil {
+		return err
+	}
 	docDigest := doc.Digest()
 	fresh, err := plan.extract(ctx, doc, plan.due(have, docDigest, p.Force, p.models.takesCalls()), have)
 	if err != nil {
 		return err
 	}
-	var wait error
-	merge := func(fields values) {
-		for name, x := range fresh {
-			s := fields.field(name)
-			if p.meter.wait != nil && x.unanswered() && (x.Finding.Err == nil || asksToWait(x.Finding.Err)) {
-				wait = p.meter.wait
-				if s.RetryAt.IsZero() && !s.degraded() {
-					s.Input = "" // Whatever made it due, it stays so.
-				}
-			} else {
-				s = s.update(x, plan.input(name, docDigest), &p.opts)
-			}
-			fields[name] = s
-		}
-	}
-	merge(have)
+	next, _ := p.advance(plan, have, fresh, docDigest)
+	guard.apply(have, next)
 	found, err := p.link(ctx, plan.fields, have, e.URL)
 	warn(ctx, err) // What was paid for is stored all the same, and the next run links it.
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
+	var wait error
 	err = p.changeProfile(ctx, e.ID, plan.Category, func(b *batch, e *entry, fields values) error {
 		before := maps.Clone(fields)
-		merge(fields)
+		next, wait = p.advance(plan, fields, fresh, docDigest)
+		guard.apply(fields, next)
+		guard.keep(b, e.ID, fields)
+		fields.relink(plan.fields, found, e.URL)
 		for _, f := range plan.fields {
-			s := fields.field(f.Name)
-			s.relink(f, found, e.URL)
-			s.seal()
-			fields[f.Name] = s
-			if e.Changed.IsZero() || !sameValue(s.Value, before[f.Name].Value) {
+			if e.Changed.IsZero() || !sameValue(fields[f.Name].Value, before[f.Name].Value) {
 				e.Changed, e.ChangedBy = now(), p.job.Key
 			}
 		}
@@ -146,10 +137,34 @@ func (p *pass) run(ctx context.Context, e entry) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	return cmp.Or(err, wait)
+}
+
+// advance returns the active fields as the fresh answers make them, and the error
+// to wait on if a model has asked for that in place of an answer.
+func (p *pass) advance(plan *plan, have values, fresh map[string]Extraction, docDigest string) (next values, wait error) {
+	next = values{}
+	for _, f := range plan.fields {
+		s, input := have.field(f.Name).latest(), plan.input(f.Name, docDigest)
+		x, asked := fresh[f.Name]
+		if asked && x.unanswered() && s.published() && s.At.Before(p.Force) {
+			s.Input = "" // The answer that it has was to be replaced.
+		}
+		switch {
+		case !asked:
+		case p.meter.wait != nil && x.unanswered() && (x.Finding.Err == nil || asksToWait(x.Finding.Err)):
+			wait = p.meter.wait
+			if s.Input != input && s.published() && s.Decision == nil {
+				s.Input, s.Err = "", assay.Wrap(wait)
+			} else if s.RetryAt.IsZero() && !s.degraded() {
+				s.Input = "" // Whatever made it due, it stays so.
+			}
+		default:
+			s = s.update(x, input, &p.opts)
+		}
+		next[f.Name] = s
 	}
-	return wait
+	return next, wait
 }
 
 // read returns the source's pages, and whether they come from the site just now.
@@ -173,7 +188,7 @@ func (p *pass) read(ctx context.Context, e entry) (doc *assay.Document, crawled 
 
 // keep stores the pages that were just read.
 func (p *pass) keep(b *batch, e *entry, doc *assay.Document, docDigest string) {
-	e.Checked, e.ReadBy, e.Stale, e.Dead = now(), p.job.Key, false, ""
+	e.Checked, e.ReadBy, e.Dead = now(), p.job.Key, ""
 	e.PageTitle, e.Digest, e.Pages = shorten(doc.Title), docDigest, nil
 	for _, page := range doc.Pages {
 		e.Pages = append(e.Pages, page.URL)
@@ -182,12 +197,13 @@ func (p *pass) keep(b *batch, e *entry, doc *assay.Document, docDigest string) {
 }
 
 func (p *pass) finish(b *batch, e *entry, cat Category, fields values) {
-	if e.Status = SourceStale; !e.Stale {
-		e.Status, e.Err = SourceDone, nil
-	}
+	e.Status = SourceDone
+	e.recount(cat, fields) // It corrects the status.
 	if p.task.Run != "" {
-		e.recount(cat, fields)
-		b.add(outcomes.Put(p.job.Key, &outcome{p.task.Run, e.ChangedBy == p.job.Key, e.Fields.InReview, e.Fields.Failed, now()}, assay.IfAny))
+		b.add(outcomes.Put(p.job.Key, &outcome{
+			Run: p.task.Run, Changed: e.ChangedBy == p.job.Key, Stale: e.Stale,
+			InReview: e.Fields.InReview, Failed: e.Fields.Failed, At: now(),
+		}, assay.IfAny))
 	}
 }
 

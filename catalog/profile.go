@@ -18,9 +18,10 @@ type Source struct {
 	// Title is the value of the title field, in review or not, or else the page's title.
 	Title  string       `json:"title,omitempty"`
 	Status SourceStatus `json:"status"`
-	// Stale says that the site could not be read last time, and that the profile is older.
+	// Stale says that the profile is older than the last run: the site could not be
+	// read, or a value is [Extraction].Stale.
 	Stale bool `json:"stale,omitempty"`
-	// Err is why the source failed, is stale or waits.
+	// Err is why the source failed, is stale or incomplete, or waits.
 	Err *assay.Error `json:"error,omitempty"`
 
 	AddedBy string    `json:"added_by,omitempty"`
@@ -41,8 +42,10 @@ const (
 	SourceQueued  SourceStatus = "queued"  // it waits for a worker, a retry or a model
 	SourceRunning SourceStatus = "running" // a worker has it
 	SourceDone    SourceStatus = "done"    // its profile is current
-	SourceStale   SourceStatus = "stale"   // the site cannot be read, and its last profile stays
+	SourceStale   SourceStatus = "stale"   // something failed, and its last good values stay
 	SourceFailed  SourceStatus = "failed"  // the site has never been read
+
+	SourceIncomplete SourceStatus = "incomplete" // an outage left fields without an answer; they are tried again
 )
 
 // Tally counts active fields.
@@ -78,12 +81,14 @@ type Profile struct {
 	Source Source `json:"source"`
 	// Fields has the category's active fields, in its order.
 	Fields []Extraction `json:"fields"`
+	// Revision changes with that of any field; see [Catalog.ConfirmChanges].
+	Revision string `json:"revision"`
 }
 
 // State says what became of a field.
 type State string
 
-// The states of a field. Only accepted and confirmed values are published.
+// The states of a field. Only accepted, confirmed and stale values are published.
 const (
 	StatePending   State = "pending"   // not extracted yet
 	StateAccepted  State = "accepted"  // it passed every check
@@ -98,6 +103,7 @@ const (
 const (
 	ReasonContradicted extract.Reason = "contradicted" // new evidence stands against a person's decision
 	ReasonMissing      extract.Reason = "missing"      // the site does not state a required field
+	ReasonVanished     extract.Reason = "vanished"     // it went with most of its page or profile, and stays published
 )
 
 // Extraction is one field of one source.
@@ -110,7 +116,15 @@ type Extraction struct {
 	// Reason says why the field is in review.
 	Reason extract.Reason `json:"reason,omitempty"`
 
-	// Finding is the latest answer: raw and cleaned value, confidence, quote, the
+	// Stale says that Value stays published from an earlier run, because something
+	// failed or a person has to confirm the change. Latest is the answer that would
+	// take its place, if there is one.
+	Stale  bool             `json:"stale,omitempty"`
+	Latest *extract.Finding `json:"latest,omitempty"`
+	// Err is why the value is stale, or the outage that left the field without an answer.
+	Err *assay.Error `json:"error,omitempty"`
+
+	// Finding is the answer behind Value: raw and cleaned value, confidence, quote, the
 	// judge's notes and the model.
 	Finding extract.Finding `json:"finding"`
 	// Members has the findings of a list's or object's single values, which hold
@@ -199,7 +213,7 @@ type Trial struct {
 }
 
 // Published is a profile as the public may see it. It holds nothing of a field
-// that is in review, rejected or inactive. Every string but HTML is plain text
+// that is rejected, inactive, or in review with no stale value. Every string but HTML is plain text
 // or Markdown, to be escaped where it is shown.
 type Published struct {
 	ID       string `json:"id"`
@@ -232,6 +246,8 @@ type PublishedField struct {
 	Value json.RawMessage `json:"value"`
 	// Texts has the value in words, one entry for each item of a list.
 	Texts []string `json:"texts"`
+	// Stale says that the latest run could not bear the value out.
+	Stale bool `json:"stale,omitempty"`
 	// Entities are those that the value is linked to, as the registry has them now.
 	Entities []PublishedEntity `json:"entities,omitempty"`
 }

@@ -67,7 +67,10 @@ func (c *Catalog) publisher(ctx context.Context, category func(name string) (Cat
 		}
 		for _, f := range cat.Active() {
 			s := have[f.Name]
-			field := PublishedField{Name: f.Name, Label: cmp.Or(f.Label, f.Name), Group: f.Group, Type: typeOf(f), Value: s.Value, Texts: texts(f, s.Value)}
+			field := PublishedField{
+				Name: f.Name, Label: cmp.Or(f.Label, f.Name), Group: f.Group, Type: typeOf(f),
+				Value: s.Value, Texts: texts(f, s.Value), Stale: s.Stale,
+			}
 			if !s.published() || len(field.Texts) == 0 {
 				continue
 			}

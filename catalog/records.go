@@ -50,6 +50,8 @@ type stored struct {
 	// SeenValue and SeenQuotes stand for the finding that a person decided on.
 	SeenValue  json.RawMessage `json:"seen_value,omitempty"`
 	SeenQuotes string          `json:"seen_quotes,omitempty"`
+	// Withheld is what the latest answer would make of the field, if a [guard] holds that back.
+	Withheld *stored `json:"withheld,omitempty"`
 }
 
 // values holds a source's fields by name.
@@ -59,6 +61,7 @@ type values map[string]stored
 type outcome struct {
 	Run      string    `json:"run"`
 	Changed  bool      `json:"changed"`
+	Stale    bool      `json:"stale,omitempty"`
 	InReview int       `json:"in_review"`
 	Failed   int       `json:"failed"`
 	At       time.Time `json:"at"`
@@ -88,7 +91,8 @@ var (
 	prompts    = record.Table[Prompt]{Kind: "catalog.prompt", Format: 1}
 	versions   = record.Table[Prompt]{Kind: "catalog.prompt_version", Format: 1}
 	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
-	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members"}}
+	keptPages  = record.Table[pageTexts]{Kind: "catalog.kept_pages", Format: 1}
+	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members", "latest"}}
 	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
 
 	sources = record.Table[entry]{Kind: "catalog.source", Format: 1, Index: func(e *entry) record.Index {
@@ -112,6 +116,9 @@ var (
 	}}
 	outcomes = record.Table[outcome]{Kind: "catalog.outcome", Format: 1, Index: func(o *outcome) record.Index {
 		labels := map[string]string{"run": o.Run, "tally": fmt.Sprintf(outcomeFormat, o.Changed, o.InReview, o.Failed)}
+		if o.Stale {
+			labels["stale"] = "true"
+		}
 		return record.Index{Labels: labels, Time: o.At, Expires: o.At.Add(30 * day)}
 	}}
 	spendings = record.Table[spending]{Kind: "catalog.spending", Format: 1, Index: func(s *spending) record.Index {

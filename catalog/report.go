@@ -54,6 +54,8 @@ type Report struct {
 	Changed   int `json:"changed"`
 	Unchanged int `json:"unchanged"`
 	Failed    int `json:"failed"`
+	// Stale counts the sources that were read, and yet keep a value from an earlier run.
+	Stale int `json:"stale,omitempty"`
 	// InReview counts the fields that the run left for a person, FailedFields included.
 	InReview     int `json:"in_review"`
 	FailedFields int `json:"failed_fields"`
@@ -107,8 +109,8 @@ type Status struct {
 type Change struct {
 	At time.Time `json:"at"`
 	By string    `json:"by"`
-	// Action is "source.add", "source.import", "source.delete", "category.save",
-	// "category.delete", "prompt.save", "field.accept", "field.edit",
+	// Action is "source.add", "source.import", "source.delete", "source.confirm",
+	// "category.save", "category.delete", "prompt.save", "field.accept", "field.edit",
 	// "field.reject", "field.link", "run.start", or a word of the host's.
 	Action string `json:"action"`
 	// Subject is the id of the source, category, prompt or run.

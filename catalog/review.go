@@ -23,7 +23,7 @@ func (c *Catalog) Profile(ctx context.Context, id string) (Profile, error) {
 		return Profile{}, err
 	}
 	have, err := c.values(ctx, id)
-	p := Profile{Source: s}
+	p := Profile{Source: s, Revision: have.revision(cat)}
 	for _, f := range cat.Active() {
 		p.Fields = append(p.Fields, have.field(f.Name).Extraction)
 	}
@@ -154,6 +154,7 @@ func (c *Catalog) Decide(ctx context.Context, by, source, field, revision string
 			e.Changed = decision.At
 		}
 		s.Decision, s.SeenValue, s.SeenQuotes, s.Retries = &decision, s.Finding.Value, s.quotes(), nil
+		s.Stale, s.Err, s.Latest, s.Withheld = false, nil, nil, nil
 		s.settle()
 		found, err := c.link((&meter{off: true}).on(ctx), extract.Fields{f}, values{field: *s}, e.URL)
 		s.relink(f, found, e.URL)

@@ -130,6 +130,11 @@ func (c *Catalog) Report(ctx context.Context, run string) (Report, error) {
 		}
 		r.InReview, r.FailedFields = r.InReview+n*o.InReview, r.FailedFields+n*o.Failed
 	}
+	stale, err := c.store.Count(ctx, assay.Query{Kind: outcomes.Kind, Labels: ofRun}, "stale")
+	if err != nil {
+		return r, err
+	}
+	r.Stale = stale["true"]
 	r.Failed, r.Done = counts.Dead, r.Changed+r.Unchanged+counts.Dead
 	if r.Usage, err = c.spent(ctx, assay.Query{Labels: ofRun}); err != nil || unsent.Version != "" || counts.Queued+counts.Running > 0 {
 		return r, err
@@ -240,7 +245,7 @@ func (c *Catalog) estimate(ctx context.Context, id string, force bool) (Estimate
 	docDigest := doc.Digest()
 	names := p.due(have, docDigest, before, c.models.takesCalls())
 	if p.byRules && !force {
-		names = slices.DeleteFunc(names, func(name string) bool { return have[name].Input == p.input(name, docDigest) })
+		names = slices.DeleteFunc(names, func(name string) bool { return have[name].latest().Input == p.input(name, docDigest) })
 	}
 	if len(names) == 0 {
 		return Estimate{Unchanged: 1}, nil

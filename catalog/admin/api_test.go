@@ -59,6 +59,8 @@ func TestAdminAPI(t *testing.T) {
 		t.Run(part.name, func(t *testing.T) { part.run(t, f, client{t, c.h}) })
 	}
 
+	t.Run("held changes", func(t *testing.T) { testHeldChanges(t, spec.Check) })
+
 	var actions []string
 	for _, change := range call[list[catalog.Change]](c, "GET /api/changes?limit=500", nil).Items {
 		if change.By == "ada" {

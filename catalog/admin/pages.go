@@ -122,10 +122,11 @@ func (s *server) dashboardPage(r *http.Request, d data) error {
 func changedAfter(at time.Time, changes []changeView, runs []catalog.Report) bool {
 	edited := slices.ContainsFunc(changes, func(c changeView) bool {
 		kind, _, _ := strings.Cut(c.Action, ".")
-		return c.At.After(at) && (slices.Contains([]string{"field", "category", "entity"}, kind) || c.Action == "source.delete")
+		return c.At.After(at) && (slices.Contains([]string{"field", "category", "entity"}, kind) ||
+			c.Action == "source.delete" || c.Action == "source.confirm")
 	})
 	return edited || slices.ContainsFunc(runs, func(run catalog.Report) bool {
-		return run.Changed > 0 && (run.Finished.IsZero() || run.Finished.After(at))
+		return run.Changed+run.Stale > 0 && (run.Finished.IsZero() || run.Finished.After(at))
 	})
 }
 

@@ -20,6 +20,10 @@ type newSource struct {
 	URL      string `json:"url"`
 }
 
+type confirmation struct {
+	Revision string `json:"revision" doc:"The profile's revision as it was read."`
+}
+
 type importResult struct {
 	catalog.ImportReport
 	Run string `json:"run,omitempty" doc:"The id of the run, if one was started."`
@@ -27,8 +31,8 @@ type importResult struct {
 
 func sourceStatuses() []catalog.SourceStatus {
 	return []catalog.SourceStatus{
-		catalog.SourceNew, catalog.SourceQueued, catalog.SourceRunning,
-		catalog.SourceDone, catalog.SourceStale, catalog.SourceFailed,
+		catalog.SourceNew, catalog.SourceQueued, catalog.SourceRunning, catalog.SourceDone,
+		catalog.SourceIncomplete, catalog.SourceStale, catalog.SourceFailed,
 	}
 }
 
@@ -55,6 +59,10 @@ func (s *server) sourceAPI() []operation {
 		op("GET /api/sources/{id}/document", "getDocument", "The crawled Markdown, which quotes point into",
 			func(r *http.Request, _ none) (*assay.Document, error) {
 				return s.cat.Document(r.Context(), r.PathValue("id"))
+			}),
+		op("POST /api/sources/{id}/confirm", "confirmChanges", "Let the latest answers replace a source's stale values",
+			func(r *http.Request, in confirmation) (catalog.Profile, error) {
+				return s.cat.ConfirmChanges(r.Context(), user(r), r.PathValue("id"), in.Revision)
 			}),
 	}
 }
@@ -131,6 +139,8 @@ type fieldView struct {
 	catalog.Extraction
 	Source     catalog.Source
 	Definition extract.Field
+	// ProfileRevision is that of the whole profile.
+	ProfileRevision string
 }
 
 func (f fieldView) Label() string { return label(f.Definition) }
@@ -182,7 +192,7 @@ func (s *server) profile(r *http.Request, id string) (catalog.Source, catalog.Ca
 	var fields []fieldView
 	for _, e := range p.Fields {
 		if i := fieldIndex(category.Fields, e.Field); i >= 0 {
-			fields = append(fields, fieldView{Extraction: e, Source: p.Source, Definition: category.Fields[i]})
+			fields = append(fields, fieldView{e, p.Source, category.Fields[i], p.Revision})
 		}
 	}
 	return p.Source, category, fields, err
@@ -222,6 +232,7 @@ func (s *server) profilePage(r *http.Request, d data) error {
 		}
 	}
 	d["Title"], d["Source"], d["Category"], d["Sections"] = cmp.Or(source.Title, source.URL), source, category, sections
+	d["Held"] = slices.DeleteFunc(fields, func(f fieldView) bool { return f.Latest == nil })
 	published, err := s.cat.PublishedProfile(r.Context(), source.ID)
 	if unlessAbsent(err) != nil {
 		return err

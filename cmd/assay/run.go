@@ -231,7 +231,7 @@ func (c *runCommand) hopeless() error {
 }
 
 func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
-	for _, status := range []catalog.SourceStatus{catalog.SourceFailed, catalog.SourceStale} {
+	for _, status := range []catalog.SourceStatus{catalog.SourceFailed, catalog.SourceStale, catalog.SourceIncomplete} {
 		for s, err := range c.catalog.Sources(ctx, catalog.SourceFilter{Category: c.run.Category, Status: status}) {
 			if err != nil {
 				return err
@@ -240,6 +240,9 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 				notef(c.cmd, "%s: %s", status, whyUnread(s))
 			}
 		}
+	}
+	if r.Stale > 0 {
+		notef(c.cmd, `Sources that keep stale values: %d. If a site has really changed, confirm that in "assay serve".`, r.Stale)
 	}
 	if r.FailedFields > 0 {
 		if err := c.explainFailedFields(ctx); err != nil {

@@ -229,7 +229,10 @@
 "The reviewed fields, for assay eval": "Die geprüften Felder, für assay eval"
 "The run has started.": "Der Lauf hat begonnen."
 "The server does not answer. Your input is still here.": "Der Server antwortet nicht. Ihre Eingabe ist noch da."
-"The site could not be read. This is its last profile.": "Die Website war nicht erreichbar. Dies ist ihr letztes Profil."
+The last run could not bear out this profile. Its last good values stay published.: Der letzte Lauf konnte dieses Profil nicht bestätigen. Die letzten guten Werte bleiben veröffentlicht.
+Changes that are held back: Zurückgehaltene Änderungen
+The last good values stay published. Look at the website, and confirm only if it has really changed.: Die letzten guten Werte bleiben veröffentlicht. Sehen Sie sich die Website an, und bestätigen Sie nur, wenn sie sich wirklich geändert hat.
+Confirm the changes: Änderungen bestätigen
 "The site is published.": "Die Website ist veröffentlicht."
 "The site now says": "Auf der Website steht jetzt"
 "The sources that have changed since this run began": "Die Quellen, die sich seit Beginn dieses Laufs geändert haben"

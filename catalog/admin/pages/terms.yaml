@@ -4,6 +4,7 @@ source:
   queued: [Queued, Wartet, info]
   running: [Running, Läuft, info]
   done: [Done, Fertig, ok]
+  incomplete: [Incomplete, Unvollständig, warn]
   stale: [Stale, Veraltet, warn]
   failed: [Failed, Fehlgeschlagen, bad]
 state:
@@ -28,6 +29,7 @@ reason:
   unmeasured: [The confidence was not measured., Die Konfidenz wurde nicht gemessen.]
   low_confidence: [The confidence is too low., Die Konfidenz ist zu niedrig.]
   contradicted: [New evidence stands against an earlier decision., Ein neuer Beleg widerspricht einer früheren Entscheidung.]
+  vanished: ["The value is gone along with much of its page or profile. It stays published for now.", "Der Wert ist mit einem großen Teil seiner Seite oder des Profils verschwunden. Er bleibt vorerst veröffentlicht."]
   missing: [The site does not state this required field., Die Website macht zu diesem Pflichtfeld keine Angabe.]
 boolean:
   "true": ["yes", ja]
@@ -85,6 +87,7 @@ action:
   source.add: [Source added, Quelle hinzugefügt]
   source.import: [Sources imported, Quellen importiert]
   source.delete: [Source deleted, Quelle gelöscht]
+  source.confirm: [Changes confirmed, Änderungen bestätigt]
   category.save: [Category saved, Kategorie gespeichert]
   category.delete: [Category deleted, Kategorie gelöscht]
   prompt.save: [Prompt saved, Prompt gespeichert]
