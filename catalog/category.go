@@ -227,7 +227,8 @@ func (c *Catalog) DeleteCategory(ctx context.Context, by, name, revision string)
 		if err != nil {
 			return err
 		}
-		counts, err := c.store.Count(ctx, assay.Query{Kind: sources.Kind, Labels: map[string]string{"category": name}}, "category")
+		members := assay.Query{Kind: sources.Kind, Labels: map[string]string{"category": name}}
+		counts, err := c.store.Count(ctx, members, "category")
 		if counts[name] > 0 {
 			return invalidf("the category %q still has sources (%d): delete them first", name, counts[name])
 		}

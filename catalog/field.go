@@ -58,7 +58,9 @@ func (e Extraction) quotes() string {
 
 // unanswered reports whether one of the two phases gave no answer.
 func (e Extraction) unanswered() bool {
-	return slices.ContainsFunc(e.findings(), func(f extract.Finding) bool { return f.Err != nil || f.Reason == extract.ReasonJudgeFailed })
+	return slices.ContainsFunc(e.findings(), func(f extract.Finding) bool {
+		return f.Err != nil || f.Reason == extract.ReasonJudgeFailed
+	})
 }
 
 func (e Extraction) degraded() bool { return e.Finding.Origin.Degraded && e.Decision == nil }
@@ -113,7 +115,8 @@ func (s stored) update(fresh Extraction, input string, opts *Options) stored {
 	case s.Decision != nil:
 		next.settle()
 		found, quotes := fresh.Finding.Value, fresh.quotes()
-		if quotes != "" && quotes != s.SeenQuotes && !sameValue(found, s.Decision.Value) && !sameValue(found, s.SeenValue) {
+		newEvidence := quotes != "" && quotes != s.SeenQuotes
+		if newEvidence && !sameValue(found, s.Decision.Value) && !sameValue(found, s.SeenValue) {
 			next.State, next.Reason = StateReview, ReasonContradicted
 		}
 	case !fresh.unanswered():

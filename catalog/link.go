@@ -114,10 +114,11 @@ func (c *Catalog) DecideLink(ctx context.Context, by, source, field, revision, t
 		if err != nil {
 			return Extraction{}, err
 		}
-		chosen = normalize.Result{Text: text, Decision: normalize.DecisionLink, ID: e.ID, Name: e.Name, Confidence: 1, Reason: "a person chose it"}
+		chosen.Decision, chosen.Reason = normalize.DecisionLink, "a person chose it"
+		chosen.ID, chosen.Name, chosen.Confidence = e.ID, e.Name, 1
 	}
 	var was Link
-	decided, err := c.changeField(ctx, source, field, revision, func(b *batch, _ *entry, _ extract.Field, s *stored) error {
+	choose := func(b *batch, _ *entry, _ extract.Field, s *stored) error {
 		l := s.linkOf(text)
 		if l == nil {
 			return notFoundf("the field %q does not hold that name", field)
@@ -126,7 +127,8 @@ func (c *Catalog) DecideLink(ctx context.Context, by, source, field, revision, t
 		l.Result, l.By = chosen, by
 		b.log(by, "field.link", source, field)
 		return nil
-	})
+	}
+	decided, err := c.changeField(ctx, source, field, revision, choose)
 	if err != nil {
 		return Extraction{}, err
 	}

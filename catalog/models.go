@@ -93,7 +93,8 @@ func (m *models) patient(ctx context.Context, req *assay.Request, next assay.Pro
 
 // ready reports whether a tier would be asked now.
 func ready(t chain.TierHealth) bool {
-	return t.State == chain.StateUp || t.State == chain.StateHalfOpen || (t.State == chain.StateOpen && t.RetryAfter <= 0)
+	dueForProbe := t.State == chain.StateOpen && t.RetryAfter <= 0
+	return t.State == chain.StateUp || t.State == chain.StateHalfOpen || dueForProbe
 }
 
 // models is the catalog's chain.
@@ -112,5 +113,6 @@ func newModels(tiers *chain.ProviderChain, s slots) *models {
 
 // takesCalls reports whether a tier that is not degraded would be asked now.
 func (m *models) takesCalls() bool {
-	return m != nil && slices.ContainsFunc(m.chain.Health().Tiers, func(t chain.TierHealth) bool { return !t.Degraded && ready(t) })
+	good := func(t chain.TierHealth) bool { return !t.Degraded && ready(t) }
+	return m != nil && slices.ContainsFunc(m.chain.Health().Tiers, good)
 }

@@ -48,7 +48,10 @@ func (c *Catalog) plan(ctx context.Context, name string) (*plan, error) {
 }
 
 func (c *Catalog) newPlan(cat Category) (p *plan, err error) {
-	p = &plan{Category: cat, fields: cat.Active(), byRules: c.models == nil, definitions: map[string]string{}, versions: map[string]int{}}
+	p = &plan{
+		Category: cat, fields: cat.Active(), byRules: c.models == nil,
+		definitions: map[string]string{}, versions: map[string]int{},
+	}
 	if len(p.fields) == 0 {
 		return nil, invalidf("the category %q has no active field", cat.Name)
 	}
@@ -116,9 +119,12 @@ func (p *plan) due(have values, docDigest string, force time.Time, modelBack boo
 	return names
 }
 
+// answers holds new extractions by field name.
+type answers map[string]Extraction
+
 // extract returns a new extraction of each named field. A failure that is not the
 // context's end becomes the failure of every field.
-func (p *plan) extract(ctx context.Context, doc *assay.Document, names []string, have values) (map[string]Extraction, error) {
+func (p *plan) extract(ctx context.Context, doc *assay.Document, names []string, have values) (answers, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -132,7 +138,7 @@ func (p *plan) extract(ctx context.Context, doc *assay.Document, names []string,
 	if ctx.Err() != nil {
 		return nil, assay.Wrap(ctx.Err())
 	}
-	fresh := make(map[string]Extraction, len(names))
+	fresh := make(answers, len(names))
 	for _, name := range names {
 		e := Extraction{Field: name, Prompt: p.promptOf(name), PromptVersion: p.versions[p.promptOf(name)], At: now()}
 		if err != nil {

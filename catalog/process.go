@@ -142,7 +142,7 @@ func (p *pass) run(ctx context.Context, e entry) error {
 
 // advance returns the active fields as the fresh answers make them, and the error
 // to wait on if a model has asked for that in place of an answer.
-func (p *pass) advance(plan *plan, have values, fresh map[string]Extraction, docDigest string) (next values, wait error) {
+func (p *pass) advance(plan *plan, have values, fresh answers, docDigest string) (next values, wait error) {
 	next = values{}
 	for _, f := range plan.fields {
 		s, input := have.field(f.Name).latest(), plan.input(f.Name, docDigest)
@@ -210,7 +210,8 @@ func (p *pass) finish(b *batch, e *entry, cat Category, fields values) {
 // fail notes an error on the source, and returns what the job should make of it.
 func (p *pass) fail(ctx context.Context, claimed entry, cause error) error {
 	failure := assay.Wrap(cause)
-	waits := !p.unreadable && (failure.Kind == assay.KindUnavailable || failure.Kind == assay.KindBudget || errors.Is(cause, context.Canceled))
+	blocked := failure.Kind == assay.KindUnavailable || failure.Kind == assay.KindBudget
+	waits := !p.unreadable && (blocked || errors.Is(cause, context.Canceled))
 	if p.unreadable && failure.Kind == assay.KindUnavailable {
 		failure.Kind = assay.KindServer // A job would wait for days.
 	}
@@ -254,6 +255,8 @@ func (c *Catalog) spend(ctx context.Context, run string, usage assay.Usage) erro
 // warn tells the observers of an error that does not stop the work.
 func warn(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
-		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: jobName, Start: time.Now(), Err: err, Message: err.Error()})
+		assay.Emit(ctx, assay.Event{
+			Type: assay.EventWarning, Stage: jobName, Start: time.Now(), Err: err, Message: err.Error(),
+		})
 	}
 }

@@ -26,7 +26,12 @@ func (p Prompt) into(f extract.Field) extract.Field {
 // parts returns the name and text of each part, with the line endings that forms
 // and editors add taken out.
 func (p Prompt) parts() [4][2]string {
-	parts := [4][2]string{{"extract", p.Extract}, {"good", strings.Join(p.Good, "\n")}, {"bad", strings.Join(p.Bad, "\n")}, {"validate", p.Validate}}
+	parts := [4][2]string{
+		{"extract", p.Extract},
+		{"good", strings.Join(p.Good, "\n")},
+		{"bad", strings.Join(p.Bad, "\n")},
+		{"validate", p.Validate},
+	}
 	for i := range parts {
 		parts[i][1] = strings.TrimSpace(strings.ReplaceAll(parts[i][1], "\r\n", "\n"))
 	}
@@ -118,7 +123,8 @@ func collect[T any](ctx context.Context, s assay.Store, t record.Table[T], q ass
 // a new prompt. The next run redoes the fields that use it, and their dependants.
 func (c *Catalog) SavePrompt(ctx context.Context, by string, p Prompt) (Prompt, error) {
 	if !promptID.MatchString(p.ID) {
-		return Prompt{}, invalidf("the prompt id %.80q must be up to 128 letters, digits, dots, hyphens and underscores", p.ID)
+		return Prompt{}, invalidf(
+			"the prompt id %.80q must be up to 128 letters, digits, dots, hyphens and underscores", p.ID)
 	}
 	err := c.commit(ctx, func(b *batch) error {
 		current, err := prompts.Find(ctx, c.store, p.ID)
@@ -128,7 +134,8 @@ func (c *Catalog) SavePrompt(ctx context.Context, by string, p Prompt) (Prompt, 
 		case current.Version == "" && p.Version != 0:
 			return notFoundf("there is no prompt %q", p.ID)
 		case current.Value.Version != p.Version:
-			return assay.Errorf(assay.KindConflict, "%s saved version %d of the prompt %q meanwhile", current.Value.By, current.Value.Version, p.ID)
+			return assay.Errorf(assay.KindConflict, "%s saved version %d of the prompt %q meanwhile",
+				current.Value.By, current.Value.Version, p.ID)
 		case current.Version != "" && p.sameText(current.Value):
 			return checkBy(by)
 		}

@@ -15,7 +15,8 @@ import (
 func (c *Catalog) Published(ctx context.Context, f PublishedFilter) iter.Seq2[Published, error] {
 	return listing(f.Limit, func(emit func(Published) bool) error {
 		publish := c.publisher(ctx, c.categoryCache(ctx))
-		return c.walk(ctx, map[string]string{"category": f.Category}, f.After, func(row record.Row[entry]) (bool, error) {
+		labels := map[string]string{"category": f.Category}
+		return c.walk(ctx, labels, f.After, func(row record.Row[entry]) (bool, error) {
 			p, err := publish(row.Value)
 			return err == nil && (len(p.Fields) == 0 || emit(p)), err
 		})
@@ -48,10 +49,16 @@ func (c *Catalog) Preview(ctx context.Context, source string, draft Category) (P
 	return c.publisher(ctx, func(string) (Category, error) { return draft, nil })(row.Value)
 }
 
+// categoryLookup returns a category by its name.
+type categoryLookup func(name string) (Category, error)
+
+// knownEntities holds the entities that have been read, by id.
+type knownEntities map[string]normalize.Entity
+
 // publisher returns the function that makes a source's public view. It reads each
 // entity once.
-func (c *Catalog) publisher(ctx context.Context, category func(name string) (Category, error)) func(entry) (Published, error) {
-	entities := map[string]normalize.Entity{}
+func (c *Catalog) publisher(ctx context.Context, category categoryLookup) func(entry) (Published, error) {
+	entities := knownEntities{}
 	return func(e entry) (Published, error) {
 		cat, err := category(e.Category)
 		if err != nil {
@@ -91,20 +98,25 @@ func (c *Catalog) publisher(ctx context.Context, category func(name string) (Cat
 	}
 }
 
-func (c *Catalog) publishLinks(ctx context.Context, all []Link, known map[string]normalize.Entity) (linked []PublishedEntity, err error) {
+func (c *Catalog) publishLinks(ctx context.Context, all []Link, known knownEntities) ([]PublishedEntity, error) {
+	var linked []PublishedEntity
 	for _, l := range all {
 		if l.Decision != normalize.DecisionLink {
 			continue
 		}
 		e, ok := known[l.ID]
 		if !ok {
+			var err error
 			if e, err = c.registry.Get(ctx, l.ID); ignoreNotFound(err) != nil {
 				return nil, err
 			}
 			known[l.ID] = e
 		}
 		if e.ID != "" {
-			linked = append(linked, PublishedEntity{e.ID, cmp.Or(e.Type, l.Type), e.Name, l.Text, e.Variants, e.City, e.Country})
+			linked = append(linked, PublishedEntity{
+				ID: e.ID, Type: cmp.Or(e.Type, l.Type), Name: e.Name, Text: l.Text,
+				Variants: e.Variants, City: e.City, Country: e.Country,
+			})
 		}
 	}
 	return linked, nil

@@ -97,11 +97,9 @@ var (
 
 	sources = record.Table[entry]{Kind: "catalog.source", Format: 1, Index: func(e *entry) record.Index {
 		t := e.Fields
-		labels := map[string]string{
-			"category": e.Category,
-			"status":   string(e.Status),
-			"tally":    fmt.Sprintf(tallyFormat, e.Category, e.Status, t.Filled, t.Confident, t.InReview, t.Failed, t.EntityReviews),
-		}
+		tally := fmt.Sprintf(tallyFormat, e.Category, e.Status,
+			t.Filled, t.Confident, t.InReview, t.Failed, t.EntityReviews)
+		labels := map[string]string{"category": e.Category, "status": string(e.Status), "tally": tally}
 		for label, set := range map[string]bool{
 			"review": t.InReview > 0, "link_review": t.EntityReviews > 0, "redo": e.Degraded > 0 || !e.RetryAt.IsZero(),
 		} {
@@ -178,9 +176,12 @@ func (c *Catalog) changeEntry(ctx context.Context, id string, change func(*entry
 	return e, err
 }
 
+// profileChange edits a source and its fields, and may add writes to their commit.
+type profileChange func(*batch, *entry, values) error
+
 // changeProfile lets change edit a source and its fields, and stores both with
 // new counts. The source's version guards its fields too.
-func (c *Catalog) changeProfile(ctx context.Context, id string, cat Category, change func(*batch, *entry, values) error) error {
+func (c *Catalog) changeProfile(ctx context.Context, id string, cat Category, change profileChange) error {
 	return c.commit(ctx, func(b *batch) error {
 		row, err := c.entry(ctx, id)
 		if err != nil {
@@ -214,7 +215,9 @@ func (c *Catalog) values(ctx context.Context, id string) (values, error) {
 }
 
 // find reads a row whose key comes from a user, and says what is missing.
-func find[T any](ctx context.Context, s assay.Store, t record.Table[T], what, key string) (row record.Row[T], err error) {
+func find[T any](ctx context.Context, s assay.Store, t record.Table[T], what, key string) (record.Row[T], error) {
+	var row record.Row[T]
+	var err error
 	if promptID.MatchString(key) { // Every key of the catalog has that form.
 		row, err = t.Find(ctx, s, key)
 	}

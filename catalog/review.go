@@ -81,7 +81,8 @@ func (c *Catalog) walkReviews(ctx context.Context, f ReviewFilter, ofLinks bool,
 		if ofLinks {
 			names = e.LinkReviews
 		}
-		if len(names) == 0 || cmp.Or(f.Category, e.Category) != e.Category || (f.Field != "" && !slices.Contains(names, f.Field)) {
+		otherCategory := f.Category != "" && f.Category != e.Category
+		if len(names) == 0 || otherCategory || (f.Field != "" && !slices.Contains(names, f.Field)) {
 			return true, nil
 		}
 		cat, err := category(e.Category)
@@ -93,7 +94,8 @@ func (c *Catalog) walkReviews(ctx context.Context, f ReviewFilter, ofLinks bool,
 			x := have[field.Name].Extraction
 			for j, link := range x.waiting(ofLinks) {
 				passed := after.source == e.ID && cmp.Or(i-after.field, j-after.link) <= 0
-				if !passed && cmp.Or(f.Field, field.Name) == field.Name && !emit(Review{e.Source, field, x, cursor{e.ID, i, j}.String()}, link) {
+				wanted := !passed && (f.Field == "" || f.Field == field.Name)
+				if wanted && !emit(Review{e.Source, field, x, cursor{e.ID, i, j}.String()}, link) {
 					return false, nil
 				}
 			}
@@ -135,7 +137,7 @@ func (e Extraction) waiting(ofLinks bool) iter.Seq2[int, Link] {
 // With [ReasonContradicted], [Accept] keeps the earlier decision's value, and
 // [Edit] with Finding.Value takes the new one.
 func (c *Catalog) Decide(ctx context.Context, by, source, field, revision string, d Decision) (Extraction, error) {
-	return c.changeField(ctx, source, field, revision, func(b *batch, e *entry, f extract.Field, s *stored) (err error) {
+	decide := func(b *batch, e *entry, f extract.Field, s *stored) (err error) {
 		decision := d
 		switch d.Action {
 		case Accept:
@@ -160,11 +162,15 @@ func (c *Catalog) Decide(ctx context.Context, by, source, field, revision string
 		s.relink(f, found, e.URL)
 		b.log(by, "field."+string(d.Action), source, field)
 		return err
-	})
+	}
+	return c.changeField(ctx, source, field, revision, decide)
 }
 
+// edit changes one field of a source, and may add writes to its commit.
+type edit func(*batch, *entry, extract.Field, *stored) error
+
 // changeField lets change edit a field that is still at a revision.
-func (c *Catalog) changeField(ctx context.Context, source, field, revision string, change func(*batch, *entry, extract.Field, *stored) error) (Extraction, error) {
+func (c *Catalog) changeField(ctx context.Context, source, field, revision string, change edit) (Extraction, error) {
 	_, cat, err := c.sourceIn(ctx, source)
 	if err != nil {
 		return Extraction{}, err

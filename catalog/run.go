@@ -136,7 +136,8 @@ func (c *Catalog) Report(ctx context.Context, run string) (Report, error) {
 	}
 	r.Stale = stale["true"]
 	r.Failed, r.Done = counts.Dead, r.Changed+r.Unchanged+counts.Dead
-	if r.Usage, err = c.spent(ctx, assay.Query{Labels: ofRun}); err != nil || unsent.Version != "" || counts.Queued+counts.Running > 0 {
+	unfinished := unsent.Version != "" || counts.Queued+counts.Running > 0
+	if r.Usage, err = c.spent(ctx, assay.Query{Labels: ofRun}); err != nil || unfinished {
 		return r, err
 	}
 	r.Total, r.Finished = r.Done, now() // Sources that were deleted meanwhile do not count.
@@ -245,7 +246,9 @@ func (c *Catalog) estimate(ctx context.Context, id string, force bool) (Estimate
 	docDigest := doc.Digest()
 	names := p.due(have, docDigest, before, c.models.takesCalls())
 	if p.byRules && !force {
-		names = slices.DeleteFunc(names, func(name string) bool { return have[name].latest().Input == p.input(name, docDigest) })
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return have[name].latest().Input == p.input(name, docDigest)
+		})
 	}
 	if len(names) == 0 {
 		return Estimate{Unchanged: 1}, nil

@@ -66,7 +66,9 @@ func (c *Catalog) ImportSources(ctx context.Context, by, category string, list i
 	return report, nil
 }
 
-func (c *Catalog) addSources(ctx context.Context, by, category string, urls []string, action, subject string) (added int, err error) {
+func (c *Catalog) addSources(
+	ctx context.Context, by, category string, urls []string, action, subject string,
+) (added int, err error) {
 	err = c.commit(ctx, func(b *batch) error {
 		cat, err := find(ctx, c.store, categories, "category", category)
 		if err != nil {
@@ -82,7 +84,8 @@ func (c *Catalog) addSources(ctx context.Context, by, category string, urls []st
 				return err
 			} else if row.Version == "" {
 				at = at.Add(time.Microsecond)
-				b.add(sources.Put(id, &entry{Source: Source{ID: id, URL: address, Category: category, Status: SourceNew, AddedBy: by, Added: at}}, assay.IfAbsent))
+				source := Source{ID: id, URL: address, Category: category, Status: SourceNew, AddedBy: by, Added: at}
+				b.add(sources.Put(id, &entry{Source: source}, assay.IfAbsent))
 			}
 		}
 		if added = len(b.writes); added > 0 {
@@ -126,9 +129,12 @@ func (c *Catalog) Sources(ctx context.Context, f SourceFilter) iter.Seq2[Source,
 	})
 }
 
+// visitor is shown a source, and returns whether it wants more.
+type visitor func(record.Row[entry]) (more bool, err error)
+
 // walk visits the sources that have the labels that are not empty, behind the
 // source after, for as long as visit returns true.
-func (c *Catalog) walk(ctx context.Context, labels map[string]string, after string, visit func(record.Row[entry]) (bool, error)) error {
+func (c *Catalog) walk(ctx context.Context, labels map[string]string, after string, visit visitor) error {
 	q := assay.Query{Labels: map[string]string{}}
 	for name, value := range labels {
 		if value != "" {

@@ -28,7 +28,9 @@ func (c *Catalog) Status(ctx context.Context) (Status, error) {
 		var category string
 		var status SourceStatus
 		var t Tally
-		if _, err := fmt.Sscanf(tally, tallyFormat, &category, &status, &t.Filled, &t.Confident, &t.InReview, &t.Failed, &t.EntityReviews); err != nil {
+		_, err := fmt.Sscanf(tally, tallyFormat, &category, &status,
+			&t.Filled, &t.Confident, &t.InReview, &t.Failed, &t.EntityReviews)
+		if err != nil {
 			return Status{}, invalidf("a source's label is damaged: %w", err)
 		}
 		s.Total += n

@@ -130,7 +130,11 @@ func FormatValue(f extract.Field, value json.RawMessage) string {
 		return text
 	}
 	var indented bytes.Buffer
-	if back, err := readValue(f, text); (err == nil && sameValue(encode(back), value)) || json.Indent(&indented, value, "", "  ") != nil {
+	back, err := readValue(f, text)
+	if readsBack := err == nil && sameValue(encode(back), value); readsBack {
+		return text
+	}
+	if json.Indent(&indented, value, "", "  ") != nil {
 		return text
 	}
 	return indented.String()
@@ -191,10 +195,12 @@ func readValue(f extract.Field, text string) (any, error) {
 	return members, nil
 }
 
+var booleans = map[string]bool{"true": true, "yes": true, "ja": true, "false": false, "no": false, "nein": false}
+
 func readScalar(f extract.Field, text string) (any, error) {
 	switch f.Type {
 	case "boolean":
-		if v, ok := map[string]bool{"true": true, "yes": true, "ja": true, "false": false, "no": false, "nein": false}[strings.ToLower(text)]; ok {
+		if v, ok := booleans[strings.ToLower(text)]; ok {
 			return v, nil
 		}
 		return nil, invalidf("%.80q is not yes or no", text)

@@ -72,16 +72,18 @@ func (c *Catalog) queueRedos(ctx context.Context) error {
 	up, lastGood, probed := c.models.takesCalls(), time.Unix(0, c.models.lastGood.Load()), false
 	return c.walk(ctx, map[string]string{"redo": "true"}, "", func(row record.Row[entry]) (bool, error) {
 		e := row.Value
+		waitsForProbe := probed && !lastGood.After(e.Extracted)
 		switch {
 		case e.Status == SourceQueued || e.Status == SourceRunning || e.Digest == "":
 			return true, nil
 		case !e.RetryAt.IsZero() && !e.RetryAt.After(now()):
-		case e.Degraded == 0 || !up || now().Sub(e.Extracted) < c.redoPause(e.Degraded) || (probed && !lastGood.After(e.Extracted)):
+		case e.Degraded == 0 || !up || now().Sub(e.Extracted) < c.redoPause(e.Degraded) || waitsForProbe:
 			return true, nil
 		default:
 			probed = true
 		}
-		_, err := c.jobs.Submit(ctx, taskKey("redo-"+row.Version, e.ID), task{Source: e.ID, URL: e.URL}, &job.SubmitOptions{Priority: 4})
+		key := taskKey("redo-"+row.Version, e.ID)
+		_, err := c.jobs.Submit(ctx, key, task{Source: e.ID, URL: e.URL}, &job.SubmitOptions{Priority: 4})
 		return true, err
 	})
 }
