@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/input/htmlmd"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // Resource is a page as a server sent it or a file holds it.
@@ -177,7 +178,7 @@ var webArchive = regexp.MustCompile(`(?i)^(?:[\w-]+:.*\n(?:[ \t].*\n)*)+content-
 
 // mediaTypeOf believes the header, unless it is vague or the bytes contradict it.
 func mediaTypeOf(declared string, start []byte) string {
-	if htmlmd.IsUTF16(start) {
+	if textenc.IsWide(start) {
 		start = htmlmd.Decode(start, "")
 	}
 	start = bytes.TrimPrefix(start, []byte("\ufeff"))

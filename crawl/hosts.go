@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/crawl/internal/robots"
 	"github.com/assay/assay/internal/input/htmlmd"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 const (
@@ -137,7 +138,7 @@ func (c *Crawler) fetchRobots(ctx context.Context, u *url.URL) (robots.Rules, er
 			return robots.Rules{}, e
 		}
 		if got.location == "" {
-			if htmlmd.IsUTF16(got.Body) {
+			if textenc.IsWide(got.Body) {
 				got.Body = htmlmd.Decode(got.Body, "")
 			}
 			return robots.Parse(got.Body, c.opts.UserAgent), nil

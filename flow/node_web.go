@@ -16,10 +16,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/htmlmd"
 	"github.com/assay/assay/internal/workflow/template"
 )
 
@@ -160,8 +160,7 @@ func readResponse(resp *http.Response, body []byte) (out httpOutput, err error) 
 	contentType := resp.Header.Get("Content-Type")
 	isJSON := strings.Contains(strings.ToLower(contentType), "json") && len(body) > 0
 	if !utf8.Valid(body) {
-		encoding, _, _ := charset.DetermineEncoding(body, contentType)
-		if body, err = encoding.NewDecoder().Bytes(body); err != nil || bytes.IndexByte(body, 0) >= 0 {
+		if body = htmlmd.Decode(body, contentType); bytes.IndexByte(body, 0) >= 0 {
 			return out, assay.Errorf(assay.KindInvalidResponse, "the response is not text")
 		}
 	}
