@@ -4,19 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/datafile"
 	"github.com/assay/assay/internal/input/textenc"
 )
 
@@ -29,7 +27,6 @@ var (
 	categoryName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 	promptID     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,127}$`)
 	languageTag  = regexp.MustCompile(`^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$`)
-	unknownKey   = regexp.MustCompile(`field (\S+) not found in type \S+`)
 )
 
 //go:embed categories/*.yaml
@@ -60,54 +57,15 @@ func ParseCategory(data []byte) (Category, error) {
 	if err != nil {
 		return Category{}, invalidf("%w", err)
 	}
-	if text = norm.NFC.String(text); json.Valid([]byte(text)) {
-		text = jsonAsYAML(text)
+	var c Category
+	file, err := datafile.Parse(norm.NFC.String(text))
+	if err == nil {
+		err = datafile.Decode(file, &c, "category")
 	}
-	var file struct {
-		Category `yaml:",inline"`
-		// The JSON of a stored category has these too.
-		Revision, By, At any
+	if err != nil {
+		return Category{}, invalidf("%w", err)
 	}
-	dec := yaml.NewDecoder(strings.NewReader(text))
-	dec.KnownFields(true)
-	if err := dec.Decode(&file); errors.Is(err, io.EOF) {
-		return Category{}, invalidf("the category file is empty")
-	} else if e, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return Category{}, invalidf("%s", unknownKey.ReplaceAllString(strings.Join(e.Errors, "\n"), `unknown key "$1"`))
-	} else if err != nil {
-		return Category{}, invalidf("%w%s", err, pasteHint(text, err))
-	}
-	var second any
-	if err := dec.Decode(&second); second != nil || (err != nil && !errors.Is(err, io.EOF)) {
-		return Category{}, invalidf("a second YAML document follows: a file holds one category")
-	}
-	return file.Category, file.Validate()
-}
-
-var pasteFault = regexp.MustCompile("(?m)^ *(?:(```)|(\t)|[\\w -]*:?(\u00a0))")
-
-// pasteHint names what pasting has left in a file that is no YAML.
-func pasteHint(text string, err error) string {
-	at := pasteFault.FindStringSubmatchIndex(text)
-	for i, cause := range []string{"a Markdown fence: delete it", "a tab: indent with spaces", "a no-break space: type a plain one"} {
-		if at != nil && at[2*i+2] >= 0 && strings.HasPrefix(err.Error(), "yaml:") {
-			return fmt.Sprintf("; line %d has %s", 1+strings.Count(text[:at[0]], "\n"), cause)
-		}
-	}
-	return ""
-}
-
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\t`)
-
-// jsonAsYAML respells, line for line, the tabs and escapes that YAML lacks.
-func jsonAsYAML(text string) string {
-	return jsonString.ReplaceAllStringFunc(text, func(token string) string {
-		var s string
-		if json.Unmarshal([]byte(token), &s) != nil {
-			return " "
-		}
-		return string(encode(s))
-	})
+	return c, c.Validate()
 }
 
 // Export returns the category as the YAML that [ParseCategory] reads, with the

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/input/checkdigit"
+	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
@@ -277,36 +278,7 @@ func (fs Fields) cycle() []fault {
 }
 
 // suggest returns a hint at the known word that a typo is closest to, or at all of them.
-func suggest(word string, known []string) string {
-	best, least := "", max(3, len(word)/3+1)
-	for _, k := range known {
-		if d := editDistance(strings.ToLower(word), strings.ToLower(k)); d < least {
-			best, least = k, d
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("; did you mean %q?", best)
-	}
-	return "; known are: " + strings.Join(known, ", ")
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
-}
+func suggest(word string, known []string) string { return spelling.Suggest(word, known) }
 
 // traits are the settings in force at one place in a value.
 type traits struct {

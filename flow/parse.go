@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/workflow/datafile"
+	"github.com/assay/assay/internal/input/datafile"
 	"github.com/assay/assay/internal/workflow/template"
 )
 

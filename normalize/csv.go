@@ -2,16 +2,16 @@ package normalize
 
 import (
 	"errors"
-	"io"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/input/table"
 )
 
-func readCSV(in io.Reader, each eachRow) error {
-	t, err := table.Read(in, headings["name"]...)
+func readCSV(f *table.File, each eachRow) error {
+	t, err := f.Table(headings["name"]...)
 	if errors.Is(err, table.ErrNoHeader) {
-		return assay.Errorf(assay.KindInvalidInput, `the file is no JSON, and no CSV with a column "name"; of a ROR dump, take the zip or JSON file`)
+		return assay.Errorf(assay.KindInvalidInput,
+			`the file is no JSON, and no CSV with a column "name"; of a ROR dump, take the zip or JSON file`)
 	}
 	if err != nil {
 		return err

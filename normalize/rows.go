@@ -2,7 +2,6 @@ package normalize
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,72 +47,21 @@ func readRows(file io.Reader, limit int64, each eachRow) error {
 		defer dump.Close()
 		in = bufio.NewReader(&capped{Reader: dump, limit: limit})
 	}
-	text, err := table.Text(in)
+	f, err := table.Open(in)
 	if err != nil {
 		return err
 	}
-	in = bufio.NewReader(text)
-	start, _ := in.Peek(in.Size())
-	switch start = bytes.TrimSpace(start); {
-	case len(start) == 0:
-		_, err := io.Copy(io.Discard, in) // Reports what kept Peek from reading.
-		return err
-	case start[0] == '[':
-		return readArray(in, each)
-	case start[0] == '{':
-		return readLines(in, each)
+	if f.Form == table.Plain {
+		return readCSV(f, each)
 	}
-	return readCSV(in, each)
-}
-
-func readArray(in io.Reader, each eachRow) error {
-	dec := json.NewDecoder(in)
-	n := 0
-	_, err := dec.Token()
-	for err == nil && dec.More() {
-		var raw json.RawMessage
-		if err = dec.Decode(&raw); err == nil {
-			n++
-			e, wrong := readObject(raw)
-			if err := each(n, e, wrong); err != nil {
-				return err
-			}
+	for item, err := range f.Items() {
+		if err == nil && len(item.JSON()) > 0 {
+			e, wrong := readObject(item.JSON())
+			err = each(item.Number, e, wrong)
 		}
-	}
-	if err == nil {
-		_, err = dec.Token()
-	}
-	if err == nil && dec.More() {
-		err = errors.New("more follows the array")
-	}
-	if err != nil {
-		return assay.Errorf(assay.KindInvalidInput, "the JSON is damaged or cut off behind element %d: %w", n, err)
-	}
-	return nil
-}
-
-// readLines reads JSON Lines. An object may also be indented over several lines.
-func readLines(in *bufio.Reader, each eachRow) error {
-	var object []byte
-	start := 0
-	for n, end := 1, false; !end; n++ {
-		line, err := in.ReadBytes('\n')
-		if end = errors.Is(err, io.EOF); err != nil && !end {
+		if err != nil {
 			return err
 		}
-		if len(object) == 0 {
-			start = n
-		}
-		object = bytes.TrimSpace(append(object, line...))
-		indented := string(object) == "{" || start < n && !bytes.HasPrefix(line, []byte("}"))
-		if len(object) == 0 || indented && !end {
-			continue
-		}
-		e, wrong := readObject(bytes.TrimSuffix(object, []byte(",")))
-		if err := each(start, e, wrong); err != nil {
-			return err
-		}
-		object = object[:0]
 	}
 	return nil
 }
@@ -164,10 +112,13 @@ func scalar(raw json.RawMessage) string {
 
 // headings lists what files call the fields of an entity, without case and punctuation.
 var headings = map[string][]string{
-	"id":        {"id", "entityid", "rorid", "kennung"},
-	"type":      {"type", "entitytype", "typ"},
-	"name":      {"name", "canonicalname", "canonical", "bezeichnung", "kanonischername", "hochschulname"},
-	"variants":  {"variants", "variant", "aliases", "alias", "acronyms", "acronym", "synonyms", "abbreviation", "shortname", "varianten", "variante", "synonyme", "abkurzung", "kurzel", "kurzname", "hochschulkurzname"},
+	"id":   {"id", "entityid", "rorid", "kennung"},
+	"type": {"type", "entitytype", "typ"},
+	"name": {"name", "canonicalname", "canonical", "bezeichnung", "kanonischername", "hochschulname"},
+	"variants": {
+		"variants", "variant", "aliases", "alias", "acronyms", "acronym", "synonyms", "abbreviation", "shortname",
+		"varianten", "variante", "synonyme", "abkurzung", "kurzel", "kurzname", "hochschulkurzname",
+	},
 	"city":      {"city", "stadt", "ort"},
 	"country":   {"country", "countrycode", "land"},
 	"domains":   {"domains", "domain", "website", "homepage", "webseite", "url"},
@@ -180,7 +131,8 @@ var headings = map[string][]string{
 func fieldOf(heading string) string {
 	key := match.Key(heading)
 	for field, names := range headings {
-		if slices.Contains(names, key) || field == "variants" && slices.Contains(names, strings.TrimRight(key, "0123456789")) {
+		numbered := field == "variants" && slices.Contains(names, strings.TrimRight(key, "0123456789"))
+		if numbered || slices.Contains(names, key) {
 			return field
 		}
 	}
@@ -205,8 +157,10 @@ func (e *Entity) list(field string) *[]string {
 
 // typeNames are other words for the built-in types.
 var typeNames = map[string]Type{
-	"organization": Organization, "organisation": Organization, "university": Organization, "universitat": Organization, "hochschule": Organization,
-	"place": Place, "location": Place, "ort": Place, "person": Person, "technology": Technology, "technologie": Technology,
+	"organization": Organization, "organisation": Organization, "university": Organization,
+	"universitat": Organization, "hochschule": Organization,
+	"place": Place, "location": Place, "ort": Place,
+	"person": Person, "technology": Technology, "technologie": Technology,
 }
 
 // set stores the value of a column or key. A second one for the same field becomes metadata.
@@ -214,7 +168,8 @@ func (e *Entity) set(heading, value string) {
 	value = strings.TrimSpace(value)
 	switch field := fieldOf(heading); {
 	case e.list(field) != nil:
-		*e.list(field) = append(*e.list(field), strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ';' || r == '\n' })...)
+		parts := strings.FieldsFunc(value, func(r rune) bool { return r == '|' || r == ';' || r == '\n' })
+		*e.list(field) = append(*e.list(field), parts...)
 	case field == "id" && e.ID == "":
 		e.ID = value
 	case field == "name" && e.Name == "":

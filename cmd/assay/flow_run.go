@@ -16,7 +16,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/workflow/datafile"
+	"github.com/assay/assay/internal/input/datafile"
 )
 
 // workerFlags adds the flags of the commands that run nodes.

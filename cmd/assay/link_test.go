@@ -80,6 +80,7 @@ func TestLinkReadsArraysAndTables(t *testing.T) {
 	registry, want := linkRegistry(t), []string{"link tu", "link a"}
 	for name, text := range map[string]string{
 		"a.json": "[\r\n  \"TU Süderau\",\r\n  {\"text\": \"HSD\",\n\"city\": \"Dornfeld\"}\r\n]\r\n",
+		"b.json": "{\n  \"text\": \"TU Süderau\"\n}\n{\n  \"text\": \"HSD\",\n  \"city\": \"Dornfeld\"\n}\n",
 		"a.csv":  "Export\nName;Ort\nTU S\xfcderau;\nHSD;Dornfeld\n",
 	} {
 		path := filepath.Join(t.TempDir(), name)
@@ -91,7 +92,7 @@ func TestLinkReadsArraysAndTables(t *testing.T) {
 	assert.Len(t, linkOutcomes(t, runCLI(t, "[1] TUS\nTUS", "link", "--registry", registry).stdout), 2)
 	for text, cause := range map[string]string{
 		`["TUS", "HS`: "broken at item 2", `["TUS"`: "broken at item 2", `["TUS"] x`: "more follows", `["TUS", 5]`: "item 2: not one whole",
-		"{\n\"text\": \"TUS\"\n}": "line 1: not one whole", "PK\x03\x04": "workbook",
+		"{\n\"text\": \"TUS\"\n": "line 1: not one whole", "PK\x03\x04": "workbook",
 	} {
 		got := runCLI(t, text, "link", "--registry", registry)
 		assert.Equal(t, 1, got.status, text)

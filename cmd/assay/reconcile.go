@@ -33,8 +33,8 @@ func newReconcileCommand() *cobra.Command {
 	var f reconcileFlags
 	cmd := &cobra.Command{
 		Use:   "reconcile SOURCE TARGET",
-		Short: "Compare two exported CSV or JSON Lines files by key",
-		Long: `Compare two exported CSV or JSON Lines files by key, and list the keys that are
+		Short: "Compare two exported CSV or JSON files by key",
+		Long: `Compare two exported CSV or JSON files by key, and list the keys that are
 missing, duplicate, unexpected or differing at the target. Times count only with
 --from or --before. The exit status is 0 only if the files agree.`,
 		Example: "  assay reconcile orders.csv invoices.jsonl --from 04.03.2031 --before 05.03.2031 --compare Betrag=total",
@@ -106,6 +106,7 @@ func (f *reconcileFlags) run(cmd *cobra.Command, args []string) error {
 		if files[i], err = listing.Open(args[i], in, namedOr(f.key[i], listing.KeyNames)...); err != nil {
 			return err
 		}
+		defer files[i].Close()
 	}
 	var sides [2]reconcile.Lister
 	for i, file := range files {
@@ -146,6 +147,9 @@ func namedOr(name string, usual []string) []string {
 // columns finds the columns of one side, and says which it took.
 func (f *reconcileFlags) columns(cmd *cobra.Command, files [2]*listing.File, side int) (c listing.Columns, err error) {
 	file := files[side]
+	if file.Empty { // An empty JSON array has no columns to look for.
+		return listing.Columns{}, nil
+	}
 	find := func(what, flag string, names ...string) int {
 		i := file.Column(names...)
 		if i < 0 && err == nil {

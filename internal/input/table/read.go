@@ -1,5 +1,5 @@
-// Package table reads CSV files as people and spreadsheets really save them,
-// and writes cells that a spreadsheet keeps as text.
+// Package table reads files of rows (CSV, JSON Lines or a JSON array) as people
+// and spreadsheets really save them, and writes cells that a spreadsheet keeps as text.
 //
 // It reads UTF-8 with or without a byte order mark, UTF-16 and windows-1252;
 // commas, semicolons, tabs or bars; any line ending; title rows above the
@@ -7,7 +7,6 @@
 package table
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -32,7 +31,7 @@ var ErrNoHeader = errors.New("no header row")
 type Table struct {
 	Header []string
 	csv    *csv.Reader
-	text   *RowReader
+	row    *rowLimit
 }
 
 // Row is one record with the line that it starts on. It has at least as many
@@ -50,17 +49,20 @@ func (r Row) Cell(column int) string {
 	return r.Cells[column]
 }
 
-// Read finds the header: the first row that has one of the given column names,
-// compared as [Table.Column] does. Without names, or for a file that may have no
-// header, use [Text] and read lines.
+// Read is [Open] and [File.Table], for a file that can only be CSV.
 func Read(r io.Reader, names ...string) (*Table, error) {
-	text, err := Text(r)
+	f, err := Open(r)
 	if err != nil {
 		return nil, err
 	}
-	best := Table{text: NewRowReader(text)}
-	buffered := bufio.NewReaderSize(best.text, headBytes)
-	head, err := buffered.Peek(headBytes)
+	return f.Table(names...)
+}
+
+// Table reads f as CSV, up to its header: the first row that has one of the
+// given column names, compared as [Table.Column] does.
+func (f *File) Table(names ...string) (*Table, error) {
+	best := Table{row: f.row}
+	head, err := f.text.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, assay.Wrap(err)
 	}
@@ -74,9 +76,9 @@ func Read(r io.Reader, names ...string) (*Table, error) {
 		}
 	}
 	if best.Header == nil {
-		return nil, assay.Errorf(assay.KindInvalidInput, "%w: the file needs a column named %s", ErrNoHeader, strings.Join(names, " or "))
+		return nil, invalidf("%w: the file needs a column named %s", ErrNoHeader, strings.Join(names, " or "))
 	}
-	best.csv = newCSV(buffered, bestComma)
+	best.csv = newCSV(f.text, bestComma)
 	for {
 		if row, err := next(best.csv); errors.Is(err, io.EOF) || row.Line >= bestLine {
 			return &best, nil
@@ -108,8 +110,9 @@ func newCSV(r io.Reader, comma rune) *csv.Reader {
 func next(r *csv.Reader) (Row, error) {
 	cells, err := r.Read()
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		return Row{Line: bad.StartLine}, assay.Errorf(assay.KindInvalidInput,
-			"line %d has a stray or unclosed quote mark: put the cell in quotes and double the quote marks in it", bad.StartLine)
+		return Row{Line: bad.StartLine}, invalidf(
+			"line %d has a stray or unclosed quote mark: put the cell in quotes and double the quote marks in it",
+			bad.StartLine)
 	}
 	if err != nil {
 		return Row{}, err
@@ -158,7 +161,7 @@ func fold(name string) string {
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for {
-			t.text.Next()
+			t.row.next()
 			row, err := next(t.csv)
 			if errors.Is(err, io.EOF) {
 				return
@@ -170,8 +173,8 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 				row.Cells = append(row.Cells, "")
 			}
 			if filled(row.Cells[len(t.Header):]) > 0 {
-				err = assay.Errorf(assay.KindInvalidInput,
-					"line %d has more cells than the header's %d: put a cell that holds %q in quotes", row.Line, len(t.Header), t.csv.Comma)
+				err = invalidf("line %d has more cells than the header's %d: put a cell that holds %q in quotes",
+					row.Line, len(t.Header), t.csv.Comma)
 			}
 			if !yield(row, err) || row.Line == 0 {
 				return

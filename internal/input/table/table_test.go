@@ -63,6 +63,25 @@ func TestBadRowsAreNamedAndTheRestGoesOn(t *testing.T) {
 	assert.Contains(t, got[3], "line 5 has a stray or unclosed")
 }
 
+func TestItems(t *testing.T) {
+	for text, want := range map[string][]string{
+		"\n[{},\r\n\"a\"]":       {"item 1={}", `item 2="a"`},
+		"{}\r\r{\n \"a\": 1\n},": {"line 1={}", "line 2=", "line 3={\n \"a\": 1\n}"},
+		"{\n\"a\": 1\n":          {"line 1={\n\"a\": 1"},
+		"[1] a\n{\nb":            {"line 1=[1] a", "line 2={", "line 3=b"},
+	} {
+		f, err := Open(strings.NewReader(text))
+		require.NoError(t, err)
+		var got []string
+		for item, err := range f.Items() {
+			require.NoError(t, err)
+			require.Less(t, len(got), len(want), "%q has too many items", text)
+			got = append(got, item.Place()+"="+string(item.JSON()))
+		}
+		assert.Equal(t, want, got)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{"": "column named id", "a,b\n1,2": "column named id", "PK\x03\x04…": "save it as CSV", "ab\x00\x00": "binary"} {
 		_, err := read(text)
@@ -105,7 +124,7 @@ func TestAnEndlessRowIsRefusedEarly(t *testing.T) {
 		require.ErrorContains(t, err, "a row is longer than")
 	}
 	require.Error(t, err)
-	assert.Less(t, body.read, MaxRowBytes+4*headBytes)
+	assert.Less(t, body.read, maxRowBytes+4*headBytes)
 
 	body = &endless{text: "a,b\n"}
 	_, err = Read(body, "id")

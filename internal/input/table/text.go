@@ -59,25 +59,22 @@ func (e *lineEnds) Transform(dst, src []byte, _ bool) (written, read int, err er
 	return written, len(src), nil
 }
 
-// MaxRowBytes bounds one row or line. Without it, an unclosed quote would draw
+// maxRowBytes bounds one row or line. Without it, an unclosed quote would draw
 // the rest of a file into memory.
-const MaxRowBytes = 16 << 20
+const maxRowBytes = 16 << 20
 
-// RowReader fails once about [MaxRowBytes] have been read for one row.
-type RowReader struct {
+// rowLimit fails once about [maxRowBytes] have been read for one row.
+type rowLimit struct {
 	r    io.Reader
 	read int
 }
 
-// NewRowReader returns a RowReader that is at the start of a row.
-func NewRowReader(r io.Reader) *RowReader { return &RowReader{r: r} }
+// next starts another row.
+func (b *rowLimit) next() { b.read = 0 }
 
-// Next starts another row.
-func (b *RowReader) Next() { b.read = 0 }
-
-func (b *RowReader) Read(p []byte) (int, error) {
-	if b.read > MaxRowBytes {
-		return 0, invalidf("a row is longer than %d bytes: is a quote mark left open?", MaxRowBytes)
+func (b *rowLimit) Read(p []byte) (int, error) {
+	if b.read > maxRowBytes {
+		return 0, invalidf("a row is longer than %d bytes: is a quote mark left open?", maxRowBytes)
 	}
 	n, err := b.r.Read(p[:min(len(p), headBytes)])
 	b.read += n

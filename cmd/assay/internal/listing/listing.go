@@ -1,9 +1,7 @@
-// Package listing reads an exported CSV or JSON Lines file as one side of a
-// reconciliation.
+// Package listing reads an exported CSV or JSON file as one side of a reconciliation.
 package listing
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -29,13 +27,14 @@ import (
 
 // KeyNames and TimeNames are the usual names of those columns, likeliest first.
 var (
-	KeyNames = strings.Fields(`key idempotency_key order_id order_number order_no order_nr order_ref order bestellnummer bestellnr
-		bestell_id bestellung auftragsnummer auftragsnr auftrags_id auftrag schlüssel schluessel message_id event_id transaction_id
-		transaktions_id payment_id external_id source_id reference referenz referenznummer ref vorgangsnummer vorgang
+	KeyNames = strings.Fields(`key idempotency_key order_id order_number order_no order_nr order_ref order
+		bestellnummer bestellnr bestell_id bestellung auftragsnummer auftragsnr auftrags_id auftrag schlüssel schluessel
+		message_id event_id transaction_id transaktions_id payment_id external_id source_id
+		reference referenz referenznummer ref vorgangsnummer vorgang
 		invoice_id invoice_number invoice_no rechnungsnummer rechnungsnr belegnummer belegnr id uuid nummer nr`)
-	TimeNames = strings.Fields(`time timestamp zeitstempel zeitpunkt datetime ordered_at order_date bestelldatum bestellt_am
-		auftragsdatum created_at created erstellt_am erstellt angelegt_am received_at eingang booked_at gebucht_am gebucht buchungsdatum
-		invoice_date rechnungsdatum belegdatum date datum zeit at ts`)
+	TimeNames = strings.Fields(`time timestamp zeitstempel zeitpunkt datetime ordered_at order_date bestelldatum
+		bestellt_am auftragsdatum created_at created erstellt_am erstellt angelegt_am received_at eingang
+		booked_at gebucht_am gebucht buchungsdatum invoice_date rechnungsdatum belegdatum date datum zeit at ts`)
 )
 
 // File is an export that is read up to its first record.
@@ -43,73 +42,71 @@ type File struct {
 	Name string
 	// Header has the columns: for JSON, the first record's, nested ones as "order.id".
 	Header []string
+	// Empty means that the file is a JSON array without elements.
+	Empty bool
 	// Notes tells what was left out.
 	Notes []string
 	rows  iter.Seq2[table.Row, error]
+	unit  string // what a row's Line counts
+	stop  func()
 }
 
 // Open starts to read a file. Its header is the first row with one of keyNames.
+// The caller must close it.
 func Open(name string, r io.Reader, keyNames ...string) (*File, error) {
-	text, err := table.Text(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	buffered := bufio.NewReader(text)
-	head, _ := buffered.Peek(1024) // A failure comes again with the next read.
-	f := &File{Name: name}
-	switch head = bytes.TrimSpace(head); {
-	case len(head) == 0:
+	f := &File{Name: name, unit: "line"}
+	file, err := table.Open(r)
+	switch {
+	case err != nil:
+	case file.Form == table.Empty:
 		err = errors.New("the file is empty: even an export without records needs its header row")
-	case head[0] == '{':
-		err = f.openLines(buffered)
-	case head[0] == '[' && bytes.HasPrefix(bytes.TrimSpace(head[1:]), []byte("{")):
-		err = errors.New("this is a JSON array: save it with one object a line, as jq -c '.[]' does")
-	default:
+	case file.Form == table.Plain:
 		var t *table.Table
-		if t, err = table.Read(buffered, keyNames...); err == nil {
+		if t, err = file.Table(keyNames...); err == nil {
 			f.Header, f.rows = t.Header, t.Rows()
 		} else if errors.Is(err, table.ErrNoHeader) && len(keyNames) > 1 {
 			err = errors.New("no column looks like a key: name it with --key")
 		}
+	default:
+		err = f.openJSON(file)
 	}
 	if err != nil {
+		f.Close()
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return f, nil
 }
 
-func (f *File) openLines(r io.Reader) error {
-	lines, line := bufio.NewScanner(r), 0
-	lines.Buffer(nil, table.MaxRowBytes)
-	next := func() (map[string]string, error) {
-		for lines.Scan() {
-			line++
-			text := bytes.Trim(lines.Bytes(), " \t\ufeff")
-			if len(text) == 0 {
-				continue
-			}
-			var object map[string]any
-			dec := json.NewDecoder(bytes.NewReader(text))
-			dec.UseNumber()
-			if dec.Decode(&object) != nil || object == nil || dec.InputOffset() != int64(len(text)) {
-				return nil, fmt.Errorf("line %d is not one whole JSON object: is the export cut off?", line)
-			}
-			cells := map[string]string{}
-			flatten(cells, "", object)
-			return cells, nil
-		}
-		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			return nil, fmt.Errorf("line %d is longer than %d bytes", line+1, table.MaxRowBytes)
-		} else if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line+1, err)
-		}
-		return nil, nil
+// Close ends the reading. It does not close the reader.
+func (f *File) Close() {
+	if f.stop != nil {
+		f.stop()
 	}
-	cells, err := next()
-	f.Header = slices.Sorted(maps.Keys(cells))
+}
+
+func (f *File) openJSON(file *table.File) error {
+	if file.Form == table.JSONArray {
+		f.unit = "item"
+	}
+	var pull func() (table.Item, error, bool)
+	pull, f.stop = iter.Pull2(file.Items())
+	next := func() (map[string]string, int, error) {
+		for {
+			item, err, ok := pull()
+			if !ok || err != nil {
+				return nil, 0, err
+			}
+			if len(item.JSON()) > 0 {
+				cells, err := cellsOf(item)
+				return cells, item.Number, err
+			}
+		}
+	}
+	cells, number, err := next()
+	f.Header, f.Empty = slices.Sorted(maps.Keys(cells)), cells == nil
 	f.rows = func(yield func(table.Row, error) bool) {
-		for ; cells != nil; cells, err = next() {
-			row := table.Row{Line: line, Cells: make([]string, len(f.Header))}
+		for ; cells != nil; cells, number, err = next() {
+			row := table.Row{Line: number, Cells: make([]string, len(f.Header))}
 			for i, name := range f.Header {
 				row.Cells[i] = cells[name]
 			}
@@ -122,6 +119,18 @@ func (f *File) openLines(r io.Reader) error {
 		}
 	}
 	return err
+}
+
+func cellsOf(item table.Item) (map[string]string, error) {
+	var object map[string]any
+	dec := json.NewDecoder(bytes.NewReader(item.JSON()))
+	dec.UseNumber()
+	if dec.Decode(&object) != nil || object == nil || dec.InputOffset() != int64(len(item.JSON())) {
+		return nil, fmt.Errorf("%s is not one whole JSON object: is the export cut off?", item.Place())
+	}
+	cells := map[string]string{}
+	flatten(cells, "", object)
+	return cells, nil
 }
 
 func flatten(cells map[string]string, prefix string, object map[string]any) {
@@ -175,11 +184,11 @@ func (f *File) Lister(c Columns, clock Clock, w reconcile.Window) reconcile.List
 				var item reconcile.Item
 				if err == nil {
 					if isTotal(row, c.Key) {
-						f.Notes = append(f.Notes, fmt.Sprintf("%s: line %d is a total and was left out", f.Name, row.Line))
+						f.Notes = append(f.Notes, fmt.Sprintf("%s: %s %d is a total and was left out", f.Name, f.unit, row.Line))
 						continue
 					}
 					if item, err = f.item(row, c, clock, w); err != nil {
-						err = fmt.Errorf("line %d: %w", row.Line, err)
+						err = fmt.Errorf("%s %d: %w", f.unit, row.Line, err)
 					}
 				}
 				if err != nil {

@@ -52,7 +52,11 @@ func FuzzFile(f *testing.F) {
 	f.Add(`{"id":1,"time":"3/24/31 2:30 PM","a":{"b":[1]}}` + "\n{")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := Open("f", strings.NewReader(text), KeyNames...)
-		if err != nil || file.Column(KeyNames...) < 0 {
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		if file.Column(KeyNames...) < 0 {
 			return
 		}
 		columns := Columns{Key: file.Column(KeyNames...), Time: file.Column(TimeNames...), Hour: -1, Content: []int{0}}
