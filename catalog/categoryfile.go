@@ -91,8 +91,10 @@ func (c Category) Validate() error {
 			faults = append(faults, fmt.Errorf(format, args...))
 		}
 	}
-	check(categoryName.MatchString(c.Name), "the name %q must be 1 to 64 lower-case letters, digits, hyphens and underscores", c.Name)
-	check(c.Language == "" || languageTag.MatchString(c.Language), `the language %q must be a code such as "de"`, c.Language)
+	check(categoryName.MatchString(c.Name),
+		"the name %q must be 1 to 64 lower-case letters, digits, hyphens and underscores", c.Name)
+	check(c.Language == "" || languageTag.MatchString(c.Language),
+		`the language %q must be a code such as "de"`, c.Language)
 	check(len(c.Fields) <= maxFields, "a category has at most %d fields", maxFields)
 	faults = append(faults, c.Fields.Validate())
 	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true, "group.": true}
@@ -104,10 +106,13 @@ func (c Category) Validate() error {
 		variables["group."+g.Name] = true
 	}
 	for _, f := range c.Fields {
-		check(f.Name == "" || variableName.MatchString(f.Name), "the field name %q must be up to 60 letters, digits, hyphens and underscores", f.Name)
-		check(f.Group == "" || variables["group."+f.Group], "the field %q is in the group %q, which is not among the groups", f.Name, f.Group)
+		check(f.Name == "" || variableName.MatchString(f.Name),
+			"the field name %q must be up to 60 letters, digits, hyphens and underscores", f.Name)
+		check(f.Group == "" || variables["group."+f.Group],
+			"the field %q is in the group %q, which is not among the groups", f.Name, f.Group)
 		id := c.Prompts[f.Name]
-		check(id == "" || promptID.MatchString(id), "the prompt id %q must be up to 128 letters, digits, dots, hyphens and underscores", id)
+		check(id == "" || promptID.MatchString(id),
+			"the prompt id %q must be up to 128 letters, digits, dots, hyphens and underscores", id)
 		variables[f.Name] = true
 	}
 	for _, name := range []string{c.TitleField, c.SummaryField} {
@@ -115,7 +120,8 @@ func (c Category) Validate() error {
 		check(name == "" || known, "the title or summary field %q is not among the fields", name)
 	}
 	for _, m := range variable.FindAllStringSubmatch(c.Template, -1) {
-		check(m[1] == "" || variables[m[1]], `the template's variable %s is no field or group: write \%s for the text itself`, m[0], m[0])
+		check(m[1] == "" || variables[m[1]],
+			`the template's variable %s is no field or group: write \%s for the text itself`, m[0], m[0])
 	}
 	if err := errors.Join(faults...); err != nil {
 		return invalidf("%w", err)
@@ -127,10 +133,11 @@ func (c Category) Validate() error {
 // on the others.
 func (c Category) Active() extract.Fields {
 	inactive := c.inactive()
+	isInactive := func(name string) bool { return slices.Contains(inactive, name) }
 	var active extract.Fields
 	for _, f := range c.Fields {
-		if !slices.Contains(inactive, f.Name) {
-			f.DependsOn = slices.DeleteFunc(slices.Clone(f.DependsOn), func(name string) bool { return slices.Contains(inactive, name) })
+		if !isInactive(f.Name) {
+			f.DependsOn = slices.DeleteFunc(slices.Clone(f.DependsOn), isInactive)
 			active = append(active, f)
 		}
 	}

@@ -42,7 +42,8 @@ func cleanURL(text string) (string, error) {
 		address = "https://" + text
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") || strings.ContainsFunc(text, unicode.IsSpace) {
+	isWeb := err == nil && u.User == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWeb || strings.ContainsFunc(text, unicode.IsSpace) {
 		if strings.Contains(text, "@") { // It may hold a password.
 			return "", invalidf("an address cannot hold a user name, and an email address is no website")
 		}
@@ -134,7 +135,9 @@ var urlHeader = regexp.MustCompile(`(?i)\b(url|link)\b|website|webseite|homepage
 // longerHeader returns the one header that says more than a name of urlColumns,
 // such as "Projekt-Website", in the line above the first address.
 func longerHeader(lines []string) (names []string) {
-	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "://") || strings.Contains(line, "www.") })
+	first := slices.IndexFunc(lines, func(line string) bool {
+		return strings.Contains(line, "://") || strings.Contains(line, "www.")
+	})
 	comma := separatorOf(lines)
 	if first < 1 || comma == 0 || !strings.ContainsRune(lines[first-1], comma) {
 		return nil
@@ -191,7 +194,8 @@ var looseSeparator = regexp.MustCompile(`[,;|]*(?:[\s\x{a0}]+|$)`)
 
 func skipLine(line string) bool {
 	word := strings.ToLower(strings.Trim(line, " \t\u00a0,;|\":-"))
-	return word == "" || strings.HasPrefix(word, "```") || line[0] == '#' || strings.HasPrefix(word, "sep=") || slices.Contains(urlColumns, word)
+	return word == "" || strings.HasPrefix(word, "```") || line[0] == '#' ||
+		strings.HasPrefix(word, "sep=") || slices.Contains(urlColumns, word)
 }
 
 // separatorOf returns the separator that every line with an address has, or 0.
@@ -236,7 +240,8 @@ func addressIn(line string, cells []string) (string, error) {
 	case len(bare) == 1 && (strings.ContainsAny(line, "\t;,|") || !strings.Contains(line, " ")):
 		return bare[0], nil
 	}
-	if split := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;,|", r) }); len(split) > 1 && !slices.Equal(split, cells) {
+	split := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;,|", r) })
+	if len(split) > 1 && !slices.Equal(split, cells) {
 		return addressIn(line, split)
 	}
 	return cleanURL(line)

@@ -63,7 +63,8 @@ func (k *keptNode) UnmarshalYAML(n *yaml.Node) error {
 
 func (fs *Fields) read(list *yaml.Node) error {
 	var read Fields
-	if err := datafile.Decode(list, &read, "fields"); err != nil {
+	// Examples go into the prompt as they were typed.
+	if err := datafile.Decode(list, &read, "fields", "good", "bad"); err != nil {
 		return invalidf("%w", err)
 	}
 	if err := faultsError(read.faults(), func(at []any) int { return datafile.LineAt(list, at) }); err != nil {

@@ -27,7 +27,8 @@ type Rule struct {
 	// ".*." stands for an item's number, as in "invoice.lines.*.name".
 	Meta string `json:"meta,omitempty" yaml:"meta,omitempty"`
 	// Pattern is a regular expression. The value is its first group that
-	// matched, or else the whole match.
+	// matched, or else the whole match. It sees the text in composed form (NFC),
+	// with "\n" at the end of each line.
 	Pattern string `json:"pattern,omitempty" yaml:"pattern,omitempty"`
 	// Keywords are whole words or phrases, in any case. The value is the one found.
 	Keywords []string `json:"keywords,omitempty" yaml:"keywords,omitempty"`
@@ -89,8 +90,7 @@ func (r Rule) compile() (matcher, error) {
 	case len(r.Keywords) > 0:
 		var words []string
 		for _, k := range r.Keywords {
-			k = strings.Join(strings.Fields(regexp.QuoteMeta(k)), `[\s\p{Zs}]+`)
-			words = append(words, slices.Compact([]string{norm.NFC.String(k), norm.NFD.String(k)})...)
+			words = append(words, strings.Join(strings.Fields(regexp.QuoteMeta(norm.NFC.String(k))), `[\s\p{Zs}]+`))
 		}
 		if m.re, err = regexp.Compile(`(?i)` + strings.Join(words, "|")); err == nil {
 			m.re.Longest()
@@ -112,7 +112,8 @@ type match struct {
 // matches yields where the rule matches, in the document's order.
 func (m matcher) matches(doc *assay.Document) iter.Seq[match] {
 	onPage := func(url string) bool {
-		return m.Page == "" || slices.ContainsFunc(doc.Pages, func(p assay.Page) bool { return p.URL == url && p.Type == m.Page })
+		wanted := func(p assay.Page) bool { return p.URL == url && p.Type == m.Page }
+		return m.Page == "" || slices.ContainsFunc(doc.Pages, wanted)
 	}
 	return func(yield func(match) bool) {
 		if m.Meta == "" {
@@ -146,13 +147,27 @@ func (m matcher) reads(key string) bool {
 	return key == suffix || (wild && strings.HasSuffix(key, suffix))
 }
 
-func (m matcher) in(text string) []match {
-	places := [][]int{{0, len(text)}}
-	if m.re != nil {
-		places = m.re.FindAllStringSubmatchIndex(text, -1)
+// places returns the offsets in text of each match and of its groups.
+func (m matcher) places(text string) [][]int {
+	if m.re == nil {
+		return [][]int{{0, len(text)}}
 	}
-	var all []match
+	plain := newPlainText(text)
+	places := m.re.FindAllStringSubmatchIndex(plain.text, -1)
+	if places == nil && plain.text != text { // The pattern may spell out "\r" or a combining mark.
+		return m.re.FindAllStringSubmatchIndex(text, -1)
+	}
 	for _, at := range places {
+		for i := range at {
+			at[i] = plain.origin(at[i])
+		}
+	}
+	return places
+}
+
+func (m matcher) in(text string) []match {
+	var all []match
+	for _, at := range m.places(text) {
 		if len(m.Keywords) > 0 && (insideWord(text, at[0]) || insideWord(text, at[1])) {
 			continue
 		}

@@ -43,7 +43,8 @@ missing, duplicate, unexpected or differing at the target. Times count only with
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.bothKeys, "key", "", "the key `column` of both files (default: a usual name, such as order_id)")
-	flags.StringVar(&f.bothTimes, "time", "", "the time `column` of both files (default: a usual name, such as created_at)")
+	flags.StringVar(&f.bothTimes, "time", "",
+		"the time `column` of both files (default: a usual name, such as created_at)")
 	for i, side := range []string{"source", "target"} {
 		flags.StringVar(&f.key[i], side+"-key", "", "the "+side+"'s key `column`")
 		flags.StringVar(&f.time[i], side+"-time", "", "the "+side+"'s time `column`")
@@ -116,7 +117,8 @@ func (f *reconcileFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		sides[i] = file.Lister(columns, clock, w)
 	}
-	diff, err := reconcile.Compare(cmd.Context(), sides[0], sides[1], w, &reconcile.CompareOptions{Margin: cmp.Or(f.margin, -1)})
+	opts := &reconcile.CompareOptions{Margin: cmp.Or(f.margin, -1)}
+	diff, err := reconcile.Compare(cmd.Context(), sides[0], sides[1], w, opts)
 	if err != nil {
 		return cmp.Or(errors.Unwrap(errors.Unwrap(err)), err) // The cause names the file and line.
 	}

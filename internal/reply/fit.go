@@ -79,7 +79,7 @@ func (f *fitter) fit(v value, s *jsoncheck.Shape) value {
 	case v.Kind == jsoncheck.Array && len(v.Items) == 1 && v.Items[0].Kind != jsoncheck.Null:
 		f.note(kindSingleItem)
 		return f.fit(v.Items[0], s)
-	case v.Kind == jsoncheck.String && !s.Allows(jsoncheck.String) && s.Allows(jsoncheck.Array|jsoncheck.Object) && encoded(v.Text):
+	case encoded(&v) && !s.Allows(jsoncheck.String) && s.Allows(jsoncheck.Array|jsoncheck.Object):
 		return f.decode(v, s)
 	case s != nil && s.Kinds&^jsoncheck.Null == jsoncheck.Array && f.isItem(&v, s):
 		f.note(kindSingleItem)
@@ -88,10 +88,10 @@ func (f *fitter) fit(v value, s *jsoncheck.Shape) value {
 	return f.scalar(v, s)
 }
 
-// encoded reports whether a string's content looks like JSON.
-func encoded(text string) bool {
-	text = strings.TrimSpace(text)
-	return text != "" && (text[0] == '{' || text[0] == '[' || strings.HasPrefix(text, `"{`) || strings.HasPrefix(text, `"[`))
+// encoded reports whether v is a string whose content looks like JSON.
+func encoded(v *value) bool {
+	text := strings.TrimPrefix(strings.TrimSpace(v.Content()), `"`)
+	return text != "" && (text[0] == '{' || text[0] == '[')
 }
 
 func (f *fitter) decode(v value, s *jsoncheck.Shape) value {
@@ -135,11 +135,13 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool { return alt.Kinds == jsoncheck.Null })
 	if len(alts) > 1 && kind != jsoncheck.Bare {
 		f.effort -= size(&v) / 8
-		if i := slices.IndexFunc(alts, func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && alt.Check(&v) == nil }); i >= 0 {
+		holds := func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && alt.Check(&v) == nil }
+		if i := slices.IndexFunc(alts, holds); i >= 0 {
 			alts = alts[i : i+1]
 		}
 	}
-	if s.Allows(jsoncheck.Null) && len(alts) > 0 && !slices.ContainsFunc(alts, func(alt *jsoncheck.Shape) bool { return !absent(&v, alt) }) {
+	present := func(alt *jsoncheck.Shape) bool { return !absent(&v, alt) }
+	if s.Allows(jsoncheck.Null) && len(alts) > 0 && !slices.ContainsFunc(alts, present) {
 		f.note(kindNull)
 		return value{Kind: jsoncheck.Null, Text: "null"}, true
 	}
@@ -222,7 +224,8 @@ func (f *fitter) object(v value, s *jsoncheck.Shape) value {
 	}
 	for _, key := range dropped {
 		if index.Earlier(members, key) >= 0 {
-			f.problems = append(f.problems, jsoncheck.Problem{Path: jsoncheck.Child(f.pointer(), key), Message: jsoncheck.MsgDuplicate})
+			path := jsoncheck.Child(f.pointer(), key)
+			f.problems = append(f.problems, jsoncheck.Problem{Path: path, Message: jsoncheck.MsgDuplicate})
 		}
 	}
 	return value{Kind: jsoncheck.Object, Items: members}

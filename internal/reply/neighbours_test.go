@@ -150,6 +150,19 @@ func TestNumbers(t *testing.T) {
 		`"5"`, `5`, `5.0`, `5`, `"true"`, `true`, `"n/a"`, `null`, `NaN`, `null`, `"x"`, refuse)
 }
 
+func TestQuotationsInAList(t *testing.T) {
+	expectMember(t, `{"type":"array","items":{"type":"string"}}`,
+		`["Filme »Eis", »Sand" im Kino", "Fest"]`, `["Filme »Eis\", »Sand\" im Kino","Fest"]`,
+		`["Chor „Ton" „Takt" singt"]`, `["Chor „Ton\" „Takt\" singt"]`,
+		`["Chor „Ton“", „Takt“]`, `["Chor „Ton“","Takt"]`,
+		`[Buch »Salz, Brot«, Lesung (Saal 1, oben), Ada's Fest]`, `["Buch »Salz, Brot«","Lesung (Saal 1, oben)","Ada's Fest"]`,
+		`[Kurs “Wind, Wetter”, Kurs ‚Ebbe, Flut‘]`, `["Kurs “Wind, Wetter”","Kurs ‚Ebbe, Flut‘"]`,
+		`[Vortrag „Wasser, Torf, Rundgang]`, refuse,
+		`[Vortrag „Wasser, Torf", Rundgang]`, refuse,
+		`[„Moor“ und „Heide“, Wald]`, refuse,
+	)
+}
+
 func TestLists(t *testing.T) {
 	both := "[" + ada + "," + bob + "]"
 	expect(t, `{"type":"array","items":`+person+`}`,

@@ -2,6 +2,7 @@ package reply_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 	"github.com/assay/assay/validate"
 )
 
@@ -131,6 +133,43 @@ func FuzzParse(f *testing.F) {
 		again, err := reply.Parse(string(res.JSON), s)
 		require.NoError(t, err)
 		require.Equal(t, reply.Result{JSON: res.JSON}, again)
+	})
+}
+
+// FuzzDecode has encoding/json as its oracle: what that calls valid comes back
+// unchanged, and no part of it that is cut off is accepted.
+func FuzzDecode(f *testing.F) {
+	schemas := []*validate.Schema{compile(f, `{}`)}
+	f.Add(`{"a":[1.50,true,null,"\u00fc\ud83d\ude86\n"],"":{}}`, uint8(0))
+	f.Add(`["a\"]", "[1]", {"b": "</think>{}"}, [], "„x“"]`, uint8(0))
+	for i, c := range samples(f) {
+		schemas = append(schemas, compile(f, string(c.Schema)))
+		f.Add(string(c.Want), uint8(i+1))
+	}
+	f.Fuzz(func(t *testing.T, text string, n uint8) {
+		s := schemas[int(n)%len(schemas)]
+		v, err := jsoncheck.Decode([]byte(text), jsoncheck.MaxDepth)
+		if !json.Valid([]byte(text)) {
+			require.Error(t, err)
+			return
+		}
+		var want, got any
+		if err != nil || s.Validate([]byte(text)) != nil || len(text) > 500 {
+			return
+		}
+		require.NoError(t, errors.Join(json.Unmarshal([]byte(text), &want), json.Unmarshal(v.Append(nil), &got)))
+		require.Equal(t, want, got)
+		res, err := reply.Parse(text, s)
+		require.NoError(t, err)
+		require.True(t, same([]byte(text), res.JSON), "%s gave %s", text, res.JSON)
+
+		if text = strings.TrimSpace(text); !v.Is(jsoncheck.Object | jsoncheck.Array | jsoncheck.String) {
+			return // The start of a number is a number.
+		}
+		for cut := range len(text) {
+			res, _ := reply.Partial(text[:cut], s)
+			require.Nil(t, res.JSON, "%s gave %s", text[:cut], res.JSON)
+		}
 	})
 }
 

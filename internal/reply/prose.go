@@ -7,11 +7,13 @@ import (
 )
 
 var (
-	correction = regexp.MustCompile(`(?i)\b((correction|korrektur|berichtigung)\**\s*[:,!.–—-]|actually,|(is|was|are|be) actually\b|wait[,.!]|oops|i meant|my mistake|` +
+	correction = regexp.MustCompile(`(?i)\b((correction|korrektur|berichtigung)\**\s*[:,!.–—-]|actually,|` +
+		`(is|was|are|be) actually\b|wait[,.!]|oops|i meant|my mistake|` +
 		`scratch that|ich meinte|richtig (ist|wäre)\b)|^[\s,` + "`" + `]*(\.\.\.|…)`)
 	inability = regexp.MustCompile(`(?i)can(no|['’])t|could(n['’]t| not)|unable|kann (ich )?(leider )?(nicht|kein)|konnte`)
 	example   = regexp.MustCompile(`(?i)example|would look|placeholder|beispiel|platzhalter`)
-	invented  = regexp.MustCompile(`(?i)\b((dummy|mock|made-up|fictional|fictitious|hypothetical) (data|values?|example|sample|record)|(is|are) (made up|fictional|fictitious|placeholders)|` +
+	invented  = regexp.MustCompile(`(?i)\b((dummy|mock|made-up|fictional|fictitious|hypothetical) ` +
+		`(data|values?|example|sample|record)|(is|are) (made up|fictional|fictitious|placeholders)|` +
 		`(fiktive|erfundene|ausgedachte)[nms]? (beispiel|daten|werte)|sind (frei )?(erfunden|fiktiv))`)
 )
 
@@ -23,7 +25,8 @@ func withdrawn(before, after string) bool {
 		return strings.Contains(after, "...") || strings.Contains(after, "…")
 	}
 	prose := strings.ToLower(before + "\n" + after)
-	return correction.MatchString(after) || containsAny(prose, "dummy", "mock", "made", "fict", "hypo", "placeh", "fikt", "erfund", "ausgedacht") && invented.MatchString(prose) ||
+	mayBeInvented := containsAny(prose, "dummy", "mock", "made", "fict", "hypo", "placeh", "fikt", "erfund", "ausgedacht")
+	return correction.MatchString(after) || mayBeInvented && invented.MatchString(prose) ||
 		example.MatchString(before) && inability.MatchString(prose)
 }
 
@@ -49,7 +52,8 @@ func unquote(text string) (plain string, changed bool) {
 		return text, false
 	}
 	line := strings.LastIndexByte(text[:first], '\n') + 1
-	if body := text[line:last]; strings.HasPrefix(body, ">") && strings.Contains(body, "\n") && strings.Count(body, "\n") == strings.Count(body, "\n>") {
+	body := text[line:last]
+	if breaks := strings.Count(body, "\n"); strings.HasPrefix(body, ">") && breaks > 0 && breaks == strings.Count(body, "\n>") {
 		return blockQuote.ReplaceAllString(text, ""), true
 	}
 	return text, false

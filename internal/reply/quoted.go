@@ -104,6 +104,9 @@ func (p *parser) quoted(within rune) string {
 			if next, _ := p.at(p.afterSpace(p.pos + size)); next == ':' { // The string has swallowed a key.
 				p.fail(errQuote)
 			}
+			if closed := r != '"' && !inner && !isSpace(before); closed && strings.ContainsRune("„»«", opener) {
+				p.fail(errQuote) // In „Moor“ und „Heide“, the marks are no string's ends.
+			}
 			if apostrophe := r != '"' && isAlnum(before) && isAlnum(after); !apostrophe {
 				inner = !inner && !isAlnum(before) && !isSpace(after) && !strings.ContainsRune(",.;)", after)
 			}
@@ -154,15 +157,48 @@ func (p *parser) ends(within rune, content string, i int) bool {
 		return comma || spaced || r == '/'
 	case comma && p.ellipsisAt(next):
 		return true
+	case r != '"' && closers(r) != "" && openQuotation(content):
+		return false // In „Moor", „Heide" the mark closes one quotation, and another follows.
 	case within == '}':
 		return (comma || newline || closers(r) != "") && p.keyAt(next)
 	case comma:
 		// In „solide", aber the mark closes the quotation, not the item.
-		tail := content[max(0, len(content)-maxKeyBytes):]
 		word := strings.TrimSpace(p.text[next:p.bareKeyEnd(next)])
-		return !isAlnum(r) || literalKind(word) != jsoncheck.Bare || isDigit(r) || !strings.ContainsAny(tail, "„“") || strings.Count(tail, "„")+strings.Count(tail, "”") == strings.Count(tail, "“")
+		return !isAlnum(r) || literalKind(word) != jsoncheck.Bare || isDigit(r) || !openQuotation(content)
 	}
 	return newline || spaced && closers(r) != ""
+}
+
+// openQuotation reports whether the end of text lies within typographic quotation marks.
+func openQuotation(text string) bool {
+	tail := text[max(0, len(text)-maxKeyBytes):]
+	count := func(mark string) int { return strings.Count(tail, mark) }
+	return strings.ContainsAny(tail, "„“") && count("„")+count("”") != count("“") ||
+		count("»") != count("«") || count("‚") > count("‘")+count("’")
+}
+
+// enclosure follows the quotations and parentheses in unquoted text, within which a comma parts nothing.
+type enclosure struct {
+	ends  []string // what may end each open one
+	comma bool     // a comma was passed over
+}
+
+// read takes the next character, and reports whether it belongs to a quotation or parenthesis.
+func (e *enclosure) read(r rune, startsWord bool) bool {
+	last := len(e.ends) - 1
+	switch {
+	case last >= 0 && r != '"' && closes(e.ends[last], r):
+		e.ends = e.ends[:last]
+	case r == '(':
+		e.ends = append(e.ends, ")")
+	case r != '"' && startsWord && closers(r) != "":
+		e.ends = append(e.ends, closers(r))
+	case r == ',' && last >= 0:
+		e.comma = true
+	default:
+		return false
+	}
+	return true
 }
 
 // keyAt reports whether a name and a colon start at i.
@@ -186,5 +222,6 @@ func (p *parser) keyAt(i int) bool {
 		}
 	}
 	r, _ = p.at(p.afterSpace(end))
-	return end > i && (r == ':' || r == '=' && names(record(p.shape), strings.Trim(p.text[i:min(end, len(p.text))], `"' `)))
+	name := strings.Trim(p.text[i:min(end, len(p.text))], `"' `)
+	return end > i && (r == ':' || r == '=' && names(record(p.shape), name))
 }

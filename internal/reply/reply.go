@@ -166,7 +166,8 @@ func gather(text string, values []found, shape *jsoncheck.Shape) []found {
 		if len(out) > 0 && f.Kind == jsoncheck.Object {
 			last := &out[len(out)-1]
 			item := last.Kind == jsoncheck.Object && !echoes(&last.value, shape) && unwrap(&last.value, shape) == nil
-			if gap := strings.ReplaceAll(text[last.end:f.start], "`json", ""); (joined || item) && !strings.ContainsFunc(gap, unicode.IsLetter) {
+			gap := strings.ReplaceAll(text[last.end:f.start], "`json", "")
+			if (joined || item) && !strings.ContainsFunc(gap, unicode.IsLetter) {
 				if !joined {
 					last.value = value{Kind: jsoncheck.Array, Items: []value{last.value}}
 					last.notes = append(last.notes, Repair{Kind: kindItems})

@@ -38,7 +38,8 @@ func meansNull(text string) bool {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "", "null", "none", "nil", "undefined", "nan", "n/a", "n.a.", "unknown", "not available", "not specified",
 		"not stated", "not provided", "k.a.", "k. a.", "keine angabe", "unbekannt", "nicht angegeben",
-		"not found", "not mentioned", "not given", "not applicable", "nicht bekannt", "nicht gefunden", "nicht verfügbar", "tbd", "-", "–", "—":
+		"not found", "not mentioned", "not given", "not applicable", "nicht bekannt", "nicht gefunden",
+		"nicht verfügbar", "tbd", "-", "–", "—":
 		return true
 	}
 	return false
@@ -66,7 +67,8 @@ func absent(v *value, s *jsoncheck.Shape) bool {
 	if !meansNull(v.Text) || v.Text == "Nan" || v.Text == "Nil" {
 		return false
 	}
-	return s == nil || !slices.ContainsFunc(s.Enum, func(member string) bool { return jsoncheck.Fold(member) == jsoncheck.Fold(v.Text) })
+	same := func(member string) bool { return jsoncheck.Fold(member) == jsoncheck.Fold(v.Text) }
+	return s == nil || !slices.ContainsFunc(s.Enum, same)
 }
 
 func (f *fitter) scalar(v value, s *jsoncheck.Shape) value {
@@ -98,7 +100,8 @@ func (f *fitter) scalar(v value, s *jsoncheck.Shape) value {
 }
 
 // notText matches bare words that are code or a template's slot.
-var notText = regexp.MustCompile(`^<.*>$|^(string|str|number|integer|int|float|boolean|bool|-?Infinity|\?+)$|\w\(| (or|oder|[+|]) |^\$\pL|^[=` + "`" + `]`)
+var notText = regexp.MustCompile(`^<.*>$|^(string|str|number|integer|int|float|boolean|bool|-?Infinity|\?+)$|` +
+	`\w\(| (or|oder|[+|]) |^\$\pL|^[=` + "`" + `]`)
 
 func (f *fitter) text(v value, s *jsoncheck.Shape) value {
 	bare := v.Kind == jsoncheck.Bare

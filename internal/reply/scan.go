@@ -16,7 +16,8 @@ var (
 	errEffort    = errors.New("the reply is too tangled to repair")
 	errFragment  = errors.New("the reply's brackets do not enclose all of its data")
 
-	reasoningTag = regexp.MustCompile(`(?i)^[<\[](/?)(?:seed:)?(think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)(?: [^<>]*)?[>\]]`)
+	reasoningTag = regexp.MustCompile(`(?i)^[<\[](/?)(?:seed:)?` +
+		`(think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)(?: [^<>]*)?[>\]]`)
 	shellFence   = regexp.MustCompile("^```(?:sh|bash|zsh|shell|console|sql|awk)\\s")
 	escapedStart = regexp.MustCompile(`^(?:[\[{\s]|\\[nrt])+\\"`)
 )
@@ -113,7 +114,7 @@ func (p *parser) stray(i int) bool {
 // cannot do inside a well-formed string.
 func atLineEdge(text string, end int) bool {
 	start := strings.LastIndexAny(text[:end], "<[")
-	return strings.HasSuffix(text[:start], "\n") || strings.HasPrefix(text[end:], "\n") || strings.HasPrefix(text[end:], "\r\n")
+	return strings.HasSuffix(text[:start], "\n") || strings.HasPrefix(strings.TrimPrefix(text[end:], "\r"), "\n")
 }
 
 // top reads the array or object here, even one that is escaped like a string.
@@ -152,8 +153,8 @@ func (p *parser) whole() value {
 func (p *parser) aside(v *value, start int) bool {
 	before := strings.TrimRight(p.text[max(0, start-64):start], " \t")
 	after := strings.TrimLeft(window(p.text, p.pos), " \t.")
-	alone := (before == "" || strings.ContainsAny(before[len(before)-1:], "\n:`>") || strings.HasSuffix(before, "`json")) &&
-		(after == "" || strings.ContainsAny(after[:1], "\r\n`<"))
+	opens := before == "" || strings.ContainsAny(before[len(before)-1:], "\n:`>") || strings.HasSuffix(before, "`json")
+	alone := opens && (after == "" || strings.ContainsAny(after[:1], "\r\n`<"))
 	words := v.Kind == jsoncheck.Array && len(v.Items) > 0 && v.Items[0].Kind == jsoncheck.Bare
 	if words && len(v.Items) == 1 {
 		item := p.shape.Item(0)
@@ -162,7 +163,8 @@ func (p *parser) aside(v *value, start int) bool {
 	if p.text[start:p.pos] == "[]" && (start == 0 || after == "" && !isAlnum(rune(p.text[start-1]))) {
 		return false
 	}
-	citations := len(v.Items) > 0 && v.Items[0].Kind == jsoncheck.Number && !p.shape.Item(0).Allows(jsoncheck.Number|jsoncheck.Integer)
+	numbers := len(v.Items) > 0 && v.Items[0].Kind == jsoncheck.Number
+	citations := numbers && !p.shape.Item(0).Allows(jsoncheck.Number|jsoncheck.Integer)
 	return !alone && (words || citations || len(v.Items) <= 1)
 }
 
@@ -178,8 +180,11 @@ func fragment(text string, f found) bool {
 	}
 	quote := r == '"' || r == '\''
 	before := strings.TrimRight(text[max(0, f.start-64):f.start], " \t\r\n")
-	return comma && (size == 0 || quote || p.ellipsisAt(next)) || r == '"' && p.keyAt(next) || strings.HasSuffix(before, `":`) ||
-		comma && (isDigit(r) || p.keyAt(next)) && strings.ContainsAny(window(text, next), "}]")
+	if strings.HasSuffix(before, `":`) || r == '"' && p.keyAt(next) {
+		return true
+	}
+	return comma && (size == 0 || quote || p.ellipsisAt(next) ||
+		(isDigit(r) || p.keyAt(next)) && strings.ContainsAny(window(text, next), "}]"))
 }
 
 // window returns the few bytes from i that a pattern may look at.
@@ -190,8 +195,10 @@ var specialTokens = []struct {
 	text    string
 	closing bool
 }{
-	{"<|channel|>analysis", false}, {"<|channel|>final", true}, {"<|begin_of_thought|>", false}, {"<|end_of_thought|>", true},
-	{"<|channel>thought", false}, {"<channel|>", true}, {"<|START_THINKING|>", false}, {"<|END_THINKING|>", true},
+	{"<|channel|>analysis", false}, {"<|channel|>final", true},
+	{"<|begin_of_thought|>", false}, {"<|end_of_thought|>", true},
+	{"<|channel>thought", false}, {"<channel|>", true},
+	{"<|START_THINKING|>", false}, {"<|END_THINKING|>", true},
 }
 
 // tagAt reads a reasoning tag. Its size is 0 if there is none at i.
@@ -244,5 +251,5 @@ func scalar(text string, shape *jsoncheck.Shape, maxDepth int) (found, bool) {
 	}
 	// Prose is no string: it may be a refusal.
 	f.value = value{Kind: jsoncheck.Bare, Text: text}
-	return f, text != "" && !shape.Allows(jsoncheck.Array|jsoncheck.Object) && (shape.Enum != nil || !shape.Allows(jsoncheck.String))
+	return f, text != "" && wantsWord(shape)
 }

@@ -145,14 +145,14 @@ func (p *parser) comment() {
 var elisions = []string{
 	" more ", " omitted ", " truncated ", " remaining ", " etc ", " and so on ", " rest of ", " the rest ", " brevity ",
 	" continues ", " continued ", " others ", " additional ", " snip ", " weitere ", " weiteren ", " usw ", " gekürzt ",
-	" ausgelassen ", " restliche ", " restlichen ", " und so weiter ", " further ", " other items ", " other fields ", " other entries ",
-	" same as above ", " same as before ", " und mehr ",
+	" ausgelassen ", " restliche ", " restlichen ", " und so weiter ", " further ",
+	" other items ", " other fields ", " other entries ", " same as above ", " same as before ", " und mehr ",
 }
 
 // elides reports whether a comment stands in for data.
 func elides(comment string) bool {
-	words := " " + strings.Join(strings.FieldsFunc(strings.ToLower(comment), func(r rune) bool { return !isAlnum(r) }), " ") + " "
-	words = strings.ReplaceAll(words, " more than ", " ")
+	fields := strings.FieldsFunc(strings.ToLower(comment), func(r rune) bool { return !isAlnum(r) })
+	words := strings.ReplaceAll(" "+strings.Join(fields, " ")+" ", " more than ", " ")
 	return strings.Contains(comment, "...") || strings.Contains(comment, "…") ||
 		slices.ContainsFunc(elisions, func(word string) bool { return strings.Contains(words, word) })
 }
@@ -191,6 +191,7 @@ func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
 		start := p.pos
 		r, size := p.peek()
 		count := len(p.stack) - base
+		unparted := count > 0 && commas == 0
 		switch {
 		case p.err != nil:
 			p.committed = p.committed || count > 0 && p.stack[base].Kind != jsoncheck.Bare
@@ -214,8 +215,8 @@ func (p *parser) container(kind jsoncheck.Kind, closer rune, depth int) value {
 			p.bare(closer)
 			commas = 0
 			continue
-		case count > 0 && commas == 0 && closers(r) == "" && r != '{' && r != '[' && !strings.Contains(p.text[start:p.pos], "\n"),
-			count > 0 && commas == 0 && kind == jsoncheck.Array && p.stack[len(p.stack)-1].Kind == jsoncheck.Bare:
+		case unparted && closers(r) == "" && r != '{' && r != '[' && !strings.Contains(p.text[start:p.pos], "\n"),
+			unparted && kind == jsoncheck.Array && p.stack[len(p.stack)-1].Kind == jsoncheck.Bare:
 			p.fail(errComma)
 			continue
 		case commas != min(count, 1):
@@ -292,38 +293,56 @@ func (p *parser) bareKeyEnd(start int) int {
 // bare reads unquoted text up to the next separator.
 func (p *parser) bare(closer rune) value {
 	start, end := p.pos, p.pos // end follows the last character that is not a space
-scan:
+	var within enclosure
 	for {
 		r, size := p.at(p.pos)
-		switch {
-		case size == 0, r == '\\' && p.escapedSpaceAt(p.pos) && literalKind(p.text[start:end]) != jsoncheck.Bare, r == '\n', r == '}', r == ']', r == closer:
-			break scan
-		case r == ',':
-			if closer != '}' || !p.insideNumber(start) {
-				break scan
-			}
-		case r == '"' || r == '{' || r == '[' || p.commentAt(p.pos) && (end < p.pos || r == '/' && end-start < maxKeyBytes && isNumber(p.text[start:end])):
-			// Only a literal surely ends here: other text might go on.
-			if literalKind(p.text[start:end]) == jsoncheck.Bare && (r != '/' || end == start) && !isConstant(p.text[start:end]) || r == '"' && end == p.pos {
-				p.fail(errComma)
-			}
-			break scan
-		case r == ':':
-			if next, _ := p.at(p.pos + size); isSpace(next) && closer == '}' {
-				p.fail(errComma)
-				break scan
-			}
+		enclosed := closer == ']' && within.read(r, end < p.pos || end == start)
+		if !enclosed && (size == 0 || p.endsBare(r, closer, start, end)) {
+			break
 		}
 		if p.pos += size; !isSpace(r) {
 			end = p.pos
 		}
 	}
+	if within.comma && len(within.ends) > 0 && p.pos < len(p.text) {
+		p.fail(errQuote)
+	}
 	text := p.text[start:end]
 	if p.pos = end; text == "" {
 		p.fail(errValue)
 	}
-	p.elided = p.elided || strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || closer != '}' && literalKind(text) == jsoncheck.Bare && elides(text)
-	return value{Kind: literalKind(text), Text: text}
+	kind := literalKind(text)
+	dots := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
+	p.elided = p.elided || dots || closer != '}' && kind == jsoncheck.Bare && elides(text)
+	return value{Kind: kind, Text: text}
+}
+
+// endsBare reports whether r, which stands here, ends the unquoted text from start to end.
+func (p *parser) endsBare(r, closer rune, start, end int) bool {
+	text, spaced := p.text[start:end], end < p.pos
+	switch {
+	case r == '\n', r == '}', r == ']', r == closer:
+		return true
+	case r == '\\':
+		return p.escapedSpaceAt(p.pos) && literalKind(text) != jsoncheck.Bare
+	case r == ',':
+		return closer != '}' || !p.insideNumber(start)
+	case r == '"', r == '{', r == '[',
+		p.commentAt(p.pos) && (spaced || r == '/' && len(text) < maxKeyBytes && isNumber(text)):
+		// Only a literal surely ends here: other text might go on.
+		literal := literalKind(text) != jsoncheck.Bare || isConstant(text)
+		if !literal && (r != '/' || text == "") || r == '"' && !spaced {
+			p.fail(errComma)
+		}
+		return true
+	case r == ':' && closer == '}':
+		_, size := p.at(p.pos)
+		if next, _ := p.at(p.pos + size); isSpace(next) {
+			p.fail(errComma)
+			return true
+		}
+	}
+	return false
 }
 
 // insideNumber reports whether the comma here joins digits, as in 19,95.

@@ -14,7 +14,8 @@ func record(s *jsoncheck.Shape) *jsoncheck.Shape {
 		if s == nil || s.Props != nil {
 			return s
 		}
-		if i := slices.IndexFunc(s.Alts, func(alt *jsoncheck.Shape) bool { return alt.Props != nil || alt.Items != nil }); i >= 0 {
+		nested := func(alt *jsoncheck.Shape) bool { return alt.Props != nil || alt.Items != nil }
+		if i := slices.IndexFunc(s.Alts, nested); i >= 0 {
 			s = s.Alts[i]
 		} else {
 			s = s.Items
@@ -42,7 +43,7 @@ func known(v *value, s *jsoncheck.Shape) (n int) {
 // root fits the whole answer, which may sit in a wrapper.
 func (f *fitter) root(v value, s *jsoncheck.Shape) value {
 	for !f.asIs {
-		if v.Kind == jsoncheck.Array && len(v.Items) == 1 && v.Items[0].Kind == jsoncheck.Object && !s.Allows(jsoncheck.Array) {
+		if len(v.Elements()) == 1 && v.Items[0].Kind == jsoncheck.Object && !s.Allows(jsoncheck.Array) {
 			f.note(kindSingleItem)
 			v = v.Items[0]
 		}
@@ -60,10 +61,16 @@ func (f *fitter) root(v value, s *jsoncheck.Shape) value {
 // Keys, folded, that stand beside an answer without adding to it; that hold the
 // answer in a function call or a filled-in schema; and that never hold one.
 var (
-	envelopeKeys = []string{"name", "type", "id", "function", "tool", "toolname", "title", "description", "required", "additionalproperties", "$schema"}
-	payloadKeys  = []string{"arguments", "parameters", "args", "input", "function", "properties", "items"}
-	refusalKeys  = []string{"error", "errors", "fehler", "warnings", "refusal", "example", "examples", "beispiel", "schema", "draft", "template"}
+	envelopeKeys = strings.Fields("name type id function tool toolname title description required " +
+		"additionalproperties $schema")
+	payloadKeys = strings.Fields("arguments parameters args input function properties items")
+	refusalKeys = strings.Fields("error errors fehler warnings refusal example examples beispiel schema draft template")
 )
+
+// wantsWord reports whether s asks for a scalar that no prose can be mistaken for.
+func wantsWord(s *jsoncheck.Shape) bool {
+	return !s.Allows(jsoncheck.Object|jsoncheck.Array) && (s.Enum != nil || !s.Allows(jsoncheck.String))
+}
 
 // unwrap returns the answer inside v, or nil if v is no mere wrapper.
 func unwrap(v *value, s *jsoncheck.Shape) *value {
@@ -74,15 +81,16 @@ func unwrap(v *value, s *jsoncheck.Shape) *value {
 	var inner *value
 	for i := range v.Items {
 		m := &v.Items[i]
-		holds := m.Kind == jsoncheck.Object || m.Kind == jsoncheck.Array && m.Key != "required" || m.Kind == jsoncheck.String && encoded(m.Text)
-		if holds || len(v.Items) == 1 && !s.Allows(jsoncheck.Object|jsoncheck.Array) && (s.Enum != nil || !s.Allows(jsoncheck.String)) {
+		holds := m.Kind == jsoncheck.Object || m.Kind == jsoncheck.Array && m.Key != "required" || encoded(m)
+		if holds || len(v.Items) == 1 && wantsWord(s) {
 			if inner != nil {
 				return nil
 			}
 			inner = m
 		}
 	}
-	if inner == nil || names(rec, inner.Key) || names(s, inner.Key) || slices.Contains(refusalKeys, jsoncheck.Fold(inner.Key)) {
+	if inner == nil || names(rec, inner.Key) || names(s, inner.Key) ||
+		slices.Contains(refusalKeys, jsoncheck.Fold(inner.Key)) {
 		return nil
 	}
 	envelope := slices.Contains(payloadKeys, jsoncheck.Fold(inner.Key))
@@ -93,7 +101,8 @@ func unwrap(v *value, s *jsoncheck.Shape) *value {
 		case m == inner, envelope && slices.Contains(envelopeKeys, key):
 		case names(rec, m.Key):
 			return nil
-		case (key == "status" || key == "success" || key == "ok") && (text == "ok" || text == "success" || text == "true" || text == "200"):
+		case slices.Contains([]string{"status", "success", "ok"}, key) &&
+			slices.Contains([]string{"ok", "success", "true", "200"}, text):
 		case (key == "count" || key == "total") && inner.Kind == jsoncheck.Array && text == strconv.Itoa(len(inner.Items)):
 		case key == "error" && m.Kind == jsoncheck.Null:
 		default:

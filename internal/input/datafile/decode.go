@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +21,12 @@ const maxValues, maxFaults = 100_000, 50
 // package, it reports every unknown key, takes a single value for a list of one,
 // and skips the empty entries of a list of structs. A struct's field that is
 // tagged "-" may stand in the file under its lower-case name, and is dropped.
-func Decode(n *yaml.Node, into any, name string) error {
+//
+// In a list such as [„a, b“, „c“], the marks count as quotes, except under the
+// keys in verbatim.
+func Decode(n *yaml.Node, into any, name string, verbatim ...string) error {
 	v := reflect.ValueOf(into).Elem()
-	d := decoder{walker: walker{maxValues}, root: v.Type()}
+	d := decoder{walker: walker{maxValues}, root: v.Type(), verbatim: verbatim}
 	if err := d.value(n, v, name, 0); err != nil {
 		d.faults = append(d.faults, err)
 	}
@@ -31,8 +35,9 @@ func Decode(n *yaml.Node, into any, name string) error {
 
 type decoder struct {
 	walker
-	root   reflect.Type
-	faults []error
+	root     reflect.Type
+	verbatim []string
+	faults   []error
 }
 
 func (d *decoder) faultf(n *yaml.Node, format string, args ...any) {
@@ -62,7 +67,11 @@ func (d *decoder) value(n *yaml.Node, into reflect.Value, key string, depth int)
 	case into.Kind() == reflect.Struct:
 		return d.members(n, into, key, depth)
 	case into.Kind() == reflect.Slice:
-		for _, item := range entries(n, into.Type().Elem().Kind() == reflect.Struct) {
+		items := entries(n, into.Type().Elem().Kind() == reflect.Struct)
+		if n.Style == yaml.FlowStyle && !slices.Contains(d.verbatim, key) {
+			items = unquote(items)
+		}
+		for _, item := range items {
 			into.Set(reflect.Append(into, reflect.Zero(into.Type().Elem())))
 			if err := d.value(item, into.Index(into.Len()-1), key, depth+1); err != nil {
 				return err
@@ -82,6 +91,33 @@ func entries(n *yaml.Node, skipEmpty bool) []*yaml.Node {
 		return slices.DeleteFunc(slices.Clone(n.Content), isNull)
 	}
 	return n.Content
+}
+
+var (
+	quoteStart = regexp.MustCompile(`^[„“»«‚‘]`)
+	quoted     = regexp.MustCompile(`^(?:[„“]([^„“”"]*)[“”"]|[»«]([^»«]*)[»«]|[‚‘]([^‚‘’]*)[‘’])$`)
+)
+
+// unquote takes typographic quotation marks from around items, and joins the
+// items that YAML has parted at a comma between such marks.
+func unquote(items []*yaml.Node) (plain []*yaml.Node) {
+	const maxParts = 20
+	for i := 0; i < len(items); i++ {
+		item := *items[i]
+		var parts []string
+		for _, part := range items[i:min(len(items), i+maxParts)] {
+			if part.Kind != yaml.ScalarNode || part.Style != 0 || !quoteStart.MatchString(item.Value) {
+				break
+			}
+			parts = append(parts, part.Value)
+			if m := quoted.FindStringSubmatch(strings.Join(parts, ", ")); m != nil {
+				item.Value, i = strings.Join(m[1:], ""), i+len(parts)-1
+				break
+			}
+		}
+		plain = append(plain, &item)
+	}
+	return plain
 }
 
 func (d *decoder) members(n *yaml.Node, into reflect.Value, key string, depth int) error {

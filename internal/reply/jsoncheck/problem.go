@@ -51,7 +51,8 @@ func (s *Shape) Check(v *Value, known ...Problem) []Problem {
 		for _, p := range problems {
 			explained[p.Path] = true
 		}
-		problems = append(problems, slices.DeleteFunc(s.enums.leaves(invalid), func(p Problem) bool { return explained[p.Path] })...)
+		further := slices.DeleteFunc(s.enums.leaves(invalid), func(p Problem) bool { return explained[p.Path] })
+		problems = append(problems, further...)
 	} else if err != nil {
 		problems = append(problems, Problem{"", "the schema refers to itself without end"})
 	}
@@ -136,6 +137,9 @@ func comparePaths(a, b string) int {
 
 var quotedName = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
 
+// requote turns the content of single quotes into that of double quotes.
+var requote = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `"`, `\"`)
+
 // enums holds the members of each enum by its location, as the validator's own
 // message garbles those with a percent sign.
 type enums map[string][]any
@@ -150,7 +154,7 @@ func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
 	keyword := e.KeywordLocation[strings.LastIndexByte(e.KeywordLocation, '/')+1:]
 	perName := func(msg string) []Problem {
 		for _, quoted := range quotedName.FindAllString(e.Message, -1) {
-			name, _ := strconv.Unquote(`"` + strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `"`, `\"`).Replace(quoted[1:len(quoted)-1]) + `"`)
+			name, _ := strconv.Unquote(`"` + requote.Replace(quoted[1:len(quoted)-1]) + `"`)
 			problems = append(problems, Problem{Child(path, name), msg})
 		}
 		return problems

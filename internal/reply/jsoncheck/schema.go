@@ -82,9 +82,11 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 		if outer, ok := errors.AsType[*jsonschema.SchemaError](err); ok && outer.Err != nil {
 			err = outer.Err
 		}
-		return h, nil, errors.New(strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "").Replace(err.Error()))
+		internals := strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "")
+		return h, nil, errors.New(internals.Replace(err.Error()))
 	}
-	return Handle{builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled), MaxBytes, MaxDepth}, compact, nil
+	root := builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled)
+	return Handle{root, MaxBytes, MaxDepth}, compact, nil
 }
 
 // integerFormat returns a format that bounds whole numbers and ignores all else.

@@ -301,7 +301,8 @@ func (s *Shape) accepts(v *Value) bool {
 func within(n, low, high int) bool { return n >= low && (high < 0 || n <= high) }
 
 func inRange(number string, r *jsonschema.Schema) bool {
-	return (r.Minimum == nil || compare(number, r.Minimum) >= 0) && (r.Maximum == nil || compare(number, r.Maximum) <= 0) &&
+	return (r.Minimum == nil || compare(number, r.Minimum) >= 0) &&
+		(r.Maximum == nil || compare(number, r.Maximum) <= 0) &&
 		(r.ExclusiveMinimum == nil || compare(number, r.ExclusiveMinimum) > 0) &&
 		(r.ExclusiveMaximum == nil || compare(number, r.ExclusiveMaximum) < 0)
 }

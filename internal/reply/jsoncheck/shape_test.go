@@ -1,7 +1,6 @@
 package jsoncheck
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -38,17 +37,4 @@ func TestFastPathNeverAcceptsMoreThanTheValidator(t *testing.T) {
 		}
 	}
 	require.Greater(t, accepted, 1000)
-}
-
-func FuzzDecode(f *testing.F) {
-	f.Add(`{"a":[1.50,true,null,"\u00fc\ud83d\ude86\n"],"":{}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		v, err := Decode([]byte(text), MaxDepth)
-		var want, got any
-		if err != nil || json.Unmarshal([]byte(text), &want) != nil {
-			return
-		}
-		require.NoError(t, json.Unmarshal(v.Append(nil), &got))
-		require.Equal(t, want, got)
-	})
 }

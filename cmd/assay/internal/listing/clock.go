@@ -38,7 +38,8 @@ func (c Clock) Parse(text string) (t time.Time, wholeDay bool, err error) {
 		return t, false, errors.New("the time is empty")
 	}
 	whole, _, _ := strings.Cut(text, ".")
-	if n, err := strconv.ParseFloat(text, 64); err == nil && spelling.Digits(whole) && (len(whole) == 10 || len(whole) == 13) {
+	isUnix := spelling.Digits(whole) && (len(whole) == 10 || len(whole) == 13)
+	if n, err := strconv.ParseFloat(text, 64); err == nil && isUnix {
 		if len(whole) == 10 {
 			n *= 1000
 		}
