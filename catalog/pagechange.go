@@ -23,6 +23,16 @@ func textsOf(doc *assay.Document) pageTexts {
 	return texts
 }
 
+// document returns the texts in the form in which they are stored.
+func (texts pageTexts) document() *assay.Document {
+	doc := &assay.Document{}
+	for url, text := range texts {
+		doc.Pages = append(doc.Pages, assay.Page{URL: url, Start: len(doc.Text), End: len(doc.Text) + len(text)})
+		doc.Text += text
+	}
+	return doc
+}
+
 // pageChange compares two versions of a page by their distinct words.
 type pageChange struct {
 	// old counts the words of the old version outside its quotes, and kept those that the new one has.

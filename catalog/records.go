@@ -91,7 +91,6 @@ var (
 	prompts    = record.Table[Prompt]{Kind: "catalog.prompt", Format: 1}
 	versions   = record.Table[Prompt]{Kind: "catalog.prompt_version", Format: 1}
 	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
-	keptPages  = record.Table[pageTexts]{Kind: "catalog.kept_pages", Format: 1}
 	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members", "latest"}}
 	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
 

@@ -192,7 +192,7 @@ func (c *Catalog) DeleteSource(ctx context.Context, by, id string) error {
 		b.add(sources.Delete(id, row.Version), nil)
 		b.add(profiles.Delete(id, assay.IfAny), nil)
 		b.add(documents.Delete(id, assay.IfAny), nil)
-		b.add(keptPages.Delete(id, assay.IfAny), nil)
+		b.add(documents.Delete(keptKey(id), assay.IfAny), nil)
 		return nil
 	})
 }

@@ -35,13 +35,18 @@ func (c *Catalog) newGuard(ctx context.Context, e entry, have values, doc *assay
 		}
 		before = cmp.Or(before, doc)
 	}
-	kept, err := keptPages.Find(ctx, c.store, e.ID)
+	kept, err := documents.Find(ctx, c.store, keptKey(e.ID))
 	g := &guard{doc: doc, then: textsOf(before), now: textsOf(doc), known: before.Warnings, stored: kept.Version != ""}
 	if slices.ContainsFunc(slices.Collect(maps.Values(have)), func(s stored) bool { return s.Stale }) {
-		maps.Copy(g.then, kept.Value)
+		for _, page := range kept.Value.Pages {
+			g.then[page.URL] = kept.Value.Text[page.Start:page.End]
+		}
 	}
 	return g, err
 }
+
+// keptKey names the document that holds a source's kept pages. No user's key has a slash.
+func keptKey(id string) string { return id + "/kept" }
 
 // keep stores the old pages behind the stale values, for the next run to compare with.
 func (g *guard) keep(b *batch, id string, fields values) {
@@ -54,9 +59,9 @@ func (g *guard) keep(b *batch, id string, fields values) {
 		}
 	}
 	if len(kept) > 0 {
-		b.add(keptPages.Put(id, &kept, assay.IfAny))
+		b.add(documents.Put(keptKey(id), kept.document(), assay.IfAny))
 	} else if g.stored {
-		b.add(keptPages.Delete(id, assay.IfAny), nil)
+		b.add(documents.Delete(keptKey(id), assay.IfAny), nil)
 	}
 }
 

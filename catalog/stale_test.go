@@ -136,7 +136,7 @@ func TestValuesStayUntilTheSiteIsBack(t *testing.T) {
 				assert.Zero(t, f.run().InReview)
 				assert.Equal(t, goodProfile(), f.shown())
 				assert.Equal(t, catalog.SourceDone, f.source().Status)
-				assert.Empty(t, all(f.store.List(t.Context(), assay.Query{Kind: "catalog.kept_pages"})))
+				assert.Len(t, all(f.store.List(t.Context(), assay.Query{Kind: "catalog.document"})), 1, "no page is kept")
 			})
 		})
 	}
