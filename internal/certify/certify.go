@@ -1,0 +1,212 @@
+// Package certify is the statistics behind a calibration. It fits a scorer to
+// labelled values, and finds the lowest threshold at which it can prove a precision.
+//
+// The documents are split. On one part the scorer is fitted and the thresholds are
+// put in order. On the other they are tested in that order until one fails, which
+// needs no correction for the number of tests (Learn then Test, arXiv 2110.01052).
+package certify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"maps"
+	"slices"
+)
+
+// Value is one labelled value.
+type Value struct {
+	// Document names the values that may err together. They are never split up.
+	Document string
+	Field    string
+	Signals  map[string]float64
+	Right    bool
+	// Barred says that the value needs review whatever its score.
+	Barred bool
+	// Critical gives the value's field a threshold and a proof of its own.
+	Critical bool
+	// Selected says that the document was not drawn at random, so that it can prove nothing.
+	Selected bool
+}
+
+// Goal is what to prove: that with the given confidence, accepted values have the given precision.
+type Goal struct {
+	Precision, Confidence float64
+	// Without names signals to leave out, or the beginnings of their names.
+	Without []string
+}
+
+// Proof is what the labels show about a group of fields.
+type Proof struct {
+	// Field names a critical field. It is empty for all the others together.
+	Field string
+	// Threshold is the lowest score that is accepted, or nil if nothing could be proved.
+	Threshold *float64
+	// Accepted counts the right ones among the tested values that reach the threshold.
+	// If nothing was proved, it is for the threshold that was tried first.
+	Accepted Count
+	// Bound is the precision that those values prove.
+	Bound float64
+	// More estimates how many times as many documents would give a proof. It is 0
+	// if there is one, or if no threshold looks precise enough.
+	More float64
+}
+
+// Outcome is a fitted rule with its proofs.
+type Outcome struct {
+	Rule
+	Proofs []Proof
+	// Tested holds the documents that the rule was tested on, and not fitted to.
+	Tested map[string]bool
+}
+
+// scored is a value with its probability of being right.
+type scored struct {
+	*Value
+	score float64
+}
+
+// Certify fits a rule to some of the values' documents and tests it on the others.
+func Certify(values []Value, goal Goal) Outcome {
+	out := Outcome{Tested: split(values)}
+	out.Rule = Fit(slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return out.Tested[v.Document] }), goal)
+
+	type group struct{ fitted, tested []scored }
+	groups := map[string]*group{}
+	for i := range values {
+		v, name := &values[i], ""
+		if v.Critical {
+			name = v.Field
+		}
+		g := cmp.Or(groups[name], &group{})
+		groups[name] = g
+		switch score, lacks := out.Score(v.Field, v.Signals); {
+		case v.Barred || lacks != "":
+		case out.Tested[v.Document]:
+			g.tested = append(g.tested, scored{v, score})
+		default:
+			g.fitted = append(g.fitted, scored{v, score})
+		}
+	}
+	risk := (1 - goal.Confidence) / float64(len(groups)) // All proofs hold together.
+	growth := float64(len(out.Tested)) / float64(max(len(documentsOf(values))-len(out.Tested), 1))
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		g := groups[name]
+		proof := prove(g.fitted, g.tested, thresholds(g.fitted, goal.Precision, growth), goal.Precision, risk)
+		proof.Field = name
+		out.Proofs = append(out.Proofs, proof)
+	}
+	return out
+}
+
+// documentsOf returns for each document whether it was selected.
+func documentsOf(values []Value) map[string]bool {
+	selected := map[string]bool{}
+	for _, v := range values {
+		selected[v.Document] = selected[v.Document] || v.Selected
+	}
+	return selected
+}
+
+// split returns the documents to test on: five in eight, chosen by a hash of their
+// names. Selected documents help the fit, which then takes fewer of the others.
+func split(values []Value) map[string]bool {
+	documents, hashes := documentsOf(values), map[string]string{}
+	for name, selected := range documents {
+		if sum := sha256.Sum256([]byte(name)); !selected {
+			hashes[string(sum[:])] = name
+		}
+	}
+	forFit := max((3*len(documents)+4)/8-(len(documents)-len(hashes)), len(hashes)/5)
+	tested := map[string]bool{}
+	for _, hash := range slices.Sorted(maps.Keys(hashes))[forFit:] {
+		tested[hashes[hash]] = true
+	}
+	return tested
+}
+
+// thresholds returns those to test, in order. The first is the one most likely to
+// pass on growth times as many values. None accepts a value that is probably wrong.
+func thresholds(fitted []scored, precision, growth float64) []float64 {
+	const steps = 100
+	floor := min(0.5, precision)
+	slices.SortFunc(fitted, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	var all []float64
+	first, best, misses := 0, 2.0, 0.0
+	for i, v := range fitted {
+		if v.score <= floor {
+			break
+		}
+		// The misses that were seen are few, and those that the scorer expects are smooth.
+		if misses += (1 - v.score) / 2; !v.Right {
+			misses += 0.5
+		}
+		next := floor
+		if i+1 < len(fitted) {
+			next = max(fitted[i+1].score, floor)
+		}
+		if next == v.score || (next > floor && i+1 < (len(all)+1)*len(fitted)/steps) {
+			continue
+		}
+		all = append(all, (v.score+next)/2)
+		if c := chance(growth*(float64(i+1)-misses), growth*misses, precision); c <= best {
+			first, best = len(all)-1, c
+		}
+	}
+	return append(all[first:], floor)
+}
+
+// prove tests the thresholds in order, and stops at the first that fails.
+func prove(fitted, tested []scored, thresholds []float64, precision, risk float64) Proof {
+	var proof Proof
+	var hits, misses float64
+	seen, sample := &tally{rest: fitted}, &tally{rest: tested}
+	slices.SortFunc(tested, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	for _, threshold := range thresholds {
+		// Both parts show how misses cluster, though only one may count them.
+		effect := slices.Concat(seen.downTo(threshold), sample.downTo(threshold)).designEffect()
+		sum := sample.counts.Sum()
+		h, m := float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect
+		holds := chance(h, m, precision) <= risk
+		if holds || proof.Threshold == nil {
+			proof.Accepted, hits, misses = sum, h, m
+		}
+		if !holds {
+			break
+		}
+		proof.Threshold = &threshold
+	}
+	proof.Bound = lower(hits, misses, risk)
+	if proof.Threshold == nil && hits > precision*(hits+misses) {
+		const most = 1000
+		proof.More = 1.1
+		for proof.More < most && chance(proof.More*hits, proof.More*misses, precision) > risk {
+			proof.More *= 1.05
+		}
+	}
+	return proof
+}
+
+// tally counts values by document, from the highest score down.
+type tally struct {
+	rest   []scored
+	counts Sample
+	places map[string]int
+}
+
+func (t *tally) downTo(threshold float64) Sample {
+	if t.places == nil {
+		t.places = map[string]int{}
+	}
+	for ; len(t.rest) > 0 && t.rest[0].score >= threshold; t.rest = t.rest[1:] {
+		v := t.rest[0]
+		at, ok := t.places[v.Document]
+		if !ok {
+			at, t.counts = len(t.counts), append(t.counts, Count{})
+			t.places[v.Document] = at
+		}
+		if t.counts[at].Of++; v.Right {
+			t.counts[at].Hits++
+		}
+	}
+	return t.counts
+}
