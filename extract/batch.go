@@ -28,6 +28,8 @@ type reading struct {
 	err error
 	// refused is the reading that only the host's check has rejected.
 	refused *reading
+	// pathInReply returns where the reply has the value at a path.
+	pathInReply func(string) string
 }
 
 // problems returns the errors of the bad fields, in order.
@@ -65,6 +67,7 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 		}
 		for name, a := range rd.good {
 			if old := got[name].value; old == nil || !keeps(old, a.value, p) {
+				a.reasks = used - 1
 				got[name] = a
 			}
 		}
@@ -115,7 +118,7 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 		readings   = map[string]*reading{}
 		rejections int
 		best       = &reading{}
-		bestOrigin assay.Origin
+		bestReply  assay.Response
 	)
 	readOnce := func(text string) *reading {
 		if readings[text] == nil {
@@ -143,7 +146,7 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 			return nil
 		}
 		if rejections++; rd.refused != nil || (best.refused == nil && len(rd.good) > len(best.good)) {
-			best, bestOrigin = rd, resp.Origin
+			best, bestReply = rd, *resp
 		}
 		return unusable(err)
 	}
@@ -152,16 +155,20 @@ func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budge
 	defer mu.Unlock()
 	if err != nil {
 		failure := assay.Wrap(err)
-		bestOrigin.Degraded = bestOrigin.Degraded || len(failure.Causes) > 1 // Which tier gave it is not known.
-		return best.from(bestOrigin), calls, failure
+		if len(failure.Causes) > 1 { // Which tier gave it is not known.
+			bestReply.Origin.Degraded = true
+		}
+		return best.from(&bestReply), calls, failure
 	}
-	return readOnce(resp.Text).from(resp.Origin), calls, nil
+	return readOnce(resp.Text).from(resp), calls, nil
 }
 
-// from stamps the good fields with who gave them.
-func (rd *reading) from(origin assay.Origin) *reading {
+// from stamps the good fields with who gave them, and how sure it was.
+func (rd *reading) from(resp *assay.Response) *reading {
+	origin := resp.Origin
+	rd.noteTokens(resp)
 	if rd.refused != nil {
-		rd.refused.from(origin)
+		rd.refused.from(resp)
 	}
 	for name, a := range rd.good {
 		a.origin = origin
@@ -177,9 +184,9 @@ func (rd *reading) from(origin assay.Origin) *reading {
 
 // read reads a reply field by field.
 func (r *run) read(p *part, fields []*slot, text string) *reading {
-	schema := r.envelope
-	if r.opts.NoEvidence {
-		schema = r.anyObject
+	schema, prefix := r.anyObject, ""
+	if r.quotes(fields) {
+		schema, prefix = r.envelope, "/value"
 	}
 	parsed, err := reply.Parse(text, schema)
 	if err != nil {
@@ -187,10 +194,11 @@ func (r *run) read(p *part, fields []*slot, text string) *reading {
 	}
 	root := parseTree(parsed.JSON)
 	values := root
-	if !r.opts.NoEvidence {
+	if prefix != "" {
 		values = root.get("value")
 	}
 	rd := &reading{good: answers{}, bad: map[string]error{}, doubts: map[string][]string{}}
+	rd.pathInReply = func(path string) string { return prefix + path }
 	quotes := readEvidence(root.get("evidence"), values)
 	strangers := slices.ContainsFunc(values.keys, func(key string) bool { return r.root.field.Fields.find(key) == nil })
 	for _, s := range fields {
@@ -204,14 +212,16 @@ func (r *run) read(p *part, fields []*slot, text string) *reading {
 			rd.bad[s.Name] = err
 			continue
 		}
-		a.repairs = append(r.repairsOf(s, parsed.Repairs), a.repairs...)
+		a.repairs = append(repairsOf(s, prefix, parsed.Repairs), a.repairs...)
 		rd.good[s.Name] = a
 		switch {
 		case a.value == nil && s.required && s.empty == nil && !p.partial && !r.opts.Partial:
 			rd.doubts[s.Name] = []string{s.path + ": it was empty. Look again, and leave it empty only if the document does not state it."}
 		case a.value != nil:
 			mark(a.value, p)
-			if !r.opts.NoEvidence {
+			if r.opts.Lean { // A value that is not there is not worth a second call.
+				r.findMentions(quotes, s, a.value, p)
+			} else if !r.opts.NoEvidence {
 				rd.doubts[s.Name] = r.attach(quotes, s, a.value, p)
 			}
 		}
@@ -235,13 +245,10 @@ func (r *run) fitAnswer(s *slot, value *node) (answer, error) {
 }
 
 // repairsOf returns the repairs of a reply that bear on a field, with the field's paths.
-func (r *run) repairsOf(s *slot, repairs []reply.Repair) []reply.Repair {
+func repairsOf(s *slot, prefix string, repairs []reply.Repair) []reply.Repair {
 	var own []reply.Repair
 	for _, repair := range repairs {
-		path, inValue := repair.Path, true
-		if !r.opts.NoEvidence {
-			path, inValue = strings.CutPrefix(path, "/value")
-		}
+		path, inValue := strings.CutPrefix(repair.Path, prefix)
 		if !inValue {
 			path = ""
 		}
@@ -265,7 +272,7 @@ func mark(value *node, p *part) {
 // readVerbatim reads a reply to the schema as given, which must fit as a whole.
 func (r *run) readVerbatim(p *part, text string) *reading {
 	parsed, err := reply.Parse(text, r.schema)
-	rd := &reading{good: answers{}, err: err}
+	rd := &reading{good: answers{}, err: err, pathInReply: r.public}
 	if parsed.JSON == nil || (err != nil && r.wrapped) {
 		return rd
 	}

@@ -14,6 +14,8 @@ type facts struct {
 	// value is what was looked for, or nil if it is not copied, and spot is where it was found.
 	value *mention.Value
 	spot  spot
+	// tokens are the signals from token probabilities.
+	tokens signals
 	// conflict says in what way parts of the document disagree about the value.
 	conflict string
 	// lostDependency names a field that the value depends on, and that failed.
@@ -33,6 +35,7 @@ const (
 	unasked     standing = iota // no evidence was asked for
 	unquoted                    // the model gave no quote
 	unfound                     // its quote is not in the source
+	unmentioned                 // no quote was asked for, and the source does not state the value
 	unsupported                 // its quote does not state the value
 	misplaced                   // only the row of another item states it
 	unkeyed                     // the source lacks the key that a map has it under
@@ -48,6 +51,8 @@ func (s standing) fault() (Reason, string) {
 		return ReasonNoEvidence, "no quote was given for it"
 	case unfound:
 		return ReasonNoEvidence, "its quote is not in the document"
+	case unmentioned:
+		return ReasonNoEvidence, "the document does not state it"
 	case unsupported:
 		return ReasonUnsupported, "its quote does not state that value"
 	case misplaced:
@@ -61,41 +66,53 @@ func (s standing) fault() (Reason, string) {
 // fails reports whether evidence was asked for and does not hold.
 func (s standing) fails() bool { return s != unasked && s != open && s != stated }
 
-// decide settles the fate of a value. It is accepted if nothing speaks against
-// it, and otherwise the first thing that does is the reason for its review.
+// decide settles the fate of a value. It is accepted if nothing objects to it and
+// its confidence is high enough, by the calibration if there is one.
 func (r *run) decide(l leaf) {
-	f, known := &l.finding, l.facts
+	f := &l.finding
 	f.Value, f.Confidence = l.raw, confidence(l)
-	review := func(reason Reason, detail string) { f.Reason, f.Detail = reason, detail }
+	f.Reason, f.Detail = l.objection()
 
 	switch threshold := r.threshold(l.traits); {
-	case known.evidence.fails():
-		review(known.evidence.fault())
-	case known.conflict != "":
-		review(ReasonConflict, known.conflict)
-	case known.evidence == open:
-		review(ReasonAmbiguous, "the document may state it, but "+known.spot.at.Doubt)
-	case known.lostDependency != "":
-		review(ReasonDependency, fmt.Sprintf("it depends on %q, which failed", known.lostDependency))
-	case known.rejected != nil:
-		review(ReasonCheck, cause(known.rejected).Error())
-	case l.flaw() != "":
-		review(ReasonBadIdentifier, l.flaw())
-	case known.unjudged != nil:
-		review(ReasonJudgeFailed, "phase two failed: "+known.unjudged.Error())
-	case f.Level == LevelInsufficient:
-		review(ReasonInsufficient, "phase two finds too little support in the document")
-	case known.badCleaning != "":
-		review(ReasonBadCleaning, known.badCleaning)
-	case known.evidence == unasked:
-		review(ReasonNoEvidence, "no evidence was asked for")
+	case r.opts.Calibration != nil && r.measured:
+		*f = r.opts.Calibration.Decide(r.setup(), *f)
+	case f.Reason != "":
+	case r.opts.Lean && r.provider != nil: // The source states it, and nothing more is known.
+		f.Accepted = true
 	case f.Confidence == nil:
-		review(ReasonUnmeasured, "no confidence between 0 and 1 was given")
+		f.Reason, f.Detail = ReasonUnmeasured, "no confidence between 0 and 1 was given"
 	case *f.Confidence < threshold:
-		review(ReasonLowConfidence, fmt.Sprintf("the confidence %g is below %g", *f.Confidence, threshold))
+		f.Reason, f.Detail = ReasonLowConfidence, fmt.Sprintf("the confidence %g is below %g", *f.Confidence, threshold)
 	default:
 		f.Accepted = true
 	}
+}
+
+// objection returns the first thing that sends a value to review whatever its confidence.
+func (l leaf) objection() (Reason, string) {
+	switch known := l.facts; {
+	case known.evidence.fails():
+		return known.evidence.fault()
+	case known.conflict != "":
+		return ReasonConflict, known.conflict
+	case known.evidence == open:
+		return ReasonAmbiguous, "the document may state it, but " + known.spot.at.Doubt
+	case known.lostDependency != "":
+		return ReasonDependency, fmt.Sprintf("it depends on %q, which failed", known.lostDependency)
+	case known.rejected != nil:
+		return ReasonCheck, cause(known.rejected).Error()
+	case l.flaw() != "":
+		return ReasonBadIdentifier, l.flaw()
+	case known.unjudged != nil:
+		return ReasonJudgeFailed, "phase two failed: " + known.unjudged.Error()
+	case l.finding.Level == LevelInsufficient:
+		return ReasonInsufficient, "phase two finds too little support in the document"
+	case known.badCleaning != "":
+		return ReasonBadCleaning, known.badCleaning
+	case known.evidence == unasked:
+		return ReasonNoEvidence, "no evidence was asked for"
+	}
+	return "", ""
 }
 
 // confidence returns the lower of what the two phases say, or 0 if the evidence fails.

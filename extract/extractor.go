@@ -67,6 +67,11 @@ func withModel[T any](p *plan, model assay.Provider, err error) (*Extractor[T], 
 		return nil, invalidf("an extractor needs a model; NewRules works without one")
 	}
 	p.provider = model
+	for _, s := range p.fields {
+		if s.hasRules(0) {
+			s.finder, _ = p.newFinder(s.Field, s.wire, 0) // Only NewRules refuses a faulty rule.
+		}
+	}
 	return &Extractor[T]{plan: p}, nil
 }
 
@@ -195,7 +200,7 @@ func typed[T any](r *run, err error) (*Result[T], error) {
 	}
 	return &Result[T]{
 		Value: value, Fields: raw.Fields, Missing: raw.Missing, Repairs: raw.Repairs, Warnings: raw.Warnings,
-		Origin: raw.Origin, OutageErr: raw.OutageErr, Usage: raw.Usage,
+		Origin: raw.Origin, OutageErr: raw.OutageErr, Usage: raw.Usage, Setup: raw.Setup,
 	}, nil
 }
 

@@ -11,8 +11,7 @@ import (
 
 // setFormats notes on each scalar of a field's value the format that its schema gives it.
 func (s *slot) setFormats(value *node) {
-	shape, _ := jsoncheck.ShapeOf(s.alone).Member(s.Name)
-	value.setFormats(shape)
+	value.setFormats(s.shape())
 }
 
 func (n *node) setFormats(shape *jsoncheck.Shape) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/certify"
 	"github.com/assay/assay/internal/reply"
 )
 
@@ -98,6 +99,7 @@ func (r *run) judge(ctx context.Context, h hearing) []cleaning {
 			}
 			f := &c.finding
 			f.Level, f.Score, f.Notes = levelOf(v), share(v.get("score")), v.get("notes").text()
+			f.Signals[certify.Judge], f.JudgedBy = *f.Score, modelOf(resp.Origin)
 			f.Origin.Degraded = f.Origin.Degraded || resp.Origin.Degraded
 			cleaned := v.get("cleaned")
 			changed := !cleaned.absent() && scalarText(cleaned) != null && scalarText(cleaned) != scalarText(c.node)

@@ -12,6 +12,7 @@ import (
 // one part has failed: the value may be in that part.
 func mergeAnswers(a, b answer) answer {
 	merged := answer{err: cmp.Or(a.err, b.err), origin: worse(a.origin, b.origin), repairs: slices.Concat(a.repairs, b.repairs)}
+	merged.reasks = max(a.reasks, b.reasks)
 	if merged.err == nil {
 		merged.value = merge(a.value, b.value)
 	}

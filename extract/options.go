@@ -20,12 +20,26 @@ type Options struct {
 	// need review. No model sees it.
 	Locale string
 
+	// Lean asks for the values alone, in one call, and code finds where the document
+	// states them. Only derived values and booleans need a quote, and there is no
+	// judge. Without a Calibration, a stated value is accepted and has no confidence.
+	Lean bool
+	// Calibration decides which values are accepted, in the place of all thresholds.
+	Calibration *Calibration
+	// TokenProbs asks the model for token probabilities, which give the best free
+	// signals. Lean asks for them anyway, and so does a Calibration that uses them.
+	TokenProbs bool
+	// SecondReading, with Lean, reads each field once more in a call of its own, and
+	// records whether the answers agree. A Calibration that is made so buys that call
+	// by itself, and only for the values that the free signals leave in doubt.
+	SecondReading bool
+
 	// NoEvidence asks for the value alone. Nothing is then accepted
 	// automatically. If one call covers all fields, it carries the schema as given.
 	NoEvidence bool
 	// NoJudge switches phase two off.
 	NoJudge bool
-	// Judge is the model of phase two. Nil means that of phase one.
+	// Judge is the model of phase two or of the second reading. Nil means that of phase one.
 	Judge assay.Provider
 	// Threshold is the confidence below which a field needs review. Zero means 0.6.
 	Threshold float64
@@ -41,7 +55,7 @@ type Options struct {
 	// and re-asks together. Zero means 4, or a chain's own cap for the first request.
 	Attempts int
 	// BatchSize is how many top-level fields one call asks for. Zero means 25,
-	// or all with NoEvidence. Small models do better with few.
+	// or all with Lean or NoEvidence. Small models do better with few.
 	BatchSize int
 	// Concurrency caps the calls in flight for one document. Zero means 4.
 	Concurrency int
@@ -85,13 +99,24 @@ func (o *Options) withDefaults() (Options, error) {
 	if !isShare(c.Threshold) || !isShare(c.CriticalThreshold) {
 		return c, invalidf("a threshold must lie between 0 and 1")
 	}
+	if c.NoEvidence && (c.Lean || c.Calibration != nil) {
+		return c, invalidf("NoEvidence accepts nothing, so it does not go with Lean or a Calibration")
+	}
+	if c.SecondReading && !c.Lean {
+		return c, invalidf("SecondReading goes with Lean; without it, phase two is the second call")
+	}
+	if c.Calibration != nil {
+		if err := c.Calibration.validate(); err != nil {
+			return c, err
+		}
+	}
 	c.Threshold = cmp.Or(c.Threshold, 0.6)
 	c.CriticalThreshold = cmp.Or(c.CriticalThreshold, max(0.8, c.Threshold))
 	c.Temperature = cmp.Or(c.Temperature, new(0.1))
 	c.Concurrency = cmp.Or(c.Concurrency, 4)
 	c.Window = cmp.Or(c.Window, 32_000)
 	c.MaxChars = cmp.Or(c.MaxChars, 1_000_000)
-	if !c.NoEvidence {
+	if !c.NoEvidence && !c.Lean {
 		c.BatchSize = cmp.Or(c.BatchSize, 25)
 	}
 	c.Split.Tokens = min(cmp.Or(c.Split.Tokens, defaultChunkTokens), c.Window)

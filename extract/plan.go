@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/input/mention"
@@ -30,6 +31,7 @@ type plan struct {
 	shared *node
 	fields []*slot
 	root   traits
+	setup  func() Setup
 	// decode fails if a value, or a part of one, does not fit the Go type.
 	decode func(json.RawMessage) error
 
@@ -49,13 +51,17 @@ type slot struct {
 	// empty stands for the field when it is absent: null, [] or nothing.
 	empty    json.RawMessage
 	required bool
-	// finder is set for the rules extractor.
+	// concluded names the values in it that are not copied from the document.
+	concluded []string
+	// finder holds its rules. Beside a model, they give a signal.
 	finder *finder
 }
 
 const (
 	wrapperName = "result"
 	rootDef     = "assay_root"
+	// maxFieldDepth ends a walk through the fields of a recursive type.
+	maxFieldDepth = 5
 )
 
 var (
@@ -120,8 +126,12 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 		if err != nil {
 			return nil, err
 		}
+		if p.opts.Lean {
+			s.concluded = concludedIn(name, s.shape(), s.traits, nil)
+		}
 		p.fields = append(p.fields, s)
 	}
+	p.setup = sync.OnceValue(p.newSetup)
 	return p, nil
 }
 
@@ -298,6 +308,14 @@ func (p *plan) public(path string) string {
 		return strings.TrimPrefix(path, "/"+wrapperName)
 	}
 	return path
+}
+
+// fieldName returns the name of a top-level field as the host knows it.
+func (p *plan) fieldName(s *slot) string {
+	if p.wrapped {
+		return ""
+	}
+	return s.Name
 }
 
 // pick returns the named fields in the schema's order.

@@ -24,6 +24,9 @@ func (r *run) result() *Result[json.RawMessage] {
 		Value: r.unwrap(root), Fields: map[string]Finding{}, Missing: missing,
 		Warnings: slices.Clone(r.doc.Warnings), Usage: r.usage,
 	}
+	if r.measured {
+		res.Setup = r.setup()
+	}
 	repaired := map[Repair]bool{}
 	for _, s := range r.asked {
 		a, path := r.answers[s.Name], r.public(s.path)

@@ -30,6 +30,8 @@ type Result[T any] struct {
 	OutageErr *assay.Error `json:"outage,omitempty"`
 	// Usage covers every call, the failed ones too.
 	Usage assay.Usage `json:"usage"`
+	// Setup names the way in which the values were asked for.
+	Setup Setup `json:"setup,omitzero"`
 }
 
 // Outage returns why the result is incomplete for a cause that is not the
@@ -47,7 +49,7 @@ func (r *Result[T]) Outage() error {
 func (r *Result[T]) Review() []string {
 	var paths []string
 	for path, f := range r.Fields {
-		if f.NeedsReview() && (len(f.Value) == 0 || (f.Value[0] != '{' && f.Value[0] != '[')) {
+		if f.NeedsReview() && (len(f.Value) == 0 || f.single()) {
 			paths = append(paths, path)
 		}
 	}
@@ -78,6 +80,8 @@ func (r *Result[T]) WithOrigin(outer assay.Origin) *Result[T] {
 type Finding struct {
 	// Accepted says that the value has evidence and passed every check.
 	Accepted bool `json:"accepted"`
+	// Certified is the precision that a [Calibration] has proved for values accepted like this one.
+	Certified float64 `json:"certified,omitempty"`
 	// Absent says that the document does not state the field.
 	Absent bool `json:"absent,omitempty"`
 	// Err says why the field could not be extracted.
@@ -91,7 +95,8 @@ type Finding struct {
 	Raw   json.RawMessage `json:"raw,omitempty"`
 
 	// Confidence is the lower of Claimed and Score, or 0 if the evidence does
-	// not hold. It is nil if it was not measured.
+	// not hold. With a [Calibration], it is the probability that the value is
+	// right. It is nil if it was not measured.
 	Confidence *float64 `json:"confidence"`
 	// Claimed is the confidence of phase one, or of the rule that matched.
 	Claimed *float64 `json:"claimed,omitempty"`
@@ -99,6 +104,16 @@ type Finding struct {
 	Level Level    `json:"level,omitempty"`
 	Score *float64 `json:"score,omitempty"`
 	Notes string   `json:"notes,omitempty"`
+
+	// JudgedBy is the model of phase two or of the second reading.
+	JudgedBy string `json:"judged_by,omitempty"`
+
+	// Field names a single value's field without the indexes of lists, such as "team.role".
+	Field    string `json:"field,omitempty"`
+	Critical bool   `json:"critical,omitempty"`
+	// Signals are what is known about a single value, under stable names. A
+	// [Calibration] learns what they are worth.
+	Signals map[string]float64 `json:"signals,omitempty"`
 
 	// Quote is the evidence in the source's own words: Document.Text[Start:End].
 	// If Meta is set, it comes from the metadata of that key and has no offsets.
@@ -118,6 +133,15 @@ type Finding struct {
 
 // NeedsReview reports whether the field is neither accepted nor absent.
 func (f Finding) NeedsReview() bool { return !f.Accepted && !f.Absent }
+
+// Scored reports whether f is a single value that nothing but its confidence
+// may keep from being accepted.
+func (f Finding) Scored() bool {
+	open := []Reason{"", ReasonLowConfidence, ReasonUnmeasured, ReasonUncalibrated}
+	return f.single() && slices.Contains(open, f.Reason)
+}
+
+func (f Finding) single() bool { return len(f.Value) > 0 && f.Value[0] != '{' && f.Value[0] != '[' }
 
 // WithOrigin returns a copy of f that has passed through a chain.
 func (f Finding) WithOrigin(outer assay.Origin) Finding {
@@ -157,6 +181,7 @@ const (
 	ReasonInsufficient  Reason = "insufficient"   // phase two says LevelInsufficient
 	ReasonBadCleaning   Reason = "bad_cleaning"   // the cleaned value failed its checks, so Value is the raw one
 	ReasonBadIdentifier Reason = "bad_identifier" // the form or the check digits of an IBAN, VAT id or phone number
+	ReasonUncalibrated  Reason = "uncalibrated"   // the calibration does not cover this answer
 	ReasonUnmeasured    Reason = "unmeasured"     // there is no confidence
 	ReasonLowConfidence Reason = "low_confidence" // the confidence is below the threshold
 )

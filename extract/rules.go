@@ -198,6 +198,11 @@ func insideWord(text string, i int) bool {
 	return unicode.In(before, unicode.L, unicode.N) && unicode.In(after, unicode.L, unicode.N, unicode.M)
 }
 
+func (f *Field) hasRules(depth int) bool {
+	inMember := func(member Field) bool { return member.hasRules(depth + 1) }
+	return len(f.Rules) > 0 || depth < maxFieldDepth && slices.ContainsFunc(f.Fields, inMember)
+}
+
 // finder holds the rules of a field and of its members.
 type finder struct {
 	name     string
@@ -210,7 +215,6 @@ type finder struct {
 }
 
 func (p *plan) newFinder(f *Field, schema *node, depth int) (*finder, error) {
-	const maxDepth = 5 // The fields of a recursive type have no end.
 	fd := &finder{name: f.Name}
 	items := p.member(schema, "items")
 	fd.list, fd.kind = items != nil, p.mentionKind(cmp.Or(items, schema))
@@ -225,7 +229,7 @@ func (p *plan) newFinder(f *Field, schema *node, depth int) (*finder, error) {
 		}
 		fd.matchers = append(fd.matchers, m)
 	}
-	if properties := p.member(cmp.Or(items, schema), "properties"); properties != nil && depth < maxDepth {
+	if properties := p.member(cmp.Or(items, schema), "properties"); properties != nil && depth < maxFieldDepth {
 		for i, name := range properties.keys {
 			member, err := p.newFinder(cmp.Or(f.Fields.find(name), &Field{Name: name}), properties.kids[i], depth+1)
 			if err != nil {

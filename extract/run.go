@@ -28,6 +28,8 @@ type run struct {
 
 	// answers changes only between rounds of calls.
 	answers answers
+	// measured says that the values have their signals.
+	measured bool
 
 	mu    sync.Mutex
 	usage assay.Usage
@@ -47,6 +49,8 @@ type answer struct {
 	err     *assay.Error
 	origin  assay.Origin
 	repairs []reply.Repair
+	// reasks counts the calls that came before the one that gave it.
+	reasks int
 	// reply is the whole value, if one reply gave it under the schema as given.
 	reply *node
 }
@@ -90,13 +94,16 @@ func (r *run) extract(ctx context.Context) error {
 		e.Attempts, e.Exhausted = r.spent, true
 		return e
 	}
-	if r.provider != nil && !r.opts.NoJudge {
-		r.phaseTwo(ctx)
+	for _, c := range r.claims(r.asked) {
+		c.facts.rejected = rejected
 	}
-	if rejected != nil {
-		for _, c := range r.claims(r.asked) {
-			c.facts.rejected = rejected
-		}
+	r.gather()
+	switch {
+	case r.provider == nil:
+	case r.opts.Lean:
+		r.secondReadings(ctx)
+	case !r.opts.NoJudge:
+		r.phaseTwo(ctx)
 	}
 	return ctx.Err()
 }

@@ -2,23 +2,47 @@ package certify
 
 import "strings"
 
-// SignalsVersion changes whenever a signal is computed in another way, since a
-// scorer that was fitted to the old ones then proves nothing.
-const SignalsVersion = 1
+const (
+	// Format is the version of a calibration's JSON form.
+	Format = 1
+	// SignalsVersion changes whenever a signal is computed in another way, since a
+	// scorer that was fitted to the old ones then proves nothing.
+	SignalsVersion = 1
+)
 
 // The names of the signals. They are stored, and docs/calibration.md describes them.
 const (
 	Claimed = "claimed"
 	Judge   = "judge"
+	Second  = "second"
 
 	tokenPrefix = "token_"
 	TokenMin    = tokenPrefix + "min"
 	TokenJoint  = tokenPrefix + "joint"
 	TokenGap    = tokenPrefix + "gap"
+	TokenSense  = tokenPrefix + "sense"
 
-	Second = "second"
+	Stated     = "stated"
+	Mentions   = "mentions"
+	Whole      = "whole"
+	Position   = "position"
+	Length     = "length"
+	Label      = "label"
+	Rivals     = "rivals"
+	RivalLabel = "rival_label"
+	Sum        = "sum"
+	Difference = "difference"
 
+	RuleAgrees  = "rule"
+	CheckDigits = "check_digits"
+	OCR         = "ocr"
+	Transcribed = "transcribed"
+	Repaired    = "repaired"
+	Reasks      = "reasks"
+
+	// These are followed by a word.
 	Before = "before:"
+	Within = "within:"
 	After  = "after:"
 )
 
@@ -38,6 +62,8 @@ func scaleOf(signal string) scale {
 		return word
 	case signal == Claimed || signal == Judge || strings.HasPrefix(signal, tokenPrefix):
 		return probability
+	case signal == Mentions || signal == Rivals || signal == Length:
+		return count
 	}
 	return plain
 }
