@@ -83,6 +83,9 @@ func digest(parts []any) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(data))
 }
 
+// Setup names the way in which e asks.
+func (e *Extractor[T]) Setup() Setup { return e.plan.setup() }
+
 // Key returns a digest of what e asks, whom it asks, and how it decides. Store
 // results under it, and a change to any of those makes them stale. It does not
 // cover the host's checks, nor which of a chain's fallbacks would answer.

@@ -28,13 +28,14 @@ func init() { register(newExtractCommand) }
 
 // extractFlags are the flags that extract and eval share.
 type extractFlags struct {
-	opts    extract.Options
-	fields  string
-	models  []string
-	judges  []string
-	plain   bool
-	timeout time.Duration
-	files   fileFlags
+	opts        extract.Options
+	fields      string
+	models      []string
+	judges      []string
+	plain       bool
+	calibration string
+	timeout     time.Duration
+	files       fileFlags
 	// crawl has the reader of files once the flags are prepared.
 	crawl crawl.Options
 }
@@ -45,9 +46,13 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.judges, "judge", nil, "`SPEC` of another model for phase two; repeat it for a chain")
 	flags.IntVar(&f.opts.Attempts, "attempts", 4, "most calls per model for one request, retries and re-asks included")
 	flags.BoolVar(&f.plain, "plain", false, "send the schema as given, without evidence or judging")
+	flags.BoolVar(&f.opts.Lean, "lean", false, "ask for the values alone, in one call, and let code find their quotes")
+	flags.BoolVar(&f.opts.SecondReading, "second-reading", false, "with --lean, read each field again, as a signal")
+	flags.BoolVar(&f.opts.TokenProbs, "token-probs", false, "record token probabilities, as --lean and calibrate do anyway")
+	flags.StringVar(&f.calibration, "calibration", "", "`FILE` from assay calibrate, which decides what is accepted")
 	flags.BoolVar(&f.opts.NoJudge, "no-judge", false, "ask for evidence, but skip phase two")
 	flags.Float64Var(&f.opts.Threshold, "threshold", 0.6, "confidence below which a field needs review")
-	flags.IntVar(&f.opts.BatchSize, "batch", 0, "fields per call (default 25, or all with --plain)")
+	flags.IntVar(&f.opts.BatchSize, "batch", 0, "fields per call (default 25, or all with --lean or --plain)")
 	flags.IntVar(&f.opts.Window, "window", 32_000, "tokens of a document above which it is split")
 	flags.IntVar(&f.opts.MaxChars, "max-chars", 1_000_000, "characters of a document above which it is refused")
 	flags.IntVar(&f.opts.MaxTokens, "max-tokens", 0, "cap on each reply (default 4096, more for many fields)")
@@ -67,6 +72,18 @@ func (f *extractFlags) prepare(cmd *cobra.Command) error {
 		return usagef("--threshold must be above 0 and at most 1")
 	case len(f.judges) > 0 && (f.plain || o.NoJudge):
 		return usagef("--judge has no use with --plain or --no-judge")
+	case f.plain && (o.Lean || f.calibration != ""):
+		return usagef("--plain accepts nothing, so it does not go with --lean or --calibration")
+	case o.SecondReading && !o.Lean:
+		return usagef("--second-reading goes with --lean")
+	case len(f.judges) > 0 && o.Lean && !o.SecondReading && f.calibration == "":
+		return usagef("with --lean, --judge is the model of --second-reading")
+	}
+	if f.calibration != "" {
+		var err error
+		if f.opts.Calibration, err = readCalibration(f.calibration); err != nil {
+			return err
+		}
 	}
 	f.opts.NoEvidence, f.opts.NoJudge = f.plain, f.plain || f.opts.NoJudge
 	if len(f.models) == 0 {

@@ -30,13 +30,15 @@ func readAtMost(r io.Reader, limit int) ([]byte, error) {
 }
 
 // readDefinition reads a schema or a field file.
-func readDefinition(path string) ([]byte, error) {
+func readDefinition(path string) ([]byte, error) { return readFileAtMost(path, jsoncheck.MaxBytes) }
+
+func readFileAtMost(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := readAtMost(file, jsoncheck.MaxBytes)
+	data, err := readAtMost(file, limit)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -5,6 +5,16 @@ import "math"
 // Count is how many of one document's values were drawn, and how many of those are hits.
 type Count struct{ Hits, Of int }
 
+// Add counts a value, if it was drawn.
+func (c *Count) Add(drawn, hit bool) {
+	if drawn {
+		c.Of++
+	}
+	if drawn && hit {
+		c.Hits++
+	}
+}
+
 // Sample is a share that was counted document by document.
 type Sample []Count
 
@@ -46,9 +56,13 @@ func (s Sample) Lower(risk float64) float64 {
 
 // Interval returns bounds that hold the true share with 95% confidence.
 func (s Sample) Interval() [2]float64 {
-	const risk = 0.025 // on each side
 	sum, effect := s.Sum(), s.designEffect()
-	hits, misses := float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect
+	return Interval(float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect)
+}
+
+// Interval is like [Sample.Interval], for independent values.
+func Interval(hits, misses float64) [2]float64 {
+	const risk = 0.025 // on each side
 	return [2]float64{lower(hits, misses, risk), 1 - lower(misses, hits, risk)}
 }
 

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -57,6 +58,18 @@ type Outcome struct {
 	Proofs []Proof
 	// Tested holds the documents that the rule was tested on, and not fitted to.
 	Tested map[string]bool
+	// Fitted counts the others.
+	Fitted int
+}
+
+// Threshold returns the lowest score at which a field's values are accepted, or nil if none are.
+func (o Outcome) Threshold(field string) *float64 {
+	for _, p := range slices.Backward(o.Proofs) { // That of all other fields comes first.
+		if p.Field == field || p.Field == "" {
+			return p.Threshold
+		}
+	}
+	return nil
 }
 
 // scored is a value with its probability of being right.
@@ -88,7 +101,8 @@ func Certify(values []Value, goal Goal) Outcome {
 		}
 	}
 	risk := (1 - goal.Confidence) / float64(len(groups)) // All proofs hold together.
-	growth := float64(len(out.Tested)) / float64(max(len(documentsOf(values))-len(out.Tested), 1))
+	out.Fitted = len(documentsOf(values)) - len(out.Tested)
+	growth := float64(len(out.Tested)) / float64(max(out.Fitted, 1))
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		g := groups[name]
 		proof := prove(g.fitted, g.tested, thresholds(g.fitted, goal.Precision, growth), goal.Precision, risk)
@@ -107,8 +121,11 @@ func documentsOf(values []Value) map[string]bool {
 	return selected
 }
 
-// split returns the documents to test on: five in eight, chosen by a hash of their
-// names. Selected documents help the fit, which then takes fewer of the others.
+// TestedShare is the share of the documents that give the proof.
+const TestedShare = 5.0 / 8
+
+// split returns the documents to test on, chosen by a hash of their names. Selected
+// documents help the fit, which then takes fewer of the others.
 func split(values []Value) map[string]bool {
 	documents, hashes := documentsOf(values), map[string]string{}
 	for name, selected := range documents {
@@ -116,7 +133,7 @@ func split(values []Value) map[string]bool {
 			hashes[string(sum[:])] = name
 		}
 	}
-	forFit := max((3*len(documents)+4)/8-(len(documents)-len(hashes)), len(hashes)/5)
+	forFit := max(len(hashes)-int(math.Round(TestedShare*float64(len(documents)))), len(hashes)/5)
 	tested := map[string]bool{}
 	for _, hash := range slices.Sorted(maps.Keys(hashes))[forFit:] {
 		tested[hashes[hash]] = true
@@ -204,9 +221,7 @@ func (t *tally) downTo(threshold float64) Sample {
 			at, t.counts = len(t.counts), append(t.counts, Count{})
 			t.places[v.Document] = at
 		}
-		if t.counts[at].Of++; v.Right {
-			t.counts[at].Hits++
-		}
+		t.counts[at].Add(true, v.Right)
 	}
 	return t.counts
 }
