@@ -11,8 +11,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/eval"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/eval"
 	"github.com/assay/assay/normalize"
 )
 
@@ -88,8 +88,8 @@ func TestReviewQueueAndLabels(t *testing.T) {
 
 		var labels strings.Builder
 		assert.Equal(t, 2, must(f.ExportLabels(ctx, "projects", &labels)))
-		cases := must(eval.Read(ctx, strings.NewReader(labels.String()), cat.Fields, nil))
-		assert.Equal(t, map[string][]string{"name": {}, "lead": {"Bo"}}, cases[1].Labels)
+		cases := must(eval.Read(strings.NewReader(labels.String()), nil))
+		assert.JSONEq(t, `{"name":null,"lead":"Bo"}`, string(cases[1].Labels.(json.RawMessage)))
 	})
 }
 

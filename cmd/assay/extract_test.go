@@ -11,8 +11,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/assaytest"
+	"github.com/assay/assay/eval"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/eval"
 )
 
 const (
