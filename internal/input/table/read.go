@@ -166,7 +166,8 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 			if errors.Is(err, io.EOF) {
 				return
 			}
-			if err == nil && (filled(row.Cells) == 0 || slices.Equal(row.Cells, t.Header)) {
+			fence := filled(row.Cells) == 1 && row.Cells[0] == "```" // It closes a table that was pasted from a chat.
+			if err == nil && (filled(row.Cells) == 0 || fence || slices.Equal(row.Cells, t.Header)) {
 				continue
 			}
 			for len(row.Cells) < len(t.Header) {

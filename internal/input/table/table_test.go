@@ -45,6 +45,7 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 		"windows-1252":  "id;name\n007;M\xfcller, J.\n2;Gro\xdf",
 		"decomposed":    "id\tname\n007\tMu\u0308ller, J.\n2\tGroß\n",
 		"title":         "sep=;\nExport \"März\", alle;;\nID;;\n;;\n ID ;Name;\n007 ; Müller, J.;\n;;\n\n ID ;Name;\n2;Groß;;\n",
+		"fenced":        "```csv\n" + plain + "```\n",
 		"text formulas": "name|id\nMüller, J.|\"=\"\"007\"\"\"\nGroß|2\n",
 	} {
 		got, err := read(text)
