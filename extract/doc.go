@@ -22,6 +22,10 @@
 // the two confidences reaches its threshold. Otherwise its [Finding] says why it
 // needs review. What the document does not state is absent.
 //
+// With [Options].Lean, the model gives the values alone and code finds them in the
+// source. Either way, each finding records signals, from which package eval makes
+// a [Calibration]. That decides in the place of the thresholds, with a proved precision.
+//
 // A document that exceeds the window is cut by [Split], and the values of its
 // chunks are merged.
 //

@@ -73,9 +73,10 @@ func terms(signals map[string]float64) iter.Seq[term] {
 
 // The penalties on squared weights. What holds for one field alone needs more proof.
 const (
-	sharedPenalty = 2.0
-	fieldPenalty  = 6.0
-	wordPenalty   = 1.0
+	sharedPenalty = 4.0
+	fieldPenalty  = 20.0
+	ratePenalty   = 2.0 // on how often a field is right
+	wordPenalty   = 0.5
 	// minWordDocuments keeps rare words, and so names, out of a scorer.
 	minWordDocuments = 5
 )
@@ -156,7 +157,7 @@ func columnsOf(values []Value, use func(string) bool) []*column {
 			switch field := v.Field + times; {
 			case t.name == constant:
 				add(row, "", t, 0.01)
-				add(row, field, t, sharedPenalty)
+				add(row, field, t, ratePenalty)
 			case scaleOf(t.name) == word:
 				add(row, field, t, wordPenalty)
 			default:
