@@ -79,11 +79,13 @@ type trial struct {
 	model, judge string
 	documents    map[string][]mark
 	selected     map[string]bool
+	grouped      bool
+	sparse       map[string]bool
 }
 
 // trials sorts the marks by the model that gave them. An absent value is that of the document's model.
 func trials(docs []scored) map[string]*trial {
-	all, judges := map[string]*trial{}, map[[2]string]int{}
+	all, judges, sparse := map[string]*trial{}, map[[2]string]int{}, sparseFields(docs)
 	for _, doc := range docs {
 		cluster := doc.cluster()
 		for _, m := range doc.marks {
@@ -95,7 +97,11 @@ func trials(docs []scored) map[string]*trial {
 				origin, judge = m.finding.Origin, m.finding.JudgedBy
 			}
 			model := cmp.Or(origin.Model, origin.Tier)
-			t := cmp.Or(all[model], &trial{model: model, documents: map[string][]mark{}, selected: map[string]bool{}})
+			t := all[model]
+			if t == nil {
+				t = &trial{model: model, documents: map[string][]mark{}, selected: map[string]bool{}, sparse: sparse}
+			}
+			t.grouped = t.grouped || doc.Group != ""
 			all[model], t.documents[cluster] = t, append(t.documents[cluster], m)
 			t.selected[cluster] = t.selected[cluster] || doc.Selected
 			both := [2]string{model, judge}
@@ -107,6 +113,27 @@ func trials(docs []scored) map[string]*trial {
 	return all
 }
 
+// sparseFields returns the fields of which over a quarter of the values have no label.
+// A proof for all fields together would give them less weight than they have in use.
+func sparseFields(docs []scored) map[string]bool {
+	given, labelled, sparse := map[string]int{}, map[string]int{}, map[string]bool{}
+	for _, doc := range docs {
+		if doc.Selected || doc.outcome.Result == nil {
+			continue
+		}
+		for _, f := range doc.outcome.Result.Fields {
+			given[f.Field] += count(f.Signals != nil)
+		}
+		for _, m := range doc.marks {
+			labelled[m.field] += count(m.finding != nil)
+		}
+	}
+	for field, n := range given {
+		sparse[field] = 4*labelled[field] < 3*n
+	}
+	return sparse
+}
+
 // values returns the model's values, apart from those that an unusual judge has seen.
 func (t *trial) values() (values []certify.Value) {
 	for _, name := range slices.Sorted(maps.Keys(t.documents)) {
@@ -114,7 +141,7 @@ func (t *trial) values() (values []certify.Value) {
 			if f := m.finding; f != nil && (f.JudgedBy == "" || f.JudgedBy == t.judge) {
 				values = append(values, certify.Value{
 					Document: name, Field: f.Field, Signals: f.Signals, Right: m.right,
-					Barred: !f.Scored(), Critical: f.Critical, Selected: t.selected[name],
+					Barred: !f.Scored(), Alone: f.Critical || t.sparse[f.Field], Selected: t.selected[name],
 				})
 			}
 		}
@@ -132,24 +159,27 @@ func (t *trial) certify(goal certify.Goal) (extract.Certificate, *Shortfall) {
 		Model: t.model, Judge: t.judge, Precision: goal.Precision, Confidence: goal.Confidence,
 		Fitted: out.Fitted, Tested: len(out.Tested), Weights: out.Free, SecondWeights: out.Second,
 	}
-	critical := map[string]bool{}
+	alone := map[string]bool{}
 	for _, v := range values {
-		critical[v.Field] = v.Critical
+		alone[v.Field] = v.Alone
 	}
 	all := &tally{}
-	for _, field := range slices.Sorted(maps.Keys(critical)) {
-		own, threshold := &tally{}, out.Threshold(field)
+	for _, field := range slices.Sorted(maps.Keys(alone)) {
+		own, proof := &tally{}, out.Proof(field)
 		for _, name := range slices.Sorted(maps.Keys(out.Tested)) {
 			for _, m := range t.documents[name] {
 				if m.field == field {
-					m = decided(m, out.Rule, threshold)
+					m = decided(m, out.Rule, proof.Threshold)
 					own.add(name, m)
 					all.add(name, m)
 				}
 			}
 		}
 		measured := own.measured(goal)
-		measured.Field, measured.Critical, measured.Threshold = field, critical[field], threshold
+		measured.Field, measured.Alone, measured.Threshold = field, alone[field], proof.Threshold
+		if proof.Threshold == nil {
+			measured.More = more(goal, out, proof)
+		}
 		cert.Fields = append(cert.Fields, measured)
 	}
 	cert.All = all.measured(goal)

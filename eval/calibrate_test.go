@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/eval"
 	"github.com/assay/assay/extract"
@@ -172,6 +173,16 @@ func TestCriticalAndUnlabelledFields(t *testing.T) {
 		examples[i].Labels = map[string]string{"place": examples[i].Labels.(ticket).Place}
 	}
 	assert.Equal(t, want, reasons(extract.Options{}))
+	copy(examples, tickets(0, 8)) // A few labels do not bring the owners under the places' proof.
+	assert.Equal(t, want, reasons(extract.Options{}))
+}
+
+func TestAValueThatHadToBeCoaxedIsNotCertified(t *testing.T) {
+	cal := must(eval.Calibrate(t.Context(), lean(&clerk{name: "scripted"}, extract.Options{Partial: true}), tickets(0, 120),
+		&eval.CalibrateOptions{Without: []string{"token_"}}))
+	model := assaytest.NewScript(assaytest.Reply(`{"owner":"","place":"Bonn"}`), assaytest.Reply(`{"owner":"Anna"}`))
+	res := must(lean(model, extract.Options{Calibration: cal}).Extract(t.Context(), tickets(0, 1)[0].Document))
+	assert.Equal(t, []string{"/owner"}, res.Review())
 }
 
 func TestASecondReadingIsBoughtOnlyInDoubt(t *testing.T) {

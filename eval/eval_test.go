@@ -7,6 +7,8 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,7 +45,7 @@ func read(text string) ([]eval.Example, error) {
 }
 
 func TestReadNamesEveryFaultyLine(t *testing.T) {
-	const good = `{"id":1,"text":"x","labels":{"street":null},"selected":true}`
+	const good = `{"id":1,"text":"x","labels":{"street":null},"selected":true,"group":3,"result":"ok"}`
 	for _, form := range []string{good, "\ufeff\r\n" + good + "\r\n\r\n", "[\n" + good + "\n]"} {
 		ex := must(read(form))[0]
 		assert.Equal(t, []any{"1", "x", json.RawMessage(`{"street":null}`), true}, []any{ex.ID, ex.Document.Text, ex.Labels, ex.Selected})
@@ -124,6 +126,19 @@ func TestValuesAreComparedByTypeAndItemsOneToOne(t *testing.T) {
 		all := must(eval.Run(t.Context(), e, must(read(`{"text":"x","labels":{"v":`+c.label+`}}`)), nil)).All
 		assert.Equal(t, []int{c.right, c.values, c.labelled}, []int{all.Right, all.Values, all.Labelled}, "%s for %s", c.reply, c.label)
 	}
+}
+
+func TestALongListIsPairedInAnyOrder(t *testing.T) {
+	var given, labels []map[string]any
+	for i := range 300 {
+		name := "Ware " + strconv.Itoa(i)
+		given, labels = append(given, map[string]any{"a": name, "b": 7}), append(labels, map[string]any{"a": name, "b": 19})
+	}
+	slices.Reverse(labels)
+	e := fieldsWith(assaytest.Reply(string(must(json.Marshal(map[string]any{"v": given})))),
+		`[{name: v, list: true, fields: [{name: a}, {name: b, type: number}]}]`, extract.Options{NoEvidence: true, NoJudge: true})
+	report := must(eval.Run(t.Context(), e, []eval.Example{{Document: &assay.Document{Text: "x"}, Labels: map[string]any{"v": labels}}}, nil))
+	assert.Equal(t, []int{300, 0}, []int{report.Fields[0].Right, report.Fields[1].Right})
 }
 
 // echo answers with the document, which is a reply after its first line.

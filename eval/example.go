@@ -30,7 +30,8 @@ type Example struct {
 	// Selected says that the document was not drawn at random, for example because it
 	// was labelled in review. It helps to fit a calibration, and proves nothing.
 	Selected bool `json:"selected,omitempty"`
-	// Result, if set, is used instead of a call, provided that it has the extractor's setup.
+	// Result, if set, is used instead of a call, provided that it has the extractor's
+	// setup and met no outage. The caller vouches that it is that model's.
 	Result *extract.Result[json.RawMessage] `json:"result,omitempty"`
 
 	line int // in the file that it was read from
@@ -41,6 +42,8 @@ type stored struct {
 	Example
 	ID     any             `json:"id"`
 	Labels json.RawMessage `json:"labels"`
+	Group  any             `json:"group"`
+	Result json.RawMessage `json:"result"`
 	Text   string          `json:"text"`
 	File   string          `json:"file"`
 	URL    string          `json:"url"`
@@ -113,6 +116,12 @@ func readExample(raw []byte, load func(string) (*assay.Document, error)) (Exampl
 	ex := s.Example
 	if ex.Labels = s.Labels; s.ID != nil {
 		ex.ID = fmt.Sprint(s.ID)
+	}
+	if s.Group != nil {
+		ex.Group = fmt.Sprint(s.Group)
+	}
+	if json.Unmarshal(s.Result, &ex.Result) != nil { // A file may have notes of its own under that key.
+		ex.Result = nil
 	}
 	var err error
 	switch {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/certify"
 )
 
 const outcomeFormat = 1
@@ -18,6 +20,8 @@ const outcomeFormat = 1
 type outcome struct {
 	Format int `json:"format"`
 	key
+	// Tokens says that token probabilities were asked for on top of what the extractor asks.
+	Tokens  bool                             `json:"tokens,omitempty"`
 	Seconds float64                          `json:"seconds"`
 	Result  *extract.Result[json.RawMessage] `json:"result,omitempty"`
 	Err     *assay.Error                     `json:"error,omitempty"`
@@ -42,6 +46,20 @@ func (o outcome) usage() assay.Usage {
 		return o.Err.Usage
 	}
 	return assay.Usage{}
+}
+
+// serves reports whether the outcome has the signals that a calibration may ask of it. cal may be nil.
+func (o outcome) serves(setup extract.Setup, cal *extract.Calibration) bool {
+	if o.Result == nil {
+		return true
+	}
+	asked := o.Tokens || setup.Lean
+	for _, f := range o.Result.Fields {
+		_, has := f.Signals[certify.TokenMin]
+		asked = asked || has
+	}
+	uses := func(c extract.Certificate) bool { return certify.Scorer(c.Weights).Uses(certify.TokenMin) }
+	return o.Result.Setup == setup && (asked || cal == nil || !slices.ContainsFunc(cal.Certificates, uses))
 }
 
 // outage returns an error of the outcome that lies with the server or the account, or nil.

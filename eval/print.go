@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ func (r *Report) Print(out io.Writer) error {
 		fmt.Fprintf(&text, "  %s\t%s\t%s\t%s\t%s\t%d of %d\n", row.Field,
 			within(row.Precision, row.PrecisionInterval), within(row.Recall, row.RecallInterval),
 			within(row.Coverage, row.CoverageInterval), number("%.3f", row.AUROC, "-"), row.AbsentWrong, row.Absent)
+	}
+	for _, why := range slices.Sorted(maps.Keys(r.Uncalibrated)) {
+		fmt.Fprintf(&text, "\n%d values need review, since %s\n", r.Uncalibrated[why], printable(why))
 	}
 	if r.Usage.Cost > 0 {
 		fmt.Fprintf(&text, "\ncost: %.4g, or %.4g for a document\n", r.Usage.Cost, r.Usage.Cost/float64(r.Documents))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/certify"
 )
 
@@ -22,6 +23,8 @@ type Report struct {
 	Curve []Point `json:"curve"`
 	// Wrong holds the wrong values: the accepted ones first, and then by falling confidence.
 	Wrong []Mistake `json:"wrong"`
+	// Uncalibrated counts the values that a calibration did not cover, by the reason.
+	Uncalibrated map[string]int `json:"uncalibrated,omitempty"`
 	// Usage and Seconds are what all documents took, also those whose results were stored.
 	Usage   assay.Usage `json:"usage"`
 	Seconds float64     `json:"seconds"`
@@ -93,6 +96,7 @@ func (s *scored) cluster() string { return cmp.Or(s.Group, s.Document.Digest()) 
 
 func newReport(model string, docs []scored, fields []string, target float64) *Report {
 	r := &Report{Model: model, Documents: len(docs), Target: target, Fields: []Row{}, Wrong: []Mistake{}}
+	r.Uncalibrated = map[string]int{}
 	all, byField := &tally{}, map[string]*tally{}
 	for _, doc := range docs {
 		r.Usage, r.Seconds = r.Usage.Add(doc.usage()), r.Seconds+doc.Seconds
@@ -104,6 +108,9 @@ func newReport(model string, docs []scored, fields []string, target float64) *Re
 			byField[m.field] = cmp.Or(byField[m.field], &tally{})
 			byField[m.field].add(cluster, m)
 			all.add(cluster, m)
+			if m.finding != nil && m.finding.Reason == extract.ReasonUncalibrated {
+				r.Uncalibrated[m.finding.Detail]++
+			}
 			if m.finding != nil && !m.right {
 				r.Wrong = append(r.Wrong, mistake(doc.labelled.ID, m))
 			}

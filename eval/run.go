@@ -111,13 +111,14 @@ func measure[T any](
 	o.Key = cmp.Or(o.Key, e.Key())
 	obtain := func(ctx context.Context, ex Example) (outcome, error) {
 		k := keyOf(o.Name, o.Key, ex)
-		if ex.Result != nil && ex.Result.Setup == e.Setup() {
+		if ex.Result != nil && ex.Result.Setup == e.Setup() && ex.Result.Outage() == nil {
 			return outcome{Result: ex.Result}, nil
 		}
-		if old, ok := j.stored[k]; ok && (!signals || old.Result == nil || old.Result.Setup == e.Setup()) {
+		if old, ok := j.stored[k]; ok && (!signals || old.serves(e.Setup(), o.Calibration)) {
 			return old, nil
 		}
 		out := extractOne(ctx, e, k, ex.Document)
+		out.Tokens = signals
 		if err := ctx.Err(); err != nil {
 			return out, err
 		}

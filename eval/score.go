@@ -128,11 +128,11 @@ func (s scorer) memberMarks(at place, given, label *jsoncheck.Value) (marks []ma
 
 // listMarks pairs a list's items one to one with the labelled ones, and scores each pair.
 func (s scorer) listMarks(at place, given *jsoncheck.Value, wanted []*jsoncheck.Value) (marks []mark) {
-	var n int
+	var items []jsoncheck.Value
 	if given != nil {
-		n = len(given.Items)
+		items = given.Items
 	}
-	partners := pair(n, len(wanted), func(i, j int) (int, bool) {
+	partners := pair(items, wanted, func(i, j int) (int, bool) {
 		marks := s.marks(at.item(i), wanted[j])
 		wrong := func(m mark) bool { return !m.right && (m.finding != nil || len(m.labels) > 0) }
 		return rightIn(marks), !slices.ContainsFunc(marks, wrong)
@@ -151,7 +151,7 @@ func (s scorer) listMarks(at place, given *jsoncheck.Value, wanted []*jsoncheck.
 			marks = append(marks, s.marks(missing, want)...)
 		}
 	}
-	if n+len(wanted) == 0 && formOf(missing.shape, nil) != list {
+	if len(items)+len(wanted) == 0 && formOf(missing.shape, nil) != list {
 		return s.marks(missing, unstated)
 	}
 	return marks
@@ -171,36 +171,6 @@ func surplus(wanted []*jsoncheck.Value) *jsoncheck.Value {
 		return unstated
 	}
 	return label
-}
-
-// pair returns for each given item the index of its labelled one, or -1. agree says
-// in how many members two items agree, and whether in all. The best pairs go first.
-func pair(given, wanted int, agree func(i, j int) (members int, all bool)) []int {
-	partners, taken := slices.Repeat([]int{-1}, given), make([]bool, wanted)
-	type candidate struct{ i, j, members int }
-	var candidates []candidate
-	next := 0 // Lists mostly keep their order, so the search starts after the last pair.
-	for i := range partners {
-		for step := 0; step < wanted && partners[i] < 0; step++ {
-			j := (next + step) % wanted
-			if taken[j] {
-				continue
-			}
-			if members, all := agree(i, j); all && members > 0 {
-				partners[i], taken[j], next = j, true, j+1
-			} else if members > 0 {
-				candidates = append(candidates, candidate{i, j, members})
-			}
-		}
-	}
-	apart := func(c candidate) int { return max(c.i-c.j, c.j-c.i) }
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(b.members-a.members, apart(a)-apart(b)) })
-	for _, c := range candidates {
-		if partners[c.i] < 0 && !taken[c.j] {
-			partners[c.i], taken[c.j] = c.j, true
-		}
-	}
-	return partners
 }
 
 func count(b bool) int {

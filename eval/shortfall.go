@@ -19,6 +19,9 @@ type Shortfall struct {
 	// More estimates how many more documents, labelled at random, would give a proof.
 	// It is 0 if more would not help, because even the most trusted values are wrong too often.
 	More int
+
+	selected int
+	grouped  bool
 }
 
 func (s *Shortfall) Error() string {
@@ -28,6 +31,12 @@ func (s *Shortfall) Error() string {
 	} else {
 		text += fmt.Sprintf("of the %d most trusted values in %d tested documents, %d are right, which proves %.1f%%",
 			s.Accepted, s.Tested, s.Right, math.Floor(1000*s.Bound)/10)
+	}
+	if s.selected > 0 {
+		text += fmt.Sprintf("; %d documents are marked as selected, and those prove nothing", s.selected)
+	}
+	if s.grouped {
+		text += "; each group counts as one document, so new ones must be of new groups"
 	}
 	if s.More > 0 {
 		return text + fmt.Sprintf("; there are too few labels, so label about %d more documents, drawn at random", s.More)
@@ -44,15 +53,24 @@ func (t *trial) shortfall(goal certify.Goal, out certify.Outcome) *Shortfall {
 			best = p
 		}
 	}
-	tested := float64(len(out.Tested))
-	flawless := math.Ceil(math.Log((1-goal.Confidence)/float64(max(len(out.Proofs), 1))) / math.Log(goal.Precision))
-	needed := best.More * tested
-	if best.More > 0 || tested < flawless { // So few documents cannot show that the signals are weak.
-		needed = max(needed, flawless)
+	selected := 0
+	for _, is := range t.selected {
+		selected += count(is)
 	}
 	return &Shortfall{
 		Model: t.model, Precision: goal.Precision, Tested: len(out.Tested),
-		Accepted: best.Accepted.Of, Right: best.Accepted.Hits, Bound: best.Bound,
-		More: int(math.Ceil(max(needed-tested, 0) / certify.TestedShare)),
+		Accepted: best.Accepted.Of, Right: best.Accepted.Hits, Bound: best.Bound, More: more(goal, out, best),
+		selected: selected, grouped: t.grouped,
 	}
+}
+
+// more estimates how many more labelled documents a proof that has failed would need.
+func more(goal certify.Goal, out certify.Outcome, failed certify.Proof) int {
+	tested := float64(len(out.Tested))
+	flawless := math.Ceil(math.Log((1-goal.Confidence)/float64(max(len(out.Proofs), 1))) / math.Log(goal.Precision))
+	needed := failed.More * tested
+	if failed.More > 0 || tested < flawless { // So few documents cannot show that the signals are weak.
+		needed = max(needed, flawless)
+	}
+	return int(math.Ceil(max(needed-tested, 0) / certify.TestedShare))
 }

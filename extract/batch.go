@@ -67,7 +67,11 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 		}
 		for name, a := range rd.good {
 			if old := got[name].value; old == nil || !keeps(old, a.value, p) {
-				a.reasks = used - 1
+				if a.reasks = used - 1; doubted[name] && old == nil && a.value != nil {
+					for l := range a.value.leaves("", traits{}) {
+						l.facts.coaxed = true
+					}
+				}
 				got[name] = a
 			}
 		}

@@ -50,11 +50,14 @@ type Certificate struct {
 
 // Measured is what a [Certificate] has seen of one field, or of all.
 type Measured struct {
-	Field    string `json:"field,omitempty"`
-	Critical bool   `json:"critical,omitempty"`
+	Field string `json:"field,omitempty"`
+	// Alone says that the field needs a proof of its own: it is critical, or many of its values had no label.
+	Alone bool `json:"alone,omitempty"`
 	// Threshold is the lowest confidence at which a field's value is accepted. It
 	// is nil if the labels proved nothing for the field.
 	Threshold *float64 `json:"threshold,omitempty"`
+	// More then estimates how many more labelled documents would, or is 0 if more would not help.
+	More int `json:"more,omitempty"`
 
 	Values   int `json:"values"`
 	Accepted int `json:"accepted"`
@@ -63,7 +66,7 @@ type Measured struct {
 	// Coverage is the share of Values that were accepted.
 	Coverage float64 `json:"coverage"`
 	// Bound is the precision that these counts show on their own, with the
-	// certificate's confidence. For a field that is not critical, it is no promise.
+	// certificate's confidence. It is a promise only for a field that is Alone.
 	Bound float64 `json:"bound"`
 	// Absent counts the answers that a document does not state the field, and
 	// AbsentWrong those for which it does. No certificate covers them.
@@ -95,7 +98,11 @@ func (c *Calibration) validate() error {
 		return invalidf("this is not a calibration: it needs a format and a certificate")
 	}
 	badThreshold := func(m Measured) bool { return m.Threshold != nil && !isShare(*m.Threshold) }
-	for _, cert := range c.Certificates {
+	for i, cert := range c.Certificates {
+		twin := func(other Certificate) bool { return other.Model == cert.Model && other.Judge == cert.Judge }
+		if slices.ContainsFunc(c.Certificates[:i], twin) {
+			return invalidf("the calibration has two certificates for %q, and cannot tell their answers apart", cert.Model)
+		}
 		if cert.Precision <= 0 || cert.Precision >= 1 || len(cert.Weights) == 0 ||
 			slices.ContainsFunc(cert.Fields, badThreshold) {
 			return invalidf("the certificate for %q is damaged: calibrate again", cert.Model)

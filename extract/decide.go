@@ -16,6 +16,8 @@ type facts struct {
 	spot  spot
 	// tokens are the signals from token probabilities.
 	tokens signals
+	// coaxed says that the model gave the value only when told that it is required.
+	coaxed bool
 	// conflict says in what way parts of the document disagree about the value.
 	conflict string
 	// lostDependency names a field that the value depends on, and that failed.
@@ -75,7 +77,10 @@ func (r *run) decide(l leaf) {
 
 	switch threshold := r.threshold(l.traits); {
 	case r.opts.Calibration != nil && r.measured:
-		*f = r.opts.Calibration.Decide(r.setup(), *f)
+		if *f = r.opts.Calibration.Decide(r.setup(), *f); f.Accepted && l.facts.coaxed {
+			f.Accepted, f.Certified, f.Confidence = false, 0, nil
+			f.Reason, f.Detail = ReasonUncalibrated, "the model gave it only when told that it is required"
+		}
 	case f.Reason != "":
 	case r.opts.Lean && r.provider != nil: // The source states it, and nothing more is known.
 		f.Accepted = true

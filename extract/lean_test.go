@@ -107,7 +107,7 @@ func TestSignalsTellTheTotalFromTheCash(t *testing.T) {
 
 // A calibration that a host has stored holds for as long as these digests do.
 func TestTheSetupIsStable(t *testing.T) {
-	for want, opts := range map[string]extract.Options{"4f293f3ed5ac8758 4528c31eb103ffba": lean, "4f293f3ed5ac8758 5dcf31802a2c76ba": {}} {
+	for want, opts := range map[string]extract.Options{"4f293f3ed5ac8758 693e7f7a49b043fe": lean, "4f293f3ed5ac8758 c245c25c35341b4a": {}} {
 		e, err := extract.New[project](script(), &opts)
 		require.NoError(t, err)
 		assert.Equal(t, want, e.Setup().Fields+" "+e.Setup().Prompts)

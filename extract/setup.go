@@ -42,7 +42,7 @@ func (s Setup) differs(other Setup) string {
 // so that a calibration outlives every release that asks the same.
 func (p *plan) newSetup() Setup {
 	r := p.newRun(&assay.Document{}, p.fields, nil, nil)
-	fields, prompts := []any{p.given}, []any{p.opts.Locale}
+	fields, prompts := []any{p.given}, []any{p.opts.Locale, p.opts.Window}
 	add := func(req *assay.Request) {
 		prompts = append(prompts, req.System, req.Messages[1].Text, req.Schema, req.Temperature)
 	}
@@ -93,7 +93,7 @@ func (e *Extractor[T]) Key() string {
 	p, o := e.plan, e.plan.opts
 	s, model, judge := p.setup(), assay.Describe(p.provider), assay.Describe(cmp.Or(o.Judge, p.provider))
 	parts := []any{s.Fields, s.Prompts, s.Signals, model.Vendor, model.Model, judge.Vendor, judge.Model}
-	parts = append(parts, o.SecondReading, o.Partial, o.Attempts, o.Window, o.MaxTokens, o.Threshold, o.CriticalThreshold)
+	parts = append(parts, o.SecondReading, o.Partial, o.Attempts, o.MaxTokens, o.Threshold, o.CriticalThreshold)
 	for _, s := range p.fields {
 		parts = append(parts, s.traits.threshold)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/assay/assay/eval"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/certify"
 )
 
 func init() { register(newCalibrateCommand) }
@@ -67,6 +68,11 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	for i, who := range contestants {
+		if slices.ContainsFunc(contestants[:i], func(other contestant) bool { return other.model == who.model }) {
+			return usagef("two models are called %q, and a calibration knows a model only by its name", who.model)
+		}
+	}
 	// It is made first, so that a folder that cannot be written costs no calls.
 	file, err := os.CreateTemp(filepath.Dir(c.out), ".calibration-*")
 	if err != nil {
@@ -100,7 +106,7 @@ func (c *calibrateCommand) calibrate(
 	var all *extract.Calibration
 	var shortfalls []error
 	for _, who := range contestants {
-		cal, err := eval.Calibrate(cmd.Context(), who.extractor, examples, &eval.CalibrateOptions{
+		cal, err := eval.Calibrate(cmd.Context(), who.extractor, who.own(examples), &eval.CalibrateOptions{
 			Precision: c.precision, Confidence: c.confidence, Without: c.without, Run: who.opts,
 		})
 		switch _, short := errors.AsType[*eval.Shortfall](err); {
@@ -134,13 +140,19 @@ func printCertificates(cmd *cobra.Command, cal *extract.Calibration) error {
 		for _, m := range append(slices.Clip(c.Fields), c.All) {
 			note := ""
 			switch {
+			case m.More > 0:
+				note = fmt.Sprintf("goes to review: its proof needs about %d more labelled documents", m.More)
 			case m.Field != "" && m.Threshold == nil:
-				note = "not certified: all its values go to review"
-			case m.Critical:
+				note = "goes to review: it is wrong too often, or has too few labels"
+			case m.Alone:
 				note = "certified on its own"
 			}
 			fmt.Fprintf(&text, "%s\t%d\t%d\t%d\t%.1f%%\t%.1f%%\t%d of %d\t%s\n", cmp.Or(m.Field, "all"),
 				m.Values, m.Accepted, m.Right, 100*m.Coverage, 100*m.Bound, m.AbsentWrong, m.Absent, note)
+		}
+		if !certify.Scorer(c.Weights).Uses(certify.TokenMin) {
+			text.WriteString("\nIt uses no token probabilities. If --results was recorded without them, " +
+				"a new file may give more coverage.\n")
 		}
 		text.WriteString("\n")
 	}

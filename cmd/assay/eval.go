@@ -55,7 +55,10 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
 	var failures []error
 	for i, who := range contestants {
 		who.opts.Target = c.precision
-		report, err := eval.Run(cmd.Context(), who.extractor, examples, &who.opts)
+		if cal := c.opts.Calibration; cal != nil && cal.Setup != who.extractor.Setup() {
+			notef(cmd, "warning: %s was made with other fields or flags, so it accepts nothing", c.calibration)
+		}
+		report, err := eval.Run(cmd.Context(), who.extractor, who.own(examples), &who.opts)
 		if report == nil {
 			return err
 		}

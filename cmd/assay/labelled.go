@@ -49,6 +49,18 @@ func (f *labelledFlags) register(cmd *cobra.Command) {
 type contestant struct {
 	extractor *extract.Extractor[json.RawMessage]
 	opts      eval.Options
+	model     string
+}
+
+// own returns the examples without the stored results of other models.
+func (c contestant) own(examples []eval.Example) []eval.Example {
+	examples = slices.Clone(examples)
+	for i, ex := range examples {
+		if ex.Result != nil && ex.Result.Origin.Model != c.model {
+			examples[i].Result = nil
+		}
+	}
+	return examples
 }
 
 // load checks the flags, and returns the models and the labelled documents.
@@ -94,7 +106,7 @@ func (f *labelledFlags) contestant(spec string, fields extract.Fields) (who cont
 		return who, err
 	}
 	o, info := f.opts, model.Info()
-	o.Partial = true
+	o.Partial, who.model = true, info.Model
 	// The name is not the spec, whose address may hold a password.
 	who.opts = eval.Options{Name: info.Vendor + ":" + info.Model, Results: f.results, Concurrency: f.parallel}
 	if f.parallel == 0 && info.MaxInFlight > 0 {

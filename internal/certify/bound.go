@@ -26,44 +26,61 @@ func (s Sample) Sum() (sum Count) {
 	return sum
 }
 
-// designEffect returns how many of the sample's values tell as much as one
-// independent value would, given that the values of a document err together.
-//
-// It is the variance between documents over that of independent values. A few
-// misses say little about how misses cluster, so one more is assumed, of a
-// document that misses in everything. Without any miss, a document thus counts as
-// one value.
-func (s Sample) designEffect() float64 {
+// effective returns the counts of independent values that would tell as much as the sample.
+func (s Sample) effective() (hits, misses float64) {
 	sum := s.Sum()
-	if sum.Of == 0 {
-		return 1
-	}
-	share := float64(sum.Hits) / float64(sum.Of)
-	var spread, size float64
+	var size float64
 	for _, c := range s {
-		off := float64(c.Hits) - share*float64(c.Of)
-		spread += off * off
-		size += float64(c.Of) * float64(c.Of) / float64(sum.Of)
+		size += float64(c.Of) * float64(c.Of) / float64(max(sum.Of, 1))
 	}
-	return max((spread+size)/(float64(sum.Of)*share*(1-share)+1), 1)
+	return shrunk(float64(sum.Hits), float64(sum.Of-sum.Hits), size, func(share float64) (spread float64) {
+		for _, c := range s {
+			off := float64(c.Hits) - share*float64(c.Of)
+			spread += off * off
+		}
+		return spread
+	})
+}
+
+// shrunk divides counts by the design effect: the variance between documents, which
+// spread sums up around a share, over that of independent values.
+//
+// A sample cannot show a kind of document that is too rare to be in it. The
+// Clopper–Pearson bound allows for that with one more miss. Here that miss is a whole
+// document of the usual size, so that without any miss a document counts as one
+// value. As misses show how they cluster, the assumed document loses half its weight.
+func shrunk(hits, misses, size float64, spread func(share float64) float64) (float64, float64) {
+	if hits == 0 {
+		return 0, misses
+	}
+	whole := 1 - misses/(misses+size)/2
+	misses += whole*size + 1 - whole
+	share := hits / (hits + misses)
+	assumed := (whole*size*size + 1 - whole) * share * share
+	effect := max((spread(share)+assumed)/(misses*share), 1)
+	return hits / effect, misses/effect - 1
 }
 
 // Lower returns a bound that the true share falls below with a probability of at most risk.
 func (s Sample) Lower(risk float64) float64 {
-	sum, effect := s.Sum(), s.designEffect()
-	return lower(float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect, risk)
+	hits, misses := s.effective()
+	return lower(hits, misses, risk)
 }
+
+const sideRisk = 0.025
 
 // Interval returns bounds that hold the true share with 95% confidence.
 func (s Sample) Interval() [2]float64 {
-	sum, effect := s.Sum(), s.designEffect()
-	return Interval(float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect)
+	opposite := make(Sample, len(s))
+	for i, c := range s {
+		opposite[i] = Count{c.Of - c.Hits, c.Of}
+	}
+	return [2]float64{s.Lower(sideRisk), 1 - opposite.Lower(sideRisk)}
 }
 
 // Interval is like [Sample.Interval], for independent values.
 func Interval(hits, misses float64) [2]float64 {
-	const risk = 0.025 // on each side
-	return [2]float64{lower(hits, misses, risk), 1 - lower(misses, hits, risk)}
+	return [2]float64{lower(hits, misses, sideRisk), 1 - lower(misses, hits, sideRisk)}
 }
 
 // chance returns how likely it is to see at least these hits if the true share is
@@ -92,8 +109,12 @@ func lower(hits, misses, risk float64) float64 {
 // series (DLMF 8.17.8), whose terms fall from the start on the side of the mean that is used.
 func betaCDF(x, a, b float64) float64 {
 	if x > (a+1)/(a+b+2) {
-		return 1 - betaCDF(1-x, b, a)
+		return 1 - betaSeries(1-x, b, a)
 	}
+	return betaSeries(x, a, b)
+}
+
+func betaSeries(x, a, b float64) float64 {
 	sum := 1.0
 	for n, term := 0.0, 1.0; term > 1e-12*sum; n++ {
 		term *= x * (a + b + n) / (a + 1 + n)

@@ -23,8 +23,8 @@ type Value struct {
 	Right    bool
 	// Barred says that the value needs review whatever its score.
 	Barred bool
-	// Critical gives the value's field a threshold and a proof of its own.
-	Critical bool
+	// Alone gives the value's field a threshold and a proof of its own.
+	Alone bool
 	// Selected says that the document was not drawn at random, so that it can prove nothing.
 	Selected bool
 }
@@ -38,7 +38,7 @@ type Goal struct {
 
 // Proof is what the labels show about a group of fields.
 type Proof struct {
-	// Field names a critical field. It is empty for all the others together.
+	// Field names a field that stands alone. It is empty for all the others together.
 	Field string
 	// Threshold is the lowest score that is accepted, or nil if nothing could be proved.
 	Threshold *float64
@@ -62,14 +62,14 @@ type Outcome struct {
 	Fitted int
 }
 
-// Threshold returns the lowest score at which a field's values are accepted, or nil if none are.
-func (o Outcome) Threshold(field string) *float64 {
+// Proof returns the one that covers a field.
+func (o Outcome) Proof(field string) Proof {
 	for _, p := range slices.Backward(o.Proofs) { // That of all other fields comes first.
 		if p.Field == field || p.Field == "" {
-			return p.Threshold
+			return p
 		}
 	}
-	return nil
+	return Proof{}
 }
 
 // scored is a value with its probability of being right.
@@ -87,7 +87,7 @@ func Certify(values []Value, goal Goal) Outcome {
 	groups := map[string]*group{}
 	for i := range values {
 		v, name := &values[i], ""
-		if v.Critical {
+		if v.Alone {
 			name = v.Field
 		}
 		g := cmp.Or(groups[name], &group{})
@@ -105,7 +105,7 @@ func Certify(values []Value, goal Goal) Outcome {
 	growth := float64(len(out.Tested)) / float64(max(out.Fitted, 1))
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		g := groups[name]
-		proof := prove(g.fitted, g.tested, thresholds(g.fitted, goal.Precision, growth), goal.Precision, risk)
+		proof := prove(g.tested, thresholds(g.fitted, goal.Precision, growth), goal.Precision, risk)
 		proof.Field = name
 		out.Proofs = append(out.Proofs, proof)
 	}
@@ -149,6 +149,7 @@ func thresholds(fitted []scored, precision, growth float64) []float64 {
 	slices.SortFunc(fitted, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	var all []float64
 	first, best, misses := 0, 2.0, 0.0
+	sizes, squares := map[string]float64{}, 0.0 // of the documents so far
 	for i, v := range fitted {
 		if v.score <= floor {
 			break
@@ -157,6 +158,8 @@ func thresholds(fitted []scored, precision, growth float64) []float64 {
 		if misses += (1 - v.score) / 2; !v.Right {
 			misses += 0.5
 		}
+		squares += 2*sizes[v.Document] + 1
+		sizes[v.Document]++
 		next := floor
 		if i+1 < len(fitted) {
 			next = max(fitted[i+1].score, floor)
@@ -165,7 +168,10 @@ func thresholds(fitted []scored, precision, growth float64) []float64 {
 			continue
 		}
 		all = append(all, (v.score+next)/2)
-		if c := chance(growth*(float64(i+1)-misses), growth*misses, precision); c <= best {
+		n := float64(i + 1)
+		independent := func(share float64) float64 { return growth * misses * share }
+		h, m := shrunk(growth*(n-misses), growth*misses, squares/n, independent)
+		if c := chance(h, m, precision); c <= best {
 			first, best = len(all)-1, c
 		}
 	}
@@ -173,16 +179,14 @@ func thresholds(fitted []scored, precision, growth float64) []float64 {
 }
 
 // prove tests the thresholds in order, and stops at the first that fails.
-func prove(fitted, tested []scored, thresholds []float64, precision, risk float64) Proof {
+func prove(tested []scored, thresholds []float64, precision, risk float64) Proof {
 	var proof Proof
 	var hits, misses float64
-	seen, sample := &tally{rest: fitted}, &tally{rest: tested}
+	sample := &tally{rest: tested}
 	slices.SortFunc(tested, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	for _, threshold := range thresholds {
-		// Both parts show how misses cluster, though only one may count them.
-		effect := slices.Concat(seen.downTo(threshold), sample.downTo(threshold)).designEffect()
+		h, m := sample.downTo(threshold).effective()
 		sum := sample.counts.Sum()
-		h, m := float64(sum.Hits)/effect, float64(sum.Of-sum.Hits)/effect
 		holds := chance(h, m, precision) <= risk
 		if holds || proof.Threshold == nil {
 			proof.Accepted, hits, misses = sum, h, m
@@ -193,10 +197,12 @@ func prove(fitted, tested []scored, thresholds []float64, precision, risk float6
 		proof.Threshold = &threshold
 	}
 	proof.Bound = lower(hits, misses, risk)
-	if proof.Threshold == nil && hits > precision*(hits+misses) {
+	if seen := proof.Accepted; proof.Threshold == nil && float64(seen.Hits) > precision*float64(seen.Of) {
+		// The assumed misses stay as they are, while those that were seen grow with the sample.
 		const most = 1000
+		grows := hits * float64(seen.Of-seen.Hits) / float64(seen.Hits)
 		proof.More = 1.1
-		for proof.More < most && chance(proof.More*hits, proof.More*misses, precision) > risk {
+		for proof.More < most && chance(proof.More*hits, misses+(proof.More-1)*grows, precision) > risk {
 			proof.More *= 1.05
 		}
 	}

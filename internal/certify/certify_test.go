@@ -36,7 +36,7 @@ func (w world) draw(rng *rand.Rand) []Value {
 			}
 			values = append(values, Value{
 				Document: strconv.Itoa(doc), Field: strconv.Itoa(field), Signals: map[string]float64{signal: x},
-				Right: right && !spoiled, Critical: w.critical && field == 0,
+				Right: right && !spoiled, Alone: w.critical && field == 0,
 			})
 		}
 	}
@@ -70,14 +70,15 @@ func TestACertificateIsRarelyFalse(t *testing.T) {
 		// least is how many repeats must give a certificate.
 		least int
 	}{
-		"clustered errors":       {world{documents: 130, wrong: []float64{.1, .1, .1}, gap: 2.5, spoiled: .03}, .9, 500},
-		"only clustered errors":  {world{documents: 40, wrong: []float64{0, 0, 0, 0, 0}, gap: 1, spoiled: .11}, .9, 0},
-		"unequal fields":         {world{documents: 100, wrong: []float64{.02, .15, .45}, gap: 2}, .9, 500},
-		"a critical field":       {world{documents: 100, wrong: []float64{.25, .1}, gap: 2.5, critical: true}, .85, 500},
-		"a weak signal":          {world{documents: 200, wrong: []float64{.12}, gap: .4}, .9, 0},
-		"no signal, just below":  {world{documents: 200, wrong: []float64{.101}}, .9, 0},
-		"few labels":             {world{documents: 70, wrong: []float64{.15, .15}, gap: 2.5}, .9, 100},
-		"few labels, just below": {world{documents: 48, wrong: []float64{.101}}, .9, 0},
+		"clustered errors":              {world{documents: 130, wrong: []float64{.1, .1, .1}, gap: 2.5, spoiled: .03}, .9, 500},
+		"only clustered errors":         {world{documents: 40, wrong: []float64{0, 0, 0, 0, 0}, gap: 1, spoiled: .11}, .9, 0},
+		"long documents, a few spoiled": {world{documents: 50, wrong: slices.Repeat([]float64{.04}, 8), gap: 1, spoiled: .08}, .9, 0},
+		"unequal fields":                {world{documents: 100, wrong: []float64{.02, .15, .45}, gap: 2}, .9, 500},
+		"a critical field":              {world{documents: 100, wrong: []float64{.25, .1}, gap: 2.5, critical: true}, .85, 500},
+		"a weak signal":                 {world{documents: 200, wrong: []float64{.12}, gap: .4}, .9, 0},
+		"no signal, just below":         {world{documents: 200, wrong: []float64{.101}}, .9, 0},
+		"few labels":                    {world{documents: 70, wrong: []float64{.15, .15}, gap: 2.5}, .9, 100},
+		"few labels, just below":        {world{documents: 48, wrong: []float64{.101}}, .9, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -99,21 +100,47 @@ func TestACertificateIsRarelyFalse(t *testing.T) {
 }
 
 func TestACertificateWastesLittle(t *testing.T) {
-	const repeats = 100
-	w := world{documents: 1000, wrong: []float64{.2}, gap: 2.326} // an AUROC of 0.95
-	var best, kept float64
-	for x := 4.0; .8*above(x-w.gap) >= .95*(.8*above(x-w.gap)+.2*above(x)); x -= .001 {
-		best = .8*above(x-w.gap) + .2*above(x)
+	const repeats, gap = 50, 2.326 // That is an AUROC of 0.95.
+	var best float64
+	for x := 4.0; .8*above(x-gap) >= .95*(.8*above(x-gap)+.2*above(x)); x -= .001 {
+		best = .8*above(x-gap) + .2*above(x)
 	}
-	rng := rand.New(rand.NewPCG(3, 4))
-	for range repeats {
-		if out := Certify(w.draw(rng), Goal{Precision: .95, Confidence: .95}); out.Proofs[0].Threshold != nil {
-			_, coverage := w.truth(out, out.Proofs[0])
-			kept += coverage / repeats
+	for _, fields := range []int{1, 4} {
+		w := world{documents: 1000 / fields, wrong: slices.Repeat([]float64{.2}, fields), gap: gap}
+		rng, kept := rand.New(rand.NewPCG(3, 4)), 0.0
+		for range repeats {
+			if out := Certify(w.draw(rng), Goal{Precision: .95, Confidence: .95}); out.Proofs[0].Threshold != nil {
+				_, coverage := w.truth(out, out.Proofs[0])
+				kept += coverage / repeats
+			}
+		}
+		t.Logf("%d values a document: %.2f of the best coverage", fields, kept/best)
+		assert.GreaterOrEqual(t, kept, .75*best)
+	}
+}
+
+// Scattered errors must not hide that a few documents, none of which may be in the sample, are wrong throughout.
+func TestTheBoundAllowsForSpoiledDocuments(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	for _, shape := range [][2]int{{16, 40}, {25, 20}, {38, 20}, {62, 10}, {100, 10}, {150, 4}} {
+		for _, scattered := range []float64{0, .005, .02, .04} {
+			spoiled, wrong := 1-.949/(1-scattered), 0
+			for range 1000 {
+				sample := make(Sample, shape[0])
+				for i := range sample {
+					good := rng.Float64() >= spoiled
+					for range shape[1] {
+						sample[i].Add(true, good && rng.Float64() >= scattered)
+					}
+				}
+				if hits, misses := sample.effective(); chance(hits, misses, .95) <= .05 {
+					wrong++
+				}
+			}
+			t.Logf("%v, scattered %g: %d false", shape, scattered, wrong)
+			assert.LessOrEqual(t, wrong, 65, "%v, scattered %g", shape, scattered)
 		}
 	}
-	t.Logf("coverage %.3f of the best %.3f", kept, best)
-	assert.GreaterOrEqual(t, kept, .75*best)
 }
 
 func TestScoresMatchObservedRates(t *testing.T) {
@@ -147,7 +174,7 @@ func TestBounds(t *testing.T) {
 	assert.Equal(t, [2]float64{0, 1}, Sample{}.Interval())
 
 	together := append(slices.Repeat(Sample{{4, 4}}, 90), slices.Repeat(Sample{{0, 4}}, 10)...)
-	assert.InDelta(t, independent(90, 100).Lower(.05), together.Lower(.05), 1e-6, "a document counts once")
+	assert.InDelta(t, independent(90, 100).Lower(.05), together.Lower(.05), .005, "a document counts once")
 }
 
 func TestSelectedDocumentsProveNothing(t *testing.T) {
