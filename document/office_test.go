@@ -61,10 +61,10 @@ func xlsx(sheet string) []byte {
 			"worksheet2":    `<worksheet><sheetData><row r="1048576"><c r="XFD1048576" t="b"><v>1</v></c></row></sheetData></worksheet>`,
 			"sharedStrings": `<sst><si><t>Ship</t></si><si><r><t>Al</t></r><r><t>ma_x000A_II</t></r><rPh><t>aid</t></rPh></si></sst>`,
 			"styles": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="#,##0.00\ &quot;€&quot;"/>
-				<numFmt numFmtId="165" formatCode="dd\.mm\.yyyy"/></numFmts><fonts><font/><font><color rgb="FFFFFFFF"/></font></fonts>
+				<numFmt numFmtId="166" formatCode="0;[Red]0"/><numFmt numFmtId="165" formatCode="dd\.mm\.yyyy"/></numFmts><fonts><font/><font><color rgb="FFFFFFFF"/></font></fonts>
 				<fills><fill/><fill><patternFill patternType="solid"><fgColor rgb="FF003366"/></patternFill></fill></fills>
 				<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="165"/><xf numFmtId="10"/>
-				<xf fontId="1"/><xf fontId="1" fillId="1"/></cellXfs></styleSheet>`,
+				<xf fontId="1"/><xf fontId="1" fillId="1"/><xf numFmtId="166"/></cellXfs></styleSheet>`,
 		})
 }
 
@@ -75,7 +75,7 @@ func TestSheets(t *testing.T) {
 		<row r="4"><c r="B4" t="s"><v>1</v></c><c s="2"><v>47947</v></c><c r="E4" s="1"><f>1+2</f><v>1234.5</v></c><c><v>666</v></c></row>
 		<row r="5"><c r="B5"><v>666</v></c><c s="3"><v>47947</v></c><c s="5"><v>666</v></c><c s="4"><v>0.19</v></c></row>
 		<row r="6" hidden="1"><c r="B6"><v>666</v></c></row>
-		<row r="9"><c><v>123456789012345</v></c><c><v>0.30000000000000004</v></c><c><f>A9*2</f></c></row>
+		<row r="9"><c><v>123456789012345</v></c><c><v>0.30000000000000004</v></c><c><f>A9*2</f></c><c s="7"><v>-5</v></c></row>
 		</sheetData><mergeCells><mergeCell ref="B4:B5"/></mergeCells><headerFooter><oddFooter>&amp;L&amp;BDraft</oddFooter></headerFooter>`))
 	assert.Equal(t, `## Dues
 
@@ -86,8 +86,8 @@ Harbour dues
 | Alma II | 2031-04-09 | 1,234.50 € |
 | Alma II | 09.04.2031 | 19.00% |
 
-| 123456789012345 | 0.3 |
-|-|-|
+| 123456789012345 | 0.3 | -5 |
+|-|-|-|
 
 Draft
 
@@ -97,8 +97,8 @@ TRUE`, doc.Text)
 	assert.Equal(t, assay.Place{Sheet: "Dues", Cell: "E4"}, place(t, doc, "1,234.50"))
 	assert.Equal(t, assay.Place{Sheet: "May 2", Cell: "XFD1048576"}, place(t, doc, "TRUE"))
 	assert.Equal(t, []string{
-		"1 formulas have no stored result: open the file in a spreadsheet program and save it",
-		"text that a reader cannot see was left out, in 3 places", "the sheet is hidden, and was left out",
+		"formulas without a stored result were left out (1): open the file in a spreadsheet program and save it",
+		"text that a reader cannot see was left out (places: 3)", "the sheet is hidden, and was left out",
 	}, warnings(doc))
 }
 

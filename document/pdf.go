@@ -62,12 +62,12 @@ func (j *job) readPage(b *compose.Builder, writer *order.Writer, file *pdfium.Fi
 		return err
 	}
 	if content.Hidden > 0 {
-		b.Warnf("page %d: %d words that a reader cannot see were left out", number, content.Hidden)
+		b.Warnf("page %d: text that a reader cannot see was left out (words: %d)", number, content.Hidden)
 	}
 	reason := needsOCR(content)
 	if reason == "" {
 		if content.Garbled > 0 {
-			b.Warnf("page %d: %d words were left out, because their font does not name its letters", number, content.Garbled)
+			b.Warnf("page %d: text whose font does not name its letters was left out (words: %d)", number, content.Garbled)
 		}
 		writer.Page(content.Words, page.Width, page.Height)
 		return nil

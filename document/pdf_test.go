@@ -58,6 +58,14 @@ func TestReadingOrder(t *testing.T) {
 			lines(60, 80, "Item\tHours\tPrice") + lines(60, 100, "Advice on moving the", "archive") + lines(180, 106, "3\t90,00"),
 			"| Item | Hours | Price |\n|-|-|-|\n| Advice on moving the archive | 3 | 90,00 |",
 		},
+		"a cell of three lines beside centred ones": {
+			lines(60, 70, "Hours\tItem\tPrice") + lines(60, 100, "\tAdvice on moving", "3\tthe whole of the\t90,00", "\tarchive"),
+			"| Hours | Item | Price |\n|-|-|-|\n| 3 | Advice on moving the whole of the archive | 90,00 |",
+		},
+		"two short texts side by side": {
+			lines(60, 100, "Alma leads the yard.", "She buys the hemp.") + lines(300, 100, "Bo runs the shop.", "He trains the young."),
+			"Alma leads the yard.\nShe buys the hemp.\n\nBo runs the shop.\nHe trains the young.",
+		},
 		"an address beside labels": {
 			lines(60, 100, "Werft Nebelhorn", "Am Kai 3") + lines(300, 100, "Number: 17", "Date: 9.4.2031"),
 			"Werft Nebelhorn\nAm Kai 3\n\nNumber: 17\nDate: 9.4.2031",
@@ -152,7 +160,7 @@ func TestTextThatNobodySeesIsLeftOut(t *testing.T) {
 	} {
 		doc := read(t, build(content))
 		assert.Equal(t, "Total 12,50 EUR", doc.Text, name)
-		assert.Equal(t, []string{"page 1: 2 words that a reader cannot see were left out"}, warnings(doc), name)
+		assert.Equal(t, []string{"page 1: text that a reader cannot see was left out (words: 2)"}, warnings(doc), name)
 	}
 	for name, content := range map[string]string{
 		"white on a bar":     bar + "1 g " + secret,

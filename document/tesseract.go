@@ -29,34 +29,78 @@ type Tesseract struct {
 }
 
 // Recognize lets the program find the page's turn and columns. That overlooks the
-// lone figures of a table, so unless the page is plainly prose it is also read as one
-// block, and the better reading is completed from the other. The program ends when ctx does.
+// lone figures of a table, and with several languages it drops umlauts. So unless
+// the page is plainly prose in another language than German, it is read a second
+// time, and the better reading is completed from the other. The program ends when ctx does.
 func (t Tesseract) Recognize(ctx context.Context, page assay.Image) (*Recognition, error) {
 	const automatic, oneBlock = "1", "6"
 	// The program would take anything but a picture for a list of files to read.
 	if format := Format(page.Data); format != "png" && format != "jpeg" {
 		return nil, assay.Errorf(assay.KindInvalidInput, "tesseract is given PNG or JPEG only")
 	}
-	best, err := t.run(ctx, page, automatic)
-	if err != nil || isProse(best) {
-		return best, err
-	}
-	other, err := t.run(ctx, page, oneBlock)
+	t.Languages = cmp.Or(t.Languages, "deu+eng")
+	first, err := t.run(ctx, page, automatic)
 	if err != nil {
 		return nil, err
 	}
-	if score(other) > score(best) {
-		best, other = other, best
+	again, mode := t, oneBlock
+	if slices.Contains(strings.Split(t.Languages, "+"), "deu") && isGerman(first) {
+		again.Languages = "deu"
 	}
-	known := slices.Concat(best.Lines...)
+	if isProse(first) {
+		if mode = automatic; again == t {
+			return first, nil
+		}
+	}
+	second, err := again.run(ctx, page, mode)
+	if err != nil {
+		return nil, err
+	}
+	if mode == oneBlock && score(second) > score(first) {
+		return complete(second, first), nil
+	}
+	return complete(first, second), nil
+}
+
+var withoutUmlauts = strings.NewReplacer("ä", "a", "ö", "o", "ü", "u", "Ä", "A", "Ö", "O", "Ü", "U", "ß", "B")
+
+// complete adds to best the words that only the other reading is sure of, and its umlauts.
+func complete(best, other *Recognition) *Recognition {
+	var known []*Word
+	for _, line := range best.Lines {
+		for i := range line {
+			known = append(known, &line[i])
+		}
+	}
 	for _, line := range other.Lines {
-		best.Lines = append(best.Lines, slices.DeleteFunc(line, func(w Word) bool {
-			return w.Confidence < sure || !strings.ContainsFunc(w.Text, isAlphanumeric) || slices.ContainsFunc(known, func(k Word) bool {
-				return w.X0 < k.X1 && k.X0 < w.X1 && w.Y0 < k.Y1 && k.Y0 < w.Y1
-			})
-		}))
+		var added []Word
+		for _, w := range line {
+			i := slices.IndexFunc(known, func(k *Word) bool { return w.X0 < k.X1 && k.X0 < w.X1 && w.Y0 < k.Y1 && k.Y0 < w.Y1 })
+			switch {
+			case w.Confidence < sure:
+			case i < 0 && strings.ContainsFunc(w.Text, isAlphanumeric):
+				added = append(added, w)
+			case i >= 0 && known[i].Text != w.Text && known[i].Text == withoutUmlauts.Replace(w.Text):
+				*known[i] = w
+			}
+		}
+		best.Lines = append(best.Lines, added)
 	}
-	return best, nil
+	return best
+}
+
+// isGerman reports whether a reading has more of the commonest German words than of the English ones.
+func isGerman(read *Recognition) bool {
+	lead := 0
+	for _, w := range slices.Concat(read.Lines...) {
+		switch strings.ToLower(strings.TrimRight(w.Text, ":.,")) {
+		case "der", "die", "das", "und", "für", "von", "mit", "sie", "wir", "rechnung", "summe", "datum", "mwst":
+			lead++
+		case "the", "and", "of", "for", "to", "with", "you", "invoice", "date":
+			lead--
+		}
+	}
+	return lead > 0
 }
 
 // sure is the confidence from which a word is taken to be read right.
@@ -90,7 +134,7 @@ var missingLanguage = regexp.MustCompile(`Failed loading language '(.*)'`)
 
 func (t Tesseract) run(ctx context.Context, page assay.Image, mode string) (*Recognition, error) {
 	cmd := exec.CommandContext(ctx, cmp.Or(t.Program, "tesseract"), "stdin", "stdout",
-		"-l", cmp.Or(t.Languages, "deu+eng"), "--psm", mode, "-c", "tessedit_create_tsv=1")
+		"-l", t.Languages, "--psm", mode, "-c", "tessedit_create_tsv=1")
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(page.Data), &stderr, time.Second
 	cmd.Env = append(cmd.Environ(), "OMP_THREAD_LIMIT=1") // Its threads make it slower on a busy machine.

@@ -141,8 +141,10 @@ func (inv *Invoice) Record(b *compose.Builder) {
 	}
 	if disputed != nil {
 		const maxNamed = 10
-		b.Warnf("the printed page does not bear out %d values of the e-invoice: %s",
-			len(disputed), strings.Join(disputed[:min(len(disputed), maxNamed)], ", "))
+		if len(disputed) > maxNamed {
+			disputed = append(disputed[:maxNamed], "and more")
+		}
+		b.Warnf("the printed page does not bear out the e-invoice's %s", strings.Join(disputed, ", "))
 	}
 }
 

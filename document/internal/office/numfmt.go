@@ -107,5 +107,8 @@ func (f *formats) shown(stored string, s style) string {
 	if err != nil || (strings.Contains(text, "E+") && len(plain) > 11 && !strings.Contains(plain, ".")) {
 		return plain
 	}
+	if value < 0 && strings.Contains(strings.ToLower(s.code), "[red]") && !strings.ContainsAny(text, "-−(") {
+		return "-" + strings.TrimSpace(text) // Only its colour shows the sign.
+	}
 	return text
 }

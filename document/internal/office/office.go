@@ -76,7 +76,7 @@ func Read(ctx context.Context, b *compose.Builder, data []byte) error {
 
 func (a *archive) reportHidden() {
 	if a.hidden > 0 {
-		a.b.Warnf("text that a reader cannot see was left out, in %d places", a.hidden)
+		a.b.Warnf("text that a reader cannot see was left out (places: %d)", a.hidden)
 	}
 	a.hidden = 0
 }

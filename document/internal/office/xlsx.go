@@ -144,7 +144,7 @@ func (w *workbook) cells(part string) (cells []cell, rest *node) {
 		return nil
 	})
 	if uncomputed > 0 {
-		w.b.Warnf("%d formulas have no stored result: open the file in a spreadsheet program and save it", uncomputed)
+		w.b.Warnf("formulas without a stored result were left out (%d): open the file in a spreadsheet program and save it", uncomputed)
 	}
 	slices.SortStableFunc(cells, byPosition)
 	return cells, rest

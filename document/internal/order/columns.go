@@ -143,6 +143,8 @@ func apart(left, right []row) bool {
 		return true
 	case tabular(left, right):
 		return drawn && labelled(right) && !labelled(left)
+	case drawn && wordy(left, true) && wordy(right, false):
+		return true
 	case leftProse || rightProse:
 		return min(len(left), len(right)) >= 3 && (drawn || (!level && left[0].run[0].Order == 0))
 	}
@@ -187,7 +189,14 @@ func prose(rows []row, last bool) bool {
 		first, _ := utf8.DecodeRuneInString(r[0].Text)
 		return unicode.In(first, unicode.Ll, unicode.Lo)
 	})
-	return len(long) >= min(3, len(rows)) && 5*len(long) >= 2*len(rows) && full >= 0.5 && goesOn >= 0.15
+	// So many long lines in a row are no table's cells, however they start.
+	many := len(long) >= 8 && share(rows, func(r row) bool { return len(r.beside(last)) >= 5 }) > 0.8
+	return len(long) >= min(3, len(rows)) && 5*len(long) >= 2*len(rows) && full >= 0.5 && (goesOn >= 0.15 || many)
+}
+
+// wordy reports whether two rows and a third of all have several words beside the gutter.
+func wordy(rows []row, last bool) bool {
+	return share(rows, func(r row) bool { return len(r.beside(last)) >= 4 }) >= max(0.33, 1.99/float64(len(rows)))
 }
 
 // labelled reports whether most rows are a label and its value.

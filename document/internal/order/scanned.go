@@ -28,7 +28,8 @@ func Scanned(lines [][]Word) (words []Word) {
 			x, y := w.Box.Center()
 			x, y = Turn(x, y, angle)
 			w.Size = max(upright.Height()-skew*upright.Width(), upright.Height()/3, 1)
-			w.Angle, w.Start, w.End, w.Baseline, w.Spaced = angle, x-upright.Width()/2, x+upright.Width()/2, y, true
+			w.Angle, w.Start, w.End, w.Baseline = angle, x-upright.Width()/2, x+upright.Width()/2, y
+			w.Spaced = len(words) > start // OCR may cut a slanted line in the middle of a word.
 			words = append(words, w)
 		}
 		// A box is as high as its letters, so the line's words are given one size and baseline.

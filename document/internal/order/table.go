@@ -176,23 +176,34 @@ func table(lines []line) [][]run {
 	return rows
 }
 
-// continues reports whether every cell of l goes on with text that had filled its column on the line before.
+// continues reports whether l belongs to the row of the line before: all its cells go on with
+// text that had filled their columns, or the row so far is only such text, which goes on in l.
 func continues(before, l line, row, above, cells []run, columns []column) bool {
-	filled := len(slices.DeleteFunc(slices.Clone(row), func(c run) bool { return len(c) == 0 }))
-	if l.top()-before.bottom() > 0.45*l.size || filled < 3 || 2*len(l.cells) > filled || len(cells) > len(columns) {
+	if l.top()-before.bottom() > 0.45*l.size || max(len(above), len(cells)) > len(columns) {
 		return false
 	}
-	for i, cell := range cells {
-		if len(cell) == 0 {
-			continue
+	wraps := func(in []run) bool {
+		for i := range in {
+			if len(in[i]) == 0 {
+				continue
+			}
+			if i >= min(len(above), len(cells)) || len(above[i]) == 0 || len(cells[i]) == 0 {
+				return false
+			}
+			upper, lower := above[i], cells[i]
+			if upper.numeric() || lower.numeric() || math.Abs(lower.start()-upper.start()) > l.size ||
+				(i+1 < len(columns) && max(upper.end(), lower.end()) > columns[i+1].start) ||
+				upper.end()+l.size/4+lower[0].End-lower[0].Start < columns[i].end {
+				return false
+			}
 		}
-		if i >= len(above) || len(above[i]) == 0 || cell.numeric() || above[i].numeric() ||
-			math.Abs(cell.start()-above[i].start()) > l.size || (i+1 < len(columns) && cell.end() > columns[i+1].start) ||
-			above[i].end()+cell[0].End-cell[0].Start < columns[i].end {
-			return false
-		}
+		return true
 	}
-	return true
+	filled := len(slices.DeleteFunc(slices.Clone(row), func(c run) bool { return len(c) == 0 }))
+	if filled == 1 { // A lone cell in the first column may be a heading, unless it is long.
+		return len(columns) >= 3 && (len(above[0]) == 0 || len(above[0]) >= 3) && wraps(above)
+	}
+	return filled >= 3 && 2*len(l.cells) <= filled && wraps(cells)
 }
 
 // centred reports whether the middle line is a row whose wrapped cell lies half a line above and below it.

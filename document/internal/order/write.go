@@ -116,8 +116,8 @@ func tableAround(lines []line, start, at int) (first, end int) {
 	// A line with one cell belongs to the table unless it runs through the last gap of the row before, or is a title.
 	inside := func(i int) bool {
 		l, cells := lines[i], lines[last].cells
-		return (l.end() < cells[len(cells)-1].start() || l.start() > cells[len(cells)-2].end()) &&
-			l.size < 1.15*lines[last].size && l.top()-lines[i-1].bottom() < 1.2*l.size
+		title := l.size > 1.15*lines[last].size || (l.top()-lines[i-1].bottom() > 1.2*l.size && l.start() < cells[0].end())
+		return !title && (l.end() < cells[len(cells)-1].start() || l.start() > cells[len(cells)-2].end())
 	}
 	for i := at + 1; i < len(lines) && i-last <= maxBetween && (len(lines[i].cells) > 1 || inside(i)); i++ {
 		l := lines[i]

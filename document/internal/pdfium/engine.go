@@ -67,8 +67,10 @@ func (e *Engine) compile(cacheDir string) (err error) {
 		}
 		config = config.WithCompilationCache(e.cache)
 	}
+	ctx := experimental.WithMemoryAllocator(context.Background(), experimental.MemoryAllocatorFunc(
+		func(_, _ uint64) experimental.LinearMemory { return &memory{} }))
 	e.pool, err = webassembly.Init(webassembly.Config{
-		Context:       experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context:       experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)),
 		MaxTotal:      cap(e.slots),
 		RuntimeConfig: config,
 		FSConfig:      wazero.NewFSConfig(), // Nil would mount the whole disk.
@@ -77,6 +79,27 @@ func (e *Engine) compile(cacheDir string) (err error) {
 	})
 	return err
 }
+
+// memory is an instance's memory. It grows in few steps, since the copies that
+// small steps leave behind would come to several times MaxMemory.
+type memory struct{ data []byte }
+
+func (m *memory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.data)) {
+		room := size + size/4
+		if m.data != nil {
+			room = min(2*size, MaxMemory)
+		}
+		if room > MaxMemory/4 {
+			room = MaxMemory
+		}
+		m.data = append(make([]byte, 0, room), m.data...)
+	}
+	m.data = m.data[:size]
+	return m.data
+}
+
+func (m *memory) Free() {}
 
 // instance waits for a free slot and returns a fresh instance, and the function that ends it.
 func (e *Engine) instance(ctx context.Context) (library.Pdfium, func(), error) {

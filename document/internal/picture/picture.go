@@ -181,14 +181,16 @@ func Reduce(encoded assay.Image, side int) (assay.Image, error) {
 	if err != nil {
 		return encoded, unreadable(err)
 	}
-	side = min(side, longer)
-	small := image.NewRGBA(image.Rect(0, 0, max(config.Width*side/longer, 1), max(config.Height*side/longer, 1)))
-	draw.Draw(small, small.Rect, image.White, image.Point{}, draw.Src)
-	scaler := draw.Interpolator(draw.BiLinear)
-	if longer <= 2*side { // It skips no pixel at this scale, and needs no buffer.
-		scaler = draw.ApproxBiLinear
+	// Steps of at most a half skip no pixel, and need none of the large buffers of a finer scaler.
+	small := src
+	for first := true; first || longer > side; first = false {
+		longer = max(min(side, longer), (longer+1)/2)
+		whole := max(config.Width, config.Height)
+		next := image.NewRGBA(image.Rect(0, 0, max(config.Width*longer/whole, 1), max(config.Height*longer/whole, 1)))
+		draw.Draw(next, next.Rect, image.White, image.Point{}, draw.Src)
+		draw.ApproxBiLinear.Scale(next, next.Rect, small, small.Bounds(), draw.Over, nil)
+		small = next
 	}
-	scaler.Scale(small, small.Rect, src, src.Bounds(), draw.Over, nil)
 	if encoded, err = Encode(small, format == "jpeg"); len(encoded.Data) > maxBytes {
 		return Encode(small, true)
 	}
