@@ -15,6 +15,7 @@ import (
 
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/input/datafile"
+	"github.com/assay/assay/internal/input/pattern"
 	"github.com/assay/assay/internal/input/textenc"
 )
 
@@ -25,7 +26,7 @@ const (
 
 var (
 	categoryName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
-	promptID     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,127}$`)
+	isPromptID   = pattern.Short(`^[\pL\pN_][\pL\pN_. -]*$`, 128)
 	languageTag  = regexp.MustCompile(`^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$`)
 )
 
@@ -99,19 +100,19 @@ func (c Category) Validate() error {
 	faults = append(faults, c.Fields.Validate())
 	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true, "group.": true}
 	for _, g := range c.Groups {
-		check(variableName.MatchString(g.Name), "the group name %q must be letters, digits, hyphens and underscores", g.Name)
+		check(isVariableName(g.Name), "the group name %q must be letters, digits, hyphens and underscores", g.Name)
 		check(!variables["group."+g.Name], "the group %q stands twice", g.Name)
 		check(slices.Contains([]Display{"", DisplayTable, DisplayList, DisplayText, DisplayTags}, g.Display),
 			"the group %q has the display %q: use table, list, text or tags", g.Name, g.Display)
 		variables["group."+g.Name] = true
 	}
 	for _, f := range c.Fields {
-		check(f.Name == "" || variableName.MatchString(f.Name),
+		check(f.Name == "" || isVariableName(f.Name),
 			"the field name %q must be up to 60 letters, digits, hyphens and underscores", f.Name)
 		check(f.Group == "" || variables["group."+f.Group],
 			"the field %q is in the group %q, which is not among the groups", f.Name, f.Group)
 		id := c.Prompts[f.Name]
-		check(id == "" || promptID.MatchString(id),
+		check(id == "" || isPromptID(id),
 			"the prompt id %q must be up to 128 letters, digits, dots, hyphens and underscores", id)
 		variables[f.Name] = true
 	}

@@ -122,7 +122,7 @@ func collect[T any](ctx context.Context, s assay.Store, t record.Table[T], q ass
 // and returns the current version. p.Version is the one that was edited, or 0 for
 // a new prompt. The next run redoes the fields that use it, and their dependants.
 func (c *Catalog) SavePrompt(ctx context.Context, by string, p Prompt) (Prompt, error) {
-	if !promptID.MatchString(p.ID) {
+	if !isPromptID(p.ID) {
 		return Prompt{}, invalidf(
 			"the prompt id %.80q must be up to 128 letters, digits, dots, hyphens and underscores", p.ID)
 	}

@@ -217,7 +217,7 @@ func (c *Catalog) values(ctx context.Context, id string) (values, error) {
 func find[T any](ctx context.Context, s assay.Store, t record.Table[T], what, key string) (record.Row[T], error) {
 	var row record.Row[T]
 	var err error
-	if promptID.MatchString(key) { // Every key of the catalog has that form.
+	if isPromptID(key) { // Every key of the catalog has that form.
 		row, err = t.Find(ctx, s, key)
 	}
 	if err == nil && row.Version == "" {

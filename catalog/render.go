@@ -13,10 +13,11 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/pattern"
 )
 
 var (
-	variableName = regexp.MustCompile(`^[\pL\pN_-]{1,60}$`)
+	isVariableName = pattern.Short(`^[\pL\pN_-]+$`, 60)
 	// variable matches a template's variable, with its name, or an escaped brace.
 	variable = regexp.MustCompile(`\\\{|\{([\pL\pN_.-]+)\}`)
 	heading  = regexp.MustCompile(`^(#{1,6})\s`)

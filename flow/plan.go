@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/pattern"
 	"github.com/assay/assay/internal/workflow/machine"
 	"github.com/assay/assay/internal/workflow/template"
 	"github.com/assay/assay/validate"
@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	isName = regexp.MustCompile(`^[\pL0-9_][\pL0-9_.-]{0,63}$`).MatchString
-	isID   = regexp.MustCompile(`^[\pL_][\pL0-9_]{0,63}$`).MatchString
+	isName = pattern.Short(`^[\pL0-9_][\pL0-9_.-]*$`, 64)
+	isID   = pattern.Short(`^[\pL_][\pL0-9_]*$`, 64)
 )
 
 // plan is a blueprint, compiled. It never changes.

@@ -9,12 +9,12 @@ import (
 	"iter"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/input/pattern"
 	"github.com/assay/assay/internal/web"
 )
 
@@ -154,8 +154,8 @@ type answered struct{}
 
 // The rules of package flow, which a draft must meet before flow has seen it.
 var (
-	isName = regexp.MustCompile(`^[\pL0-9_][\pL0-9_.-]{0,63}$`).MatchString
-	isID   = regexp.MustCompile(`^[\pL_][\pL0-9_]{0,63}$`).MatchString
+	isName = pattern.Short(`^[\pL0-9_][\pL0-9_.-]*$`, 64)
+	isID   = pattern.Short(`^[\pL_][\pL0-9_]*$`, 64)
 )
 
 const idRule = `must be 1 to 64 letters, digits and "_", and start with no digit`

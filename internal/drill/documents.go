@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/document"
+	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/dev/samplefile"
 )
 
@@ -43,18 +45,25 @@ type documentsDrill struct {
 	*verdict
 	files map[string][]labelledFile
 	pages *document.Reader
+	// asking says how the model is asked.
+	asking extract.Options
 
-	python, pictures, before, after string
+	python, pictures, before, after, model, results string
 }
 
 func runDocumentsDrill(ctx context.Context, args []string, out io.Writer) error {
 	d := &documentsDrill{verdict: &verdict{out: out}, files: map[string][]labelledFile{}}
+	const withoutModel = "values,einvoices,formats,peers,scaling,start,limits"
 	flags := flag.NewFlagSet("documents", flag.ContinueOnError)
-	only := flags.String("only", "values,einvoices,formats,peers,scaling,start,limits", "the parts to run")
+	only := flags.String("only", "", "the parts to run (default "+withoutModel+")")
 	flags.StringVar(&d.python, "python", "python3", "a Python that has markitdown[all]")
 	flags.StringVar(&d.pictures, "pictures", "", "folder for the invoices' pages, with the values' boxes drawn on them")
 	flags.StringVar(&d.before, "before", "", "the command assay as built without package document")
 	flags.StringVar(&d.after, "after", "", "the command assay as it is now")
+	flags.StringVar(&d.model, "model", "", "SPEC of a model; with it, only the part \"model\" runs unless -only is given")
+	flags.StringVar(&d.results, "results", "", "file that keeps the model's results, so that a run can be resumed")
+	flags.BoolVar(&d.asking.Lean, "lean", false, "ask the model for bare values, in one call")
+	flags.BoolVar(&d.asking.NoJudge, "no-judge", false, "skip phase two")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -73,9 +82,12 @@ func runDocumentsDrill(ctx context.Context, args []string, out io.Writer) error 
 	defer d.pages.Close()
 	parts := map[string]func(context.Context) error{
 		"values": d.values, "einvoices": d.einvoices, "peers": d.peers, "scaling": d.scaling, "start": d.start, "limits": d.limits,
-		"formats": d.formats,
+		"formats": d.formats, "model": d.endToEnd,
 	}
-	for name := range strings.SplitSeq(*only, ",") {
+	if *only == "" && d.model != "" {
+		*only = "model"
+	}
+	for name := range strings.SplitSeq(cmp.Or(*only, withoutModel), ",") {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)
 		}
