@@ -17,7 +17,7 @@
 //
 // A subpage that fails becomes one of the document's Warnings, and so does a list
 // with further pages that were not read. A first page that fails is an error, and
-// [ErrWall], [ErrNeedsScripts] and the other sentinels say why. A [Converter] adds
-// a type such as PDF, a [Fetcher] a browser or proxy, and [Crawler.Convert] reads
-// HTML that the host already has.
+// [ErrWall], [ErrNeedsScripts] and the other sentinels say why. [Options].Files
+// reads PDFs, a [Converter] adds another type, a [Fetcher] a browser or proxy, and
+// [Crawler.Convert] reads HTML that the host already has.
 package crawl
