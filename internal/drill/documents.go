@@ -72,7 +72,7 @@ func runDocumentsDrill(ctx context.Context, args []string, out io.Writer) error 
 	}
 	var err error
 	for _, folder := range []string{"invoices", "formats", "scans"} {
-		if d.files[folder], err = readTruth(filepath.Join(flags.Arg(0), folder)); err != nil {
+		if d.files[folder], err = readLabelledFiles(filepath.Join(flags.Arg(0), folder)); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func newDrillReader(opts document.Options) (*document.Reader, error) {
 	return document.New(&opts)
 }
 
-func readTruth(dir string) (files []labelledFile, err error) {
+func readLabelledFiles(dir string) (files []labelledFile, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, "truth.jsonl"))
 	for decoder := json.NewDecoder(bytes.NewReader(data)); err == nil && decoder.More(); {
 		var f labelledFile
