@@ -172,7 +172,7 @@ func catalogKilled(ctx context.Context, v *verdict, n int) error {
 	const faults = 2
 	return withCatalogBench(ctx, n, func(b *catalogBench) error {
 		b.model.SetFault(assaytest.Fault{Kind: assaytest.FaultOverloaded, Calls: faults})
-		worker, err := b.startWorker(ctx)
+		worker, err := b.startWorker()
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func catalogKilled(ctx context.Context, v *verdict, n int) error {
 			return err
 		}
 		v.check(r.Done < n, "the worker was killed at %d of %d sources, after %d injected faults", r.Done, n, faults)
-		if worker, err = b.startWorker(ctx); err != nil {
+		if worker, err = b.startWorker(); err != nil {
 			return err
 		}
 		defer worker.kill()
@@ -217,7 +217,7 @@ func catalogScaled(ctx context.Context, v *verdict, small int) error {
 	var took [2]time.Duration
 	for i, n := range []int{small, 10 * small} {
 		err := withCatalogBench(ctx, n, func(b *catalogBench) error {
-			worker, err := b.startWorker(ctx)
+			worker, err := b.startWorker()
 			if err != nil {
 				return err
 			}

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"time"
@@ -20,19 +17,18 @@ import (
 	"github.com/assay/assay/job"
 )
 
-func init() { drills["catalog-worker"] = drill{run: runCatalogWorker} }
+func init() { drills["catalog-worker"] = asWorker(catalogSpec.work) }
 
-// runCatalogWorker works until its standard input ends, and prints its peak memory.
-func runCatalogWorker(ctx context.Context, args []string, out io.Writer) error {
-	if len(args) != 2 {
-		return errors.New("usage: catalog-worker DB MODEL_URL")
-	}
-	store, err := sqlite.Open(ctx, args[0], nil)
+type catalogSpec struct{ DB, ModelURL string }
+
+// work prints its peak memory when it ends.
+func (s catalogSpec) work(ctx context.Context) error {
+	store, err := sqlite.Open(ctx, s.DB, nil)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	model, err := openai.New("stand-in", &openai.Options{BaseURL: args[1], APIKey: "none"})
+	model, err := openai.New("stand-in", &openai.Options{BaseURL: s.ModelURL, APIKey: "none"})
 	if err != nil {
 		return err
 	}
@@ -44,16 +40,10 @@ func runCatalogWorker(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
 	if err := c.Run(ctx); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(out, workerPeakMegabytes())
+	_, err = fmt.Println(workerPeakMegabytes())
 	return err
 }
 
@@ -69,29 +59,15 @@ func workerPeakMegabytes() (n int) {
 	return int(stats.Sys / 1e6)
 }
 
-type catalogWorker struct {
-	cmd   *exec.Cmd
-	stdin io.Closer
-	out   bytes.Buffer
-}
-
-func (b *catalogBench) startWorker(ctx context.Context) (*catalogWorker, error) {
-	var w catalogWorker
-	var err error
-	w.cmd, w.stdin, err = startHelper(ctx, &w.out, "catalog-worker", b.db, b.model.URL)
-	return &w, err
-}
-
-func (w *catalogWorker) kill() {
-	_ = w.cmd.Process.Kill()
-	_ = w.cmd.Wait() // It reports the kill.
+func (b *catalogBench) startWorker() (*worker, error) {
+	return startWorker("catalog-worker", catalogSpec{b.db, b.model.URL})
 }
 
 // stop ends the worker in good order, and returns its peak memory and processor time.
-func (w *catalogWorker) stop() (megabytes int, cpu time.Duration, err error) {
-	if err := errors.Join(w.stdin.Close(), w.cmd.Wait()); err != nil {
+func (w *worker) stop() (megabytes int, cpu time.Duration, err error) {
+	if err := errors.Join(w.stdin.Close(), w.Wait()); err != nil {
 		return 0, 0, fmt.Errorf("the worker: %w", err)
 	}
 	_, err = fmt.Sscan(w.out.String(), &megabytes)
-	return megabytes, w.cmd.ProcessState.UserTime() + w.cmd.ProcessState.SystemTime(), err
+	return megabytes, w.ProcessState.UserTime() + w.ProcessState.SystemTime(), err
 }

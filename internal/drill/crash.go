@@ -21,12 +21,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 
 func init() {
 	drills["crash"] = drill{"kill workers at random, and count what is lost or doubled at the target", runCrash}
-	drills["crash-worker"] = drill{"", runCrashWorker}
+	drills["crash-worker"] = asWorker(crashSpec.work)
 }
 
 // crashConfig is the drill's flags.
@@ -78,7 +79,7 @@ type crashRun struct {
 	target  *crashTarget
 	job     *job.Job[crashOrder, crashBooking]
 	tasks   assay.Queue
-	workers *crashWorkers
+	workers crashWorkers
 }
 
 func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict) error {
@@ -94,11 +95,11 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 		return err
 	}
 	defer closeAll()
-	if r.workers, err = startCrashWorkers(spec, 3); err != nil {
+	r.workers.spec = spec
+	defer r.workers.stop()
+	if err := errors.Join(r.workers.replace(0), r.workers.replace(1), r.workers.replace(2)); err != nil {
 		return err
 	}
-	defer r.workers.stop()
-
 	var duplicates, kills, freezes, overtaken int
 	g, gctx := errgroup.WithContext(ctx)
 	killed := make(chan struct{})
@@ -301,10 +302,8 @@ func (r *crashRun) until(ctx context.Context, done func() bool, every time.Durat
 		} else if time.Since(since) > r.patience {
 			return errStalled
 		}
-		select {
-		case <-time.After(every):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.For(ctx, every); err != nil {
+			return err
 		}
 	}
 	return nil

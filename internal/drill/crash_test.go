@@ -15,7 +15,7 @@ import (
 // The drill starts its own executable as a worker, which here is the test binary.
 func init() {
 	if len(os.Args) == 2 && os.Args[1] == "crash-worker" {
-		if runCrashWorker(context.Background(), nil, os.Stdout) != nil {
+		if asWorker(crashSpec.work).run(context.Background(), nil, os.Stdout) != nil {
 			os.Exit(1)
 		}
 		os.Exit(0)

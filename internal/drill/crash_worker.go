@@ -6,16 +6,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/open/opendb"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 
@@ -28,27 +27,15 @@ type crashSpec struct {
 
 type crashOrder struct{ ID string }
 
-// runCrashWorker works until its standard input ends, as it does with the drill.
-func runCrashWorker(ctx context.Context, _ []string, _ io.Writer) error {
-	var spec crashSpec
-	if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		cancel()
-	}()
+// work waits for a server that may be restarting.
+func (s crashSpec) work(ctx context.Context) error {
 	for {
-		j, _, closeAll, err := spec.open(ctx)
+		j, _, closeAll, err := s.open(ctx)
 		if err == nil {
 			defer closeAll()
 			return j.Run(ctx)
 		}
-		select { // The server may be restarting.
-		case <-time.After(200 * time.Millisecond):
-		case <-ctx.Done():
+		if wait.For(ctx, 200*time.Millisecond) != nil {
 			return err
 		}
 	}
@@ -164,43 +151,20 @@ func (c crashClient) post(ctx context.Context, path string, call crashCall) (rep
 type crashWorkers struct {
 	spec   crashSpec
 	mu     sync.Mutex
-	procs  []*exec.Cmd
+	procs  [3]*worker
 	frozen int // a process id
 }
 
-func startCrashWorkers(spec crashSpec, n int) (*crashWorkers, error) {
-	w := &crashWorkers{spec: spec, procs: make([]*exec.Cmd, n)}
-	for i := range n {
-		if err := w.replace(i); err != nil {
-			w.stop()
-			return nil, err
-		}
-	}
-	return w, nil
-}
-
 // replace kills worker i, or the next if that is frozen, and starts another.
-func (w *crashWorkers) replace(i int) error {
+func (w *crashWorkers) replace(i int) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.procs[i] != nil && w.procs[i].Process.Pid == w.frozen {
 		i = (i + 1) % len(w.procs)
 	}
-	w.end(i)
-	cmd, stdin, err := startHelper(context.Background(), nil, "crash-worker")
-	if err != nil {
-		return err
-	}
-	w.procs[i] = cmd
-	return json.NewEncoder(stdin).Encode(w.spec)
-}
-
-func (w *crashWorkers) end(i int) {
-	if cmd := w.procs[i]; cmd != nil {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // It reports the kill.
-		w.procs[i] = nil
-	}
+	w.procs[i].kill()
+	w.procs[i], err = startWorker("crash-worker", w.spec)
+	return err
 }
 
 // freeze stops a worker and returns what wakes it, or nil if it is gone.
@@ -224,7 +188,7 @@ func (w *crashWorkers) freeze(pid int) (thaw func()) {
 func (w *crashWorkers) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for i := range w.procs {
-		w.end(i)
+	for _, proc := range w.procs {
+		proc.kill()
 	}
 }

@@ -34,7 +34,7 @@ type flowDrill struct {
 
 	tenant  *flow.Tenant
 	run     string
-	workers flowWorkers
+	workers []*worker
 	// cut holds the executions that were under way when their workers were killed.
 	cut []flowExecution
 	// sent counts the messages of each session.
@@ -43,7 +43,7 @@ type flowDrill struct {
 }
 
 func runFlow(ctx context.Context, args []string, out io.Writer) error {
-	d := &flowDrill{workers: flowWorkers{}}
+	d := &flowDrill{}
 	flags := flag.NewFlagSet("flow", flag.ContinueOnError)
 	flags.StringVar(&d.DB, "db", "",
 		"a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
@@ -84,8 +84,12 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	defer closeAll()
-	defer d.workers.killAll()
-	if err := errors.Join(d.workers.start(d.flowSpec), d.workers.start(d.flowSpec)); err != nil {
+	defer func() {
+		for _, w := range d.workers {
+			w.kill()
+		}
+	}()
+	if err := errors.Join(d.addWorker(), d.addWorker()); err != nil {
 		return err
 	}
 	d.tenant = engine.Tenant(d.Tenant)
@@ -196,9 +200,15 @@ func (d *flowDrill) spring() error {
 	if len(caught) == 0 {
 		return nil
 	}
-	d.workers.kill(caught[0].PID)
+	d.workers[slices.IndexFunc(d.workers, func(w *worker) bool { return w.Process.Pid == caught[0].PID })].kill()
 	d.cut = append(d.cut, caught[0])
-	return d.workers.start(d.flowSpec)
+	return d.addWorker()
+}
+
+func (d *flowDrill) addWorker() error {
+	w, err := startWorker("flow-worker", d.flowSpec)
+	d.workers = append(d.workers, w)
+	return err
 }
 
 // talk is one session. It sends numbered messages, some of them twice, and now

@@ -7,10 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"sync/atomic"
 	"time"
 
@@ -19,7 +17,7 @@ import (
 	"github.com/assay/assay/flow"
 )
 
-func init() { drills["flow-worker"] = drill{"", runFlowWorker} }
+func init() { drills["flow-worker"] = asWorker(flowSpec.work) }
 
 // flowSpec is what the drill and its workers must agree on.
 type flowSpec struct {
@@ -117,50 +115,15 @@ func readExecutions(path string) ([]flowExecution, error) {
 	return log, err
 }
 
-// runFlowWorker works until it is killed or its standard input is closed.
-func runFlowWorker(ctx context.Context, args []string, _ io.Writer) error {
-	var spec flowSpec
-	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &spec) != nil {
-		return errors.New("only the flow drill starts this")
-	}
-	engine, closeAll, err := spec.open(ctx)
+func (s flowSpec) work(ctx context.Context) error {
+	engine, closeAll, err := s.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer closeAll()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
 	return engine.Run(assay.WithObserver(ctx, assay.ObserverFunc(func(_ context.Context, e assay.Event) {
 		if e.Type == assay.EventWarning {
 			fmt.Fprintf(os.Stderr, "worker %d: %s: %v\n", os.Getpid(), e.Message, e.Err)
 		}
 	})))
-}
-
-// flowWorkers are the drill's worker processes, by id.
-type flowWorkers map[int]*exec.Cmd
-
-func (w flowWorkers) start(spec flowSpec) error {
-	arg, _ := json.Marshal(spec)
-	cmd, _, err := startHelper(context.Background(), nil, "flow-worker", string(arg))
-	if err == nil {
-		w[cmd.Process.Pid] = cmd
-	}
-	return err
-}
-
-func (w flowWorkers) kill(pid int) {
-	_ = w[pid].Process.Kill()
-	_ = w[pid].Wait()
-	delete(w, pid)
-}
-
-func (w flowWorkers) killAll() {
-	for pid := range w {
-		w.kill(pid)
-	}
 }

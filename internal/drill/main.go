@@ -12,7 +12,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"os/signal"
 	"slices"
 	"syscall"
@@ -44,23 +43,4 @@ func main() {
 		fmt.Fprintln(os.Stderr, "drill:", err)
 		os.Exit(1)
 	}
-}
-
-// startHelper runs a subcommand in a process of its own. The process's standard
-// input closes when the drill dies.
-func startHelper(ctx context.Context, out io.Writer, args ...string) (*exec.Cmd, io.WriteCloser, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, nil, err
-	}
-	cmd := exec.CommandContext(ctx, self, args...)
-	cmd.Stdout, cmd.Stderr = out, os.Stderr
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("starting a worker: %w", err)
-	}
-	return cmd, stdin, nil
 }

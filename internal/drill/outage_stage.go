@@ -23,6 +23,7 @@ import (
 	"github.com/assay/assay/breaker"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/retry"
 )
 
@@ -32,7 +33,6 @@ type outageStage struct {
 	primary, secondary *assaytest.Server
 	// twin is like the secondary, but is called without a chain.
 	twin        assay.Provider
-	store       assay.Store
 	letters     *dlq.Queue
 	chain       *chain.Chain[string, string]
 	primaryOpen atomic.Bool
@@ -61,10 +61,8 @@ func stageOutage(ctx context.Context, cfg outageConfig) (report *outageReport, e
 	defer store.Close()
 
 	vendor := assay.ProviderFunc(func(ctx context.Context, req *assay.Request) (*assay.Response, error) {
-		select {
-		case <-time.After(cfg.latency):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := wait.For(ctx, cfg.latency); err != nil {
+			return nil, err
 		}
 		return assaytest.Reply(fmt.Sprintf(`{"order":%q}`, req.Messages[0].Text)).Generate(ctx, req)
 	})
@@ -78,11 +76,10 @@ func stageOutage(ctx context.Context, cfg outageConfig) (report *outageReport, e
 	if s.twin, err = openai.New("secondary", &openai.Options{BaseURL: twin.URL, Client: client}); err != nil {
 		return nil, err
 	}
-	s.store = store
 	if s.letters, err = dlq.New(store, nil); err != nil {
 		return nil, err
 	}
-	if err := s.build(client); err != nil {
+	if err := s.build(client, store); err != nil {
 		return nil, err
 	}
 	return s.play(ctx)
@@ -90,7 +87,7 @@ func stageOutage(ctx context.Context, cfg outageConfig) (report *outageReport, e
 
 // build makes the chain. Its policies are the defaults, with the cool-down and
 // the backoff scaled to a phase.
-func (s *outageStage) build(client *http.Client) error {
+func (s *outageStage) build(client *http.Client, store assay.Store) error {
 	primary, err := anthropic.New("primary", &anthropic.Options{BaseURL: s.primary.URL, Client: client})
 	if err != nil {
 		return err
@@ -114,7 +111,7 @@ func (s *outageStage) build(client *http.Client) error {
 	}
 	s.chain, err = chain.New([]chain.Tier[string, string]{
 		{Name: "models", Run: func(ctx context.Context, order string) (string, error) { return askForOrder(ctx, models, order) }},
-		chain.Manual[string, string]("manual", s.store, nil),
+		chain.Manual[string, string]("manual", store, nil),
 	}, nil)
 	return err
 }
