@@ -1,14 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,12 +94,7 @@ func (f *catalogFlags) prepare() error {
 		f.opts.Models = append(f.opts.Models, model)
 	}
 	f.opts.Link.ReviewPicks = !f.linkPicks
-	if f.by == "" {
-		f.by = "operator"
-		if u, err := user.Current(); err == nil {
-			f.by = u.Username
-		}
-	}
+	f.by = cmp.Or(f.by, loginOr("operator"))
 	return nil
 }
 
@@ -200,13 +194,18 @@ func findCategory(ctx context.Context, c *catalog.Catalog, name string) (cat cat
 	return cat, false, usagef("there is no category %q: name a file, or one of %s", name, choices)
 }
 
-func readCategoryFile(path string) (catalog.Category, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return catalog.Category{}, err
+// importCategory stores the category of a name or file, unless it is a stored one, and returns its name.
+func (f *catalogFlags) importCategory(ctx context.Context, name string) (string, error) {
+	cat, stored, err := findCategory(ctx, f.catalog, name)
+	if err == nil && !stored {
+		cat.Revision = assay.IfAny
+		_, err = f.catalog.SaveCategory(ctx, f.by, cat)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, 2<<20)) // ParseCategory says what is too large.
+	return cat.Name, err
+}
+
+func readCategoryFile(path string) (catalog.Category, error) {
+	data, err := readDefinition(path)
 	if err != nil {
 		return catalog.Category{}, err
 	}
@@ -227,17 +226,12 @@ func newCategoryCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	open := optionalDB(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		store, closeStore, err := open()
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, closeStore()) }()
+	show := func(store assay.Store, name string) error {
 		c, err := catalog.New(store, nil)
 		if err != nil {
 			return err
 		}
-		cat, _, err := findCategory(cmd.Context(), c, args[0])
+		cat, _, err := findCategory(cmd.Context(), c, name)
 		if err != nil {
 			return err
 		}
@@ -246,6 +240,9 @@ func newCategoryCommand() *cobra.Command {
 			_, err = cmd.OutOrStdout().Write(data)
 		}
 		return err
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return open.with(func(store assay.Store) error { return show(store, args[0]) })
 	}
 	return cmd
 }

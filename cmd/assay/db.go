@@ -13,7 +13,16 @@ import (
 )
 
 // storeOpener opens the store that --db names, and gives the function that closes it.
-type storeOpener = func() (assay.Store, func() error, error)
+type storeOpener func() (assay.Store, func() error, error)
+
+// with keeps the store open for the time of work.
+func (open storeOpener) with(work func(assay.Store) error) error {
+	store, closeStore, err := open()
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(store), closeStore())
+}
 
 // dbFlag adds --db to cmd and its subcommands. A missing store is created.
 func dbFlag(cmd *cobra.Command) storeOpener {

@@ -35,16 +35,13 @@ func newDLQCommand() *cobra.Command {
 func withLetters(cmd *cobra.Command, work func(q *dlq.Queue, store assay.Store, args []string) error) *cobra.Command {
 	open := existingDBFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		store, closeStore, err := open()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = closeStore() }()
-		q, err := dlq.New(store, nil)
-		if err != nil {
-			return err
-		}
-		return work(q, store, args)
+		return open.with(func(store assay.Store) error {
+			q, err := dlq.New(store, nil)
+			if err != nil {
+				return err
+			}
+			return work(q, store, args)
+		})
 	}
 	return cmd
 }
@@ -100,11 +97,14 @@ func letterTime(flag, text string) (time.Time, error) {
 }
 
 func letterByFlag(cmd *cobra.Command) *string {
-	name := "command line"
+	return cmd.Flags().String("by", loginOr("command line"), "who makes the change, for the history")
+}
+
+func loginOr(name string) string {
 	if u, err := user.Current(); err == nil {
-		name = u.Username
+		return u.Username
 	}
-	return cmd.Flags().String("by", name, "who makes the change, for the history")
+	return name
 }
 
 func newDLQListCommand() *cobra.Command {
@@ -146,15 +146,15 @@ func printLetters(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) error {
 			return err
 		}
 		_, _ = fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n", head, e.ID, e.Status, e.Received.Local().Format(time.DateTime),
-			letterCell(e.Source+"/"+e.Name, 40), letterCell(cmp.Or(e.Key, "-"), 40),
-			e.Attempts, letterCell(e.Reason, 40), letterCell(e.Message, 80))
+			cell(e.Source+"/"+e.Name, 40), cell(cmp.Or(e.Key, "-"), 40),
+			e.Attempts, cell(e.Reason, 40), cell(e.Message, 80))
 		head = ""
 	}
 	return w.Flush()
 }
 
-// letterCell makes text fit one cell of a terminal, and keeps it from steering that.
-func letterCell(text string, width int) string {
+// cell makes text fit one cell of a terminal, and keeps it from steering that.
+func cell(text string, width int) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r

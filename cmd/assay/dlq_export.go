@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"strconv"
 	"time"
 
@@ -36,8 +35,7 @@ func newDLQExportCommand() *cobra.Command {
 }
 
 func exportLetterLines(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) (n int, _ error) {
-	enc := json.NewEncoder(cmd.OutOrStdout())
-	enc.SetEscapeHTML(false)
+	enc := jsonLines(cmd.OutOrStdout())
 	for e, err := range q.List(cmd.Context(), f) {
 		if err == nil {
 			err = enc.Encode(legibleLetter(e))

@@ -17,15 +17,10 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/chain"
 	"github.com/assay/assay/dlq"
+	"github.com/assay/assay/flow"
 	"github.com/assay/assay/internal/input/textenc"
 	"github.com/assay/assay/job"
 )
-
-// replayers holds, by source, what reopens a dead letter in the store for the
-// host's workers. A command's file adds its source in an init function.
-var replayers = map[string]func(assay.Store) (dlq.Handler, error){
-	job.Source: func(store assay.Store) (dlq.Handler, error) { return job.Reopen(store), nil },
-}
 
 const dlqReplayHelp = `Replay open dead letters, oldest first: those named, or all that match the flags.
 
@@ -111,13 +106,11 @@ func (r *letterReplay) run(ctx context.Context, q *dlq.Queue, store assay.Store)
 			return err
 		}
 	}
-	handlers := map[string]dlq.Handler{}
-	for source, newHandler := range replayers {
-		var err error
-		if handlers[source], err = newHandler(store); err != nil {
-			return err
-		}
+	engine, err := flow.New(store, nil)
+	if err != nil {
+		return err
 	}
+	handlers := map[string]dlq.Handler{job.Source: job.Reopen(store), flow.Source: engine.Reopen}
 	report, err := q.Replay(ctx, func(ctx context.Context, e dlq.Entry) ([]assay.Write, error) {
 		if handlers[e.Source] == nil { // It came after narrow had looked.
 			return nil, fmt.Errorf("only its own program can replay a dead letter from %q", e.Source)
@@ -154,7 +147,7 @@ func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 		switch {
 		case err != nil:
 			return err
-		case replayers[e.Source] == nil:
+		case e.Source != job.Source && e.Source != flow.Source:
 			foreign[e.Source]++
 		default:
 			ids = append(ids, e.ID)
@@ -251,7 +244,7 @@ func (r *letterReplay) tell(ctx context.Context, q *dlq.Queue, report dlq.Report
 	}
 	for _, id := range report.Failed {
 		if e, err := q.Get(ctx, id); err == nil {
-			notef(r.cmd, "%s failed again: %s", id, letterCell(e.Message, 300))
+			notef(r.cmd, "%s failed again: %s", id, cell(e.Message, 300))
 		}
 	}
 	if err == nil && finished && len(report.Failed) > 0 {

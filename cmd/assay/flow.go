@@ -13,20 +13,10 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
-	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/flow"
 )
 
-func init() {
-	register(newFlowCommand)
-	replayers[flow.Source] = func(store assay.Store) (dlq.Handler, error) {
-		engine, err := flow.New(store, nil)
-		if err != nil {
-			return nil, err
-		}
-		return engine.Reopen, nil
-	}
-}
+func init() { register(newFlowCommand) }
 
 func newFlowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "flow", Short: "Validate, publish, run and inspect workflows"}
@@ -60,14 +50,12 @@ func newFlowCall(use, short string, args cobra.PositionalArgs, db func(*cobra.Co
 // do makes work the command's work, with the engine open, and returns the command.
 func (c *flowCall) do(work func(ctx context.Context, args []string) error) *cobra.Command {
 	c.cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		store, closeStore, err := c.openStore()
-		if err != nil {
-			return err
-		}
-		if err = c.open(store); err == nil {
-			err = work(cmd.Context(), args)
-		}
-		return errors.Join(err, closeStore())
+		return c.openStore.with(func(store assay.Store) error {
+			if err := c.open(store); err != nil {
+				return err
+			}
+			return work(cmd.Context(), args)
+		})
 	}
 	return c.cmd
 }

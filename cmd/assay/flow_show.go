@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +21,8 @@ const flowShowHelp = `Show a run with its nodes and failures, or a blueprint as 
 
 With NODE, such as each/7/call, it prints that node's whole record as JSON, with
 the first steps below it.`
+
+const detailWidth = 201
 
 // flowShow is one call of "assay flow show".
 type flowShow struct {
@@ -128,7 +129,7 @@ func (s *flowShow) run(ctx context.Context, run flow.Run) error {
 			step.ID, step.Type, step.Status, step.Attempts, elapsed(step.Started, step.Ended), stepDetail(step))
 	}
 	if run.Output != nil {
-		_, _ = fmt.Fprintf(w, "\noutput: %s\n", flowCell(string(run.Output)))
+		_, _ = fmt.Fprintf(w, "\noutput: %s\n", cell(string(run.Output), detailWidth))
 	}
 	return w.Flush()
 }
@@ -157,20 +158,7 @@ func stepDetail(s flow.Step) string {
 	if s.Err != nil {
 		add(true, "%s: %v", s.Err.Kind, s.Err.Err)
 	}
-	return flowCell(strings.Join(parts, "; "))
-}
-
-// flowCell returns outside text as one short line, free of terminal controls.
-func flowCell(text string) string {
-	if runes := []rune(text); len(runes) > 200 {
-		text = string(runes[:200]) + "…"
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+	return cell(strings.Join(parts, "; "), detailWidth)
 }
 
 func newFlowListCommand() *cobra.Command {

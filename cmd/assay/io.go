@@ -47,10 +47,15 @@ func readFileAtMost(path string, limit int) ([]byte, error) {
 
 // printJSON writes v, indented, to standard output.
 func printJSON(cmd *cobra.Command, v any) error {
-	enc := json.NewEncoder(cmd.OutOrStdout())
-	enc.SetEscapeHTML(false)
+	enc := jsonLines(cmd.OutOrStdout())
 	enc.SetIndent("", "  ")
 	return enc.Encode(v)
+}
+
+func jsonLines(out io.Writer) *json.Encoder {
+	enc := json.NewEncoder(out)
+	enc.SetEscapeHTML(false)
+	return enc
 }
 
 // notef writes a line of progress or explanation to standard error.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay/adapter/memory"
-	"github.com/assay/assay/adapter/open"
-	"github.com/assay/assay/chain"
 	"github.com/assay/assay/normalize"
 )
 
@@ -134,13 +131,7 @@ func (c *linkCommand) configure() (err error) {
 		c.full = c.local
 		return err
 	}
-	models := make([]chain.Model, len(c.models))
-	for i, spec := range c.models {
-		if models[i].Provider, err = open.Provider(spec, os.Getenv); err != nil {
-			return err
-		}
-	}
-	if c.opts.Model, err = chain.Providers(models, nil); err == nil {
+	if c.opts.Model, err = new(extractFlags).chain(c.models...); err == nil {
 		c.full, err = normalize.New(store, &c.opts)
 	}
 	return err
@@ -230,7 +221,5 @@ func (c *linkCommand) printLine(out io.Writer, res normalize.Result) error {
 	if c.explain {
 		line.Name, line.Reason = res.Name, res.Reason
 	}
-	enc := json.NewEncoder(out)
-	enc.SetEscapeHTML(false)
-	return enc.Encode(line)
+	return jsonLines(out).Encode(line)
 }

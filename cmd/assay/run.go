@@ -80,16 +80,13 @@ The exit status is 1 if no site could be read or no model can be used.`,
 }
 
 func (c *runCommand) work(ctx context.Context, list io.Reader) error {
-	cat, stored, err := findCategory(ctx, c.catalog, c.run.Category)
-	if err == nil && !stored {
-		cat.Revision = assay.IfAny
-		_, err = c.catalog.SaveCategory(ctx, c.by, cat)
-	}
-	if c.run.Category = cat.Name; err != nil {
+	category, err := c.importCategory(ctx, c.run.Category)
+	if c.run.Category = category; err != nil {
 		return err
 	}
+	stored := catalog.SourceFilter{Category: category}
 	if !c.all {
-		imported, err := c.catalog.ImportSources(ctx, c.by, cat.Name, list)
+		imported, err := c.catalog.ImportSources(ctx, c.by, category, list)
 		for _, p := range imported.Problems {
 			notef(c.cmd, "line %d: %s", p.Line, p.Message)
 		}
@@ -98,11 +95,8 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 		}
 		notef(c.cmd, "Sources: %d new, %d known, %d repeated; rows left out: %d",
 			imported.Added, imported.Known, imported.Repeated, len(imported.Problems))
-	}
-	if c.all {
-		if none, err := isEmpty(c.catalog.Sources(ctx, catalog.SourceFilter{Category: cat.Name})); none || err != nil {
-			return cmp.Or(err, fmt.Errorf("this --db has no source in the category %q", cat.Name))
-		}
+	} else if none, err := isEmpty(c.catalog.Sources(ctx, stored)); none || err != nil {
+		return cmp.Or(err, fmt.Errorf("this --db has no source in the category %q", category))
 	}
 	if c.dryRun {
 		return c.estimate(ctx)

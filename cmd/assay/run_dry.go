@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,11 +22,8 @@ func dryStore(cmd *cobra.Command, open storeOpener) storeOpener {
 		if db := cmd.Flag("db").Value.String(); opendb.IsFile(db) && !isFile(db) {
 			return scratch, done, nil
 		}
-		store, closeStore, err := open()
-		if err != nil {
-			return nil, nil, err
-		}
-		return scratch, done, errors.Join(copyRecords(cmd.Context(), store, scratch), closeStore())
+		err := open.with(func(store assay.Store) error { return copyRecords(cmd.Context(), store, scratch) })
+		return scratch, done, err
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/admin"
 	"github.com/assay/assay/flow"
@@ -112,12 +111,7 @@ func (c *serveCommand) importCategories(ctx context.Context) error {
 		}
 	}
 	for _, name := range c.categories {
-		cat, stored, err := findCategory(ctx, c.catalog, name)
-		if err == nil && !stored {
-			cat.Revision = assay.IfAny
-			_, err = c.catalog.SaveCategory(ctx, c.by, cat)
-		}
-		if err != nil {
+		if _, err := c.importCategory(ctx, name); err != nil {
 			return err
 		}
 	}
