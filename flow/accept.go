@@ -108,8 +108,7 @@ func (t *turn) pause(res Result) error {
 		if err != nil {
 			return err
 		}
-		state := t.value(key(t.x.run.ID, r.ID, "state"), data)
-		r.State, r.StateRef = state.inline, state.ref
+		r.State, r.StateRef = t.value(key(t.x.run.ID, r.ID, "state"), data)
 	}
 	for _, name := range wait.Signals {
 		if !isName(name) {
@@ -162,8 +161,7 @@ func (t *turn) addBlock(b Block) error {
 	if err != nil {
 		return err
 	}
-	in := t.value(key(t.x.run.ID, id, "input"), data)
-	r.Input, r.InputRef = in.inline, in.ref
+	r.Input, r.InputRef = t.value(key(t.x.run.ID, id, "input"), data)
 	t.save(r)
 	t.rec.Blocks.Running++
 	catch := b.Catch || t.node.connected(OnError)

@@ -282,8 +282,8 @@ func (t *turn) fail(err error, start mark) {
 
 // end finishes the node, which takes a port.
 func (t *turn) end(output json.RawMessage, branch string) {
-	out := t.value(key(t.x.run.ID, t.step.Node, "output"), output)
-	t.rec.Output, t.rec.OutputRef, t.rec.Branch = out.inline, out.ref, branch
+	t.rec.Output, t.rec.OutputRef = t.value(key(t.x.run.ID, t.step.Node, "output"), output)
+	t.rec.Branch = branch
 	t.rec.close()
 	t.outcome.Next, t.outcome.End = t.node.follow(branch, false)
 }
@@ -291,8 +291,7 @@ func (t *turn) end(output json.RawMessage, branch string) {
 func (t *turn) saveNode() {
 	r := &t.rec
 	if t.shown != nil && (r.Input == nil && r.InputRef == "" || r.Attempts > 1) && t.size()+len(t.shown) <= maxTurnBytes {
-		in := t.value(key(t.x.run.ID, r.ID, "input"), t.shown)
-		r.Input, r.InputRef = in.inline, in.ref
+		r.Input, r.InputRef = t.value(key(t.x.run.ID, r.ID, "input"), t.shown)
 	}
 	if failed, listing := r.Status == Failed, key(t.x.run.ID, sortable(r.ID)); failed {
 		t.add(failures.Put(listing, &r.ID, assay.IfAny))

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -134,10 +135,7 @@ func (c *Call) Input(v any) error {
 // or block, the input of that.
 func (c *Call) Previous(v any) error {
 	data, err := c.t.previous(false)
-	if err != nil {
-		return err
-	}
-	return decode("the previous output", data, v)
+	return cmp.Or(err, decode("the previous output", data, v))
 }
 
 // Settings decodes the node's settings into v.
@@ -146,10 +144,7 @@ func (c *Call) Settings(v any) error { return decode("the settings", c.t.node.Se
 // State decodes the latest [Result.State] into v, and leaves v alone if there is none.
 func (c *Call) State(v any) error {
 	data, err := c.t.read(value{c.t.rec.State, c.t.rec.StateRef})
-	if err != nil {
-		return err
-	}
-	return decode("the state", data, v)
+	return cmp.Or(err, decode("the state", data, v))
 }
 
 // Keep stores v under a name that follows the rule of [Block.Name], together with
@@ -160,10 +155,7 @@ func (c *Call) Keep(name string, v any) error { return c.t.keep(name, v) }
 // [assay.KindNotFound] if there is nothing under the name.
 func (c *Call) Kept(name string, v any) error {
 	data, err := c.t.kept(name)
-	if err != nil {
-		return err
-	}
-	return decode("the kept value", data, v)
+	return cmp.Or(err, decode("the kept value", data, v))
 }
 
 // Connected reports whether an edge starts at a port of the node.

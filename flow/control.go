@@ -196,8 +196,7 @@ func (e *Engine) Reopen(ctx context.Context, entry dlq.Entry) ([]assay.Write, er
 		if err != nil {
 			return nil, err
 		}
-		in := b.value(key(r.ID, "", "input", padded(r.Replays)), data)
-		r.Input, r.InputRef = in.inline, in.ref
+		r.Input, r.InputRef = b.value(key(r.ID, "", "input", padded(r.Replays)), data)
 	}
 	event, err := e.Tenant(r.Tenant).reopen(ctx, &row, &b)
 	if err != nil {

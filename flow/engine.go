@@ -128,7 +128,8 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 		}
 	}
 	e := &Engine{
-		store: groupcommit.Wrap(seat.Store), opts: o, pool: pool{size: cmp.Or(o.Workers, 256)},
+		store: groupcommit.Wrap(seat.Store), opts: o,
+		pool:  pool{size: cmp.Or(o.Workers, 256), tenants: map[string]*share{}},
 		types: map[string]*nodeType{}, plans: map[string]func() (*plan, error){},
 		limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
 	}

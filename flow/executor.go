@@ -204,8 +204,7 @@ func (t *turn) endBlock(n machine.Notice) (ended Ended, caught bool, err error) 
 		if r.Output = ended.Output; len(r.Output) > maxInline && len(n.Ends) == 1 {
 			r.Output, r.OutputRef = nil, key(t.x.run.ID, machine.Join(r.ID, n.Ends[0]), "output")
 		} else {
-			out := t.value(key(t.x.run.ID, r.ID, "output"), ended.Output)
-			r.Output, r.OutputRef = out.inline, out.ref
+			r.Output, r.OutputRef = t.value(key(t.x.run.ID, r.ID, "output"), ended.Output)
 		}
 		t.rec.Blocks.Succeeded++
 	}
@@ -275,8 +274,7 @@ func (t *turn) finishRun() error {
 		if err != nil {
 			return err
 		}
-		out := t.value(key(r.ID, "", "output"), data)
-		r.Output, r.OutputRef = out.inline, out.ref
+		r.Output, r.OutputRef = t.value(key(r.ID, "", "output"), data)
 	}
 	var letter []assay.Write
 	if r.Status == Failed {

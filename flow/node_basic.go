@@ -14,9 +14,9 @@ import (
 // builtIn returns the node types of every engine. They are actors like a host's.
 func builtIn(o *Options) []NodeType {
 	control := []NodeType{
-		passType("set", "Outputs its input, to shape a value."),
-		passType("parallel", "Runs all nodes behind it side by side."),
-		passType("join", "Waits for all paths into it, and outputs their outputs by node id."),
+		passType("set", "", "Outputs its input, to shape a value."),
+		passType("parallel", "", "Runs all nodes behind it side by side."),
+		passType("join", "", "Waits for all paths into it, and outputs their outputs by node id."),
 		conditionType(), switchType(), loopType(), breakType(), workflowType(), timerType(), waitType(),
 		SessionType[any]("session", nil),
 	}
@@ -38,11 +38,11 @@ func builtIn(o *Options) []NodeType {
 
 type none = struct{}
 
-func passType(name, description string) NodeType {
+func passType(name, branch, description string) NodeType {
 	return typed[none, any](name, description, func(_ context.Context, c *Call, _ none) (Result, error) {
 		var in json.RawMessage
 		err := c.Input(&in)
-		return Result{Output: in}, err
+		return Result{Output: in, Branch: branch}, err
 	})
 }
 

@@ -67,12 +67,7 @@ func loopType() NodeType {
 }
 
 func breakType() NodeType {
-	t := typed[none, any]("break", "Stops its loop from starting further items. Those under way finish.",
-		func(_ context.Context, c *Call, _ none) (Result, error) {
-			var in json.RawMessage
-			err := c.Input(&in)
-			return Result{Output: in, Branch: breakBranch}, err
-		})
+	t := passType("break", breakBranch, "Stops its loop from starting further items. Those under way finish.")
 	t.Ports.Branches = []string{}
 	return t
 }

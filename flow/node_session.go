@@ -84,7 +84,7 @@ func SessionType[In any](name string, open func(ctx context.Context, in In) erro
 	const about = "Hands over to an outside session, such as a call or chat, and runs its tools until it ends."
 	t := typed[sessionSettings, In](name, about,
 		func(ctx context.Context, c *Call, set sessionSettings) (Result, error) {
-			var s sessionState
+			s := sessionState{Calls: map[string]assay.ToolCall{}}
 			if err := c.State(&s); err != nil {
 				return Result{}, err
 			}
@@ -139,10 +139,8 @@ func (s *sessionState) turn(c *Call, offered tools) (res Result, err error) {
 			name := digest(signal.ID)
 			if block, refusal := offered.block(name, data.call); refusal != nil {
 				answer(name, toolResult(data.call, nil, refusal))
-			} else if res.Add = []Block{block}; s.Calls == nil {
-				s.Calls = map[string]assay.ToolCall{name: data.call}
 			} else {
-				s.Calls[name] = data.call
+				res.Add, s.Calls[name] = []Block{block}, data.call
 			}
 		}
 	}

@@ -11,15 +11,14 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/input/htmlmd"
+	"github.com/assay/assay/internal/wire"
 	"github.com/assay/assay/internal/workflow/template"
 )
 
@@ -78,7 +77,7 @@ func httpType(o *Options) NodeType {
 		defer resp.Body.Close()
 		if resp.StatusCode/100 != 2 && !slices.Contains(set.Accept, resp.StatusCode) {
 			return httpOutput{}, &assay.Error{Kind: assay.StatusKind(resp.StatusCode), Status: resp.StatusCode,
-				RetryAfter: retryAfter(resp.Header),
+				RetryAfter: wire.RetryAfter(resp.Header),
 				Err:        fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
 		}
 		body, err := io.ReadAll(io.LimitReader(resp.Body, int64(o.MaxBytes)+1))
@@ -171,13 +170,4 @@ func readResponse(resp *http.Response, body []byte) (out httpOutput, err error) 
 		out.Body, err = template.Encode(string(out.Body))
 	}
 	return out, err
-}
-
-func retryAfter(h http.Header) time.Duration {
-	if seconds, err := strconv.ParseUint(h.Get("Retry-After"), 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
 }

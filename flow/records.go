@@ -105,13 +105,13 @@ func (b *batch) add(w assay.Write, err error) {
 	}
 }
 
-// value returns data as a value, which it stores under key if it is large.
-func (b *batch) value(key string, data json.RawMessage) value {
+// value returns the two halves of data's [value], and stores it under key if it is large.
+func (b *batch) value(key string, data json.RawMessage) (inline json.RawMessage, ref string) {
 	if len(data) <= maxInline {
-		return value{inline: data}
+		return data, ""
 	}
 	b.add(values.Put(key, &data, assay.IfAny))
-	return value{ref: key}
+	return nil, key
 }
 
 func key(words ...string) string { return strings.Join(words, " ") }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -106,14 +107,18 @@ func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input a
 	err = record.Retry(ctx, maxTries, func() error {
 		if o.Key != "" {
 			row, err := runs.Find(ctx, t.e.store, r.ID)
-			if err == nil && row.Version != "" && row.Value.Digest != r.Digest {
-				err = assay.Errorf(assay.KindConflict, "the key has already started the run %s, with another input", r.ID)
-			}
-			if r = cmp.Or(found(row), r); err != nil || row.Version != "" {
+			switch {
+			case err != nil:
 				return err
+			case row.Version != "" && row.Value.Digest != r.Digest:
+				return assay.Errorf(assay.KindConflict,
+					"the key has already started the run %s, with another input", r.ID)
+			case row.Version != "":
+				r = &row.Value
+				return nil
 			}
 		}
-		all := batch{writes: append([]assay.Write(nil), b.writes...), err: b.err}
+		all := batch{writes: slices.Clone(b.writes), err: b.err}
 		if err := t.takeSlot(ctx, limits, r, &all); err != nil {
 			return err
 		}
@@ -132,13 +137,6 @@ func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input a
 		return Run{}, err
 	}
 	return t.whole(ctx, r)
-}
-
-func found[T any](row record.Row[T]) *T {
-	if row.Version == "" {
-		return nil
-	}
-	return &row.Value
 }
 
 // newRun returns the record of a run, and the writes that go with it.
@@ -186,8 +184,7 @@ func (t *Tenant) newRun(
 		variables, _ := json.Marshal(r.Variables) // They came from JSON.
 		r.Digest = digest(canonical(data), canonical(variables))
 	}
-	in := b.value(key(id, "", "input"), data)
-	r.Input, r.InputRef = in.inline, in.ref
+	r.Input, r.InputRef = b.value(key(id, "", "input"), data)
 	return r, b, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
@@ -209,7 +210,7 @@ func (t *Tenant) SetSecret(ctx context.Context, workflow, name, value string) er
 		return invalidf("a workflow's name must be %s", nameRule)
 	case !isID(name):
 		return invalidf("a secret's name must be %s", idRule)
-	case len(value) > maxSecretBytes || strings.ToValidUTF8(value, "") != value:
+	case len(value) > maxSecretBytes || !utf8.ValidString(value):
 		return invalidf("a secret must be up to %d bytes of UTF-8", maxSecretBytes)
 	case value == "":
 		return t.e.store.Commit(ctx, secrets.Delete(key(t.key, workflow, name), assay.IfAny))

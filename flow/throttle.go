@@ -36,9 +36,6 @@ type share struct {
 func (p *pool) admit(ctx context.Context, tenant string) (release func(), err error) {
 	granted := make(chan struct{})
 	p.mu.Lock()
-	if p.tenants == nil {
-		p.tenants = map[string]*share{}
-	}
 	s := p.tenants[tenant]
 	if s == nil {
 		s = &share{}

@@ -8,7 +8,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
 	"github.com/assay/assay/internal/store/record"
-	"github.com/assay/assay/internal/web"
 )
 
 // audits has the marks of a run, by tenant, workflow, version and run.
@@ -38,11 +37,7 @@ func (r *request) conversation() (any, error) {
 	return Conversation{Messages: append([]flow.Message{}, messages...), Marks: append([]Mark{}, marks...)}, err
 }
 
-func (r *request) mark() (any, error) {
-	var m Mark
-	if err := web.Decode(r.Request, &m); err != nil {
-		return nil, err
-	}
+func (r *request) mark(m Mark) (any, error) {
 	switch {
 	case m.Verdict != Good && m.Verdict != Bad:
 		return nil, flow.Problems{{Node: m.Node, Field: "verdict", Message: "must be good or bad"}}

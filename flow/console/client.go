@@ -11,10 +11,10 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/wire"
 )
 
 // ClientOptions configures a [Client]. The zero value works.
@@ -127,9 +127,7 @@ func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
 	if len(p.Problems) > 0 {
 		e.Err = p.Problems
 	}
-	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31); err == nil {
-		e.RetryAfter = time.Duration(seconds) * time.Second
-	}
+	e.RetryAfter = wire.RetryAfter(resp.Header)
 	return nil, e
 }
 

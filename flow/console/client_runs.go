@@ -14,6 +14,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // Start begins a run and returns once that is durable. Over one of the tenant's
@@ -92,11 +93,7 @@ func (c *Client) Follow(ctx context.Context, run string) iter.Seq2[Progress, err
 				done, err = readEvents(body, yield)
 			}
 			if err == nil && !done {
-				select {
-				case <-ctx.Done():
-					err = assay.Wrap(ctx.Err())
-				case <-time.After(time.Second):
-				}
+				err = wait.For(ctx, time.Second)
 			}
 			if err != nil {
 				yield(Progress{}, err)

@@ -89,30 +89,30 @@ func (s *server) routeAPI() {
 		"GET /api/workflows":  (*request).workflows,
 		"POST /api/workflows": (*request).create,
 
-		"GET" + workflow + "/draft":                     (*request).getDraft,
+		"GET" + workflow + "/draft":                     withDraft((*request).getDraft),
 		"PUT" + workflow + "/draft":                     (*request).replaceDraft,
 		"DELETE" + workflow + "/draft":                  (*request).discardDraft,
 		"POST" + workflow + "/draft/nodes":              (*request).addNode,
 		"PUT" + workflow + "/draft/nodes/{node}":        (*request).setNode,
 		"DELETE" + workflow + "/draft/nodes/{node}":     (*request).removeNode,
-		"POST" + workflow + "/draft/edges":              (*request).connect,
+		"POST" + workflow + "/draft/edges":              withBody((*request).connect),
 		"DELETE" + workflow + "/draft/edges":            (*request).disconnect,
-		"PUT" + workflow + "/draft/variables/{name}":    (*request).setVariable,
+		"PUT" + workflow + "/draft/variables/{name}":    withBody((*request).setVariable),
 		"DELETE" + workflow + "/draft/variables/{name}": (*request).removeVariable,
-		"POST" + workflow + "/draft/validate":           (*request).validate,
+		"POST" + workflow + "/draft/validate":           withDraft((*request).validate),
 		"POST" + workflow + "/draft/runs":               (*request).try,
-		"PUT" + workflow + "/secrets/{name}":            (*request).setSecret,
-		"DELETE" + workflow + "/secrets/{name}":         (*request).removeSecret,
+		"PUT" + workflow + "/secrets/{name}":            withBody((*request).setSecret),
+		"DELETE" + workflow + "/secrets/{name}":         withDraft((*request).removeSecret),
 		"GET" + workflow + "/diff":                      (*request).diff,
-		"GET" + workflow + "/versions":                  (*request).versions,
-		"POST" + workflow + "/versions":                 (*request).publish,
+		"GET" + workflow + "/versions":                  withDraft((*request).versions),
+		"POST" + workflow + "/versions":                 withDraft((*request).publish),
 		"GET" + workflow + "/versions/{version}":        (*request).version,
-		"PUT" + workflow + "/current":                   (*request).activate,
+		"PUT" + workflow + "/current":                   withBody((*request).activate),
 		"POST" + workflow + "/runs":                     (*request).start,
 		"GET" + workflow + "/experiment":                (*request).getExperiment,
-		"PUT" + workflow + "/experiment":                (*request).setExperiment,
+		"PUT" + workflow + "/experiment":                withBody((*request).setExperiment),
 		"DELETE" + workflow + "/experiment":             (*request).endExperiment,
-		"POST" + workflow + "/experiment/promote":       (*request).promote,
+		"POST" + workflow + "/experiment/promote":       withBody((*request).promote),
 
 		"GET /api/runs":               (*request).runs,
 		"GET" + run:                   (*request).getRun,
@@ -121,13 +121,13 @@ func (s *server) routeAPI() {
 		"GET" + run + "/events":       (*request).follow,
 		"GET" + run + "/steps":        (*request).steps,
 		"GET" + run + "/step":         (*request).step,
-		"POST" + run + "/signals":     (*request).signal,
+		"POST" + run + "/signals":     withBody((*request).signal),
 		"POST" + run + "/cancel":      (*request).cancel,
 		"POST" + run + "/retry":       (*request).retry,
 		"GET" + run + "/session":      (*request).session,
-		"POST" + run + "/tool-calls":  (*request).callTool,
+		"POST" + run + "/tool-calls":  withBody((*request).callTool),
 		"GET" + run + "/conversation": (*request).conversation,
-		"PUT" + run + "/marks":        (*request).mark,
+		"PUT" + run + "/marks":        withBody((*request).mark),
 		"DELETE" + run + "/marks":     (*request).unmark,
 	} {
 		s.handle(pattern, answer)
@@ -188,6 +188,28 @@ func (s *server) handle(pattern string, answer func(*request) (any, error)) {
 		}
 		return web.JSON(w, cmp.Or(r.status, http.StatusOK), v)
 	})
+}
+
+// withBody returns a handler that gives answer the request's JSON.
+func withBody[T any](answer func(*request, T) (any, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		var body T
+		if err := web.Decode(r.Request, &body); err != nil {
+			return nil, err
+		}
+		return answer(r, body)
+	}
+}
+
+// withDraft returns a handler that gives answer the draft of a workflow that exists.
+func withDraft(answer func(*request, *draftRow) (any, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		row, err := r.draft()
+		if err != nil {
+			return nil, err
+		}
+		return answer(r, row)
+	}
 }
 
 // key is where the records of the request's workflow are.

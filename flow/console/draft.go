@@ -235,11 +235,7 @@ func (r *request) create() (any, error) {
 	return r.view(&row)
 }
 
-func (r *request) getDraft() (any, error) {
-	row, err := r.draft()
-	if err != nil {
-		return nil, err
-	}
+func (r *request) getDraft(row *draftRow) (any, error) {
 	return r.view(row)
 }
 
@@ -279,19 +275,11 @@ func (r *request) discardDraft() (any, error) {
 	return nil, err
 }
 
-func (r *request) validate() (any, error) {
-	row, err := r.draft()
-	if err != nil {
-		return nil, err
-	}
+func (r *request) validate(row *draftRow) (any, error) {
 	return nil, r.tenant.Validate(r.Context(), &row.Value.Blueprint)
 }
 
-func (r *request) publish() (any, error) {
-	row, err := r.draft()
-	if err != nil {
-		return nil, err
-	}
+func (r *request) publish(row *draftRow) (any, error) {
 	v, err := r.tenant.Publish(r.Context(), &row.Value.Blueprint)
 	if err == nil && row.Version != "" {
 		if err = r.store.Commit(r.Context(), drafts.Delete(row.Key, row.Version)); assay.KindOf(err) == assay.KindConflict {
@@ -301,10 +289,7 @@ func (r *request) publish() (any, error) {
 	return v, err
 }
 
-func (r *request) versions() (any, error) {
-	if _, err := r.draft(); err != nil {
-		return nil, err
-	}
+func (r *request) versions(*draftRow) (any, error) {
 	items, err := web.Collect(r.tenant.Versions(r.Context(), r.workflow))
 	return page[flow.Version]{Items: items}, err
 }
@@ -318,11 +303,8 @@ func (r *request) version() (any, error) {
 }
 
 // activate also ends an experiment: after a rollback, no start may reach the version that was left.
-func (r *request) activate() (any, error) {
-	var choice versionChoice
-	if err := web.Decode(r.Request, &choice); err != nil {
-		return nil, err
-	} else if choice.Version < 1 {
+func (r *request) activate(choice versionChoice) (any, error) {
+	if choice.Version < 1 {
 		return nil, invalidf("version must be the number of a published version")
 	}
 	return nil, r.makeCurrent(choice.Version)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/assay/assay/flow"
-	"github.com/assay/assay/internal/web"
 )
 
 // readNode reads the body as a part of a blueprint, so that faults name node and field.
@@ -108,11 +107,7 @@ func (r *request) removeNode() (any, error) {
 	})
 }
 
-func (r *request) connect() (any, error) {
-	var e flow.Edge
-	if err := web.Decode(r.Request, &e); err != nil {
-		return nil, err
-	}
+func (r *request) connect(e flow.Edge) (any, error) {
 	return r.edit(func(bp *flow.Blueprint) error {
 		for _, end := range [][2]string{{"from", e.From}, {"to", e.To}} {
 			if _, err := findNode(bp, end[1]); err != nil {
@@ -143,11 +138,7 @@ func findVariable(bp *flow.Blueprint, name string) int {
 }
 
 // setVariable keeps the value of a secret out of the draft.
-func (r *request) setVariable() (any, error) {
-	var v flow.Variable
-	if err := web.Decode(r.Request, &v); err != nil {
-		return nil, err
-	}
+func (r *request) setVariable(v flow.Variable) (any, error) {
 	name, secret := r.PathValue("name"), ""
 	if v.Name = cmp.Or(v.Name, name); v.Name != name {
 		return nil, flow.Problems{{Field: "name", Message: "must be the name in the path"}}
@@ -189,11 +180,8 @@ func (r *request) removeVariable() (any, error) {
 	})
 }
 
-func (r *request) setSecret() (any, error) {
-	var body secretValue
-	if err := web.Decode(r.Request, &body); err != nil {
-		return nil, err
-	} else if body.Value == "" {
+func (r *request) setSecret(body secretValue) (any, error) {
+	if body.Value == "" {
 		return nil, flow.Problems{{Field: "value", Message: "a secret cannot be empty"}}
 	} else if _, err := r.draft(); err != nil {
 		return nil, err
@@ -201,9 +189,6 @@ func (r *request) setSecret() (any, error) {
 	return nil, r.tenant.SetSecret(r.Context(), r.workflow, r.PathValue("name"), body.Value)
 }
 
-func (r *request) removeSecret() (any, error) {
-	if _, err := r.draft(); err != nil {
-		return nil, err
-	}
+func (r *request) removeSecret(*draftRow) (any, error) {
 	return nil, r.tenant.SetSecret(r.Context(), r.workflow, r.PathValue("name"), "")
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
 	"github.com/assay/assay/internal/store/record"
-	"github.com/assay/assay/internal/web"
 )
 
 // experiments has the running A/B tests, by tenant and workflow.
@@ -78,11 +77,8 @@ func hasVersion(arms []Arm, version int) bool {
 }
 
 // setExperiment keeps the results so far if only the weights change.
-func (r *request) setExperiment() (any, error) {
-	var body split
-	if err := web.Decode(r.Request, &body); err != nil {
-		return nil, err
-	} else if _, err := r.draft(); err != nil {
+func (r *request) setExperiment(body split) (any, error) {
+	if _, err := r.draft(); err != nil {
 		return nil, err
 	} else if err := r.checkArms(body.Arms); err != nil {
 		return nil, err
@@ -124,11 +120,7 @@ func (r *request) endExperiment() (any, error) {
 	return nil, r.store.Commit(r.Context(), experiments.Delete(r.key(), assay.IfAny))
 }
 
-func (r *request) promote() (any, error) {
-	var choice versionChoice
-	if err := web.Decode(r.Request, &choice); err != nil {
-		return nil, err
-	}
+func (r *request) promote(choice versionChoice) (any, error) {
 	e, err := r.experiment()
 	if err != nil {
 		return nil, err

@@ -237,11 +237,7 @@ func (r *request) steps() (any, error) {
 
 func (r *request) step() (any, error) { return r.tenant.Step(r.Context(), r.run, r.param("node")) }
 
-func (r *request) signal() (any, error) {
-	var s flow.Signal
-	if err := web.Decode(r.Request, &s); err != nil {
-		return nil, err
-	}
+func (r *request) signal(s flow.Signal) (any, error) {
 	s.ID = cmp.Or(s.ID, r.Header.Get("Idempotency-Key"))
 	return nil, r.tenant.Signal(r.Context(), r.run, s)
 }
@@ -254,10 +250,6 @@ func (r *request) session() (any, error) {
 	return r.tenant.Session(r.Context(), r.run, r.param("node"))
 }
 
-func (r *request) callTool() (any, error) {
-	var call assay.ToolCall
-	if err := web.Decode(r.Request, &call); err != nil {
-		return nil, err
-	}
+func (r *request) callTool(call assay.ToolCall) (any, error) {
 	return r.tenant.CallTool(r.Context(), r.run, r.param("node"), call)
 }

@@ -224,7 +224,7 @@ func (c *Client) exchange(ctx context.Context, body []byte) (assay.Response, *fa
 	}
 	if f != nil {
 		f.status = reply.StatusCode
-		f.wait = cmp.Or(retryAfter(reply.Header), f.wait)
+		f.wait = cmp.Or(RetryAfter(reply.Header), f.wait)
 	}
 	return resp, f
 }

@@ -294,8 +294,8 @@ func text(v any, path ...string) string {
 	return s
 }
 
-// retryAfter returns the wait that the headers ask for, or 0.
-func retryAfter(h http.Header) time.Duration {
+// RetryAfter returns the wait that the headers ask for, or 0.
+func RetryAfter(h http.Header) time.Duration {
 	wait := cmp.Or(duration(h.Get("Retry-After-Ms"), time.Millisecond),
 		duration(h.Get("X-Ms-Retry-After-Ms"), time.Millisecond),
 		duration(h.Get("Retry-After"), time.Second))
