@@ -87,10 +87,7 @@ type probe struct {
 
 // New returns a closed breaker. opts may be nil.
 func New(opts *Options) (*Breaker, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &Options{})
 	switch {
 	case o.Window < 0 || o.MinCalls < 0 || o.Cooldown < 0 || o.Probes < 0 || o.ProbeTimeout < 0:
 		return nil, assay.Errorf(assay.KindInvalidInput, "a breaker's times, probes and minimum of calls cannot be negative")

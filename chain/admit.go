@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/breaker"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // pass is what one admitted attempt holds. [gate.leave] gives it back.
@@ -169,11 +170,4 @@ func (g *gate) leave(ctx context.Context, p *pass, used assay.Usage, e *assay.Er
 }
 
 // sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func sleep(ctx context.Context, d time.Duration) bool { return wait.For(ctx, d) == nil }

@@ -67,10 +67,7 @@ type Budget struct {
 // NewBudget returns a budget of which nothing is spent. With nil options it
 // only counts.
 func NewBudget(opts *BudgetOptions) (*Budget, error) {
-	var o BudgetOptions
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &BudgetOptions{})
 	switch {
 	case !o.PerRun.valid() || !o.PerPeriod.valid() || o.Period < 0 || o.RunIdle < 0:
 		return nil, invalid("a budget's limits and times cannot be negative")

@@ -40,10 +40,7 @@ type cached struct {
 // Outage() returns an error. Chains with the same name, types and
 // name of the cache share their answers.
 func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) Tier[In, Out] {
-	var o CacheOptions[In]
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &CacheOptions[In]{})
 	return Tier[In, Out]{Name: name, role: roleCache, bind: func(t *Tier[In, Out], chain string) error {
 		switch {
 		case store == nil:

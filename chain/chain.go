@@ -25,10 +25,7 @@ type stampable[T any] interface{ WithOrigin(assay.Origin) T }
 
 // New returns a chain of the given tiers. opts may be nil.
 func New[In, Out any](tiers []Tier[In, Out], opts *Options) (*Chain[In, Out], error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &Options{})
 	if o.Budget != nil {
 		return nil, invalid("a budget needs to see the requests: give it to the chain.Providers that the tiers call")
 	}
@@ -114,7 +111,9 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 		c.recheck(cl.start)
 	}
 	if c.opts.Share {
-		cl.key = shareKey(in)
+		if key, err := fingerprint(in); err == nil {
+			cl.key = key
+		}
 	}
 
 	var r result[Out]

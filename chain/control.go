@@ -75,7 +75,7 @@ func sameObserver(a, b assay.Observer) (same bool) {
 // taken calls for [Options.Recheck].
 func (c *Control) recheck(now time.Time) {
 	due := c.recheckAt.Load()
-	if slices.ContainsFunc(c.gates, func(g *gate) bool { return g.timed && g.available(now) }) {
+	if anyModel(c.gates, now) {
 		if due != nil {
 			c.recheckAt.Store(nil)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -130,14 +131,14 @@ func (g *gate) available(now time.Time) bool {
 	return g.bypassed() == "" && g.cooling(now) == 0 && g.shut() == 0
 }
 
+// anyModel reports whether a model tier among gates takes calls.
+func anyModel(gates []*gate, now time.Time) bool {
+	return slices.ContainsFunc(gates, func(g *gate) bool { return g.timed && g.available(now) })
+}
+
 // relieved reports whether a later model tier could take the call now.
 func (g *gate) relieved(now time.Time) bool {
-	for _, later := range g.control.gates[g.index+1:] {
-		if later.timed && later.available(now) {
-			return true
-		}
-	}
-	return false
+	return anyModel(g.control.gates[g.index+1:], now)
 }
 
 // announce emits an event if the breaker's state is not the one last announced.

@@ -122,11 +122,7 @@ func (h hasher) appendMap(b []byte, v reflect.Value, depth int) ([]byte, error) 
 		entries = append(entries, string(entry))
 	}
 	slices.Sort(entries)
-	b = binary.AppendUvarint(b, uint64(len(entries)))
-	for _, entry := range entries {
-		b = append(b, entry...)
-	}
-	return b, nil
+	return append(binary.AppendUvarint(b, uint64(len(entries))), strings.Join(entries, "")...), nil
 }
 
 func (h hasher) appendSetFields(b []byte, v reflect.Value, depth int) (_ []byte, err error) {

@@ -35,10 +35,7 @@ type ManualOptions[In any] struct {
 // need a name each. A person settles an entry with [dlq.Queue.Resolve], and
 // [Chain.Replay] asks the other tiers again.
 func Manual[In, Out any](name string, store assay.Store, opts *ManualOptions[In]) Tier[In, Out] {
-	var o ManualOptions[In]
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &ManualOptions[In]{})
 	return Tier[In, Out]{Name: name, role: roleManual, bind: func(t *Tier[In, Out], chain string) error {
 		if o.Timeout < 0 {
 			return invalid("a manual tier's timeout cannot be negative")

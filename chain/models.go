@@ -63,10 +63,7 @@ type ProviderChain struct {
 // Providers returns a chain of the given models. opts may be nil. If there are
 // several and all are on one host, the chain has a warning; see [Control.Warnings].
 func Providers(models []Model, opts *Options) (*ProviderChain, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &Options{})
 	o.Name = cmp.Or(o.Name, "models")
 	tiers := make([]Tier[*assay.Request, *assay.Response], len(models))
 	providers := make([]*provider, len(models))

@@ -20,15 +20,6 @@ type flight[Out any] struct {
 	result *result[Out]
 }
 
-// shareKey returns the key of an input, or "" if it has none.
-func shareKey[In any](in In) string {
-	key, err := fingerprint(in)
-	if err != nil {
-		return ""
-	}
-	return key
-}
-
 // runShared joins an equal call in flight, or makes one that others may join.
 // Sharing a tier and not the whole chain leaves each caller its own deadline,
 // its own later tiers and its own dead letter.

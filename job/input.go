@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/assay/assay"
 )
@@ -20,8 +19,5 @@ func (j *Job[In, Out]) Input(ctx context.Context, key string) (in In, err error)
 	if s := row.Value.State; s != Queued && s != Running {
 		return in, assay.Errorf(assay.KindNotFound, "the key is neither queued nor running")
 	}
-	if err := json.Unmarshal(row.Value.Input, &in); err != nil {
-		return in, invalid("the stored input does not fit the job's type: %w", err)
-	}
-	return in, nil
+	return decode[In]("the stored input", row.Value.Input)
 }

@@ -78,10 +78,7 @@ type Registry struct {
 // New returns the registry in store. It reads nothing: the first mention loads
 // the names into memory.
 func New(store assay.Store, opts *Options) (*Registry, error) {
-	r := &Registry{store: store}
-	if opts != nil {
-		r.opts = *opts
-	}
+	r := &Registry{store: store, opts: *cmp.Or(opts, &Options{})}
 	o := &r.opts
 	o.LinkAbove = cmp.Or(o.LinkAbove, 0.9)
 	o.ReviewFrom = cmp.Or(o.ReviewFrom, min(0.6, o.LinkAbove))

@@ -21,22 +21,24 @@ func (r *Registry) Add(ctx context.Context, e Entity) (Entity, error) {
 	if err != nil {
 		return Entity{}, err
 	}
-	var added Entity
-	err = r.commit(ctx, func(tx *edit) error {
+	return r.commitEntity(ctx, func(tx *edit) (Entity, error) {
 		row, err := entities.Find(ctx, r.store, e.ID)
 		if err != nil {
-			return err
+			return e, err
 		}
 		if row.Version != "" {
-			return assay.Errorf(assay.KindConflict, "the entity id %q is taken", e.ID)
+			return e, assay.Errorf(assay.KindConflict, "the entity id %q is taken", e.ID)
 		}
-		added, err = tx.put(stored{Entity: e})
-		return err
+		return tx.put(stored{Entity: e})
 	})
-	if err != nil {
+}
+
+// commitEntity is commit for a plan that gives an entity.
+func (r *Registry) commitEntity(ctx context.Context, plan func(*edit) (Entity, error)) (e Entity, _ error) {
+	if err := r.commit(ctx, func(tx *edit) (err error) { e, err = plan(tx); return err }); err != nil {
 		return Entity{}, err
 	}
-	return added, nil
+	return e, nil
 }
 
 // Get returns an entity, or an error of [assay.KindNotFound]. The id of a merged
@@ -66,28 +68,20 @@ func (r *Registry) get(ctx context.Context, id string) (stored, error) {
 
 // change edits the entity that id resolves to, and writes it if it differs.
 func (r *Registry) change(ctx context.Context, id string, apply func(*Entity) error) (Entity, error) {
-	var out Entity
-	err := r.commit(ctx, func(tx *edit) error {
+	return r.commitEntity(ctx, func(tx *edit) (Entity, error) {
 		old, err := r.get(ctx, id)
-		if err != nil {
-			return err
-		}
 		e := old.Entity
-		if err := apply(&e); err != nil {
-			return err
+		if err == nil {
+			err = apply(&e)
 		}
-		if e, err = r.clean(e); err != nil {
-			return err
+		if err == nil {
+			e, err = r.clean(e)
 		}
-		if out = old.Entity; !same(out, e) {
-			out, err = tx.put(stored{Source: old.Source, Entity: e})
+		if err != nil || same(old.Entity, e) {
+			return old.Entity, err
 		}
-		return err
+		return tx.put(stored{Source: old.Source, Entity: e})
 	})
-	if err != nil {
-		return Entity{}, err
-	}
-	return out, nil
 }
 
 func same(a, b Entity) bool {
@@ -173,39 +167,33 @@ func (r *Registry) checkSpelling(text string) error {
 // metadata it lacked. The id from keeps resolving through [Registry.Get].
 // Merging an entity into itself changes nothing.
 func (r *Registry) Merge(ctx context.Context, from, into string) (Entity, error) {
-	var out Entity
-	err := r.commit(ctx, func(tx *edit) error {
+	return r.commitEntity(ctx, func(tx *edit) (Entity, error) {
 		gone, err := r.get(ctx, from)
 		if err != nil {
-			return err
+			return Entity{}, err
 		}
 		kept, err := r.get(ctx, into)
-		if out = kept.Entity; err != nil || gone.ID == out.ID {
-			return err
+		if err != nil || gone.ID == kept.ID {
+			return kept.Entity, err
 		}
-		if gone.Type != out.Type {
-			return assay.Errorf(assay.KindInvalidInput, "entities of the types %s and %s cannot be merged",
-				gone.Type, out.Type)
+		if gone.Type != kept.Type {
+			return Entity{}, assay.Errorf(assay.KindInvalidInput, "entities of the types %s and %s cannot be merged",
+				gone.Type, kept.Type)
 		}
-		e := unite(out, gone.Entity)
+		e := unite(kept.Entity, gone.Entity)
 		e.Parents = slices.DeleteFunc(e.Parents, func(id string) bool { return id == gone.ID })
 		// That a name of one did not mean the other no longer holds.
 		names := append([]string{e.Name}, e.Variants...)
 		e.Rejected = slices.DeleteFunc(e.Rejected, func(text string) bool { return hasSpelling(names, text) })
 		if e, err = r.clean(e); err != nil {
-			return err
+			return e, err
 		}
 		gone.Version, gone.MergedInto = "", e.ID
 		if _, err = tx.put(gone); err != nil {
-			return err
+			return e, err
 		}
-		out, err = tx.put(stored{Source: kept.Source, Entity: e})
-		return err
+		return tx.put(stored{Source: kept.Source, Entity: e})
 	})
-	if err != nil {
-		return Entity{}, err
-	}
-	return out, nil
 }
 
 // unite returns e with all that other adds to it.

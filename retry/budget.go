@@ -39,10 +39,7 @@ const oneRetry = 1_000_000
 
 // NewBudget returns a full budget. opts may be nil.
 func NewBudget(opts *BudgetOptions) (*Budget, error) {
-	var o BudgetOptions
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &BudgetOptions{})
 	if !(o.Ratio >= 0 && o.Ratio <= 1e9) || o.Burst < 0 || o.Burst > 1e9 || !(o.PerSecond <= 1e9) {
 		return nil, assay.Errorf(assay.KindInvalidInput, "a retry budget's ratio, burst and rate must be between 0 and 1e9")
 	}

@@ -46,10 +46,7 @@ type Observer struct {
 
 // New returns an observer. opts may be nil.
 func New(opts *Options) (*Observer, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
+	o := *cmp.Or(opts, &Options{})
 	if o.TracerProvider == nil {
 		o.TracerProvider = global.GetTracerProvider()
 	}

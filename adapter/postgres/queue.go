@@ -42,10 +42,7 @@ type Queue struct {
 
 // NewQueue returns a Queue and brings River's tables up to date.
 func NewQueue(ctx context.Context, pool *pgxpool.Pool, opts *QueueOptions) (*Queue, error) {
-	q := &Queue{pool: pool}
-	if opts != nil {
-		q.opts = *opts
-	}
+	q := &Queue{pool: pool, opts: *cmp.Or(opts, &QueueOptions{})}
 	if pool == nil || q.opts.Redeliver < 0 {
 		return nil, assay.Errorf(assay.KindInvalidInput, "postgres: NewQueue needs a pool, and a Redeliver that is not negative")
 	}

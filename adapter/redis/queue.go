@@ -72,10 +72,7 @@ type Queue struct {
 
 // NewQueue returns a Queue on client. It does not contact the server.
 func NewQueue(client redis.UniversalClient, opts *QueueOptions) (*Queue, error) {
-	q := &Queue{client: client, take: redis.NewScript(takeScript)}
-	if opts != nil {
-		q.opts = *opts
-	}
+	q := &Queue{client: client, take: redis.NewScript(takeScript), opts: *cmp.Or(opts, &QueueOptions{})}
 	if client == nil || q.opts.Redeliver < 0 {
 		return nil, assay.Errorf(assay.KindInvalidInput, "redis: NewQueue needs a client, and a Redeliver that is not negative")
 	}

@@ -44,9 +44,7 @@ type Store struct {
 // Open opens or creates the file at path and brings its tables up to date. The
 // tables' names start with "assay_", so the host may keep its own in the file.
 func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
+	opts = cmp.Or(opts, &Options{})
 	abs, err := filepath.Abs(path)
 	if err != nil || path == "" || path == ":memory:" || opts.BusyTimeout < 0 {
 		return nil, assay.Errorf(assay.KindInvalidInput,
