@@ -108,7 +108,7 @@ func (c claim) respells(cleaned *node) (spot, bool) {
 		s := spot{old.view, old.quote, p}
 		if c.facts.evidence != unsupported {
 			same := mention.Same(*c.facts.value, want) ||
-				c.facts.value.Kind() == mention.Words && len(want.Choices) == 0
+				c.facts.value.Kind() == mention.Words && len(want.Choices) == 0 && c.keepsGist(want.Text)
 			if same && p.Start < old.at.End && old.at.Start < p.End && p.Support >= old.at.Support {
 				return s, true
 			}
@@ -117,6 +117,19 @@ func (c claim) respells(cleaned *node) (spot, bool) {
 		}
 	}
 	return spot{}, false
+}
+
+// keepsGist reports whether a cleaned text, if it is a part of the raw one, leaves out no negation and is
+// more than one of its lesser words. A field that tells the judge how to clean may ask for such a word.
+func (c claim) keepsGist(cleaned string) bool {
+	raw := mention.Read(c.facts.value.Text, mention.Locale{})
+	if len(raw.Locate(mention.Value{Text: cleaned})) == 0 {
+		return true
+	}
+	affirmed := raw.Locate(mention.Value{Text: cleaned, Choices: []string{cleaned}})
+	return len(affirmed) > 0 && affirmed[0].Support == mention.States &&
+		(c.slot.Validate != "" || c.traits.field != nil && c.traits.field.Validate != "" ||
+			strings.Contains(cleaned, " ") || 2*len(cleaned) > len(c.facts.value.Text))
 }
 
 // isOnly reports whether a place in a quote is the only one that a raw value, which
@@ -146,5 +159,5 @@ func (c claim) isRival(cleaned mention.Value) bool {
 	old := c.facts.spot.at
 	places := c.part.anywhere(cleaned)
 	overlaps := func(s spot) bool { return s.at.Start < old.End && old.Start < s.at.End }
-	return len(places) > 0 && !slices.ContainsFunc(places, overlaps)
+	return len(places) > 0 && (!slices.ContainsFunc(places, overlaps) || !c.keepsGist(cleaned.Text))
 }

@@ -164,7 +164,8 @@ func TestPhaseTwo(t *testing.T) {
 		"two verdicts":      {script(rule("/lead", "LOW", 0.1, nil, "/lead", "HIGH", 1, nil)), extract.ReasonLowConfidence, raw, 0.1},
 		"cleaned":           {script(rule("/lead", "HIGH", 0.8, "Jörg Müller")), "", "Jörg Müller", 0.8},
 		"cleaned, invented": {script(rule("/lead", "HIGH", 0.8, "Ana Lind")), extract.ReasonBadCleaning, raw, 0.8},
-		"cleaned, rejected": {script(rule("/lead", "HIGH", 0.8, "Müller")), extract.ReasonBadCleaning, raw, 0.8},
+		"cleaned, rejected": {script(rule("/lead", "HIGH", 0.8, "Dr. Jörg")), extract.ReasonBadCleaning, raw, 0.8},
+		"cleaned away":      {script(rule("/lead", "HIGH", 0.8, "Jörg")), extract.ReasonBadCleaning, raw, 0.8},
 		"outage":            {assaytest.Fail(assay.KindOverloaded), extract.ReasonJudgeFailed, raw, 0.9},
 		"prose":             {assaytest.Reply("Looks fine."), extract.ReasonJudgeFailed, raw, 0.9},
 		"score of 90":       {assaytest.Reply(rule("/lead", "HIGH", 90, nil)), extract.ReasonJudgeFailed, raw, 0.9},
@@ -173,8 +174,8 @@ func TestPhaseTwo(t *testing.T) {
 		e, err := extract.New[lead](model, &extract.Options{Judge: c.judge})
 		require.NoError(t, err)
 		res, err := e.WithCheck(func(_ context.Context, v lead) error {
-			if v.Lead == "Müller" {
-				return errors.New("a first name is needed")
+			if v.Lead == "Dr. Jörg" {
+				return errors.New("a family name is needed")
 			}
 			return nil
 		}).Extract(t.Context(), doc)

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/internal/input/mention"
 )
@@ -153,8 +154,10 @@ func (r *rows) separate() {
 				astray++
 			}
 		}
+		repeats := n > 0 && len(own.members) > 1 && slices.EqualFunc(own.members, all[n-1].members,
+			func(v, w *placing) bool { return v.seat() == w.seat() })
 		for _, v := range own.members { // If most are astray, the key may be what is wrong.
-			v.astray = v.astray || 2*astray > len(own.members)
+			v.astray = v.astray || repeats || 2*astray > len(own.members)
 		}
 	}
 }
@@ -230,7 +233,7 @@ func (r *rows) startInLine(before, own, first row) int {
 func (r *rows) intoRow(v *placing, all []row, n int) bool {
 	inside := func(s spot) bool {
 		beyond := n+1 < len(all) && s.at.Start >= all[n+1].start && all[n+1].start > all[n].key.chosen.at.Start
-		return s.at.End > all[n].start && !beyond && !r.text.Parallel(all[n].key.chosen.at.Start, s.at.Start)
+		return s.at.End > all[n].start && !beyond && !r.parallel(all[n], v, s)
 	}
 	if inside(v.chosen) {
 		return true
@@ -240,6 +243,29 @@ func (r *rows) intoRow(v *placing, all []row, n int) bool {
 		return true
 	}
 	return false
+}
+
+// parallel reports whether a member's spot is in another record of the text than its row, which has its own
+// entry there. That record need not be among the items.
+func (r *rows) parallel(own row, v *placing, s spot) bool {
+	key, line := own.key.chosen.at, r.text.Position(s.at.Start).Line
+	if own.at.Table || line == own.at.Line {
+		return r.text.Parallel(key.Start, s.at.Start)
+	}
+	if own.key.name == mapKey && v.name == "" { // A key with something after it has its value there.
+		rest := strings.TrimRight(s.text[key.End:max(key.End, r.text.LineEnd(own.at.Line))], " *")
+		if strings.ContainsFunc(rest, isAlnum) && !strings.HasSuffix(rest, ":") &&
+			strings.ContainsFunc(s.text[r.text.LineStart(line):s.at.Start], isAlnum) {
+			return true
+		}
+	}
+	if line < own.at.Line || s.at.Kind == mention.Words {
+		return r.text.Parallel(key.Start, s.at.Start)
+	}
+	if r.text.Parallel(key.Start, s.at.Start) { // If its members take all that the row has, it goes on in that line.
+		return r.hasSpare(own, r.text.LineStart(line), s.at.Kind)
+	}
+	return slices.ContainsFunc(r.text.Forerunners(key.Start, s.at.Start), own.spares)
 }
 
 // intoColumn moves a member into its item's column, in a table that has a column for
@@ -261,7 +287,7 @@ func (r *rows) intoColumn(v *placing, own row) bool {
 func (r *rows) belongsElsewhere(v *placing, all []row, index int, shared bool) bool {
 	own, offset := all[index], v.chosen.at.Start
 	at := r.text.Position(offset)
-	if r.text.Parallel(own.key.chosen.at.Start, offset) {
+	if r.parallel(own, v, v.chosen) {
 		return true
 	}
 	n, _ := slices.BinarySearchFunc(all, offset, func(other row, offset int) int { return other.start - 1 - offset })
@@ -286,8 +312,15 @@ func (r *rows) belongsElsewhere(v *placing, all []row, index int, shared bool) b
 
 // hasSpare reports whether a row, up to an offset, has a mention of a kind that none of its members takes.
 func (r *rows) hasSpare(own row, end int, kind mention.Kind) bool {
-	return slices.ContainsFunc(r.text.Between(own.start, end), func(m mention.Mention) bool {
-		taken := func(v *placing) bool { return v.chosen.at.Start < m.End && m.Start < v.chosen.at.End }
-		return m.Kind == kind && !slices.ContainsFunc(own.members, taken)
+	mentions := r.text.Between(own.start, end)
+	return slices.ContainsFunc(mentions[:min(len(mentions), maxTries)], func(m mention.Mention) bool {
+		return m.Kind == kind && own.spares(m)
+	})
+}
+
+// spares reports whether none of a row's members takes a mention.
+func (own row) spares(m mention.Mention) bool {
+	return !slices.ContainsFunc(own.members, func(v *placing) bool {
+		return v.chosen.at.Start < m.End && m.Start < v.chosen.at.End
 	})
 }

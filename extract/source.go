@@ -127,6 +127,12 @@ func (v *view) cited(value *mention.Value, quote string) (spots []spot) {
 			spots = append(spots, spot{v, q, p})
 		}
 	}
+	if value != nil && len(v.find(quote)) == 0 && strings.ContainsAny(quote, "0123456789") {
+		// A quote may hold a number's figures without the sign or scale that touches them.
+		return slices.DeleteFunc(v.anywhere(*value), func(s spot) bool {
+			return s.at.Kind != mention.Number || !strings.Contains(v.text[s.at.Start:s.at.End], quote)
+		})
+	}
 	return spots
 }
 

@@ -132,7 +132,7 @@ func TestALaterOccurrenceOfAQuoteCounts(t *testing.T) {
 }
 
 func TestTheJudgeMayOnlyRespell(t *testing.T) {
-	const text = "Netto 100,00 €, brutto 119,00 €, Dr. Eva Roth und Jan Lang, Summe V, 1,5 Mio."
+	const text = "Netto 100,00 €, brutto 119,00 €, Dr. Eva Roth und Jan Lang, Summe V, 1,5 Mio., nicht lieferbar"
 	for _, c := range []struct {
 		raw, quote string
 		cleaned    any
@@ -143,6 +143,7 @@ func TestTheJudgeMayOnlyRespell(t *testing.T) {
 			true},
 		{`119`, text, 100, `119`, false}, {`119`, text, "100,00 €", `119`, false}, {`119`, text, 120, `119`, false},
 		{`7`, text, 100, `7`, false}, {`1.5`, "1,5 Mio.", 1500000, `1500000`, true},
+		{`"nicht lieferbar"`, text, "lieferbar", `"nicht lieferbar"`, false},
 		{`"Dr. Eva Roth"`, text, "v", `"Dr. Eva Roth"`, true}, {`"Dr. Eva Roth"`, text, "N/A", `"Dr. Eva Roth"`, true},
 		{`"Dr. Eva Roth"`, text, "Eva Roth", `"Eva Roth"`, true}, {`"Dr. Eva Roth"`, text, "Jan Lang", `"Dr. Eva Roth"`,
 			false},
@@ -244,6 +245,53 @@ func TestAMemberFromAnotherRowIsNotAccepted(t *testing.T) {
 		text, items, _ := similarRows(layouts[name], 3)
 		items[1].Price = 10
 		assert.False(t, answered(t, text, itemsSchema, listed(items[1:2]), unasked)["/v/0/price"].Accepted, name)
+	}
+}
+
+func TestAMemberOfARecordThatIsInNoItemIsNotAccepted(t *testing.T) {
+	const schema = `{"type":"array","items":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}}}}`
+	for _, c := range []struct{ text, key, own, foreign string }{
+		{"Eva, Tel. 030 5550101\nJan, Tel. 030 5550102", "Eva", "030 5550101", "030 5550102"},
+		{"Eva\nTel. 030 5550101\n\nJan\nRing 9\nTel. 030 5550102", "Eva", "030 5550101", "030 5550102"},
+		{"### Lampe\n\n49,00 €\n\n### Stuhl\n\n89,00 €", "Lampe", "49,00 €", "89,00 €"},
+		{"### Lampe\n\n49,00 €\n\n### Stuhl\n\n89,00 €", "Stuhl", "89,00 €", "49,00 €"},
+		{"## Ulm\nTel. 0731 333444\nulm@x.example\n## Jena\nTel. 03641 55566", "Jena", "03641 55566", "ulm@x.example"},
+		{"Lampe\n49,00 €\nStuhl\n89,00 €", "Lampe", "49,00 €", "89,00 €"},
+		{"| Lampe | zwei | |\n| Stuhl | vier | 89,00 |", "Lampe", "zwei", "89,00"},
+		{"- Eva Lang, Einkauf\n- Jan Roth, Vertrieb", "Eva Lang", "Einkauf", "Vertrieb"},
+		{"Name: Eva\nRolle: Einkauf\n\nName: Jan\nRolle: Vertrieb", "Eva", "Einkauf", "Vertrieb"},
+	} {
+		for value, accepted := range map[string]bool{c.own: true, c.foreign: false} {
+			model := steady{answer: fmt.Sprintf(`{"v":[{"a":%q,"b":%q}]}`, c.key, value)}
+			f := answered(t, c.text, schema, model, extract.Options{Lean: true})["/v/0/b"]
+			assert.Equal(t, accepted, f.Accepted, "%s in %q", value, c.text)
+		}
+	}
+}
+
+func TestOneRowIsEvidenceForOneItem(t *testing.T) {
+	text, items, _ := similarRows(layouts["table"], 2)
+	fields := answered(t, text, itemsSchema, listed(append(items, items[1])), unasked)
+	assert.True(t, fields["/v/1"].Accepted)
+	assert.False(t, fields["/v/2/price"].Accepted)
+}
+
+func TestAMapsValueStandsOnItsKeysLine(t *testing.T) {
+	for text, accepted := range map[string]bool{"Farbe: rot\nMaterial: Stahl": false, "Farbe (Ton):\nwie Stahl": true} {
+		fields := answered(t, text, `{"type":"object","additionalProperties":{"type":"string"}}`,
+			steady{answer: `{"v":{"Farbe":"Stahl"}}`}, extract.Options{Lean: true})
+		assert.Equal(t, accepted, fields["/v/Farbe"].Accepted, text)
+	}
+}
+
+func TestAQuoteMayLeaveOutTheSignOrScaleThatTheValueHas(t *testing.T) {
+	const text = "Gutschrift -45,00 €, Umsatz £3.1bn"
+	for _, c := range []struct {
+		value, quote string
+		accepted     bool
+	}{{`-45`, "45,00 €", true}, {`45`, "45,00 €", false}, {`3100000000`, "3.1", true}, {`-45`, "3.1", false}} {
+		model := steady{answer: cite(`{"v":`+c.value+`}`, "/v", c.quote, 1)}
+		assert.Equal(t, c.accepted, answered(t, text, `{"type":"number"}`, model, unasked)["/v"].Accepted, c)
 	}
 }
 

@@ -2,7 +2,8 @@ package mention
 
 var (
 	negations = setOf(`not no non never neither nor without un nicht kein keine keinen keiner keinem keines nie niemals
-		weder ohne pas sans niet geen sin senza cannot except außer excluding 未 不 非 无 無 没`)
+		weder ohne pas sans niet geen sin senza cannot except außer excluding none keineswegs keinesfalls nunca jamais nooit
+		未 不 非 无 無 没`)
 	hedges = setOf(`partially partly teilweise teils almost fast nearly if falls wenn unless once sobald formerly
 		ehemals`)
 	// denials answer a label: "Paid: no".
@@ -41,16 +42,24 @@ func (t *Text) asChoice(places []Place, v Value) []Place {
 
 // affirmed judges the words around some tokens, within their clause.
 func (t *Text) affirmed(from, to int) verdict {
-	const reach = 5
+	const reach = 20
 	if t.at(from-1).is("☐", "□", "○", "✗", "✘", "❌") || t.join(from-2, from) == "[]" || t.join(from-2, from) == "()" {
 		return refuted
 	}
 	for i := from - 1; i >= from-reach && t.at(i+1).gap <= newLine; i-- {
 		k := t.at(i)
-		if k.class == mark && !k.is("-", "'") || clauseWords[k.text] || k.class == ideograph && i < from-2 {
+		if k.is(",") && t.negatesAcross(i) {
+			return maybe("it may be negated")
+		}
+		nouns := k.is("und") && t.at(i-1).capital() && t.at(i+1).capital() && i+1 < from
+		abbreviation := k.tight(".") && len(t.at(i-1).text) <= 3 && t.at(i-1).capital() && !t.at(i-1).is("no") &&
+			!t.at(i+1).capital()
+		if k.class == mark && !k.is("-", "'", "_") && !abbreviation || clauseWords[k.text] && !nouns ||
+			k.class == ideograph && i < from-2 || t.at(i+1).gap == newLine && t.at(i+1).capital() && i < from-5 {
 			break
 		}
-		switch negated := negations[k.text] || k.is("t") && t.at(i-1).is("'") || k.is("to") && t.at(i-1).is("yet") ||
+		switch negated := negations[k.text] || k.is("t") && t.at(i-1).is("'") || k.is("n") && t.at(i+1).tight("'") ||
+			k.is("to") && t.at(i-1).is("yet") ||
 			k.is("von", "of", "from") && t.at(i-1).is("frei", "free", "instead") || k.is("statt", "anstatt"); {
 		case negated && i >= from-2 && k.line == t.at(from).line:
 			return refuted
@@ -59,7 +68,7 @@ func (t *Text) affirmed(from, to int) verdict {
 		}
 	}
 	next := to
-	for next < to+2 && t.at(next).is(":", "?", "|", "=", "-") && t.at(next).gap < newLine {
+	for next < to+2 && t.at(next).is(":", "?", "|", "=", "-", "(") && t.at(next).gap < newLine {
 		next++
 	}
 	k := t.at(next)
@@ -67,11 +76,23 @@ func (t *Text) affirmed(from, to int) verdict {
 		(t.at(next+1).ends() || t.at(next+1).class == mark && t.at(next+2).class != digits) {
 		return refuted
 	}
-	for i := to; i < to+3 && t.at(i).near() && t.at(i).class != mark && !clauseWords[t.at(i).text]; i++ {
-		if t.at(i).is("nicht", "not", "nie", "ausgeschlossen") || i == to && t.at(i).is("free", "frei") ||
-			t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません" {
+	for i := to; i < to+reach && t.at(i).near() && t.at(i).class != mark && !clauseWords[t.at(i).text]; i++ {
+		closes := t.at(i+1).ends() || t.at(i+1).class == mark // German may end a sentence with its negation.
+		if t.at(i).is("nicht", "not", "nie", "ausgeschlossen") && (i < to+3 || closes) || i == to && t.at(i).is("free", "frei") ||
+			i < to+6 && (t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません") {
 			return maybe("it may be negated")
 		}
 	}
 	return stated
+}
+
+// negatesAcross reports whether the comma at i ends a remark that follows a negation: "not, as claimed, paid".
+func (t *Text) negatesAcross(comma int) bool {
+	const reach = 12
+	for i := comma - 1; i > comma-reach && t.at(i).gap <= newLine; i-- {
+		if t.at(i).class == mark {
+			return t.at(i).is(",") && t.at(i-1).is("not", "nicht", "never", "nie")
+		}
+	}
+	return false
 }

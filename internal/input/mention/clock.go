@@ -20,10 +20,10 @@ type clock struct {
 // zones gives the minutes east of UTC. The names of vagueZones stand for several, or for one with two seasons.
 var (
 	zones = tableOf(map[int]string{
-		0: "z utc gmt wet", 60: "cet mez west", 120: "cest mesz eet", 180: "eest msk", 480: "sgt hkt", 540: "jst kst",
-		600: "aest", 660: "aedt", -240: "edt", -300: "est cdt", -360: "mdt", -420: "mst pdt", -480: "pst",
+		0: "z utc gmt wet", 60: "cet mez west", 120: "cest mesz eet", 180: "eest msk", 480: "sgt hkt 北京时间",
+		540: "jst kst 日本時間", 600: "aest", 660: "aedt", -240: "edt", -300: "est cdt", -360: "mdt", -420: "mst pdt", -480: "pst",
 	})
-	vagueZones = setOf("et pt ct mt cst ist bst ast eastern pacific central")
+	vagueZones = setOf("et pt ct mt cst ist bst ast aoe eastern pacific central")
 )
 
 func (t *Text) readTime(i int) int {
@@ -159,6 +159,8 @@ func (t *Text) placeZoneEnd(i int) int {
 	switch {
 	case !k.near() || k.class != letters:
 		return 0
+	case k.is("heure", "hora", "ora") && t.at(i+1).is("de", "di") && t.at(i+2).capital():
+		return i + 3
 	case k.is("europe", "america", "asia", "africa", "australia", "us") && t.at(i+1).tight("/"):
 		return t.runEnd(i)
 	case k.upper() && len(k.text) == 4 && (strings.HasSuffix(k.text, "st") || strings.HasSuffix(k.text, "dt")) &&
@@ -171,6 +173,31 @@ func (t *Text) placeZoneEnd(i int) int {
 		}
 	}
 	return 0
+}
+
+// settleZones gives the times without a zone the one that the text names apart from any time: "All times are CET".
+func (t *Text) settleZones() {
+	named := votes[int]{}
+	for i := range t.shown {
+		k := t.at(i)
+		name := k.text
+		if k.is("北", "日") {
+			name = t.join(i, i+4)
+		}
+		if offset, ok := zones[name]; ok && (k.upper() || k.class == ideograph) && !k.taken && !k.is("z", "wet", "west") {
+			if t.at(i+1).tight("+", "-") && t.at(i+2).tightDigits() {
+				named[offset+1]++ // Its offset is not read, so it stays vague.
+			} else if t.at(i+1).class == digits && t.at(i+1).near() || t.at(i+1).is(".") && isYear(t.at(i+2).text) {
+				continue // A tax, or the year of a founding.
+			}
+			named[offset]++
+		}
+	}
+	for _, m := range t.mentions {
+		if c := m.clock; c != nil && !c.zoned && len(named) > 0 {
+			c.zoned, c.vague, c.offset = true, len(named) > 1, named.agreed()
+		}
+	}
 }
 
 // seconds returns the seconds since midnight.

@@ -129,7 +129,7 @@ func (t *Text) matchDate(m *dateMatch, form string) bool {
 				k.near()
 			m.separator, m.i = k.text, m.i+1
 		case '_':
-			for n := 0; n < 2 && t.at(m.i).is(",", "of", "de", "del", "the", "'") && t.at(m.i).near(); n++ {
+			for n := 0; n < 2 && t.at(m.i).is(",", "of", "de", "del", "the", "day", "'") && t.at(m.i).near(); n++ {
 				m.i++
 			}
 		default:
@@ -201,7 +201,8 @@ func (t *Text) plausible(m *dateMatch, form string) bool {
 		}
 		return name.capital() && t.at(m.start).line == last.line && (!next.tight(",") || !after.tightDigits())
 	case "d.m.":
-		return m.month <= 12 && len(t.spelled(m.start, m.i)) == len("09.04.") && t.language == "de"
+		return m.month <= 12 && len(t.spelled(m.start, m.i)) == len("09.04.") &&
+			(t.language == "de" || t.at(m.start-1).is("am", "ab"))
 	}
 	return m.valid() && (m.split == 0 || m.first.month != 0 || m.first.day < m.day.day)
 }

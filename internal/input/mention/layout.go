@@ -12,6 +12,8 @@ type line struct {
 	from, to int
 	// block is the first line of its paragraph or table.
 	block int
+	// section is the line of the Markdown heading that it is or stands under, and level that heading's, or 0.
+	section, level int
 	// table says that bars part it into cells, and head that it names a table's columns.
 	table, head bool
 	bars        []int
@@ -19,7 +21,7 @@ type line struct {
 
 // findLines fills t.lines, and tells each token its line and cell.
 func (t *Text) findLines() {
-	fresh := true
+	fresh, section, level := true, 0, 0
 	for start := 0; start < len(t.source); {
 		text := t.source[start:]
 		if n := strings.IndexAny(text, "\r\n"); n >= 0 {
@@ -33,7 +35,10 @@ func (t *Text) findLines() {
 			fresh = true
 			continue
 		}
-		l.table = text[0] == '|'
+		if title := strings.TrimLeft(text, "#"); title != text && strings.HasPrefix(title, " ") {
+			section, level = len(t.lines), len(text)-len(title)
+		}
+		l.table, l.section, l.level = text[0] == '|', section, level
 		if n := len(t.lines); !fresh && text[0] != '#' {
 			last := &t.lines[n-1]
 			if strings.Trim(text, "|-: ") == "" && strings.Contains(text, "|") {
@@ -91,44 +96,6 @@ func (t *Text) LineStart(line int) int { return t.lines[max(line, 0)].start }
 
 // LineEnd returns the byte offset at which a line ends.
 func (t *Text) LineEnd(line int) int { return t.lines[line].end }
-
-// Parallel reports whether the byte at other stands in another row than that at own,
-// and own's row has an entry of its own in that place. In a table, that is a cell of
-// the same column. Lines of plain text are rows if they have the same kinds of mentions.
-func (t *Text) Parallel(own, other int) bool {
-	a, b := t.Position(own), t.Position(other)
-	switch {
-	case a.Line == b.Line || a.Block != b.Block || t.lines[b.Line].head:
-		return false
-	case !a.Table:
-		shape := t.shape(a.Line)
-		return len(shape) > 1 && shape == t.shape(b.Line)
-	}
-	bars := t.lines[a.Line].bars
-	if a.Cell == b.Cell || b.Cell > len(bars) {
-		return false
-	}
-	start, end := t.lines[a.Line].start, t.lines[a.Line].end
-	if b.Cell > 0 {
-		start = bars[b.Cell-1] + 1
-	}
-	if b.Cell < len(bars) {
-		end = bars[b.Cell]
-	}
-	return strings.TrimSpace(t.source[start:end]) != ""
-}
-
-// shape returns a letter for the kind of each of a line's first mentions, and another for a price.
-func (t *Text) shape(line int) (shape string) {
-	mentions := t.Between(t.lines[line].start, t.lines[line].end)
-	for _, m := range mentions[:min(len(mentions), 20)] {
-		if shape += string(m.Kind[:1]); m.amount != nil &&
-			(m.Currency != "" || strings.ContainsAny(m.amount.numeral, ".,")) {
-			shape += "$"
-		}
-	}
-	return shape
-}
 
 // looksCommaSeparated reports whether the first line is like the header of a CSV file, and the second like its row.
 func (t *Text) looksCommaSeparated() bool {

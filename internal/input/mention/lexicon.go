@@ -7,17 +7,18 @@ import (
 
 // currencies maps signs and names to ISO codes. A sign that several currencies use stands for itself.
 var currencies = tableOf(map[string]string{
-	"EUR": "€ eur euro euros", "$": "$ dollar dollars", "USD": "usd us$", "GBP": "£ gbp pound pounds pfund",
-	"CHF": "chf franken fr sfr", "¥": "¥", "JPY": "jpy yen 円", "CNY": "cny rmb yuan 元", "INR": "₹ inr rs rupees",
-	"BRL": "brl r$", "CAD": "cad c$ ca$ can$", "AUD": "aud a$ au$", "NZD": "nzd nz$", "HKD": "hkd hk$",
+	"EUR": "€ eur euro euros 欧元", "$": "$ dollar dollars", "USD": "usd us$ 美元", "GBP": "£ gbp pound pounds pfund",
+	"CHF": "chf franken francs fr sfr", "¥": "¥", "JPY": "jpy yen 円 日元", "CNY": "cny rmb yuan 元", "INR": "₹ inr rs rupees",
+	"BRL": "brl r$", "CAD": "cad c$ ca$ can$", "AUD": "aud a$ au$", "NZD": "nzd nz$", "HKD": "hkd hk$ 港元",
 	"SGD": "sgd s$", "MXN": "mxn mx$", "MYR": "myr rm", "kr": "kr kronor kroner kronen", "SEK": "sek", "NOK": "nok",
 	"DKK": "dkk", "PLN": "pln zł", "CZK": "czk kč", "HUF": "huf", "RUB": "rub ₽ руб", "TRY": "₺ tl", "KRW": "krw ₩ 원",
 	"IDR": "idr rp", "ZAR": "zar", "AED": "aed", "ILS": "ils ₪", "THB": "thb ฿", "UAH": "uah ₴", "VND": "vnd ₫",
 	"RON": "ron lei", "PHP": "₱", "NGN": "ngn ₦", "DEM": "dm", "KWD": "kwd", "BHD": "bhd", "OMR": "omr", "JOD": "jod",
+	"TWD": "twd nt$",
 })
 
 // sharedSigns lists the currencies that use a sign.
-var sharedSigns = map[string]string{"$": "USD CAD AUD NZD HKD SGD MXN", "¥": "JPY CNY", "kr": "SEK NOK DKK"}
+var sharedSigns = map[string]string{"$": "USD CAD AUD NZD HKD SGD MXN TWD", "¥": "JPY CNY", "kr": "SEK NOK DKK"}
 
 func sameCurrency(a, b string) bool {
 	return a == b || a != "" && b != "" && (strings.Contains(sharedSigns[a], b) || strings.Contains(sharedSigns[b], a))
@@ -74,14 +75,9 @@ var units = func() map[string]string {
 	return table
 }()
 
-var (
-	minusWords = setOf("minus negative negativ moins menos meno マイナス 负 負")
-	// countLabels name a row or column that a heading such as "in thousands" does not scale.
-	countLabels = setOf(`% anzahl mitarbeiter mitarbeitende beschäftigte aktie stück menge pos employees headcount
-		staff number share shares eps quantity qty note notes anhang fte`)
-)
+var minusWords = setOf("minus negative negativ moins menos meno マイナス 负 負")
 
-// money is a currency, which may have a scale in its name: TEUR, k€.
+// money is a currency, which may have a scale in its name: TEUR, k€, EURm.
 type money struct {
 	currency string
 	factor   int64
@@ -92,7 +88,8 @@ type money struct {
 func (t *Text) moneyAt(i int) (money, bool) {
 	k, next := t.at(i), t.at(i+1)
 	name, end := k.text, i+1
-	if k.class == letters && next.tight("$", "€", "£") && len(name) <= 3 {
+	if k.class == letters && next.tight("$", "€", "£") && len(name) <= 3 || k.is("美", "欧", "日", "港") &&
+		next.tight("元") {
 		name, end = name+next.text, i+2
 	} else if k.is("us") && next.tight("-") && currencies[t.at(i+2).text] == "$" {
 		return money{"USD", 1, i + 3}, true
@@ -103,15 +100,19 @@ func (t *Text) moneyAt(i int) (money, bool) {
 		}
 		return money{code, 1, end}, true
 	}
-	for prefix, factor := range currencyScales {
-		if rest, ok := strings.CutPrefix(name, prefix); ok && (len(rest) == 3 || end == i+2) && currencies[rest] != "" {
+	for affix, factor := range currencyScales {
+		rest, ok := strings.CutPrefix(name, affix)
+		if !ok && len(k.raw) > 3 && currencies[name[:min(len(name), 3)]] == k.raw[:3] {
+			rest, ok = strings.CutSuffix(name, affix)
+		}
+		if ok && (len(rest) == 3 || rest == "euro" || end == i+2) && currencies[rest] != "" {
 			return money{currencies[rest], factor, end}, true
 		}
 	}
 	return money{}, false
 }
 
-var currencyScales = map[string]int64{"t": 1e3, "k": 1e3, "m": 1e6, "mio": 1e6, "mrd": 1e9}
+var currencyScales = map[string]int64{"t": 1e3, "k": 1e3, "m": 1e6, "mn": 1e6, "mio": 1e6, "bn": 1e9, "mrd": 1e9}
 
 // scale is a factor after a number. The zero value is none.
 type scale struct {
@@ -141,6 +142,9 @@ func (t *Text) scaleAt(i int, priced bool) scale {
 	_, beforeMoney := t.moneyAt(s.end)
 	if k.is("bio", "mill", "mia") && s.end == i+1 && !priced && !beforeMoney {
 		return scale{} // Without its dot, it is another word.
+	}
+	if k.raw == "T" && beforeMoney && t.at(i+1).near() {
+		s.factor = 1e3
 	}
 	if s.factor > 0 {
 		return s

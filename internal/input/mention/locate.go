@@ -67,7 +67,7 @@ func (t *Text) indexValues() map[key][]hit {
 		for _, r := range m.readings {
 			switch put(m.Kind, r.value, r.doubt); m.Kind {
 			case Date: // A date also states its month, and its year if that is written out.
-				if put(Date, r.value[:len("2031-04")], r.doubt); !m.day.shortYear {
+				if put(Date, r.value[:len("2031-04")], r.doubt); !m.day.shortYear && m.day.year < 2100 {
 					put(Number, r.value[:len("2031")], "")
 				}
 			case Phone:
@@ -83,10 +83,6 @@ func (t *Text) indexValues() map[key][]hit {
 					put(Date, date.Format(time.DateOnly), "")
 				}
 			}
-		}
-		if m.Currency != "" {
-			put(Number, "currency", "")
-			put(Number, m.Currency, "")
 		}
 	}
 	return index
@@ -141,7 +137,7 @@ func (t *Text) locate(v Value) []Place {
 			vatID.MatchString(want.key())))
 	switch {
 	case m != nil && m.Kind == Number:
-		printed = t.asPrinted(printed)
+		printed = t.asPrinted(printed, m)
 	case m != nil:
 	case strings.ContainsAny(own.source, "0123456789"):
 		printed = append(printed, t.locateAddress(want)...)
@@ -238,20 +234,17 @@ func (t *Text) sameAmount(m *Mention, own *Text, want *Mention) verdict {
 		}
 		return stated
 	}
-	index := t.byValue()
 	switch {
 	case isPadded(a.numeral) || isPadded(b.numeral):
 		return refuted // As text, a postcode keeps its leading zero.
 	case want.Unit != "" && (m.Unit != want.Unit || differInCase(t.unitOf(m), own.unitOf(want))),
 		want.Unit == "%" && m.Value != want.Value,
-		want.Currency != "" && (m.Unit != "" || m.Currency != "" && !sameCurrency(m.Currency, want.Currency)):
+		want.Currency != "" && m.Unit != "":
 		return refuted
 	case want.Unit != "" && t.at(m.to).tight("/") && units[t.at(m.to+1).text] != "":
 		return maybe("its unit goes on")
-	case want.Currency != "" && m.Currency == "":
-		if n := len(index[key{Number, want.Currency}]); n == 0 || n < len(index[key{Number, "currency"}]) {
-			return maybe("its currency is not given")
-		}
+	case want.Currency != "":
+		return t.sameMoney(m.Currency, want.Currency)
 	case m.Currency == "" && m.Unit == "" && a.numeral != b.numeral && strings.Contains(b.numeral, ".") &&
 		(strings.HasPrefix(a.numeral, b.numeral) ||
 			strings.HasPrefix(b.numeral, a.numeral) && strings.Contains(a.numeral, ".")):
@@ -265,6 +258,40 @@ func (t *Text) sameAmount(m *Mention, own *Text, want *Mention) verdict {
 	return stated
 }
 
+// sameMoney judges an amount's currency against a wanted one. Where the amount
+// has none, or a sign such as $, the currencies that the text names decide.
+func (t *Text) sameMoney(got, want string) verdict {
+	if got != "" && !sameCurrency(got, want) {
+		return refuted
+	}
+	named := false
+	for code := range t.currencies() {
+		if !sameCurrency(code, want) && (got == "" || got != want && strings.Contains(sharedSigns[got], code)) {
+			return maybe("the text also names another currency")
+		}
+		named = true
+	}
+	if !named {
+		return maybe("its currency is not given")
+	}
+	return stated
+}
+
+// namedCurrencies returns the currencies of the text's amounts, and those that stand by themselves.
+func (t *Text) namedCurrencies() map[string]bool {
+	named := map[string]bool{}
+	for _, m := range t.mentions {
+		named[m.Currency] = true
+	}
+	for i, k := range t.tokens {
+		if found, ok := t.moneyAt(i); ok && !k.taken && (k.class == mark || k.upper() && len(k.text) > 2 || k.is("euro")) {
+			named[found.currency] = true
+		}
+	}
+	delete(named, "")
+	return named
+}
+
 func isPadded(numeral string) bool {
 	return len(numeral) > 1 && numeral[0] == '0' && spelling.Digits(numeral[:2])
 }
@@ -273,13 +300,16 @@ func isPadded(numeral string) bool {
 func (t *Text) unitOf(m *Mention) string { return t.at(m.amount.to).raw }
 
 // asPrinted doubts the places of a number's spelling at which more is open than the meaning of its marks.
-func (t *Text) asPrinted(places []Place) []Place {
+func (t *Text) asPrinted(places []Place, want *Mention) []Place {
 	for i, p := range places {
 		n, _ := slices.BinarySearchFunc(t.mentions, p.from, func(m Mention, token int) int { return m.to - 1 - token })
 		if n == len(t.mentions) || t.mentions[n].from >= p.to || t.mentions[n].amount == nil {
 			continue
 		}
 		v := verdict{p.Support, p.Doubt}
+		if got := t.mentions[n].Currency; got != "" && want.Currency != "" {
+			v = v.and(t.sameMoney(got, want.Currency))
+		}
 		if a := t.mentions[n].amount; a.doubt != "" {
 			v = v.and(maybe(a.doubt))
 		} else if a.headed || a.scaled && p.to <= a.to && p.from >= a.from {
@@ -287,7 +317,7 @@ func (t *Text) asPrinted(places []Place) []Place {
 		}
 		places[i] = t.place(Number, p.from, p.to, v)
 	}
-	return places
+	return slices.DeleteFunc(places, func(p Place) bool { return p.Support == NotStated })
 }
 
 // locateMarks finds a value whose marks all count, token by token.

@@ -201,8 +201,13 @@ func (p passage) isWhole(want passage, from, to int) verdict {
 			return refuted
 		}
 		return maybe("it is the first part of a compound")
-	case next.tight("-") && after.tightDigits() && last.class == letters:
+	case next.tight("-") && (after.tightDigits() || conjunctions[after.text]) && last.class == letters,
+		next.is("&", "+") && next.near() && after.is("co"):
 		return maybe("it is the first part of a compound")
+	case p.joinsDigits(from-1) || p.joinsDigits(to),
+		next.near() && next.class == digits && p.runEnd(to) == to+1 && !after.tight(",", ":") && want.isCode() &&
+			p.looseGroups(from, to) > 2:
+		return maybe("it may be a piece of a code or a range")
 	case last.class == digits && len(want.words) > 1 && next.class == letters && len(next.text) == 1 &&
 		(next.gap == touching || next.near() && next.text <= "h" && (after.ends() || after.is(",", ";", "."))):
 		return refuted // The letter of a house number.
@@ -212,6 +217,27 @@ func (p passage) isWhole(want passage, from, to int) verdict {
 		return maybe("its unit goes on")
 	}
 	return stated
+}
+
+// looseGroups counts the parts of some tokens that no mention holds together.
+func (t *Text) looseGroups(from, to int) (n int) {
+	for i := from; i < to; i++ {
+		if t.at(i).alnum() && t.at(i).gap != touching && !t.at(i).bound {
+			n++
+		}
+	}
+	return n
+}
+
+// joinsDigits reports whether the mark at i, with spaces around it, may make one thing of the
+// digits on its sides: "2031 / 0417", "Allee 12 - 14".
+func (t *Text) joinsDigits(i int) bool {
+	a, k, b := t.at(i-1), t.at(i), t.at(i+1)
+	if a.class != digits || b.class != digits || !k.near() || !b.near() || a.bound || t.at(i+2).bound {
+		return false
+	}
+	return k.is("/") && isYear(a.text) != isYear(b.text) ||
+		k.is("-") && len(a.text) <= 3 && len(b.text) <= 3 && streetWord.MatchString(t.label(i-1))
 }
 
 var titles = setOf("prof dr ing med rer nat phil habil dipl jur dent pol")
@@ -256,11 +282,12 @@ func (t *Text) locateName(want passage) (places []Place) {
 	return places
 }
 
-// isTurned reports whether a run of words stands by itself and has a comma before its
+// isTurned reports whether a run of words stands by itself and has a comma or a cell's border before its
 // n-th: "Müller, Anna", unlike "Jan Müller, Anna Roth".
 func (t *Text) isTurned(run [2]int, n int) bool {
 	all := t.whole()
-	return all.seam(run[0]+n).marks == "," && (run[0] == 0 || all.seam(run[0]).parts()) &&
+	between := all.seam(run[0] + n)
+	return (between.marks == "," || between.marks == "|" && between.gap < newLine) && (run[0] == 0 || all.seam(run[0]).parts()) &&
 		(run[1] == len(all.words) || all.seam(run[1]).parts())
 }
 

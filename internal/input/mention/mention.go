@@ -87,9 +87,12 @@ type Text struct {
 	commaSeparated bool
 	// decimal is the mark that starts decimals in this text, if it shows that.
 	decimal string
+	// moneyVotes says that it holds for money too, and does not come from measures or bare figures alone.
+	moneyVotes bool
 
-	byValue func() map[key][]hit
-	words   func() *wordIndex
+	byValue    func() map[key][]hit
+	words      func() *wordIndex
+	currencies func() map[string]bool
 }
 
 // Read reads plain text or Markdown, in time that is linear in its size.
@@ -99,6 +102,7 @@ func Read(source string, locale Locale) *Text {
 	t.language, t.commaSeparated = t.guessLanguage(), t.looksCommaSeparated()
 	t.scan()
 	t.settleDates()
+	t.settleZones()
 	t.settleNumbers()
 	for i := range t.mentions {
 		if m := &t.mentions[i]; len(m.readings) > 0 {
@@ -107,6 +111,7 @@ func Read(source string, locale Locale) *Text {
 		}
 	}
 	t.byValue, t.words = sync.OnceValue(t.indexValues), sync.OnceValue(t.indexWords)
+	t.currencies = sync.OnceValue(t.namedCurrencies)
 	return t
 }
 

@@ -29,6 +29,8 @@ type amount struct {
 	doubt  string
 }
 
+const piece = "it may be a piece of a number"
+
 // maxNumeral caps the characters of a number.
 const maxNumeral = 100
 
@@ -243,7 +245,9 @@ func isRaised(text string) bool {
 // addNumber notes a number with the currency, scale, unit and sign around it, and returns its end.
 func (t *Text) addNumber(a *amount) int {
 	m := Mention{Kind: Number, amount: a}
-	a.factor = 1
+	if a.factor = 1; t.namesColumn(a.from) { // What follows is the column's, as in "2030 Mio. €".
+		return t.add(m, a.from, a.to)
+	}
 	from := t.readBefore(&m)
 	to, whole := t.readAfter(&m)
 	signFrom, signTo := t.readSign(&m, from, to)
@@ -323,7 +327,8 @@ func (t *Text) readAfter(m *Mention) (end, whole int) {
 		} else if s := t.scaleAt(end, false); !a.scaled && scales[t.at(end).text] > 0 && t.at(end).near() {
 			a.factor, a.scaled, end, whole = s.factor, true, s.end, s.end // As in "5 € Mio.".
 		}
-	} else if unit := units[k.text]; unit != "" && k.near() && !a.priced && !t.isSide(end, a) && k.raw != "D" {
+	} else if unit := units[k.text]; unit != "" && k.near() && !a.priced && !t.isSide(end, a) &&
+		k.raw != "D" && k.raw != "a" {
 		if m.Unit, end = unit, end+1; t.at(end).tight("²", "³") || unit == "°" && t.at(end).tight("c", "f") {
 			m.Unit, end = unit+t.at(end).text, end+1
 		}
@@ -351,9 +356,12 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 	case t.at(from).near() && before.is("<", "≤", "≥", "±") || t.at(from).near() && before.is(">") && !before.ends(),
 		t.at(from).near() && before.is("=") && t.at(from-2).is("<", ">"):
 		return "it is a bound"
+	case t.cutsNumber(a.from, m.Currency != "") || t.cutsNumber(a.to+1, false):
+		return piece
 	case t.at(from).near() && isSymbol(before) && (t.at(from).gap == touching || before.is("△", "▲", "▼", "▽", "↓")),
 		next.gap == touching && (isSymbol(next) || next.is("+") && a.sign != positive),
-		next.gap == touching && to == a.to && (isRaised(next.text) || next.is("^", "+") && m.Currency == ""),
+		next.gap == touching && to == a.to && (isRaised(next.text) || next.is("^", "+") && m.Currency == "" &&
+			!hasCents(a.numeral)),
 		next.tight("^") && to == a.to,
 		next.near() && isSymbol(next) && t.at(to+1).ends(),
 		next.near() && next.class == ideograph && m.Currency == "" && unicode.Is(unicode.Thai, []rune(next.text)[0]):
@@ -369,6 +377,20 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 	return ""
 }
 
+// cutsNumber reports whether the token at i may go on with the digits that stand before the
+// last mark: "24€95", "24,⁹⁵" and, for an amount of money, "24, 95 €" and "1. 190,00 €".
+func (t *Text) cutsNumber(i int, money bool) bool {
+	head, between, k := t.at(i-2), t.at(i-1), t.at(i)
+	switch {
+	case head.class != digits || between.gap != touching:
+		return false
+	case k.gap == touching:
+		return between.is("€") && k.class == digits && len(k.text) == 2 || between.is(",", ".") && isRaised(k.text)
+	}
+	return money && k.near() && k.class == digits && !head.bound && head.gap < newLine && len(head.text) <= 3 &&
+		(between.is(",") && len(k.text) == 2 && !t.at(i+1).tight(",", ".") || between.is(".") && len(k.text) == 3)
+}
+
 // strangeWord reports whether the word at i, after a number, may change its sign or size.
 func (t *Text) strangeWord(m *Mention, i int) bool {
 	a, k, after := m.amount, t.at(i), i+1
@@ -378,10 +400,10 @@ func (t *Text) strangeWord(m *Mention, i int) bool {
 	_, isMoney := t.moneyAt(i)
 	found, beforeMoney := t.moneyAt(after)
 	beforeMoney = beforeMoney && t.at(after).near() && t.at(found.end).class != digits
-	cents := len(a.numeral) > 3 && strings.ContainsAny(a.numeral[len(a.numeral)-3:][:1], ".,")
+	cents := hasCents(a.numeral)
 	switch {
-	case isMoney || smallWords[k.text] != "" || rangeWords[k.text] && !cents ||
-		k.is("in", "per", "am", "x", "de", "um"):
+	case isMoney || smallWords[k.text] != "" || rangeWords[k.text] && !cents && k.gap != touching ||
+		k.is("in", "per", "am", "x", "de", "di", "um", "ht"):
 		return false
 	case k.gap == touching:
 		return !k.is("st", "nd", "rd", "th") && !counting.MatchString(k.text)
@@ -396,6 +418,10 @@ func (t *Text) strangeWord(m *Mention, i int) bool {
 		return abbreviation || a.priced && len(a.numeral) <= 4 && !strings.Contains("EUR USD GBP CHF $", m.Currency)
 	}
 	return false
+}
+
+func hasCents(numeral string) bool {
+	return len(numeral) > 3 && strings.ContainsAny(numeral[len(numeral)-3:][:1], ".,")
 }
 
 // isSymbol reports whether k is a symbol that no reader knows.

@@ -1,13 +1,14 @@
 package mention
 
 import (
+	"cmp"
 	"math/big"
 	"strings"
 )
 
 // settleNumbers gives the numbers their readings, once the whole text is known.
 func (t *Text) settleNumbers() {
-	t.decimal = t.voteOnDecimals()
+	t.decimal, t.moneyVotes = t.voteOnDecimals()
 	t.shareScales()
 	t.applyHeadings()
 	for i := range t.mentions {
@@ -19,7 +20,8 @@ func (t *Text) settleNumbers() {
 
 // voteOnDecimals returns the mark that starts decimals in the text, or else in the
 // host's locale. Amounts outvote bare figures, which may be times or the numbers of sections.
-func (t *Text) voteOnDecimals() string {
+// A figure that is no money has no vote against the text's language: German has "2.0 l" and "15.6 Zoll".
+func (t *Text) voteOnDecimals() (mark string, byMoney bool) {
 	strong, weak := votes[string]{}, votes[string]{}
 	for _, m := range t.mentions {
 		a := m.amount
@@ -36,20 +38,26 @@ func (t *Text) voteOnDecimals() string {
 			decimal = otherMark(decimal)
 		}
 		switch {
-		case several || m.Currency != "" || m.Unit != "" || a.scaled:
+		case several || m.Currency != "" || a.scaled:
+			strong[decimal], byMoney = strong[decimal]+1, true
+		case decimal == otherMark(decimals[t.language]) && t.language != "":
+		case m.Unit != "":
 			strong[decimal]++
-		case decimal == "," || len(a.numeral)-last == 3 && t.language != "de":
+		case decimal == "," || len(a.numeral)-last == 3:
 			weak[decimal]++
 		}
 	}
 	switch {
 	case len(strong) > 0:
-		return strong.agreed()
+		return strong.agreed(), byMoney
 	case len(weak) > 0 && (t.locale.decimal == "" || weak[t.locale.decimal] == 0 && weak[","] > 0):
-		return weak.agreed()
+		return weak.agreed(), false
 	}
-	return t.locale.decimal
+	return t.locale.decimal, t.locale.decimal != ""
 }
+
+// decimals gives the mark that starts decimals in a language.
+var decimals = map[string]string{"de": ",", "en": "."}
 
 func otherMark(decimal string) string {
 	if decimal == "." {
@@ -62,9 +70,10 @@ func otherMark(decimal string) string {
 func (t *Text) decimalIn(m *Mention) string {
 	a, next := m.amount, t.at(m.to)
 	own := a.numeral[strings.IndexAny(a.numeral, ".,"):][:1]
-	byLanguage := map[string]string{"de": ",", "en": "."}[t.language]
+	byLanguage := decimals[t.language]
+	money := m.Currency != "" && !a.scaled && !strings.Contains("KWD BHD OMR JOD", m.Currency)
 	switch {
-	case t.decimal != "":
+	case t.decimal != "" && (t.moneyVotes || !money):
 		return t.decimal
 	case m.Unit == "%":
 		return own
@@ -74,10 +83,12 @@ func (t *Text) decimalIn(m *Mention) string {
 		return ","
 	case a.scaled && byLanguage == "" && a.priced && m.Currency != "EUR":
 		return "."
-	case a.scaled:
+	case a.headed && a.factor == 1e3: // Thousands with three decimals would be no shorter.
+		return otherMark(own)
+	case a.scaled || a.headed && a.factor > 1:
 		return byLanguage
-	case m.Currency != "" && !strings.Contains("KWD BHD OMR JOD", m.Currency):
-		return t.decimalInMoney(m, own, byLanguage)
+	case money:
+		return cmp.Or(t.decimalInMoney(m, own, byLanguage), t.decimal)
 	case m.Unit == "" && next.near() && next.class == letters && len(next.text) > 3 && smallWords[next.text] == "":
 		// Things are counted in whole numbers. German writes them with a capital, and English does not.
 		if own == "." && next.capital() && !next.upper() && t.language != "en" ||
@@ -112,9 +123,20 @@ func (t *Text) shareScales() {
 	for i := len(t.mentions) - 2; i >= 0; i-- {
 		first, last := &t.mentions[i], &t.mentions[i+1]
 		a, b, between := first.amount, last.amount, t.join(first.to, min(last.from, first.to+3))
+		if a != nil && b != nil && between == "" && first.Currency == "" && t.at(last.from).near() &&
+			a.factor > b.factor && b.factor > 1 { // As in "1 Million 200 Tausend".
+			a.doubt, b.doubt = piece, piece
+		}
 		if a == nil || b == nil || a.scaled || first.Unit != "" || len(a.values) == 0 || len(b.values) == 0 ||
-			t.at(last.from).gap > newLine || t.at(first.to).gap > spaced ||
-			!rangeWords[between] && !strings.Contains(" biszu auf oder or bzw. / ", " "+between+" ") {
+			t.at(last.from).gap > newLine || t.at(first.to).gap > spaced {
+			continue
+		}
+		if !rangeWords[between] && !strings.Contains(" biszu auf oder or bzw. / ", " "+between+" ") {
+			// In "12, 14 und 17 Mio." and "4,1 (3,8) Mrd.", the scale may be that of all.
+			if (between == "," && last.to == b.to || between == "" && t.at(last.from).is("(")) && b.scaled &&
+				first.to == a.to && !isYear(a.numeral) {
+				a.other, a.scaled = max(b.factor, b.other), true
+			}
 			continue
 		}
 		if first.Currency == "" && !isYear(a.numeral) {

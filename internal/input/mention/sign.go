@@ -24,7 +24,8 @@ func (t *Text) isSide(i int, a *amount) bool {
 func (t *Text) readSign(m *Mention, from, to int) (int, int) {
 	a := m.amount
 	figure := m.Currency != "" || strings.ContainsAny(a.numeral, ".,") // It looks like an amount, not a count.
-	if inner := t.at(a.from - 1); from < a.from && inner.is("-") {
+	if inner := t.at(a.from - 1); from < a.from && inner.is("-") ||
+		inner.is("(") && t.join(to, to+2) == "|)" { // Accounts may give the closing bracket a cell of its own.
 		a.sign = negative
 		return from, to
 	}
@@ -40,7 +41,7 @@ func (t *Text) readSign(m *Mention, from, to int) (int, int) {
 		}
 		return from, to
 	}
-	if start, s := t.signBefore(from, figure); s != positive {
+	if start, s := t.signBefore(from, figure || strings.HasPrefix(m.Unit, "°")); s != positive {
 		a.sign = s
 		return start, to
 	}
@@ -62,6 +63,24 @@ func (t *Text) bracket(a *amount, from, to int) int {
 	return -1
 }
 
+// minusMarks are the bookkeepers' ways to write a minus in three tokens.
+var minusMarks = setOf("./. -/- (-) (s) (soll) (dr)")
+
+// sideCell returns the token of an S, H or the like that has a cell of its own after the
+// amount that ends at i, or after the cell with its currency. Otherwise it returns 0.
+func (t *Text) sideCell(start int) int {
+	i := start
+	for i < start+8 && (t.at(i).is("|", ";", `"`) || i > start && currencies[t.at(i).text] != "") {
+		i++
+	}
+	k, next := t.at(i), t.at(i+1)
+	if i > start && k.line == t.at(start-1).line && k.capital() && (next.ends() || next.is(";", `"`)) &&
+		k.is("s", "h", "soll", "haben", "d", "c", "dr", "cr") {
+		return i
+	}
+	return 0
+}
+
 // balanceWords name amounts that may be negative.
 var balanceWords = setOf(`loss losses deficit income profit result earnings balance net total discount refund adjustment
 	expenses verlust fehlbetrag ergebnis gewinn saldo summe rabatt`)
@@ -69,12 +88,18 @@ var balanceWords = setOf(`loss losses deficit income profit result earnings bala
 // bracketSign tells the brackets of an account, which mean minus, from those of a remark.
 func (t *Text) bracketSign(m *Mention, from, to int, figure bool) sign {
 	before, next := t.at(from-1), t.at(to)
-	column := t.at(from).gap == wide || before.is(":", "|", "=") || t.at(from).is("$", "€", "£")
+	column := t.at(from).gap == wide || before.is(":", "|", "=") || !t.at(from).is("(")
 	switch {
 	case isYear(m.amount.numeral) && m.Currency == "", m.Unit != "" && (m.Unit != "%" || !column):
 		return positive
 	case column && (figure || next.ends()):
 		return negative
+	case m.Currency == "" && next.is("(") && t.at(to+1).class == digits && !before.taken,
+		m.Currency == "" && before.is(")") && before.taken && t.at(from).gap <= wide: // A row of such figures.
+		return negative
+	case !figure && (balanceWords[before.text] && next.ends() || t.at(from).near() && !before.taken &&
+		next.class == digits && next.near() && t.at(to+1).ends()):
+		return eitherSign
 	case !figure:
 		return positive
 	case before.taken && m.Currency != "" && !m.amount.priced: // The same in another currency.
@@ -93,11 +118,13 @@ func (t *Text) signBefore(i int, figure bool) (int, sign) {
 	switch {
 	case k.gap > wide || dash.taken:
 		return i, positive
-	case minusWords[dash.text]:
+	case minusWords[dash.text], dash.is("△", "▲") && before.class == ideograph:
 		return i - 1, negative
 	case minusWords[before.text] && dash.is("von", "of", ":"):
 		return i - 2, eitherSign
-	case t.join(i-3, i) == "./.":
+	case figure && dash.is("s", "soll") && (strings.HasSuffix(t.label(i-1), "saldo") || t.label(i-1) == "kontostand"):
+		return i - 1, eitherSign
+	case minusMarks[t.join(i-3, i)]:
 		return i - 3, negative
 	case !dash.is("-"):
 		return i, positive
@@ -137,20 +164,19 @@ func (t *Text) signAfter(m *Mention, i int, figure bool) (int, sign) {
 		return i + 1, negative
 	case k.gap > wide:
 		return i, positive
-	case figure && k.is("|") && next.upper() && next.is("s", "h", "d", "c", "dr", "cr") && next.line == k.line &&
-		t.at(i+2).ends(): // The side has a column of its own.
-		return t.signAfter(m, i+1, figure)
+	case figure && t.sideCell(i) > 0:
+		return t.signAfter(m, t.sideCell(i), figure)
 	case figure && k.upper() && k.is("d", "c") && next.ends():
 		return i + 1, eitherSign
 	case minusWords[k.text] && (next.ends() || next.is(".", ",")):
 		return i + 1, negative
 	case strings.Contains(" imminus imsoll belowzero unternull ", " "+k.text+next.text+" ") && next.near():
 		return i + 2, negative
-	case figure && k.is("dr", "debit", "db") && (k.upper() || next.ends()):
+	case figure && k.is("dr", "debit", "db", "overdrawn") && (k.upper() || next.ends()):
 		return i + 1, negative
 	case figure && k.is("cr", "credit") && (k.upper() || next.ends()):
 		return i + 1, eitherSign // A bank's credit is a plus, and an invoice's a minus.
-	case figure && t.join(i, i+3) == "(-)":
+	case figure && minusMarks[t.join(i, i+3)] && t.at(i+3).class != digits:
 		return i + 3, negative
 	case !k.is("-") || next.tight("-") || next.tightDigits():
 		return i, positive
