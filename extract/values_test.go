@@ -249,7 +249,8 @@ func TestAMemberFromAnotherRowIsNotAccepted(t *testing.T) {
 }
 
 func TestAMemberOfARecordThatIsInNoItemIsNotAccepted(t *testing.T) {
-	const schema = `{"type":"array","items":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}}}}`
+	const schema = `{"type":"array","items":{"type":"object","properties":{
+		"a":{"type":"string"},"b":{"type":"string"}}}}`
 	for _, c := range []struct{ text, key, own, foreign string }{
 		{"Eva, Tel. 030 5550101\nJan, Tel. 030 5550102", "Eva", "030 5550101", "030 5550102"},
 		{"Eva\nTel. 030 5550101\n\nJan\nRing 9\nTel. 030 5550102", "Eva", "030 5550101", "030 5550102"},

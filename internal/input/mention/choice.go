@@ -2,8 +2,8 @@ package mention
 
 var (
 	negations = setOf(`not no non never neither nor without un nicht kein keine keinen keiner keinem keines nie niemals
-		weder ohne pas sans niet geen sin senza cannot except außer excluding none keineswegs keinesfalls nunca jamais nooit
-		未 不 非 无 無 没`)
+		weder ohne pas sans niet geen sin senza cannot except außer excluding none keineswegs keinesfalls
+		nunca jamais nooit 未 不 非 无 無 没`)
 	hedges = setOf(`partially partly teilweise teils almost fast nearly if falls wenn unless once sobald formerly
 		ehemals`)
 	// denials answer a label: "Paid: no".
@@ -78,7 +78,8 @@ func (t *Text) affirmed(from, to int) verdict {
 	}
 	for i := to; i < to+reach && t.at(i).near() && t.at(i).class != mark && !clauseWords[t.at(i).text]; i++ {
 		closes := t.at(i+1).ends() || t.at(i+1).class == mark // German may end a sentence with its negation.
-		if t.at(i).is("nicht", "not", "nie", "ausgeschlossen") && (i < to+3 || closes) || i == to && t.at(i).is("free", "frei") ||
+		if t.at(i).is("nicht", "not", "nie", "ausgeschlossen") && (i < to+3 || closes) ||
+			i == to && t.at(i).is("free", "frei") ||
 			i < to+6 && (t.join(i, i+2) == "ない" || t.join(i, i+3) == "ません") {
 			return maybe("it may be negated")
 		}

@@ -21,7 +21,8 @@ type clock struct {
 var (
 	zones = tableOf(map[int]string{
 		0: "z utc gmt wet", 60: "cet mez west", 120: "cest mesz eet", 180: "eest msk", 480: "sgt hkt 北京时间",
-		540: "jst kst 日本時間", 600: "aest", 660: "aedt", -240: "edt", -300: "est cdt", -360: "mdt", -420: "mst pdt", -480: "pst",
+		540: "jst kst 日本時間", 600: "aest", 660: "aedt", -240: "edt", -300: "est cdt",
+		-360: "mdt", -420: "mst pdt", -480: "pst",
 	})
 	vagueZones = setOf("et pt ct mt cst ist bst ast aoe eastern pacific central")
 )
@@ -184,7 +185,8 @@ func (t *Text) settleZones() {
 		if k.is("北", "日") {
 			name = t.join(i, i+4)
 		}
-		if offset, ok := zones[name]; ok && (k.upper() || k.class == ideograph) && !k.taken && !k.is("z", "wet", "west") {
+		if offset, ok := zones[name]; ok && (k.upper() || k.class == ideograph) && !k.taken &&
+			!k.is("z", "wet", "west") {
 			if t.at(i+1).tight("+", "-") && t.at(i+2).tightDigits() {
 				named[offset+1]++ // Its offset is not read, so it stays vague.
 			} else if t.at(i+1).class == digits && t.at(i+1).near() || t.at(i+1).is(".") && isYear(t.at(i+2).text) {

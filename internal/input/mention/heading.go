@@ -82,7 +82,7 @@ func (t *Text) saysThousands(i int, afterMoney bool) bool {
 func (t *Text) namesColumn(i int) bool {
 	const reach = 12
 	k := t.at(i)
-	if !isYear(k.text) || t.at(i+1).tight(".", ",", "-") {
+	if !isYear(k.text) || t.at(i+1).tight(".", ",", "-") || t.at(i-1).is("-", "(") {
 		return false
 	}
 	year, _ := strconv.Atoi(k.text)

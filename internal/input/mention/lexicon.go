@@ -8,13 +8,13 @@ import (
 // currencies maps signs and names to ISO codes. A sign that several currencies use stands for itself.
 var currencies = tableOf(map[string]string{
 	"EUR": "€ eur euro euros 欧元", "$": "$ dollar dollars", "USD": "usd us$ 美元", "GBP": "£ gbp pound pounds pfund",
-	"CHF": "chf franken francs fr sfr", "¥": "¥", "JPY": "jpy yen 円 日元", "CNY": "cny rmb yuan 元", "INR": "₹ inr rs rupees",
+	"CHF": "chf franken francs fr sfr", "¥": "¥", "JPY": "jpy yen 円 日元", "CNY": "cny rmb yuan 元",
 	"BRL": "brl r$", "CAD": "cad c$ ca$ can$", "AUD": "aud a$ au$", "NZD": "nzd nz$", "HKD": "hkd hk$ 港元",
 	"SGD": "sgd s$", "MXN": "mxn mx$", "MYR": "myr rm", "kr": "kr kronor kroner kronen", "SEK": "sek", "NOK": "nok",
 	"DKK": "dkk", "PLN": "pln zł", "CZK": "czk kč", "HUF": "huf", "RUB": "rub ₽ руб", "TRY": "₺ tl", "KRW": "krw ₩ 원",
 	"IDR": "idr rp", "ZAR": "zar", "AED": "aed", "ILS": "ils ₪", "THB": "thb ฿", "UAH": "uah ₴", "VND": "vnd ₫",
 	"RON": "ron lei", "PHP": "₱", "NGN": "ngn ₦", "DEM": "dm", "KWD": "kwd", "BHD": "bhd", "OMR": "omr", "JOD": "jod",
-	"TWD": "twd nt$",
+	"TWD": "twd nt$", "INR": "₹ inr rs rupees",
 })
 
 // sharedSigns lists the currencies that use a sign.

@@ -284,7 +284,10 @@ func (t *Text) namedCurrencies() map[string]bool {
 		named[m.Currency] = true
 	}
 	for i, k := range t.tokens {
-		if found, ok := t.moneyAt(i); ok && !k.taken && (k.class == mark || k.upper() && len(k.text) > 2 || k.is("euro")) {
+		if k.taken || k.class != mark && !k.is("euro") && (!k.upper() || len(k.text) < 3) {
+			continue
+		}
+		if found, ok := t.moneyAt(i); ok {
 			named[found.currency] = true
 		}
 	}

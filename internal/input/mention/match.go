@@ -287,8 +287,8 @@ func (t *Text) locateName(want passage) (places []Place) {
 func (t *Text) isTurned(run [2]int, n int) bool {
 	all := t.whole()
 	between := all.seam(run[0] + n)
-	return (between.marks == "," || between.marks == "|" && between.gap < newLine) && (run[0] == 0 || all.seam(run[0]).parts()) &&
-		(run[1] == len(all.words) || all.seam(run[1]).parts())
+	return (between.marks == "," || between.marks == "|" && between.gap < newLine) &&
+		(run[0] == 0 || all.seam(run[0]).parts()) && (run[1] == len(all.words) || all.seam(run[1]).parts())
 }
 
 // locateAddress finds the lines of an address in order, with others between them.

@@ -178,7 +178,8 @@ func (t *Text) signAfter(m *Mention, i int, figure bool) (int, sign) {
 		return i + 1, eitherSign // A bank's credit is a plus, and an invoice's a minus.
 	case figure && minusMarks[t.join(i, i+3)] && t.at(i+3).class != digits:
 		return i + 3, negative
-	case !k.is("-") || next.tight("-") || next.tightDigits():
+	case !k.is("-") || next.tight("-") || next.tightDigits(),
+		m.amount.priced && beforeMoney && next.gap == touching: // As in "£45–£55".
 		return i, positive
 	case k.gap == touching && beforeMoney && next.near() && (figure || next.gap != touching):
 		return i + 1, negative
