@@ -12,15 +12,15 @@ import (
 const maxBanner = 800
 
 // managers start the classes and ids of consent managers, whose dialogs come in any language.
-// They are listed by their first two letters.
-var managers = func() map[string][]string {
-	byStart := map[string][]string{}
+// They are listed by the places of their first two letters in the alphabet.
+var managers = func() (byStart [32][32][]string) {
 	for _, prefix := range strings.Fields(`axeptio borlabs brlbs cc-banner cc-main cc-window ccm-root ccm-modal
 		ccm-widget cky- cli-modal cli-bar clisettings cmpbox cmplz-cookiebanner cmplz-manage coi-banner coioverlay
 		consentmanager cookie-law-info cookiebot cookiefirst cookielawinfo cookiescript cookieyes cybotcookiebot didomi-
 		fc-consent hs-eu-cookie iubenda-cs klaro moove_gdpr moove-gdpr onetrust- optanon- orejime osano-cm ot-sdk ot-pc
 		qc-cmp sp_message tarteaucitron termly- truste- truste_ uc-banner usercentrics-`) {
-		byStart[prefix[:2]] = append(byStart[prefix[:2]], prefix)
+		list := &byStart[prefix[0]%32][prefix[1]%32]
+		*list = append(*list, prefix)
 	}
 	return byStart
 }()
@@ -29,7 +29,7 @@ func isConsentManager(name string) bool {
 	if len(name) < 2 {
 		return false
 	}
-	for _, prefix := range managers[string([]byte{name[0] | 0x20, name[1] | 0x20})] {
+	for _, prefix := range managers[name[0]%32][name[1]%32] {
 		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
 			return true
 		}

@@ -55,7 +55,7 @@ func looksLikeContact(s string) bool {
 		return true
 	}
 	for {
-		start := strings.IndexAny(s, "0123456789")
+		start := strings.IndexFunc(s, isDigit)
 		if start < 0 {
 			return false
 		}
@@ -83,6 +83,9 @@ func digitsOf(s string) string {
 
 // schemeTarget returns the address or number of a mailto or tel link, or "".
 func schemeTarget(href string) string {
+	if strings.HasPrefix(href, "http") || strings.HasPrefix(href, "/") {
+		return ""
+	}
 	scheme, target, _ := strings.Cut(href, ":")
 	switch strings.ToLower(scheme) {
 	case "mailto", "tel", "fax", "callto":

@@ -67,11 +67,14 @@ type Page struct {
 // Convert converts HTML in UTF-8; see [Decode]. Time and memory grow linearly
 // with the input.
 func Convert(src []byte, opts Options) (*Page, error) {
-	root, err := parse(src, opts.MaxNodes)
+	var b builder
+	defer b.release()
+	root, err := b.parse(src, opts.MaxNodes)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{base: opts.URL, opened: map[string]*node{}, hiding: map[string]trait{}}
+	s := &survey{opened: map[string]*node{}, hiding: map[string]trait{}}
+	s.setBase(opts.URL)
 	s.visit(root, "")
 
 	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}}
@@ -95,7 +98,9 @@ func Convert(src []byte, opts Options) (*Page, error) {
 
 // survey is what must be known of the whole page before any of it is written.
 type survey struct {
-	base    *url.URL
+	base *url.URL
+	// origin is the scheme and host of base, or "".
+	origin  string
 	hasBase bool
 	title   string
 	refresh string
@@ -132,7 +137,7 @@ func (s *survey) visit(n *node, item string) {
 			if s.hasBase = true; s.base != nil {
 				u = s.base.ResolveReference(u)
 			}
-			s.base = u
+			s.setBase(u)
 		}
 	case atom.Style:
 		s.noteHidingRules(n.text)
@@ -215,43 +220,6 @@ func (s *survey) attributes(n *node, item string) string {
 		return s.microdata(n, item)
 	}
 	return item
-}
-
-// links returns the links, and notes the text of each in its node.
-func (s *survey) links() []Link {
-	links := make([]Link, 0, min(len(s.anchors), maxLinks))
-	for _, n := range s.anchors {
-		href := cmp.Or(n.attr("href"), n.attr("src"))
-		if len(links) == maxLinks || href == "" || href[0] == '#' || strings.Contains(href, cloudflarePath) {
-			continue
-		}
-		if target := s.resolve(href); target != "" {
-			n.text = textOf(n, maxLinkText)
-			text := cmp.Or(n.text, n.attr("aria-label"), n.attr("title"), n.attr("alt"))
-			links = append(links, Link{URL: target, Text: text, Frame: n.tag == atom.Frame})
-		}
-	}
-	return links
-}
-
-// resolve returns the absolute http or https address that href means, or "".
-func (s *survey) resolve(href string) string {
-	href, _, _ = strings.Cut(strings.TrimSpace(href), "#")
-	if strings.ContainsAny(href, "\t\r\n") {
-		href = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(href)
-	}
-	u, err := url.Parse(href)
-	if err != nil || len(href) > maxURL {
-		return ""
-	}
-	if s.base != nil {
-		u = s.base.ResolveReference(u)
-	}
-	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return ""
-	}
-	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
-	return u.String()
 }
 
 // isMount reports whether n is where a script framework puts its application.

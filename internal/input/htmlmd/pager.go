@@ -73,7 +73,7 @@ func (s *survey) leadsOn(n *node, text string) bool {
 		numbered := digitsOf(label) != "" && len(label) < 10
 		return marked && (label == "" || numbered || saysNextPage.matches(spoken(label)))
 	}
-	arrow := text != "" && strings.Trim(text, ">›»→⟩❯▶► ") == ""
+	arrow := text != "" && !isLetter(text[0]) && strings.Trim(text, ">›»→⟩❯▶► ") == ""
 	named := strings.Contains(n.attr("class"), "next") || strings.Contains(n.parent.attr("class"), "next")
 	if !marked && !arrow && !named && (len(text) > maxPagerText || !mayTurn(text) && !mayTurn(label)) {
 		return false
@@ -93,9 +93,20 @@ func (s *survey) leadsOn(n *node, text string) bool {
 
 // mayTurn spares most links the patterns.
 func mayTurn(text string) bool {
-	return len(text) >= 3 && strings.Count(text, " ") <= 4 && containsAny(strings.ToLower(text),
-		"next", "older", "more", "forw", "last", "follow", "further", "weiter", "vor", "ächste", "ältere", "mehr",
-		"letzte", "folgende")
+	if len(text) < 3 || strings.Count(text, " ") > 4 {
+		return false
+	}
+	for i := 0; i+3 <= len(text); i++ {
+		if i > 0 && isLetter(text[i-1]) {
+			continue
+		}
+		switch start := [3]byte{text[i] | 0x20, text[i+1] | 0x20, text[i+2] | 0x20}; string(start[:]) {
+		case "nex", "old", "mor", "for", "las", "fol", "fur", "wei", "vor", "chs", "lte", "meh", "let":
+			return containsAny(strings.ToLower(text), "next", "older", "more", "forw", "last", "follow", "further",
+				"weiter", "vor", "ächste", "ältere", "mehr", "letzte", "folgende")
+		}
+	}
+	return false
 }
 
 // mayBeNextPage reports whether href ends in a number or a query, or lies below this page.

@@ -131,6 +131,9 @@ func (s *scanner) raw(name string) string {
 	// In a commented script, a written-out "<script>" takes the next end tag.
 	for from, commented := 0, false; name == "script" && end < len(s.rest); {
 		part := s.rest[from:end]
+		if !commented && !strings.Contains(part, "<!--") {
+			break
+		}
 		if i := strings.LastIndex(part, "-->"); i >= 0 {
 			part, commented = part[i:], false
 		}

@@ -66,10 +66,7 @@ func styleTraits(style string) (t trait) {
 
 func hiddenByStyle(style string) bool { return style != "" && styleTraits(style)&traitGone != 0 }
 
-var (
-	styleRule      = regexp.MustCompile(`([^{}]+)\{([^{}]*)\}`)
-	simpleSelector = regexp.MustCompile(`^(?:span|div|p)?([.#][\w-]+)$`)
-)
+var simpleSelector = regexp.MustCompile(`^(?:span|div|p)?([.#][\w-]+)$`)
 
 // noteHidingRules reads the rules of a style sheet that hide one class or id, up
 // to the first that depends on the screen.
@@ -81,11 +78,12 @@ func (s *survey) noteHidingRules(css string) {
 	if !containsAny(always, "none", "hidden") {
 		return
 	}
-	for _, rule := range styleRule.FindAllStringSubmatch(always, -1) {
-		if !hiddenByStyle(rule[2]) {
+	for rule := range strings.SplitAfterSeq(always, "}") {
+		open := strings.LastIndexByte(rule, '{')
+		if open < 0 || !strings.HasSuffix(rule, "}") || !hiddenByStyle(rule[open+1:len(rule)-1]) {
 			continue
 		}
-		for selector := range strings.SplitSeq(rule[1], ",") {
+		for selector := range strings.SplitSeq(rule[strings.LastIndexByte(rule[:open], '{')+1:open], ",") {
 			if m := simpleSelector.FindStringSubmatch(strings.TrimSpace(selector)); m != nil {
 				if s.hiding[m[1]] = traitDecoy; strings.Count(css, m[1]) == 1 {
 					s.hiding[m[1]] |= traitNeverShown
@@ -134,7 +132,10 @@ func (s *survey) noteMarkingRules(css string) {
 			}
 			open := strings.LastIndexByte(before, '{')
 			end, _, _ := strings.Cut(after, "}")
-			gives := styleTraits(rest[open+1:len(before)+len(keyword)+len(end)]) & traitsOfMarks
+			var gives trait
+			if keyword != "vertical-align" || strings.Contains(end, "su") { // Most align to the middle or top.
+				gives = styleTraits(rest[open+1:len(before)+len(keyword)+len(end)]) & traitsOfMarks
+			}
 			if rest = after[len(end):]; open >= 0 && gives != 0 {
 				s.addRules(before[strings.LastIndexAny(before[:open], "{};")+1:open], gives)
 			}

@@ -98,15 +98,19 @@ func (r *renderer) traits(n *node) (all trait) {
 		case "class":
 			t, known := r.classes[a.val]
 			if !known {
-				t = traitsOf(a.val)
 				for name := range strings.FieldsSeq(a.val) {
-					t |= r.hiding["."+name]
+					t |= r.classTraits(name)
 				}
 				r.classes[a.val] = t
 			}
 			all |= t
 		case "id":
-			all |= traitsOf(a.val)&^(traitHidden|traitBlock|traitAt|traitRaised) | r.hiding["#"+a.val]
+			for name := range strings.FieldsSeq(a.val) {
+				all |= traitsOfName(name) &^ (traitHidden | traitBlock | traitAt | traitRaised)
+			}
+			if len(r.hiding) > 0 {
+				all |= r.hiding["#"+a.val]
+			}
 		case "style":
 			all |= styleTraits(a.val)
 		case "hidden":
@@ -122,19 +126,25 @@ func (r *renderer) traits(n *node) (all trait) {
 	return all | r.ruleTraits(n)
 }
 
-func traitsOf(names string) (t trait) {
-	for name := range strings.FieldsSeq(names) {
-		t |= nameTraits[name]
-		if showsOnSomeScreens(name) {
-			t |= traitShown
-		}
-		if isConsentManager(name) {
-			t |= traitManager | traitConsent
-		}
-		// Blogs name an article's subjects in classes such as "tag-cookies".
-		if !strings.HasPrefix(name, "tag-") && !strings.HasPrefix(name, "category-") {
-			t |= traitsOfWords(name)
-		}
+func (r *renderer) classTraits(name string) trait {
+	t := traitsOfName(name)
+	if len(r.hiding) > 0 {
+		t |= r.hiding["."+name]
+	}
+	return t
+}
+
+func traitsOfName(name string) trait {
+	t := nameTraits[name]
+	if showsOnSomeScreens(name) {
+		t |= traitShown
+	}
+	if isConsentManager(name) {
+		t |= traitManager | traitConsent
+	}
+	// Blogs name an article's subjects in classes such as "tag-cookies".
+	if !strings.HasPrefix(name, "tag-") && !strings.HasPrefix(name, "category-") {
+		t |= traitsOfWords(name)
 	}
 	return t
 }

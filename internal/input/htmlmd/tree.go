@@ -3,6 +3,7 @@ package htmlmd
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -85,11 +86,28 @@ type builder struct {
 	// nodes and attrs are allocated in slabs.
 	nodes []node
 	attrs []attribute
+	slabs []*slab
 }
 
-func parse(src []byte, maxNodes int) (*node, error) {
+// slab is reused from page to page, since making and collecting nodes would take a tenth of the time.
+type slab struct {
+	nodes [128]node
+	attrs [128]attribute
+}
+
+var slabs = sync.Pool{New: func() any { return new(slab) }}
+
+// release ends the life of the tree.
+func (b *builder) release() {
+	for _, s := range b.slabs {
+		*s = slab{}
+		slabs.Put(s)
+	}
+}
+
+func (b *builder) parse(src []byte, maxNodes int) (*node, error) {
 	root := &node{name: "html", tag: atom.Html}
-	b := &builder{scanner: scanner{rest: string(src)}, open: []*node{root}}
+	b.rest, b.open = string(src), []*node{root}
 	for maxNodes == 0 || b.count <= maxNodes {
 		switch token, text := b.next(); token {
 		case tokenEOF:
@@ -111,7 +129,8 @@ func (b *builder) top() *node { return b.open[len(b.open)-1] }
 // add appends a new node to the innermost open element.
 func (b *builder) add() *node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]node, 128)
+		s := slabs.Get().(*slab)
+		b.slabs, b.nodes, b.attrs = append(b.slabs, s), s.nodes[:], s.attrs[:0]
 	}
 	n, parent := &b.nodes[0], b.top()
 	b.nodes = b.nodes[1:]
@@ -141,7 +160,7 @@ func (b *builder) start(name string) {
 		b.attributes(func(_, _ string) {})
 		return
 	}
-	tag := atom.Lookup([]byte(name))
+	tag := tagOf(name)
 	b.closeImplied(tag)
 	n := b.element(tag, name)
 	selfClosing := b.readAttrs(n)
@@ -165,6 +184,21 @@ func (b *builder) start(name string) {
 	}
 }
 
+// tagOf spares the four tags that make up most of a page the hashing.
+func tagOf(name string) atom.Atom {
+	switch name {
+	case "a":
+		return atom.A
+	case "li":
+		return atom.Li
+	case "div":
+		return atom.Div
+	case "span":
+		return atom.Span
+	}
+	return atom.Lookup([]byte(name))
+}
+
 // usefulPart returns what matters of the content of a script, style sheet or title.
 func usefulPart(n *node, content string) string {
 	switch kind := strings.ToLower(n.attr("type")); {
@@ -178,11 +212,16 @@ func usefulPart(n *node, content string) string {
 
 func (b *builder) readAttrs(n *node) (selfClosing bool) {
 	if cap(b.attrs)-len(b.attrs) < 16 {
-		b.attrs = make([]attribute, 0, 256)
+		b.attrs = make([]attribute, 0, 64)
 	}
 	from := len(b.attrs)
 	selfClosing = b.attributes(func(key, val string) {
-		if key = strings.ToLower(key); wantedAttrs[key] && len(b.attrs)-from < len(wantedAttrs) {
+		wanted := key == "class" || key == "href" || key == "id" // Most are, and need no look-up.
+		if !wanted {
+			key = strings.ToLower(key)
+			wanted = wantedAttrs[key]
+		}
+		if wanted && len(b.attrs)-from < len(wantedAttrs) {
 			b.attrs = append(b.attrs, attribute{key, unescapeAttr(val)})
 		}
 	})
@@ -234,7 +273,7 @@ func (b *builder) closeImplied(tag atom.Atom) {
 }
 
 func (b *builder) end(name string) {
-	switch tag := atom.Lookup([]byte(name)); tag {
+	switch tag := tagOf(name); tag {
 	case atom.Html, atom.Head, atom.Body, atom.Script, atom.Style, atom.Title:
 	case atom.Br:
 		b.element(tag, name)

@@ -88,10 +88,14 @@ func (w *writer) lastRune() rune {
 
 func (w *writer) text(s string) {
 	for i := 0; i < len(s); {
-		end := i
-		for end < len(s) && s[end] > ' ' && s[end] < 0x7f {
-			end++
+		if isSpace(s[i]) {
+			for i < len(s) && isSpace(s[i]) {
+				i++
+			}
+			w.separate(gapSpace)
+			continue
 		}
+		end := i + plainRun(s[i:])
 		if end == i {
 			r, size := rune(s[i]), 1
 			if r >= utf8.RuneSelf {
@@ -117,6 +121,24 @@ func (w *writer) text(s string) {
 	}
 }
 
+// plainRun returns the length of the words at the start of s that can be copied as they are:
+// ASCII and the letters of Latin-1, with single spaces between them.
+func plainRun(s string) (end int) {
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c > ' ' && c < 0x7f:
+			end = i + 1
+		case c == ' ' && i == end && i > 0:
+		case c == 0xc3 && i+1 < len(s) && s[i+1]&0xc0 == 0x80:
+			i++
+			end = i + 1
+		default:
+			return end
+		}
+	}
+	return end
+}
+
 // isInvisible reports whether r shows no letter: control codes, break and
 // direction hints, the private glyphs of icon fonts, and tag characters.
 func isInvisible(r rune) bool {
@@ -136,16 +158,17 @@ func clean(s string) string {
 
 func visibleBytes(s string) (n int32) {
 	for i := range len(s) {
-		if s[i] > ' ' {
-			n++
-		}
+		n -= (' ' - int32(s[i])) >> 31 // One for a byte above the space, without a branch.
 	}
 	return n
 }
 
 // textOf returns the text in n as one line. It stops soon after limit bytes.
 func textOf(n *node, limit int) string {
-	var w writer
+	if c := n.first; c != nil && c == n.last && c.name == "" && plainRun(c.text) == len(c.text) {
+		return strings.Clone(c.text)
+	}
+	w := writer{buf: make([]byte, 0, min(int(n.size+n.size/4), limit))}
 	w.plain(n, limit)
 	return string(w.buf)
 }
