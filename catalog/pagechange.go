@@ -41,12 +41,17 @@ type pageChange struct {
 	all, foreign int
 	// quoted says that one of the old quotes still stands.
 	quoted bool
+	// retitled says that the old main heading is gone. A site's frame can outweigh all other words.
+	retitled bool
 }
 
 func comparePages(then, now string, quotes []string) (c pageChange) {
 	rest := then
 	for _, quote := range quotes {
 		rest, c.quoted = strings.ReplaceAll(rest, quote, " "), c.quoted || strings.Contains(now, quote)
+	}
+	if title := mainHeading(then); title != "" {
+		c.retitled = !strings.Contains(now, title)
 	}
 	before, after := wordsOf(then), wordsOf(now)
 	for word := range wordsOf(rest) {
@@ -62,11 +67,22 @@ func comparePages(then, now string, quotes []string) (c pageChange) {
 	return c
 }
 
+// mainHeading returns the line of the first heading of the highest level, or "".
+func mainHeading(text string) string {
+	for _, level := range []string{"# ", "## ", "### "} {
+		if _, rest, ok := strings.Cut("\n"+text, "\n"+level); ok {
+			title, _, _ := strings.Cut(rest, "\n")
+			return "# " + title
+		}
+	}
+	return ""
+}
+
 // replaced reports whether another text stands in the page's place, as a wall
 // does. A page that is only shorter, and still backs a value, is not replaced.
 func (c pageChange) replaced() bool {
 	shortened := c.quoted && (c.old == 0 || 3*c.foreign <= c.all)
-	return (c.old == 0 || 2*c.kept < c.old) && !shortened
+	return (c.old == 0 || 2*c.kept < c.old) && !shortened || c.retitled && !c.quoted
 }
 
 // intact reports whether the page has enough other text to tell, and has kept nearly all of it.

@@ -86,6 +86,7 @@ func TestHTMLCases(t *testing.T) {
 	}
 	runCases(t, "html-cases.jsonl", 31, test)
 	runCases(t, "html-faults.jsonl", 47, test)
+	runCases(t, "html-variants.jsonl", 98, test)
 }
 
 // site serves the case's pages as they are later.
@@ -130,6 +131,22 @@ func TestSiteCases(t *testing.T) {
 			want = []assay.Kind{assay.KindTruncated}
 		}
 		assert.Equal(t, want, kindsOf(doc))
+	})
+}
+
+func TestSiteVariants(t *testing.T) {
+	runCases(t, "site-variants.jsonl", 63, func(t *testing.T, c textCase) {
+		doc, err := crawlSite(t, c.site(t), c.Start, crawl.Options{})
+		if c.Wall != "" {
+			assert.ErrorIs(t, err, crawl.ErrWall)
+			return
+		}
+		require.NoError(t, err)
+		c.checkText(t, doc.Text)
+		if c.Complete {
+			textCase{Must: c.Entries}.checkText(t, doc.Text)
+		}
+		assert.Equal(t, c.Entries != nil && !c.Complete, slices.Contains(kindsOf(doc), assay.KindTruncated))
 	})
 }
 

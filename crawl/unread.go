@@ -23,7 +23,7 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 		if i := slices.IndexFunc(further, links.isUnread); i >= 0 {
 			warn(further[i], "more pages of a list exist and were not read, from this one on")
 		} else if p.loadsMore && len(further) == 0 {
-			warn(p.url, "more entries of a list exist and were not read, since only scripts load them")
+			warn(p.url, "more entries of a list exist and were not read, since only scripts or forms lead to them")
 		}
 	}
 	// A crawl that has run out of links looks complete, so only then is the sitemap worth a request.

@@ -18,7 +18,7 @@ var managers = func() (byStart [32][32][]string) {
 		ccm-widget cky- cli-modal cli-bar clisettings cmpbox cmplz-cookiebanner cmplz-manage coi-banner coioverlay
 		consentmanager cookie-law-info cookiebot cookiefirst cookielawinfo cookiescript cookieyes cybotcookiebot didomi-
 		fc-consent hs-eu-cookie iubenda-cs klaro moove_gdpr moove-gdpr onetrust- optanon- orejime osano-cm ot-sdk ot-pc
-		qc-cmp sp_message tarteaucitron termly- truste- truste_ uc-banner usercentrics-`) {
+		qc-cmp shopify-pc sp_message tarteaucitron termly- truste- truste_ uc-banner usercentrics-`) {
 		list := &byStart[prefix[0]%32][prefix[1]%32]
 		*list = append(*list, prefix)
 	}
@@ -56,7 +56,7 @@ func agrees(label string) bool {
 
 func namesCookies(lower string) bool {
 	return containsAny(lower,
-		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "ciasteczk", "sütik", "çerez")
+		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "témoins", "ciasteczk", "sütik", "çerez")
 }
 
 // noteBanner notes n's buttons, and finds a banner that has no telling name: the
@@ -129,6 +129,9 @@ func (r *renderer) isConsent(n *node, t trait, role string) bool {
 		return true
 	case agree && !r.inMain:
 		return n.banner || namesCookies(text) || outside && t&traitCookie != 0 || floats && t&traitConsent != 0
+	case agree && !floats && !n.banner && n.holds&holdsBanner != 0:
+		// Content that holds a banner may be named for that.
+		return usesCookies.MatchString(textBesideBanner(n))
 	case agree:
 		return speaks || floats && t&traitCookie != 0
 	case t&traitCookie != 0 && floats:
@@ -140,4 +143,14 @@ func (r *renderer) isConsent(n *node, t trait, role string) bool {
 	// What is left has no button. With a heading or an address, it is a privacy notice.
 	headed := n.holds&(holdsHeading|holdsSubheading) != 0
 	return speaks && !r.inMain && (!headed || outside && t&traitCookie != 0) && !holdsContact(n)
+}
+
+// textBesideBanner returns, in lower case, the start of the text in n that is in no banner.
+func textBesideBanner(n *node) (text string) {
+	for c := n.first; c != nil && len(text) < maxBanner; c = c.next {
+		if c.holds&holdsBanner == 0 {
+			text += " " + strings.ToLower(cmp.Or(c.text, textOf(c, maxBanner)))
+		}
+	}
+	return text
 }

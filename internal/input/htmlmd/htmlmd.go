@@ -60,7 +60,7 @@ type Page struct {
 	Wall Wall
 	// Continues holds the further pages of a list on this one, the next first.
 	Continues []string
-	// LoadsMore is true if a button makes a list longer by script.
+	// LoadsMore is true if a button or a count says that a list goes on.
 	LoadsMore bool
 }
 
@@ -86,7 +86,7 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	}
 
 	page := &Page{Title: s.title, Markdown: text, Links: s.links(), Metadata: s.meta, Zones: r.zones()}
-	page.Wall, page.Continues, page.LoadsMore = r.wall(page), s.continuations(), s.loadsMore()
+	page.Wall, page.Continues, page.LoadsMore = r.wall(page), s.continuations(), s.loadsMore() || countsMore(text)
 	if len(text) <= stubBytes {
 		page.NeedsScripts = s.scripts && (text == "" || s.emptyMount || isPlaceholder(text))
 	}
@@ -105,15 +105,18 @@ type survey struct {
 	title   string
 	refresh string
 	anchors []*node
-	// turners are the links and buttons, any of which may turn the page of a list.
+	// turners are the links and controls, any of which may turn the page of a list.
 	turners []*node
 	meta    []assay.Meta
 	// opened holds the control that opens an element, by that element's id.
 	opened map[string]*node
 	// hiding holds the selectors, such as ".x", that the page's style sheets hide.
 	hiding map[string]trait
-	// rules are those of the page's style sheets that strike, raise or lower text.
-	rules               []rule
+	// rules are those of the page's style sheets that strike, raise or lower text. plainRules
+	// undo them, and tickRules draw ticks.
+	rules, plainRules, tickRules []rule
+	// sheets are the style sheets that have not been searched for ticks.
+	sheets              []string
 	scripts, emptyMount bool
 }
 
@@ -142,6 +145,7 @@ func (s *survey) visit(n *node, item string) {
 	case atom.Style:
 		s.noteHidingRules(n.text)
 		s.noteMarkingRules(n.text)
+		s.sheets = append(s.sheets, n.text)
 	case atom.Meta:
 		s.metaTag(n)
 	case atom.Script:
@@ -149,8 +153,12 @@ func (s *survey) visit(n *node, item string) {
 		s.jsonLD(n.text)
 	case atom.A, atom.Area, atom.Frame:
 		s.anchors, s.turners = append(s.anchors, n), append(s.turners, n)
-	case atom.Link, atom.Button:
+	case atom.Link, atom.Button, atom.Input:
 		s.turners = append(s.turners, n)
+	case atom.Option:
+		if strings.ContainsAny(n.attr("value"), "/?") {
+			s.turners = append(s.turners, n)
+		}
 	case atom.Main:
 		n.holds |= holdsMain
 	case atom.H1:
@@ -212,6 +220,8 @@ func (s *survey) attributes(n *node, item string) string {
 			} else if tag := tableRoles[a.val]; tag != 0 && (n.tag == atom.Div || n.tag == atom.Span) {
 				n.tag = tag
 			}
+		case "hx-get", "data-next", "data-next-url", "data-next-page":
+			s.turners = append(s.turners, n)
 		case "itemscope", "itemprop":
 			microdata = true
 		}

@@ -3,8 +3,8 @@ package htmlmd
 import (
 	"bytes"
 	"cmp"
+	"hash/crc32"
 	"path"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -77,7 +77,7 @@ func (r *renderer) sign(n *node) {
 	if r.inControl || r.inMenu || r.inMargin && !r.inCell {
 		return
 	}
-	label, mark := labelOf(n), tickOf(n)
+	label, mark := labelOf(n), cmp.Or(r.drawnTick(n), tickOf(n))
 	closes := containsAny(n.attr("class"), "close", "remove", "cancel")
 	switch {
 	case !r.inCell && !r.inItem && (mark == "" && label == "" || closes || !besideOption(n)):
@@ -90,17 +90,22 @@ func (r *renderer) sign(n *node) {
 	}
 }
 
-// unnamed numbers the icon that is all of a cell, so that like cells can be told from unlike.
+// unnamed writes the icon that is all of a cell, so that like cells can be told from unlike.
+// It gets its colour, if a class names one, and letters that stand for the drawing on any page.
 func (r *renderer) unnamed(n *node) {
 	drawing := drawingOf(n)
 	if drawing == "" {
 		return
 	}
-	if r.icons == nil {
-		r.icons = map[string]int{}
+	sum := crc32.ChecksumIEEE([]byte(drawing))
+	name := string([]byte{'a' + byte(sum%26), 'a' + byte(sum/26%26), 'a' + byte(sum/26/26%26)})
+	for _, word := range wordsOf(n.attr("class")) {
+		if colours[word] {
+			name = word + " " + name
+			break
+		}
 	}
-	r.icons[drawing] = cmp.Or(r.icons[drawing], len(r.icons)+1)
-	r.w.text(" ![icon " + strconv.Itoa(r.icons[drawing]) + "] ")
+	r.w.text(" ![icon " + name + "] ")
 }
 
 func cellOf(n *node) *node {
@@ -111,7 +116,7 @@ func cellOf(n *node) *node {
 }
 
 func drawingOf(n *node) string {
-	drawing := n.attr("class") + n.attr("d") + n.attr("href") + n.attr("xlink:href") + strings.TrimSpace(n.text)
+	drawing := n.attr("class") + n.attr("d") + n.attr("name") + n.attr("href") + n.attr("xlink:href") + strings.TrimSpace(n.text)
 	for c := n.first; c != nil && len(drawing) < maxURL; c = c.next {
 		drawing += c.name + drawingOf(c)
 	}
@@ -134,6 +139,9 @@ func labelOf(n *node) string {
 // tickOf returns the tick or cross that an icon's names stand for, or "".
 func tickOf(n *node) string {
 	names := n.attr("class") + " " + n.attr("data-icon")
+	if n.tag == 0 { // A custom element.
+		names += " " + n.attr("name") + " " + n.attr("icon")
+	}
 	if n.tag != atom.Svg {
 		text := textOf(n, maxAlt)
 		if strings.ContainsAny(text, "✓✔✅☑✗✘✕✖×❌☐☒") {
@@ -148,6 +156,32 @@ func tickOf(n *node) string {
 		}
 	}
 	return tickOfNames(names)
+}
+
+// drawnTick returns the tick or cross that the page's style sheet puts into an empty part of a cell, or "".
+func (r *renderer) drawnTick(n *node) (mark string) {
+	if !r.inCell || n.tag == atom.Svg {
+		return ""
+	}
+	for _, css := range r.sheets {
+		r.noteTickRules(css)
+	}
+	r.sheets = nil
+	for _, rule := range r.tickRules {
+		if rule.matches(n) {
+			mark = rule.mark
+		}
+	}
+	return mark
+}
+
+// isFlag reports whether an attribute such as data-included="true" says what aria-checked would.
+func isFlag(key, val string) bool {
+	if val != "true" && val != "false" {
+		return false
+	}
+	name, ok := strings.CutPrefix(key, "data-")
+	return ok && (yesWords[name] || name == "value")
 }
 
 // tickOfItem returns the tick or cross that a style sheet would put before an item, with a space.
@@ -176,6 +210,7 @@ var (
 	// shapeWords follow the name of an icon without changing it.
 	shapeWords = wordSet(`circle circled square box o fill filled outline outlined solid alt bold thick thin line sign
 		mark round lg sm small big icon green red grey gray gruen rot`)
+	colours  = wordSet("green red yellow orange grey gray gruen rot gelb grau")
 	iconSets = wordSet("bi bx fa icon ico lucide feather ph ti heroicon")
 )
 

@@ -81,7 +81,7 @@ func TestTicks(t *testing.T) {
 		{`<svg><title>Yes</title></svg>`, `<span title="No"><svg></svg></span>`, "![Yes] | ![No]"},
 		{`<img src=a.png title=ja>`, `<span role=img aria-label=nein></span>`, "![ja] | ![nein]"},
 		{`<input type=radio checked>`, `<span role=checkbox aria-checked=false></span>`, "[x] | [ ]"},
-		{`<svg><path d="M1 5l3 3"/></svg>`, `<svg><path d="M1 1l8 8"/></svg>`, "![icon 1] | ![icon 2]"},
+		{`<svg><path d="M1 5l3 3"/></svg>`, `<svg><path d="M1 1l8 8"/></svg>`, "![icon jcj] | ![icon wjc]"},
 	} {
 		src := "<table><tr><th>A<th>B<th>C<tr><td>Sauna<td>" + c[0] + "<td>" + c[1] + "</table>"
 		check(t, [][2]string{{src, "| A | B | C |\n|-|-|-|\n| Sauna | " + c[2] + " |"}})

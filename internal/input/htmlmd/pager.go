@@ -19,6 +19,8 @@ var (
 	pageNumber = regexp.MustCompile(
 		`(?i)[?&](?:[^=&]*(?:page|seite|offset|pointer)[^=&]*|pg|(?:limit)?start|from|skip)=\d|` +
 			`[?&](?:after=|cursor=|p=\d\d?\b)|[/_-](?:page|seite|p)[/_:-]?\d+(?:/|\.\w+|\?|$)`)
+	// secondFile is the second page of a list that is a row of files.
+	secondFile = regexp.MustCompile(`[a-z][_-]?0?2\.\w+$`)
 	// saysNextPage leaves no doubt. saysNext also stands under teasers, slides and steps.
 	saysNextPage = anywhere(`
 		(?:next|following) (?:page|results|\d+)|(?:older|more|further) (?:posts|entries|results)
@@ -36,7 +38,12 @@ func (s *survey) continuations() []string {
 	var next, numbered, lettered []string
 	for _, n := range s.turners {
 		href := n.attr("href")
-		if href == "" || href[0] == '#' || len(next)+len(numbered)+len(lettered) == maxLinks {
+		if href == "" && len(next) < maxLinks {
+			if href := nextByScript(n); href != "" {
+				next = append(next, href)
+			}
+		}
+		if href == "" || href[0] == '#' || len(next)+len(numbered)+len(lettered) >= maxLinks {
 			continue
 		}
 		text := n.text
@@ -86,7 +93,8 @@ func (s *survey) leadsOn(n *node, text string) bool {
 	case marked && (onward || text == "") && s.mayBeNextPage(href):
 		return true
 	case marked || onward || named && text == "":
-		return pageNumber.MatchString(href) || (onward || text == "") && inPager(n) || onward && s.variesQuery(href)
+		return pageNumber.MatchString(href) || (onward || text == "") && inPager(n) ||
+			onward && (s.variesQuery(href) || secondFile.MatchString(href))
 	}
 	return false
 }
@@ -136,13 +144,88 @@ func inPager(n *node) bool {
 	return false
 }
 
-// loadsMore reports whether the page has a button with which scripts make a list longer.
+// nextByScript returns the address from which a script or a menu of pages fetches more, or "".
+func nextByScript(n *node) string {
+	href := cmp.Or(n.attr("hx-get"), n.attr("data-next"), n.attr("data-next-url"), n.attr("data-next-page"))
+	if n.tag == atom.Option {
+		if number := digitsOf(textOf(n, maxPagerText)); number != "" && number != "1" {
+			href = n.attr("value")
+		}
+	}
+	if href == "" || !pageNumber.MatchString(href) {
+		return ""
+	}
+	return href
+}
+
+// loadsMore reports whether the page has a button with which a script or a form makes a
+// list go on.
 func (s *survey) loadsMore() bool {
 	return slices.ContainsFunc(s.turners, func(n *node) bool {
-		if n.holds&holdsControl == 0 || n.size > maxPagerText || n.has("hidden") || n.has("disabled") {
+		if n.holds&holdsControl == 0 || n.size > maxPagerText || n.has("hidden") || n.has("disabled") ||
+			n.attr("aria-disabled") == "true" {
 			return false
 		}
-		text := textOf(n, maxPagerText)
-		return mayTurn(text) && saysLoadMore.matches(spoken(text)) && !hiddenByStyle(n.attr("style"))
+		text := cmp.Or(textOf(n, maxPagerText), n.attr("aria-label"), n.attr("value"))
+		if text != "2" && !mayTurn(text) || hiddenByStyle(n.attr("style")) ||
+			strings.Contains(n.attr("class")+n.parent.attr("class"), "disabled") {
+			return false
+		}
+		words, href := spoken(text), n.attr("href")
+		if saysLoadMore.matches(words) {
+			return true
+		}
+		if href != "" && href != "#" && !strings.HasPrefix(href, "javascript:") || inSlides(n) {
+			return false
+		}
+		turns := inPager(n) || containsAny(strings.ToLower(href+n.attr("onclick")), "page$", "page(", "seite(")
+		return saysNextPage.matches(words) || turns && (text == "2" || saysNext.matches(words))
 	})
+}
+
+// inSlides reports whether n is a control of a slide show, whose slides are all on the page.
+func inSlides(n *node) bool {
+	for i := 0; i < 5 && n != nil; i, n = i+1, n.parent {
+		if containsAny(strings.ToLower(n.attr("class")), "slide", "slick", "swiper", "carousel", "owl-", "galler") {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	pageCount  = regexp.MustCompile(`(?i)\b(?:page|seite) (\d+) (?:of|von) (\d+)`)
+	entryCount = regexp.MustCompile(`(\d[\d.,]*) (?:of|von) (?:insgesamt )?(\d[\d.,]*)`)
+	entryWords = regexp.MustCompile(
+		`(?i)\b(?:showing|displaying|results|entries|zeige|angezeigt|treffer|ergebnisse|einträge)`)
+)
+
+// countsMore reports whether a text says that it is not the end of a list, as "Page 1 of 8"
+// and "Showing 1–20 of 95" do. The last such line holds.
+func countsMore(text string) (more bool) {
+	for line := range strings.Lines(text) {
+		if len(line) > 2*maxPagerText || len(line) < len("Page 1 of 2") || !hasCount(line) {
+			continue
+		}
+		m := pageCount.FindStringSubmatch(line)
+		if m == nil && entryWords.MatchString(line) {
+			m = entryCount.FindStringSubmatch(line)
+		}
+		if m != nil {
+			shown, _ := leadingInt(digitsOf(m[1]))
+			all, _ := leadingInt(digitsOf(m[2]))
+			more = shown < all
+		}
+	}
+	return more
+}
+
+// hasCount spares most lines the patterns.
+func hasCount(line string) bool {
+	for i := 1; i+3 < len(line); i++ {
+		if isDigit(rune(line[i-1])) && (line[i:i+3] == " of" || line[i:i+3] == " vo") {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package htmlmd
 
 import (
+	"math/bits"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -19,11 +20,40 @@ func spoken(text string) string {
 
 // pattern finds phrases in text that [spoken] has made. Such expressions are slow to
 // compile and to run, so each waits for a text that has the words which it needs.
-type pattern []phrase
+type pattern struct {
+	phrases []phrase
+	index   func() *phraseIndex
+}
 
 type phrase struct {
 	needs func() literals
 	whole func() *regexp.Regexp
+}
+
+// phraseIndex has a bit for each phrase of a pattern, which so has at most 64.
+type phraseIndex struct {
+	// byHash has the phrases that a text can match if it has three bytes with that [hashAt],
+	// and always those that need no such bytes.
+	byHash [1024]uint64
+	always uint64
+}
+
+func hashAt(s string, i int) uint32 {
+	return (uint32(s[i]) | uint32(s[i+1])<<8 | uint32(s[i+2])<<16) * 2654435761 >> 22
+}
+
+func indexOf(phrases []phrase) *phraseIndex {
+	var index phraseIndex
+	for i, p := range phrases {
+		keys := p.needs().keys()
+		if keys == nil {
+			index.always |= 1 << i
+		}
+		for _, key := range keys {
+			index.byHash[hashAt(key, (len(key)-3)/2)] |= 1 << i
+		}
+	}
+	return &index
 }
 
 // phrases makes a pattern of the lines of list, which are regular expressions. In them,
@@ -32,7 +62,7 @@ type phrase struct {
 func phrases(before, list, after string) (p pattern) {
 	for line := range strings.Lines(strings.TrimSpace(list)) {
 		line = "(?:" + strings.TrimSpace(line) + ")"
-		p = append(p, phrase{
+		p.phrases = append(p.phrases, phrase{
 			needs: sync.OnceValue(func() literals {
 				re, err := syntax.Parse(spellOut.Replace(line), syntax.Perl)
 				if err != nil {
@@ -45,6 +75,7 @@ func phrases(before, list, after string) (p pattern) {
 			}),
 		})
 	}
+	p.index = sync.OnceValue(func() *phraseIndex { return indexOf(p.phrases) })
 	return p
 }
 
@@ -62,7 +93,13 @@ func (p pattern) matches(words string) bool { return p.find(words) != nil }
 
 // find returns the start and end of the longest phrase in words, or nil.
 func (p pattern) find(words string) (found []int) {
-	for _, phrase := range p {
+	index := p.index()
+	possible := index.always
+	for i := range len(words) - 2 {
+		possible |= index.byHash[hashAt(words, i)]
+	}
+	for ; possible != 0; possible &= possible - 1 {
+		phrase := p.phrases[bits.TrailingZeros64(possible)]
 		if !phrase.needs().in(words) {
 			continue
 		}
@@ -115,4 +152,30 @@ func (l literals) in(text string) bool {
 		}
 	}
 	return l.any == nil
+}
+
+// keys returns a few texts of at least three bytes, one of which is in every match, or nil.
+func (l literals) keys() (keys []string) {
+	if len(l.text) >= 3 {
+		return []string{l.text}
+	}
+	for _, one := range l.any {
+		more := one.keys()
+		if more == nil {
+			return nil
+		}
+		keys = append(keys, more...)
+	}
+	for _, part := range l.all {
+		if more := part.keys(); more != nil && (keys == nil || rarity(more) > rarity(keys)) {
+			keys = more
+		}
+	}
+	return keys
+}
+
+// rarity guesses how seldom a text has one of the keys.
+func rarity(keys []string) int {
+	shortest := slices.MinFunc(keys, func(a, b string) int { return len(a) - len(b) })
+	return 4*min(len(shortest), 8) - len(keys)
 }

@@ -25,8 +25,6 @@ type renderer struct {
 	classes map[string]trait
 	// borders are the places in the text at which the zone changes.
 	borders []border
-	// icons numbers the icons that have no name, by what they draw.
-	icons map[string]int
 	// lastImage is the source of the last image that was described.
 	lastImage string
 

@@ -74,7 +74,13 @@ func (r *renderer) twoNumbers(next string) bool {
 	if closed.name != begun.name || next[0] == '0' && begun.size >= 7 { // The latter is a phone number.
 		return true
 	}
-	if closed.has("style") || begun.has("style") || closed.has("lang") || isEditors(closed.attr("class")) {
+	if closed.has("style") || begun.has("style") || closed.has("lang") {
+		return false
+	}
+	if r.areCents(next) {
+		return true
+	}
+	if isEditors(closed.attr("class")) {
 		return false
 	}
 	if textOf(closed, 40) == digitsOf(textOf(closed, 40)) {
@@ -84,6 +90,25 @@ func (r *renderer) twoNumbers(next string) bool {
 	}
 	// "Torfweg 3" and "28359 Bremen"
 	return begun.size >= 4 && closed.size >= 5 && strings.ContainsFunc(next, unicode.IsUpper)
+}
+
+var (
+	currencyBefore = regexp.MustCompile(`(?:\p{Sc}|EUR|CHF|USD) ?\d+$`)
+	currencyAfter  = regexp.MustCompile(`^\d\d[\s\x{a0}]*(?:\p{Sc}|EUR|Euro|CHF|USD)`)
+)
+
+// areCents reports whether next is a span of two digits that ends a price. The runs into
+// which an editor cuts a number share their class.
+func (r *renderer) areCents(next string) bool {
+	class := r.begun.attr("class")
+	if r.begun.tag != atom.Span || len(digitsOf(next)) != 2 || class != "" && class == r.closed.attr("class") ||
+		strings.Contains(class, "TextRun") {
+		return false
+	}
+	if after := r.begun.following(); after != nil {
+		next += cmp.Or(after.text, textOf(after, maxScript))
+	}
+	return currencyAfter.MatchString(next) || r.begun.size == 2 && currencyBefore.Match(r.w.buf[max(len(r.w.buf)-12, 0):])
 }
 
 // inRow reports whether three or more bare numbers stand side by side among a parent's first children.

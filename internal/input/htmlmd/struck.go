@@ -12,9 +12,11 @@ import (
 const maxPrice = 60
 
 var (
-	amount     = regexp.MustCompile(`\d+(?:[.,' ]\d+)*`)
-	currency   = regexp.MustCompile(`\p{Sc}|\b(?:EUR|Euro|CHF|USD|GBP|Fr)\b|\d[,.][-–]`)
-	priceWords = wordSet("price prices preis amount betrag cost")
+	amount   = regexp.MustCompile(`\d+(?:[.,' ]\d+)*`)
+	currency = regexp.MustCompile(`\p{Sc}|\b(?:EUR|Euro|CHF|USD|GBP|Fr)\b|\d[,.][-–]`)
+	// generatedEnd is what a bundler adds to a class, as in "Price_old__x8Kq2".
+	generatedEnd = regexp.MustCompile(`__(?:[a-z_-]{0,4}\d|[a-z_-]?[A-Z])[\w-]{0,4}$`)
+	priceWords   = wordSet("price prices preis amount betrag cost")
 	// vagueWords also stand for alternating rows and the like, so they need "price" in the same name.
 	vagueWords = wordSet("alt alter original compare prev")
 )
@@ -38,6 +40,7 @@ func isFormerPrice(n *node) bool {
 	around := strings.ToLower(names + n.parent.attr("class"))
 	isPrice := currency.MatchString(text) || containsAny(around, "price", "preis")
 	for name := range strings.FieldsSeq(names) {
+		name = generatedEnd.ReplaceAllString(name, "")
 		words := slices.DeleteFunc(wordsOf(name), func(w string) bool { return w == "at" || w == "is" })
 		if len(words) == 0 || slices.Contains([]string{"has", "no", "with", "without"}, words[0]) {
 			continue

@@ -2,18 +2,12 @@ package htmlmd
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-const (
-	// maxStyleBytes is the size up to which a style sheet is searched for decoy classes.
-	maxStyleBytes = 4096
-	// maxRules bounds the selectors that every element is compared with, and maxSelector each of them.
-	maxRules    = 64
-	maxSelector = 120
-)
+// maxStyleBytes is the size up to which a style sheet is searched for decoy classes.
+const maxStyleBytes = 4096
 
 // styleTraits returns what the declarations of a style attribute or rule do.
 func styleTraits(style string) (t trait) {
@@ -98,117 +92,4 @@ func styleValue(n *node, property string) string {
 	_, value, _ := strings.Cut(n.attr("style"), property+":")
 	value, _, _ = strings.Cut(value, ";")
 	return strings.TrimSpace(value)
-}
-
-// rule gives traits to the elements that a selector matches.
-type rule struct {
-	// steps are the selector's parts, innermost first.
-	steps []step
-	gives trait
-}
-
-// step is a part of a selector, such as "span.old".
-type step struct {
-	// names are a tag, and classes and ids with their signs.
-	names []string
-	// direct is true for the parent of the step before, as opposed to any ancestor.
-	direct bool
-}
-
-var (
-	plainSelector = regexp.MustCompile(`^[\w\s.#>-]+$`)
-	selectorName  = regexp.MustCompile(`[.#]?[\w-]+`)
-	styleComment  = regexp.MustCompile(`(?s)/\*.*?\*/`)
-)
-
-// noteMarkingRules reads the rules that strike, raise or lower text. It looks only
-// around their keywords, since style sheets can be most of a page.
-func (s *survey) noteMarkingRules(css string) {
-	for _, keyword := range []string{"line-through", "vertical-align"} {
-		for rest := css; len(s.rules) < maxRules; {
-			before, after, found := strings.Cut(rest, keyword)
-			if !found {
-				break
-			}
-			open := strings.LastIndexByte(before, '{')
-			end, _, _ := strings.Cut(after, "}")
-			var gives trait
-			if keyword != "vertical-align" || strings.Contains(end, "su") { // Most align to the middle or top.
-				gives = styleTraits(rest[open+1:len(before)+len(keyword)+len(end)]) & traitsOfMarks
-			}
-			if rest = after[len(end):]; open >= 0 && gives != 0 {
-				s.addRules(before[strings.LastIndexAny(before[:open], "{};")+1:open], gives)
-			}
-		}
-	}
-}
-
-const traitsOfMarks = traitStruck | traitRaised | traitLowered
-
-// addRules leaves out the selectors that depend on a state, an attribute or a sibling.
-func (s *survey) addRules(selectors string, gives trait) {
-	for selector := range strings.SplitSeq(styleComment.ReplaceAllString(selectors, ""), ",") {
-		if len(s.rules) == maxRules || len(selector) > maxSelector || !plainSelector.MatchString(selector) {
-			continue
-		}
-		var steps []step
-		direct := false
-		for _, part := range slices.Backward(strings.Fields(strings.ReplaceAll(selector, ">", " > "))) {
-			if part != ">" {
-				steps = append(steps, step{selectorName.FindAllString(part, -1), direct})
-			}
-			direct = part == ">"
-		}
-		if len(steps) > 0 && len(steps[0].names) > 0 {
-			s.rules = append(s.rules, rule{steps, gives})
-		}
-	}
-}
-
-func (s *survey) ruleTraits(n *node) (t trait) {
-	if n.size == 0 || n.size > layoutCell {
-		return 0
-	}
-	for _, rule := range s.rules {
-		if rule.matches(n) {
-			t |= rule.gives
-		}
-	}
-	return t
-}
-
-func (r rule) matches(n *node) bool {
-	for i, step := range r.steps {
-		for n != nil && !step.matches(n) {
-			if n = n.parent; i == 0 || step.direct {
-				return false
-			}
-		}
-		if n == nil {
-			return false
-		}
-		n = n.parent
-	}
-	return true
-}
-
-func (s step) matches(n *node) bool {
-	for _, name := range s.names {
-		switch name[0] {
-		case '.':
-			class := n.attr("class")
-			if !strings.Contains(class, name[1:]) || !slices.Contains(strings.Fields(class), name[1:]) {
-				return false
-			}
-		case '#':
-			if n.attr("id") != name[1:] {
-				return false
-			}
-		default:
-			if !strings.EqualFold(n.name, name) {
-				return false
-			}
-		}
-	}
-	return true
 }

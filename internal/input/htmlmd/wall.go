@@ -42,8 +42,12 @@ type wallFacts struct {
 	titled, named, said, shown Wall
 	// own counts the bytes of wall's talk, and other those of all else.
 	own, other int
+	// items counts the items of its lists.
+	items int
 	// values is true if the page states something, such as a price or "Head: Ada Roth".
 	values bool
+	// priced is true if it states a price, which no captcha does.
+	priced bool
 	// form is true if it has a form to write in, which is all that its captcha guards.
 	form bool
 }
@@ -54,7 +58,7 @@ func (r *renderer) wall(p *Page) Wall {
 	if len(p.Markdown) > 4*maxWall {
 		return ""
 	}
-	lines, above := ownLines(p)
+	lines, above := ownLines(p, r.anchors)
 	if len(lines) == 0 && p.Markdown != "" || len(strings.Join(lines, "")) > maxWall {
 		return ""
 	}
@@ -71,6 +75,8 @@ func (r *renderer) wall(p *Page) Wall {
 		f.said = ""
 	}
 	switch {
+	case f.priced && cmp.Or(f.titled, f.said) == WallBotCheck:
+		return ""
 	case f.titled != "" && f.other <= besideTitle && (!f.values || f.said != ""):
 		return f.titled
 	case f.named != "" && f.said != "" && f.other <= besideTitle && (!f.values || f.named == f.said):
@@ -81,7 +87,7 @@ func (r *renderer) wall(p *Page) Wall {
 		return f.said
 	case f.shown != "" && (f.other <= besideSign || f.named != "" && f.other <= besideTitle/2):
 		return f.shown
-	case f.other <= besideName:
+	case f.other <= besideName && f.items < 2: // A cinema lists what is "Coming soon".
 		return f.named
 	}
 	return ""
@@ -89,13 +95,14 @@ func (r *renderer) wall(p *Page) Wall {
 
 // ownLines returns the lines of a page without the site's frame, and apart from
 // them the little that stands above its title.
-func ownLines(p *Page) (lines, above []string) {
+func ownLines(p *Page, links []*node) (lines, above []string) {
 	all := strings.Split(p.Markdown, "\n")
 	for i, zone := range p.Zones {
 		if i < len(all) && all[i] != "" && (zone == ZoneUnknown || zone == ZoneContent) {
 			lines = append(lines, all[i])
 		}
 	}
+	lines = withoutMenu(lines, links)
 	title := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "# ") })
 	if title > 0 && len(strings.Join(lines[:title], "")) <= besideTitle/2 {
 		return lines[title:], lines[:title]
@@ -103,15 +110,30 @@ func ownLines(p *Page) (lines, above []string) {
 	return lines, nil
 }
 
+// withoutMenu drops the first lines if they are only links, and so a menu that no markup names.
+func withoutMenu(lines []string, links []*node) []string {
+	for len(lines) > 1 && lines[0][0] != '#' {
+		rest := strings.TrimPrefix(lines[0], "- ")
+		for ; len(links) > 0 && rest != ""; links = links[1:] {
+			rest = strings.TrimLeft(strings.TrimPrefix(rest, links[0].text), " |·•/")
+		}
+		if rest != "" {
+			break
+		}
+		lines = lines[1:]
+	}
+	return lines
+}
+
 var (
+	footerLine = regexp.MustCompile(`©|\d{4,5} \p{Lu}|(?i:copyright|impressum|(?:tel|phone)\D{0,8}\d)`)
 	titleParts = regexp.MustCompile(` [-–—|·•»›:/]+ `)
-	sentences  = regexp.MustCompile(`.+?(?:\D[.!?]+ |$)`)
 	valueLine  = regexp.MustCompile(`^[^:.]{2,30}: \S.{0,60}$|^\||\d ?(?:€|Euro|EUR)|[€$£] ?\d|\w@\w|\d{4,5} \p{Lu}|` +
 		`(?i:tel|phone)\D{0,8}\d`)
 )
 
 func statesValue(line string) bool {
-	return valueLine.MatchString(line) && !wallLabel.matches(spoken(line))
+	return strings.ContainsAny(line, ":|@0123456789") && valueLine.MatchString(line) && !wallLabel.matches(spoken(line))
 }
 
 func (f *wallFacts) readTitle(title string) {
@@ -157,12 +179,28 @@ func (f *wallFacts) read(lines []string) {
 			}
 			continue
 		}
-		for _, sentence := range sentences.FindAllString(line, -1) {
-			if !f.settled() {
-				f.readSentence(sentence)
-			}
+		if strings.HasPrefix(line, "- ") {
+			f.items++
+		}
+		if f.said != "" && f.other <= besideName && footerLine.MatchString(line) {
+			continue // The site's footer, which no markup names.
+		}
+		for line != "" && !f.settled() {
+			sentence := firstSentence(line)
+			f.readSentence(sentence)
+			line = line[len(sentence):]
 		}
 	}
+}
+
+// firstSentence does not end at the full stop of a number, as in "3. Mai".
+func firstSentence(line string) string {
+	for i := 3; i < len(line); i++ {
+		if line[i] == ' ' && strings.IndexByte(".!?", line[i-1]) >= 0 && !isDigit(rune(line[i-2])) {
+			return line[:i+1]
+		}
+	}
+	return line
 }
 
 // settled reports whether no further text can make the page a wall.
@@ -176,7 +214,7 @@ func (f *wallFacts) readSentence(sentence string) {
 	opening := f.other <= besideName && !f.values
 	for _, w := range wallWords {
 		switch {
-		case w.says.matches(words) && !planned.matches(words):
+		case w.says.matches(words) && !noWall.matches(words):
 			if opening || f.named == w.wall && f.other <= besideTitle/2 && !f.values || f.titled == w.wall {
 				f.said = cmp.Or(f.said, w.wall)
 			}
@@ -192,6 +230,7 @@ func (f *wallFacts) readSentence(sentence string) {
 	case statesValue(sentence):
 		// A wall may go on to say how to reach its owner, or what the domain costs.
 		f.values = f.values || f.said == "" || !strings.ContainsAny(sentence, "@0123456789")
+		f.priced = f.priced || currency.MatchString(sentence)
 		f.other += len(sentence)
 	case wallFiller.matches(words) || wallLabel.matches(words):
 		f.own += len(sentence)

@@ -129,12 +129,13 @@ func TestPagesThatAreNoWalls(t *testing.T) {
 }
 
 func TestEveryPhraseCompiles(t *testing.T) {
-	patterns := []pattern{planned, wallFiller, wallLabel, saysNextPage, saysNext, saysLoadMore}
+	patterns := []pattern{noWall, wallFiller, wallLabel, saysNextPage, saysNext, saysLoadMore}
 	for _, w := range wallWords {
 		patterns = append(patterns, w.says, w.name)
 	}
 	for _, p := range patterns {
-		for _, phrase := range p {
+		assert.LessOrEqual(t, len(p.phrases), 64, "the index has a bit for each")
+		for _, phrase := range p.phrases {
 			assert.False(t, phrase.whole().MatchString(""), phrase.whole().String())
 		}
 	}

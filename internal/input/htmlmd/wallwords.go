@@ -24,6 +24,11 @@ var wallWords = []struct {
 		you (?:don't|do not) have permission to (?:access|view)
 		think you (?:were|are) a bot
 		press (?:and )?hold
+		(?:sent|made|making|received) too many requests
+		(?:enable|turn on) (?:javascript|js) and (?:cookies to continue|disable any ad ?blocker)
+		PAGE … not available in your (?:country|region)
+		zu viele (?:anfragen|zugriffe) … (?:gesendet|gestellt|ihrer|ihnen)
+		vous (?:êtes (?:un )?humain|n'êtes pas un robot)|no eres un robot|non sei un robot|geen robot bent
 		(?:sie|du|ich) (?:wirklich )?(?:ein mensch|kein roboter|kein bot|keine maschine) (?:sind|bist|bin)
 		(?:sind sie|bist du) (?:ein mensch|ein roboter) \?
 		ich bin kein roboter
@@ -47,6 +52,10 @@ var wallWords = []struct {
 		PAGE … (?:only|restricted|reserved) … (?:logged in|signed in|registered users|members|subscribers)
 		session (?:has )?(?:expired|timed out)
 		(?:login|log in|sign in|authentication|authorization) required
+		(?:log|sign) ?in (?:with|using) (?:your|google|microsoft|apple|sso)
+		(?:no|don't have an) account (?:yet )?\?|noch kein (?:konto|benutzerkonto) \?
+		PAGE … (?:angemeldeten|registrierten|eingeloggten|mitgliedern|abonnenten) (?:\S+ )?vorbehalten
+		(?:melden|loggen) sie sich (?:bitte )?erneut (?:an|ein)
 		(?:melden|loggen) sie sich … (?:an|ein) um … (?:fortzufahren|sehen|anzuzeigen|lesen|zuzugreifen|aufzurufen)
 		(?:melde|logge) dich … (?:an|ein) um … (?:fortzufahren|sehen|lesen|zuzugreifen)
 		um … PAGE … (?:müssen sie|melden sie|loggen sie) … (?:anmelden|angemeldet|einloggen|eingeloggt|an|ein)
@@ -57,7 +66,8 @@ var wallWords = []struct {
 		(?:please |bitte |member |user |customer |kunden |mitglieder )?(?:log ?in|sign ?in|log on|anmelden|einloggen)
 		*(?:anmeldung|login)(?: erforderlich)?|(?:log ?in|sign in) to .{1,30}|anmelden bei .{1,30}|single sign on
 		(?:interner|geschützter) bereich|mitgliederbereich|intranet|(?:geschützt|protected)(?: .{1,40})?
-		(?:restricted|members?|members only|private) (?:area|access|content)|members only|welcome back`)},
+		(?:restricted|members?|members only|private) (?:area|access|content)|members only|welcome back
+		nur für mitglieder|willkommen zurück`)},
 
 	{WallParked, anywhere(`
 		domain … (?:for sale|parked|has expired|is expired|(?:just|recently) (?:been )?registered)
@@ -65,13 +75,15 @@ var wallWords = []struct {
 		(?:buy|purchase|get|own) this domain
 		\S+ (?:com|net|org|de|example) (?:is|may be) for sale
 		PAGE is parked
+		\S+ (?:com|net|org|de|example) (?:has expired|is parked|ist abgelaufen)
+		is parked free|if this is your domain
 		(?:account|PAGE) has been suspended
 		future home of
 		welcome to nginx
 		apache\d? … default page
 		default (?:web ?site|web server|server) page
 		no PAGE … (?:configured|uploaded|set up|published)
-		domain … (?:zum verkauf|zu verkaufen|geparkt|käuflich|abgelaufen|erworben werden)
+		domain … (?:zum (?:ver)?kauf|zu verkaufen|geparkt|käuflich|abgelaufen|erworben werden)
 		diese domain … (?:kaufen|erwerben)
 		domain … (?:soeben|gerade|bereits|kunden*|kürzlich) … (?:registriert|reserviert|vergeben|freigeschaltet)
 		(?:kaufen|erwerben) sie diese domain
@@ -91,6 +103,9 @@ var wallWords = []struct {
 		(?:we'll|we will|will) be (?:right back|back (?:soon|shortly|online))
 		error establishing a database connection
 		critical error on this website
+		(?:we're|we are) (?:currently )?(?:updating|upgrading|migrating|improving) (?:our|the) (?:systems?|platform|servers)
+		(?:online|back|available) again (?:soon|shortly)
+		PAGE (?:est |está |è |is )?(?:actuellement )?(?:en maintenance|en mantenimiento|in manutenzione|in onderhoud)
 		PAGE … (?:vorübergehend|derzeit|zurzeit|zur zeit|momentan|gerade|aktuell) … (?:nicht erreichbar|offline)
 		PAGE … (?:vorübergehend|derzeit|zurzeit|zur zeit|momentan|aktuell) … nicht (?:verfügbar|zur verfügung)
 		PAGE (?:wird|werden) … (?:gewartet|überarbeitet|umgebaut)
@@ -100,7 +115,8 @@ var wallWords = []struct {
 		wir (?:überarbeiten|aktualisieren|warten|arbeiten) … (?:gerade|derzeit|zurzeit|momentan) … PAGE
 		(?:gleich|bald|in kürze) wieder (?:für (?:sie|dich|euch) )?(?:da|online|erreichbar|zurück)
 		fehler beim aufbau einer datenbankverbindung`), alone(`
-		(?:site |website |scheduled |planned |under )?maintenance(?: mode| in progress)?|(?:be )?(?:right )?back soon
+		(?:site |website |scheduled |planned |under )?maintenance(?: mode| in progress)?
+		(?:be )?(?:right )?back (?:soon|shortly)
 		(?:geplante )?wartung(?:sarbeiten|smodus|sseite)?|offline|(?:service |temporarily )+unavailable
 		(?:internal )?server error|bad gateway|gateway time ?out|50[0234]|database error|something went wrong
 		(?:technische )?störung|(?:interner )?serverfehler|(?:vorübergehend )?nicht (?:erreichbar|verfügbar)`)},
@@ -111,6 +127,11 @@ var wallWords = []struct {
 		PAGE … (?:is no longer available|(?:has been|was|have been) (?:removed|deleted)|has gone missing)
 		(?:not|\S+n't|cannot|unable to) (?:seem to )?(?:find|locate) (?:the|this|that|what) … (?:PAGE|looking for)
 		no such PAGE
+		PAGE … (?:nowhere to be found|(?:seems|appears) to be missing|(?:isn't|is not) (?:here|available))
+		(?:this|that) (?:listing|post|profile|entry|link) … (?:no longer (?:available|exists)|been (?:removed|deleted))
+		(?:link|url) you followed … broken
+		(?:dieser eintrag|dieses profil|diese anzeige) … (?:nicht mehr (?:verfügbar|vorhanden)|gelöscht)
+		page (?:introuvable|non trouvée)|página no encontrada|pagina (?:non trovata|niet gevonden)
 		nothing was found at this location
 		(?:PAGE|datei|adresse|404) … nicht (?:mehr )?(?:gefunden|finden|vorhanden|auffindbar)
 		PAGE … (?:existiert|gibt es) (?:\S+ ){0,2}nicht
@@ -120,8 +141,9 @@ var wallWords = []struct {
 }
 
 var (
-	// planned marks an announcement, such as "On Saturday the site is down for maintenance".
-	planned = anywhere(`
+	// noWall marks an announcement, such as "On Saturday the site is down for maintenance", or an estate.
+	noWall = anywhere(`
+		domain (?:of|with) \d+
 		(?:on|next|this) (?:mon|tues|wednes|thurs|fri|satur|sun)day|will be (?:down|unavailable|offline)
 		am (?:\S+ )?(?:montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag|wochenende) … (?:ist|wird|nicht)`)
 	// headingFiller is what a wall's heading has around its message.
