@@ -86,7 +86,7 @@ func TestHTMLCases(t *testing.T) {
 	}
 	runCases(t, "html-cases.jsonl", 31, test)
 	runCases(t, "html-faults.jsonl", 47, test)
-	runCases(t, "html-variants.jsonl", 98, test)
+	runCases(t, "html-variants.jsonl", 122, test)
 }
 
 // site serves the case's pages as they are later.
@@ -135,7 +135,7 @@ func TestSiteCases(t *testing.T) {
 }
 
 func TestSiteVariants(t *testing.T) {
-	runCases(t, "site-variants.jsonl", 63, func(t *testing.T, c textCase) {
+	runCases(t, "site-variants.jsonl", 88, func(t *testing.T, c textCase) {
 		doc, err := crawlSite(t, c.site(t), c.Start, crawl.Options{})
 		if c.Wall != "" {
 			assert.ErrorIs(t, err, crawl.ErrWall)

@@ -56,7 +56,8 @@ func agrees(label string) bool {
 
 func namesCookies(lower string) bool {
 	return containsAny(lower,
-		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "témoins", "ciasteczk", "sütik", "çerez")
+		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "témoins", "ciasteczk", "sütik", "çerez",
+		"alle akzeptieren", "alle ablehnen", "nur notwendige", "reject all", "only necessary")
 }
 
 // noteBanner notes n's buttons, and finds a banner that has no telling name: the

@@ -73,7 +73,7 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{opened: map[string]*node{}, hiding: map[string]trait{}}
+	s := &survey{opened: map[string]*node{}, hiding: map[string]trait{}, cellImages: map[string]int{}}
 	s.setBase(opts.URL)
 	s.visit(root, "")
 
@@ -110,6 +110,8 @@ type survey struct {
 	meta    []assay.Meta
 	// opened holds the control that opens an element, by that element's id.
 	opened map[string]*node
+	// cellImages counts, by source, the images that fill a cell. One that recurs is an icon.
+	cellImages map[string]int
 	// hiding holds the selectors, such as ".x", that the page's style sheets hide.
 	hiding map[string]trait
 	// rules are those of the page's style sheets that strike, raise or lower text. plainRules
@@ -158,6 +160,10 @@ func (s *survey) visit(n *node, item string) {
 	case atom.Option:
 		if strings.ContainsAny(n.attr("value"), "/?") {
 			s.turners = append(s.turners, n)
+		}
+	case atom.Img:
+		if isCellImage(n) {
+			s.cellImages[n.attr("src")]++
 		}
 	case atom.Main:
 		n.holds |= holdsMain
@@ -217,6 +223,8 @@ func (s *survey) attributes(n *node, item string) string {
 		case "role":
 			if a.val == "main" {
 				n.holds |= holdsMain
+			} else if a.val == "button" && n.tag != atom.A {
+				s.turners = append(s.turners, n)
 			} else if tag := tableRoles[a.val]; tag != 0 && (n.tag == atom.Div || n.tag == atom.Span) {
 				n.tag = tag
 			}

@@ -32,6 +32,8 @@ func (r *renderer) icon(n *node, t trait) bool {
 		} else if r.w.gap == gapNone && len(r.w.buf) > 0 {
 			r.w.text("@")
 		}
+	case n.size > 0 && n.size <= 3 && dingbatOf(n) != "":
+		r.w.text(" " + dingbatOf(n) + " ")
 	case n.tag == atom.Svg || glyph:
 		r.sign(n)
 	case n.tag == atom.Img || len(n.attrs) == 0:
@@ -87,7 +89,33 @@ func (r *renderer) sign(n *node) {
 		r.w.text(" " + mark + " ")
 	case r.inRecord && n.tag != atom.Td && n.tag != atom.Th && cellOf(n).size == n.size:
 		r.unnamed(n)
+	case r.inRecord && n.tag == atom.Td && colourOf(n) != "":
+		r.w.text(" ![" + colourOf(n) + "] ")
 	}
+}
+
+// dingbatOf returns the tick or cross that n's letter is in the symbol font of office programs, or "".
+func dingbatOf(n *node) string {
+	if !containsAny(n.attr("style"), "Wingdings", "wingdings") {
+		return ""
+	}
+	switch strings.TrimSpace(n.first.text) {
+	case "ü", "þ", "\uf0fc", "\uf0fe":
+		return tick
+	case "û", "ý", "\uf0fb", "\uf0fd":
+		return cross
+	}
+	return ""
+}
+
+// colourOf returns the signal colour that n's class or style names, or "".
+func colourOf(n *node) string {
+	for _, word := range wordsOf(n.attr("class") + " " + strings.ReplaceAll(n.attr("style"), ";", " ")) {
+		if colours[word] {
+			return word
+		}
+	}
+	return ""
 }
 
 // unnamed writes the icon that is all of a cell, so that like cells can be told from unlike.
@@ -99,13 +127,7 @@ func (r *renderer) unnamed(n *node) {
 	}
 	sum := crc32.ChecksumIEEE([]byte(drawing))
 	name := string([]byte{'a' + byte(sum%26), 'a' + byte(sum/26%26), 'a' + byte(sum/26/26%26)})
-	for _, word := range wordsOf(n.attr("class")) {
-		if colours[word] {
-			name = word + " " + name
-			break
-		}
-	}
-	r.w.text(" ![icon " + name + "] ")
+	r.w.text(" ![icon " + colourOf(n) + " " + name + "] ")
 }
 
 func cellOf(n *node) *node {
@@ -116,7 +138,10 @@ func cellOf(n *node) *node {
 }
 
 func drawingOf(n *node) string {
-	drawing := n.attr("class") + n.attr("d") + n.attr("name") + n.attr("href") + n.attr("xlink:href") + strings.TrimSpace(n.text)
+	drawing := strings.TrimSpace(n.text)
+	for _, key := range []string{"class", "d", "name", "src", "href", "xlink:href"} {
+		drawing += n.attr(key)
+	}
 	for c := n.first; c != nil && len(drawing) < maxURL; c = c.next {
 		drawing += c.name + drawingOf(c)
 	}
@@ -210,7 +235,7 @@ var (
 	// shapeWords follow the name of an icon without changing it.
 	shapeWords = wordSet(`circle circled square box o fill filled outline outlined solid alt bold thick thin line sign
 		mark round lg sm small big icon green red grey gray gruen rot`)
-	colours  = wordSet("green red yellow orange grey gray gruen rot gelb grau")
+	colours  = wordSet("green red yellow orange gruen rot gelb success danger warning")
 	iconSets = wordSet("bi bx fa icon ico lucide feather ph ti heroicon")
 )
 
@@ -254,7 +279,11 @@ func (r *renderer) image(n *node) {
 	case r.inMenu:
 	case alt == "" || len(alt) > maxAlt || isFileName(alt) || len(alt) < 3 && !r.inCell && !isValue:
 		if isValue && len(name) <= maxAlt {
-			r.w.text(" " + cmp.Or(tickOfName(name), tickOfNames(n.attr("class"))) + " ")
+			mark := cmp.Or(tickOfName(name), tickOfNames(n.attr("class")))
+			r.w.text(" " + mark + " ")
+			if mark == "" && r.inRecord && r.cellImages[src] > 1 && isCellImage(n) {
+				r.unnamed(n)
+			}
 		}
 	default:
 		if alt = clean(alt); alt != "" && !r.saidBefore(n, alt) {
@@ -262,6 +291,13 @@ func (r *renderer) image(n *node) {
 			r.lastImage = src
 		}
 	}
+}
+
+// isCellImage reports whether an image is all of a cell, and more than a spacer.
+func isCellImage(n *node) bool {
+	cell := n.parent
+	return cell.tag == atom.Td && cell.first == cell.last &&
+		!containsAny(strings.ToLower(n.attr("src")), "spac", "blank", "clear", "pixel", "trans", "leer", "1x1", "data:")
 }
 
 // saidBefore reports whether an image only illustrates the text before it, or is the

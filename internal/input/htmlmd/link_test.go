@@ -3,6 +3,7 @@ package htmlmd
 import (
 	"math/rand/v2"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -10,7 +11,7 @@ import (
 
 func TestPlainLinksResolveAsParsedOnesDo(t *testing.T) {
 	starts := []string{"/", "/", "//", "https://", "http://b.example", "HTTP://", ""}
-	parts := []string{"a", "Z9", "/", ".", "..", "?", "=", "&", "%2f", "%", " ", ":", "@", "ä", "~", "-", "_", "\x7f", "["}
+	parts := strings.Split("a|Z9|/|.|..|?|=|&|%2f|%| |:|@|ä|~|-|_|\x7f|[", "|")
 	random, plain := rand.New(rand.NewPCG(1, 2)), 0
 	for _, base := range []string{"https://u@a.example:8/x/y?q=1#f", "http://a.example", "file:///x", "x/y", ""} {
 		var s survey

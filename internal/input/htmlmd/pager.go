@@ -172,7 +172,7 @@ func (s *survey) loadsMore() bool {
 			return false
 		}
 		words, href := spoken(text), n.attr("href")
-		if saysLoadMore.matches(words) {
+		if saysLoadMore.matches(words) || containsAny(strings.ToLower(n.attr("class")), "load-more", "loadmore") {
 			return true
 		}
 		if href != "" && href != "#" && !strings.HasPrefix(href, "javascript:") || inSlides(n) {
@@ -194,17 +194,17 @@ func inSlides(n *node) bool {
 }
 
 var (
-	pageCount  = regexp.MustCompile(`(?i)\b(?:page|seite) (\d+) (?:of|von) (\d+)`)
+	pageCount  = regexp.MustCompile(`(?i)\b(?:page|seite) (\d+)(?: of | von | ?/ ?)(\d+)`)
 	entryCount = regexp.MustCompile(`(\d[\d.,]*) (?:of|von) (?:insgesamt )?(\d[\d.,]*)`)
 	entryWords = regexp.MustCompile(
-		`(?i)\b(?:showing|displaying|results|entries|zeige|angezeigt|treffer|ergebnisse|einträge)`)
+		`(?i)\b(?:showing|displaying|results|entries|viewed|zeige|angezeigt|gesehen|treffer|ergebnisse|einträge)`)
 )
 
 // countsMore reports whether a text says that it is not the end of a list, as "Page 1 of 8"
 // and "Showing 1–20 of 95" do. The last such line holds.
 func countsMore(text string) (more bool) {
 	for line := range strings.Lines(text) {
-		if len(line) > 2*maxPagerText || len(line) < len("Page 1 of 2") || !hasCount(line) {
+		if len(line) > 2*maxPagerText || len(line) < len("Page 1/2") || !hasCount(line) {
 			continue
 		}
 		m := pageCount.FindStringSubmatch(line)
@@ -222,8 +222,11 @@ func countsMore(text string) (more bool) {
 
 // hasCount spares most lines the patterns.
 func hasCount(line string) bool {
-	for i := 1; i+3 < len(line); i++ {
-		if isDigit(rune(line[i-1])) && (line[i:i+3] == " of" || line[i:i+3] == " vo") {
+	for i := 1; i+2 <= len(line); i++ {
+		if !isDigit(rune(line[i-1])) {
+			continue
+		}
+		if next := line[i : i+2]; next == " o" || next == " v" || next == " /" || next[0] == '/' {
 			return true
 		}
 	}

@@ -144,7 +144,7 @@ func counted(n *node) string {
 		return ""
 	}
 	for _, a := range n.attrs {
-		if strings.HasPrefix(a.key, "data-") && a.val != "" && strings.Trim(a.val, "0123456789.,") == "" {
+		if strings.HasPrefix(a.key, "data-") && a.key != "data-testid" && a.val != "" && strings.Trim(a.val, "0123456789.,") == "" {
 			return a.val
 		}
 	}

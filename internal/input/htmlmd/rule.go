@@ -69,7 +69,8 @@ func (s *survey) noteMarkingRules(css string) {
 	if struck := s.rules[known:]; len(struck) > 0 {
 		undoes := func(after string) bool { return strings.HasPrefix(strings.TrimSpace(after), "none") }
 		for selectors := range rulesWith(css, "text-decoration:", undoes) {
-			if slices.ContainsFunc(struck, func(r rule) bool { return strings.Contains(selectors, r.steps[0].names[0]) }) {
+			related := func(r rule) bool { return strings.Contains(selectors, r.steps[0].names[0]) }
+			if slices.ContainsFunc(struck, related) {
 				s.plainRules = addRules(s.plainRules, selectors, rule{gives: traitStruck})
 			}
 		}

@@ -68,19 +68,16 @@ func (r *renderer) twoNumbers(next string) bool {
 	if sizeOf(closed) != sizeOf(begun) { // Small cents, unless a phone number has been edited.
 		return !looksLikeContact(string(r.w.buf[max(len(r.w.buf)-12, 0):]))
 	}
+	if begun != nil && r.areCents(next) {
+		return true
+	}
 	if closed == nil || begun == nil {
 		return false
 	}
 	if closed.name != begun.name || next[0] == '0' && begun.size >= 7 { // The latter is a phone number.
 		return true
 	}
-	if closed.has("style") || begun.has("style") || closed.has("lang") {
-		return false
-	}
-	if r.areCents(next) {
-		return true
-	}
-	if isEditors(closed.attr("class")) {
+	if closed.has("style") || begun.has("style") || closed.has("lang") || isEditors(closed.attr("class")) {
 		return false
 	}
 	if textOf(closed, 40) == digitsOf(textOf(closed, 40)) {
@@ -93,22 +90,35 @@ func (r *renderer) twoNumbers(next string) bool {
 }
 
 var (
+	// openGroup is the end of a number whose thousands or decimals lack digits.
+	openGroup      = regexp.MustCompile(`\d[.,]\d\d?$`)
 	currencyBefore = regexp.MustCompile(`(?:\p{Sc}|EUR|CHF|USD) ?\d+$`)
 	currencyAfter  = regexp.MustCompile(`^\d\d[\s\x{a0}]*(?:\p{Sc}|EUR|Euro|CHF|USD)`)
 )
 
-// areCents reports whether next is a span of two digits that ends a price. The runs into
-// which an editor cuts a number share their class.
+// areCents reports whether next is an element of two digits that ends a price, and neither
+// a search mark nor one of the like runs into which an editor cuts a number.
 func (r *renderer) areCents(next string) bool {
-	class := r.begun.attr("class")
-	if r.begun.tag != atom.Span || len(digitsOf(next)) != 2 || class != "" && class == r.closed.attr("class") ||
-		strings.Contains(class, "TextRun") {
+	n, class := r.begun, r.begun.attr("class")
+	alike := r.closed != nil && r.closed.name == n.name && r.closed.attr("class") == class &&
+		(class != "" || n.tag != atom.Span)
+	lifted := containsAny(styleValue(n, "vertical-align"), "top", "px", "em")
+	edited := n.has("lang") || n.has("style") || n.tag == atom.Mark || n.tag == atom.Font ||
+		containsAny(class, "TextRun", "highlight", "digit")
+	tail := r.w.buf[max(len(r.w.buf)-12, 0):]
+	if len(digitsOf(next)) != 2 || !lifted && (alike || edited) || openGroup.Match(tail) {
 		return false
 	}
-	if after := r.begun.following(); after != nil {
+	if n.size == 2 && currencyBefore.Match(tail) {
+		return true
+	}
+	for n.next == nil && n.parent != nil && !isBlock(n.parent.tag) {
+		n = n.parent
+	}
+	for i, after := 0, n.next; i < 3 && after != nil; i, after = i+1, after.next {
 		next += cmp.Or(after.text, textOf(after, maxScript))
 	}
-	return currencyAfter.MatchString(next) || r.begun.size == 2 && currencyBefore.Match(r.w.buf[max(len(r.w.buf)-12, 0):])
+	return currencyAfter.MatchString(next)
 }
 
 // inRow reports whether three or more bare numbers stand side by side among a parent's first children.

@@ -36,13 +36,14 @@ func isFormerPrice(n *node) bool {
 	if len(amount.FindAllString(text, 2)) != 1 {
 		return false
 	}
-	names := n.attr("class") + " " + n.attr("id")
+	names := n.attr("class") + " " + n.attr("id") + " " + n.attr("data-testid")
 	around := strings.ToLower(names + n.parent.attr("class"))
 	isPrice := currency.MatchString(text) || containsAny(around, "price", "preis")
 	for name := range strings.FieldsSeq(names) {
 		name = generatedEnd.ReplaceAllString(name, "")
 		words := slices.DeleteFunc(wordsOf(name), func(w string) bool { return w == "at" || w == "is" })
-		if len(words) == 0 || slices.Contains([]string{"has", "no", "with", "without"}, words[0]) {
+		if len(words) == 0 || slices.Contains([]string{"has", "no", "with", "without"}, words[0]) ||
+			containsAny(name, "hover:", "checked:", "disabled:", "]:") {
 			continue
 		}
 		for i, word := range words {

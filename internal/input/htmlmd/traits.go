@@ -51,7 +51,8 @@ var (
 		traitBanner: `banner bar notice notification popup modal dialog overlay layer hinweis alert toast prompt wall
 			optin fixed`,
 		traitFormer: `old oldprice was wasprice before former previous prev original compare alt alter altpreis vorher
-			statt stattpreis streichpreis strike striked strikethrough strikeout struck crossed durchgestrichen`,
+			statt stattpreis streichpreis strike striked strikethrough strikeout struck crossed through
+			durchgestrichen`,
 		traitPanel: `accordion akkordeon collapse collapsed collapsible tab tabs tabpanel tabcontent pane panel toggle
 			expandable spoiler faq slide slider carousel more readmore`,
 		traitDeck: `accordion akkordeon tabs panes slides slider slideshow carousel rotator cycle testimonials gallery`,
@@ -119,9 +120,18 @@ func (r *renderer) traits(n *node) (all trait) {
 			}
 		case "aria-label":
 			all |= traitsOfWords(a.val) & (traitConsent | traitCookie | traitBanner)
+		case "data-testid":
+			all |= traitsOfWords(a.val) & traitFormer
+		case "data-a-strike":
+			if a.val == "true" {
+				all |= traitStruck
+			}
 		case "itemprop":
 			all |= traitField
 		}
+	}
+	if n.tag == 0 { // A custom element has a name of its own.
+		all |= traitsOfWords(n.name) & (traitConsent | traitCookie | traitBanner)
 	}
 	return all | r.ruleTraits(n)
 }

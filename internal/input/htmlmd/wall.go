@@ -182,7 +182,7 @@ func (f *wallFacts) read(lines []string) {
 		if strings.HasPrefix(line, "- ") {
 			f.items++
 		}
-		if f.said != "" && f.other <= besideName && footerLine.MatchString(line) {
+		if (f.said != "" || f.named == WallNotFound) && f.other <= besideName && footerLine.MatchString(line) {
 			continue // The site's footer, which no markup names.
 		}
 		for line != "" && !f.settled() {
@@ -235,6 +235,9 @@ func (f *wallFacts) readSentence(sentence string) {
 	case wallFiller.matches(words) || wallLabel.matches(words):
 		f.own += len(sentence)
 	default:
+		// A sentence with a number in it is not the site's name, before a wall's message.
+		counts := strings.Count(words, " ") >= 4 && digitsOf(words) != "" && strings.Contains(sentence, ".")
+		f.values = f.values || counts && cmp.Or(f.titled, f.named, f.said) == ""
 		f.other += len(sentence)
 	}
 }

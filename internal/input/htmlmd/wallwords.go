@@ -54,10 +54,13 @@ var wallWords = []struct {
 		(?:login|log in|sign in|authentication|authorization) required
 		(?:log|sign) ?in (?:with|using) (?:your|google|microsoft|apple|sso)
 		(?:no|don't have an) account (?:yet )?\?|noch kein (?:konto|benutzerkonto) \?
-		PAGE … (?:angemeldeten|registrierten|eingeloggten|mitgliedern|abonnenten) (?:\S+ )?vorbehalten
+		PAGE … (?:angemeldeten|registrierten|mitgliedern|abonnenten) (?:\S+ )?vorbehalten
 		(?:melden|loggen) sie sich (?:bitte )?erneut (?:an|ein)
 		(?:melden|loggen) sie sich … (?:an|ein) um … (?:fortzufahren|sehen|anzuzeigen|lesen|zuzugreifen|aufzurufen)
 		(?:melde|logge) dich … (?:an|ein) um … (?:fortzufahren|sehen|lesen|zuzugreifen)
+		(?:nicht die|keine|fehlen die) … (?:rechte|berechtigung*) um … PAGE
+		(?:nicht berechtigt|not (?:authorized|authorised|allowed)) … PAGE
+		this PAGE is private|diese PAGE ist privat
 		um … PAGE … (?:müssen sie|melden sie|loggen sie) … (?:anmelden|angemeldet|einloggen|eingeloggt|an|ein)
 		müssen … (?:angemeldet|eingeloggt) sein um … (?:PAGE|fortzufahren)
 		PAGE … (?:passwortgeschützt|kennwortgeschützt|(?:passwort|kennwort) geschützt)
@@ -67,7 +70,7 @@ var wallWords = []struct {
 		*(?:anmeldung|login)(?: erforderlich)?|(?:log ?in|sign in) to .{1,30}|anmelden bei .{1,30}|single sign on
 		(?:interner|geschützter) bereich|mitgliederbereich|intranet|(?:geschützt|protected)(?: .{1,40})?
 		(?:restricted|members?|members only|private) (?:area|access|content)|members only|welcome back
-		nur für mitglieder|willkommen zurück`)},
+		nur für mitglieder|willkommen zurück|(?:zugang|zugriff) (?:beschränkt|eingeschränkt)|access restricted`)},
 
 	{WallParked, anywhere(`
 		domain … (?:for sale|parked|has expired|is expired|(?:just|recently) (?:been )?registered)
@@ -79,6 +82,9 @@ var wallWords = []struct {
 		is parked free|if this is your domain
 		(?:account|PAGE) has been suspended
 		future home of
+		(?:account|website|site) (?:has )?expired
+		(?:website|site|store|shop) is (?:no longer (?:active|available)|coming soon|launching soon|on its way)
+		(?:website|webseite|homepage|präsenz|shop) … (?:nicht mehr aktiv|deaktiviert|stillgelegt)
 		welcome to nginx
 		apache\d? … default page
 		default (?:web ?site|web server|server) page
@@ -91,7 +97,7 @@ var wallWords = []struct {
 		hier entsteht … PAGE
 		noch keine (?:inhalte|PAGE) (?:hinterlegt|hochgeladen|eingerichtet)`), alone(`
 		(?:parked|expired|geparkte|neue) domain|domain (?:parking|reserviert|registriert|reserved)|it works
-		account suspended|coming soon|under construction|im aufbau|baustelle|demnächst`)},
+		index of|account suspended|(?:coming|launching) soon|under construction|im aufbau|baustelle|demnächst`)},
 
 	{WallMaintenance, anywhere(`
 		(?:PAGE|we|we're|system) … (?:down|offline|closed|unavailable) … maintenance
@@ -103,6 +109,9 @@ var wallWords = []struct {
 		(?:we'll|we will|will) be (?:right back|back (?:soon|shortly|online))
 		error establishing a database connection
 		critical error on this website
+		(?:an|a) (?:unexpected |internal |technical )?error (?:has )?occurred
+		ein (?:\S+ )?fehler (?:ist )?aufgetreten|etwas (?:ist )?schief ?(?:gelaufen|gegangen)
+		(?:spielen|installieren) (?:wir )?(?:gerade |derzeit )?(?:ein )?updates?
 		(?:we're|we are) (?:currently )?(?:updating|upgrading|migrating|improving) (?:our|the) (?:systems?|platform|servers)
 		(?:online|back|available) again (?:soon|shortly)
 		PAGE (?:est |está |è |is )?(?:actuellement )?(?:en maintenance|en mantenimiento|in manutenzione|in onderhoud)
@@ -137,11 +146,12 @@ var wallWords = []struct {
 		PAGE … (?:existiert|gibt es) (?:\S+ ){0,2}nicht
 		PAGE … (?:nicht (?:mehr )?existiert|nicht mehr verfügbar|wurde (?:entfernt|gelöscht))
 		unter dieser adresse … (?:nichts|keine)`), alone(`
-		404|410|not found|nothing (?:found|here)|(?:nicht|nichts) gefunden|fehlerseite|error page`)},
+		404|410|not found|nothing (?:found|here)|(?:nicht|nichts) gefunden|fehlerseite|error page
+		(?:page|seite) (?:missing|unknown|unbekannt|fehlt)|unbekannte seite|(?:dead|broken) link`)},
 }
 
 var (
-	// noWall marks an announcement, such as "On Saturday the site is down for maintenance", or an estate.
+	// noWall marks an estate, or an announcement such as "On Saturday the site is down for maintenance".
 	noWall = anywhere(`
 		domain (?:of|with) \d+
 		(?:on|next|this) (?:mon|tues|wednes|thurs|fri|satur|sun)day|will be (?:down|unavailable|offline)
@@ -156,7 +166,7 @@ var (
 		few (?:seconds|minutes|moments)|redirected|javascript|cookies|browser|administrator|webmaster|site owner
 		search|typo|mistyped|misspelled|cloudflare|make an offer|related (?:links|searches)|privacy policy
 		versuchen sie|später|startseite|zurück|geduld|verständnis|entschuldig*|tut uns leid|sekunden|weitergeleitet
-		such(?:e|funktion)|tippfehler|vertippt|schreibweise|gebot|domain*`)
+		such(?:e|funktion)|tippfehler|vertippt|schreibweise|veraltet*|outdated|gebot|domain*`)
 	// wallLabel is the text of a login form, or the label of a request's number.
 	wallLabel = phrases(`^(?:(?:your|ihre?|cloudflare) )?`, `
 		(?:ray|request|incident|reference|support|event|error|client) (?:id|code|number|ip)|reference|ip|status
