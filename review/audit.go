@@ -75,12 +75,6 @@ type Quality struct {
 	More   int  `json:"more"`
 }
 
-// Quality sums up the audits.
-func (d *Desk) Quality(ctx context.Context) (Quality, error) {
-	q, _, err := d.quality(ctx, "")
-	return q, err
-}
-
 // quality sums up the audits of a basis, or of the newest for "". It also counts all audits.
 func (d *Desk) quality(ctx context.Context, basis string) (q Quality, all int, err error) {
 	samples, certified := map[string]certify.Sample{}, map[string]float64{}

@@ -212,12 +212,21 @@ func (d *Desk) query(f Filter) (assay.Query, error) {
 	return q, nil
 }
 
-// Count counts the items that match f, its Limit aside. It takes longer the more there are.
-func (d *Desk) Count(ctx context.Context, f Filter) (int, error) {
-	q, err := d.query(f)
+// Status is how a queue stands.
+type Status struct {
+	Waiting  int     `json:"waiting"`
+	Finished int     `json:"finished"`
+	Rejected int     `json:"rejected"`
+	Quality  Quality `json:"quality"`
+}
+
+// Status counts the items, and sums up the audits. It takes longer the more there are.
+func (d *Desk) Status(ctx context.Context) (Status, error) {
+	lanes, err := d.store.Count(ctx, assay.Query{Kind: entries.Kind, Prefix: d.id("")}, "lane")
 	if err != nil {
-		return 0, err
+		return Status{}, err
 	}
-	counts, err := d.store.Count(ctx, q, "lane")
-	return counts[d.id(string(cmp.Or(f.State, Waiting)))], err
+	count := func(s State) int { return lanes[d.id(string(s))] }
+	quality, _, err := d.quality(ctx, "")
+	return Status{count(Waiting), count(Finished), count(Rejected), quality}, err
 }

@@ -157,6 +157,11 @@ come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 			return err
 		},
 	}
+	c.registerAll(cmd)
+	return cmd
+}
+
+func (c *extractCommand) registerAll(cmd *cobra.Command) {
 	c.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.schema, "schema", "", "JSON Schema `FILE` of the value; --fields may add prompts to it")
@@ -169,10 +174,10 @@ come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
 	flags.BoolVar(&c.einvoice, "einvoice", false, "take the fields of an e-invoice from its XML, with no model")
 	flags.IntVar(&c.crawl.MaxPages, "pages", 5, "most pages to read from a URL")
 	flags.BoolVar(&c.crawl.AllowPrivate, "allow-private", false, "permit a URL at a private, loopback or link-local address")
-	return cmd
 }
 
-func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result[json.RawMessage], error) {
+// build checks the flags, and returns their extractor.
+func (c *extractCommand) build(cmd *cobra.Command) (*extract.Extractor[json.RawMessage], error) {
 	switch {
 	case c.einvoice && (c.schema != "" || c.fields != "" || len(c.models) > 0):
 		return nil, usagef("--einvoice has its own fields, and goes without --schema, --fields and --model")
@@ -190,7 +195,22 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 	_, misuse := errors.AsType[usageError](err)
 	if _, classified := errors.AsType[*assay.Error](err); err != nil && !classified && !misuse {
 		return nil, assay.Errorf(assay.KindInvalidInput, "%w", err)
-	} else if err != nil {
+	}
+	return extractor, err
+}
+
+// admit names a document's warnings, and refuses one that the flags do not suit.
+func (c *extractCommand) admit(cmd *cobra.Command, doc *assay.Document) error {
+	noteWarnings(cmd, doc)
+	if c.einvoice && !slices.ContainsFunc(doc.Metadata, func(m assay.Meta) bool { return m.Source == "einvoice" }) {
+		return assay.Errorf(assay.KindInvalidInput, "the file holds no e-invoice: extract it with --fields and --model")
+	}
+	return nil
+}
+
+func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result[json.RawMessage], error) {
+	extractor, err := c.build(cmd)
+	if err != nil {
 		return nil, err
 	}
 	ctx := cmd.Context()
@@ -216,9 +236,8 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) (*extract.Result
 		if in.Err != nil {
 			return nil, in.Err
 		}
-		noteWarnings(cmd, in.Value)
-		if c.einvoice && !slices.ContainsFunc(in.Value.Metadata, func(m assay.Meta) bool { return m.Source == "einvoice" }) {
-			return nil, assay.Errorf(assay.KindInvalidInput, "the file holds no e-invoice: extract it with --fields and --model")
+		if err := c.admit(cmd, in.Value); err != nil {
+			return nil, err
 		}
 		return extractor.Extract(ctx, in.Value)
 	}
