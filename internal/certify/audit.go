@@ -10,9 +10,11 @@ func (s Sample) Refutes(share, risk float64) bool {
 	part := func(n int) float64 { return 1 / float64(n*(n+1)) } // These add up to 1.
 	for level, size := 1, 8; size <= len(s); level, size = level+1, 2*size {
 		for n := 1; n*size <= len(s); n++ {
-			block := s[(n-1)*size : n*size]
-			sum, effect := block.Sum(), block.designEffect()
-			if chance(float64(sum.Of-sum.Hits)/effect, float64(sum.Hits)/effect, 1-share) <= risk*part(level)*part(n) {
+			opposite := make(Sample, size)
+			for i, c := range s[(n-1)*size : n*size] {
+				opposite[i] = Count{c.Of - c.Hits, c.Of}
+			}
+			if misses, hits := opposite.effective(); chance(misses, hits, 1-share) <= risk*part(level)*part(n) {
 				return true
 			}
 		}
