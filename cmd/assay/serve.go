@@ -19,6 +19,8 @@ import (
 	"github.com/assay/assay/flow"
 	"github.com/assay/assay/flow/console"
 	"github.com/assay/assay/internal/web"
+	"github.com/assay/assay/review"
+	"github.com/assay/assay/review/pages"
 )
 
 func init() { register(newServeCommand) }
@@ -29,6 +31,7 @@ type serveCommand struct {
 	cmd        *cobra.Command
 	addr       string
 	categories []string
+	reviewName string
 	// workers run beside the server until it stops.
 	workers []func(context.Context) error
 }
@@ -38,10 +41,11 @@ func newServeCommand() *cobra.Command {
 	c.cmd = &cobra.Command{
 		Use:   "serve [--db FILE] [--out DIR] [--addr HOST:PORT]",
 		Short: "Serve the catalog's admin, API and site and the workflow console, and work on their runs",
-		Long: `Serve the admin at /admin/, the workflow console at /console/, the read-only
-public API at /api/ and the site in --out at /, and work on the runs of the catalog
-and of workflows. It prints a link with a token that signs you in for as long as it
-runs; programs send that token as "Authorization: Bearer".`,
+		Long: `Serve the admin at /admin/, the workflow console at /console/, the queue of
+"assay review" at /review/, the read-only public API at /api/ and the site in --out
+at /, and work on the runs of the catalog and of workflows. It prints a link with a
+token that signs you in for as long as it runs; programs send that token as
+"Authorization: Bearer".`,
 		Example: "  assay serve --db map.db --out site",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -55,6 +59,7 @@ runs; programs send that token as "Authorization: Bearer".`,
 	c.cmd.Flags().StringVar(&c.addr, "addr", "127.0.0.1:8321", "`HOST:PORT` to listen on; port 0 takes a free one")
 	c.cmd.Flags().StringArrayVar(&c.categories, "category", nil,
 		"`NAME` of a ready category, or a file, to import first (default the ready ones, in an empty catalog)")
+	c.cmd.Flags().StringVar(&c.reviewName, "review", defaultReviewQueue, "`NAME` of the review queue at /review/")
 	return c.cmd
 }
 
@@ -89,7 +94,8 @@ func (c *serveCommand) serve(ctx context.Context) error {
 		return nil
 	})
 	_, _ = fmt.Fprintln(c.cmd.OutOrStdout(), login.Link("http://"+listener.Addr().String()+"/admin/"))
-	notef(c.cmd, "Open that link to sign in. Workflows are then at http://%s/console/. Press Ctrl-C to stop.", listener.Addr())
+	notef(c.cmd, "Open that link to sign in. Workflows are then at http://%[1]s/console/, and documents to review at "+
+		"http://%[1]s/review/. Press Ctrl-C to stop.", listener.Addr())
 
 	<-ctx.Done()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -140,10 +146,32 @@ func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	reviewers, err := c.review(login, opts.Logger)
+	if err != nil {
+		return nil, err
+	}
+	mux.Handle("/review/", reviewers)
 	mux.Handle("/admin/", editors)
 	mux.Handle("/console/", workflows)
 	mux.Handle("/api/", http.StripPrefix("/api", public))
 	return mux, nil
+}
+
+// review returns the pages of the queue that "assay review" fills.
+func (c *serveCommand) review(login *web.Login, logger *slog.Logger) (http.Handler, error) {
+	desk, err := review.Open(c.store, c.reviewName)
+	if err != nil {
+		return nil, usagef("--review: %w", err)
+	}
+	reader, err := new(fileFlags).reader()
+	if err != nil {
+		return nil, err
+	}
+	c.workers = append(c.workers, func(ctx context.Context) error {
+		<-ctx.Done()
+		return reader.Close()
+	})
+	return pages.New(desk, login.User, &pages.Options{Render: reader.Render, Logger: logger})
 }
 
 // console returns the handler of an engine that shares the catalog's store, queue and models.

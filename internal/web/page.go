@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-//go:embed frame.html static
+//go:embed frame.html shared.tmpl static
 var assets embed.FS
 
 // Page is what the frame shows around a template named "content".
