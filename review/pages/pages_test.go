@@ -31,7 +31,7 @@ type invoice struct {
 	Seller string  `json:"seller"`
 	Date   string  `json:"date" jsonschema:"format=date"`
 	Order  *string `json:"order_number"`
-	Paid   *bool   `json:"paid"`
+	Paid   *string `json:"paid" jsonschema:"enum=cash,enum=card"`
 	Lines  []struct {
 		Name   string  `json:"name"`
 		Amount float64 `json:"amount"`

@@ -73,7 +73,17 @@ function paintAll() {
 }
 
 /** @param {string | undefined} path */
+function takeInHand(path) {
+  const field = path === undefined ? undefined : fields.get(path);
+  if (!field) return;
+  current = field.path;
+  paintAll();
+  reveal(field);
+}
+
+/** @param {string | undefined} path */
 function goTo(path) {
+  takeInHand(path); // A window in the background gets no focus event.
   const control = path === undefined ? null : byId(idOf(path));
   control?.focus();
   control?.select?.();
@@ -197,14 +207,12 @@ const actions = {
   },
 };
 
-form.addEventListener("focusin", ({ target }) => {
-  const field = fields.get(/** @type {HTMLElement} */ (target).dataset.path ?? "none");
-  if (!field) return;
-  current = field.path;
-  paintAll();
-  reveal(field);
+form.addEventListener("focusin", ({ target }) => takeInHand(/** @type {HTMLElement} */ (target).dataset.path));
+form.addEventListener("input", ({ target }) => {
+  const control = /** @type {HTMLInputElement} */ (target);
+  current = control.dataset.path ?? current;
+  type(control.value, false);
 });
-form.addEventListener("input", ({ target }) => type(/** @type {HTMLInputElement} */ (target).value, false));
 form.addEventListener("mousedown", (event) => /** @type {Element} */ (event.target).closest(".about button") && event.preventDefault());
 form.addEventListener("click", ({ target }) => {
   const button = /** @type {Element} */ (target).closest("[data-do]");
