@@ -89,6 +89,14 @@ function goTo(path) {
   control?.select?.();
 }
 
+/**
+ * Goes back to a field, unless the person is typing in another. Enter leads there in the end.
+ * @param {string | undefined} path
+ */
+function callBack(path) {
+  if (!drafts.has(current) || drafts.get(current)?.ready) goTo(path);
+}
+
 /** Goes to the next field that needs the person, and starts over at the top. */
 function advance() {
   const all = [...fields.values()];
@@ -136,7 +144,7 @@ async function send(change) {
     if (item.state !== "waiting" && !drafts.size) byId("next").click();
   } else if (failure.kind === "conflict") {
     await api("GET", `api/item${query}`).then((next) => adopt(next, seen, 0), () => {});
-    goTo([...drafts].find(([, draft]) => draft.held)?.[0]);
+    callBack([...drafts].find(([, draft]) => draft.held)?.[0]);
   } else {
     /** @type {{path: string, message: string}[]} */
     const problems = failure.problem.problems ?? [];
@@ -145,7 +153,7 @@ async function send(change) {
     for (const p of placed) errors.set(p.path, { message: p.message, readings: failure.problem.readings });
     if (placed.length) showError(notice, `${words.unsaved}: ${placed.map((p) => `${fields.get(p.path)?.label} ${p.message}`).join("; ")}`);
     paintAll();
-    goTo(placed[0]?.path);
+    callBack(placed[0]?.path);
   }
 }
 
@@ -212,6 +220,10 @@ form.addEventListener("input", ({ target }) => {
   const control = /** @type {HTMLInputElement} */ (target);
   current = control.dataset.path ?? current;
   type(control.value, false);
+});
+form.addEventListener("keypress", (event) => {
+  // The Enter that has left one field must not break a line in the next.
+  if (event.key === "Enter" && !event.shiftKey && /** @type {Element} */ (event.target).matches("[data-path]")) event.preventDefault();
 });
 form.addEventListener("mousedown", (event) => /** @type {Element} */ (event.target).closest(".about button") && event.preventDefault());
 form.addEventListener("click", ({ target }) => {
