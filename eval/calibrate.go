@@ -92,7 +92,7 @@ func trials(docs []scored) map[string]*trial {
 			if m.lost {
 				continue
 			}
-			origin, judge := doc.outcome.Result.Origin, ""
+			origin, judge := doc.Result.Origin, ""
 			if m.finding != nil {
 				origin, judge = m.finding.Origin, m.finding.JudgedBy
 			}
@@ -118,10 +118,10 @@ func trials(docs []scored) map[string]*trial {
 func sparseFields(docs []scored) map[string]bool {
 	given, labelled, sparse := map[string]int{}, map[string]int{}, map[string]bool{}
 	for _, doc := range docs {
-		if doc.Selected || doc.outcome.Result == nil {
+		if doc.Selected || doc.Result == nil {
 			continue
 		}
-		for _, f := range doc.outcome.Result.Fields {
+		for _, f := range doc.Result.Fields {
 			given[f.Field] += count(f.Signals != nil)
 		}
 		for _, m := range doc.marks {

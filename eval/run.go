@@ -64,7 +64,7 @@ func Run[T any](ctx context.Context, e *extract.Extractor[T], examples []Example
 		return nil, err
 	}
 	for _, doc := range docs {
-		if res := doc.outcome.Result; res != nil {
+		if res := doc.Result; res != nil {
 			o.Name = cmp.Or(o.Name, res.Origin.Model)
 		}
 	}
@@ -184,7 +184,7 @@ func score(ex labelled, out outcome, shape *jsoncheck.Shape, cal *extract.Calibr
 }
 
 func (s *scored) progress(done, total int) Progress {
-	p := Progress{ID: s.labelled.ID, Done: done, Total: total, Result: s.outcome.Result}
+	p := Progress{ID: s.labelled.ID, Done: done, Total: total, Result: s.Result}
 	if s.Err != nil {
 		p.Err = s.Err
 	}

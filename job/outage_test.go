@@ -94,7 +94,8 @@ func TestOutsideAJobAnOutageIsPassedOnButNotCached(t *testing.T) {
 			require.NoError(w, err)
 			assert.Equal(w, want, complete)
 			n := 0
-			for range w.store.List(w.Context(), assay.Query{Kind: "chain.answer"}) {
+			for _, err := range w.store.List(w.Context(), assay.Query{Kind: "chain.answer"}) {
+				require.NoError(w, err)
 				n++
 			}
 			assert.Equal(w, cached, n)

@@ -132,10 +132,10 @@ func (p *Page) paint(getter string, object uint64) paint {
 func (p *Page) textPaint(object uint64) paint {
 	const stroked, both, invisible, clipping = 1, 2, 3, 7
 	mode := p.count("FPDFTextObj_GetTextRenderMode", object)
-	switch {
-	case mode == invisible:
+	switch mode {
+	case invisible:
 		return paint{}
-	case mode == clipping: // What is drawn next shows through the letters.
+	case clipping: // What is drawn next shows through the letters.
 		return paint{3: 255}
 	}
 	c := p.paint("FPDFPageObj_GetFillColor", object)

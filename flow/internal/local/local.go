@@ -210,7 +210,8 @@ func (d *Driver) Work(ctx context.Context) error {
 	if d.opts.Queue != nil {
 		d.wg.Go(func() { driver.Warn(ctx, "reading the queue", d.opts.Queue.Consume(ctx, queueName, 4, d.consume)) })
 	}
-	for wait.For(ctx, time.Until(d.poll(ctx))) == nil {
+	for ended := error(nil); ended == nil; {
+		ended = wait.For(ctx, time.Until(d.poll(ctx)))
 	}
 	d.mu.Lock()
 	d.ctx = nil
