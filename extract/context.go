@@ -1,14 +1,10 @@
 package extract
 
 import (
-	"math/big"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/assay/assay/internal/certify"
-	"github.com/assay/assay/internal/input/mention"
 )
 
 // These bounds keep the work for one value the same in a document of any size.
@@ -17,7 +13,6 @@ const (
 	maxValueWords = 20   // words of a value that are noted
 	labelReach    = 80   // bytes before a mention in which its label may stand
 	rivalReach    = 2000 // bytes on either side of a mention in which rivals count
-	maxRivals     = 60
 )
 
 // wordsOf returns the words of a text in lower case. Each run of digits is the word "0".
@@ -84,69 +79,13 @@ func nearness(s spot, labels []string) float64 {
 	return 0
 }
 
-// wholeness is 1 if a mention fills its lines or cell, and a half if it only starts or ends there.
-func wholeness(s spot) float64 {
-	const filler = " \t*_#>-.,;"
-	before, after := strings.TrimRight(s.text[:s.at.Start], filler), strings.TrimLeft(s.text[s.at.End:], filler)
-	starts := before == "" || strings.ContainsRune("\r\n|:", rune(before[len(before)-1]))
-	ends := after == "" || strings.ContainsRune("\r\n|", rune(after[0]))
-	return (flag(starts) + flag(ends)) / 2
-}
-
-// ofRivals adds how a mention compares with the others of its kind around it.
-func (s signals) ofRivals(own spot, labels []string) {
-	var self string
-	var rivals []mention.Mention
-	for _, m := range own.read().Between(own.at.Start-rivalReach, own.at.End+rivalReach) {
-		if m.Kind == own.at.Kind && m.Start < own.at.End && own.at.Start < m.End {
-			self = m.Value
-		} else if m.Kind == own.at.Kind {
-			rivals = append(rivals, m)
-		}
-	}
-	distance := func(m mention.Mention) int { return max(m.Start-own.at.Start, own.at.Start-m.Start) }
-	slices.SortStableFunc(rivals, func(a, b mention.Mention) int { return distance(a) - distance(b) })
+// rivalsOf counts the other values of a mention's kind around it.
+func rivalsOf(own spot) int {
 	values := map[string]bool{}
-	s[certify.RivalLabel] = 0
-	for _, m := range rivals[:min(len(rivals), maxRivals)] {
-		if m.Value != self {
+	for _, m := range own.read().Between(own.at.Start-rivalReach, own.at.End+rivalReach) {
+		if m.Kind == own.at.Kind {
 			values[m.Value] = true
-			at := spot{view: own.view, at: mention.Place{Start: m.Start, End: m.End}}
-			s[certify.RivalLabel] = max(s[certify.RivalLabel], nearness(at, labels))
 		}
 	}
-	s[certify.Rivals] = float64(len(values))
-	if own.at.Kind == mention.Number {
-		s.ofSums(self, values)
-	}
-}
-
-// ofSums adds whether a number is the sum of two others, or their difference.
-func (s signals) ofSums(self string, others map[string]bool) {
-	hundredths := func(text string) (int64, bool) {
-		x, ok := new(big.Rat).SetString(text)
-		if !ok || !x.Abs(x.Mul(x, big.NewRat(100, 1))).IsInt() || x.Num().BitLen() > 60 {
-			return 0, false
-		}
-		return x.Num().Int64(), x.Sign() != 0
-	}
-	own, ok := hundredths(self)
-	if !ok {
-		return
-	}
-	amounts := map[int64]bool{}
-	for text := range others {
-		if x, ok := hundredths(text); ok && x != own {
-			amounts[x] = true
-		}
-	}
-	s[certify.Sum], s[certify.Difference] = 0, 0
-	for x := range amounts {
-		if amounts[own-x] && own != 2*x {
-			s[certify.Sum] = 1
-		}
-		if amounts[own+x] {
-			s[certify.Difference] = 1
-		}
-	}
+	return max(len(values)-1, 0)
 }

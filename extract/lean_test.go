@@ -88,9 +88,9 @@ func TestTokenSignalsBelongToTheirValue(t *testing.T) {
 		"```json\n{", 0.01, `"shop":`, 0.02, ` "Café`, 0.5, rival(` "CAFÉ`, 0.4), " Moorlicht", `",`, 0.8, rival(" Torte", 0.2),
 		` "betrag": `, 0.03, "22", 0.6, rival("30", 0.4), ".61", "}", 0.9, "\n```", 0.04,
 	), lean, bill)
-	for path, want := range map[string][]float64{"/shop": {0.5, 0.4, 0.72}, "/betrag": {0.6, 0.54, 0.54}} {
+	for path, want := range map[string][]float64{"/shop": {0.5, 0.4, 0.1}, "/betrag": {0.6, 0.54, 0.2}} {
 		s := res.Fields[path].Signals
-		assert.Equal(t, want, []float64{s["token_min"], s["token_joint"], s["token_sense"]}, path)
+		assert.Equal(t, want, []float64{s["token_min"], s["token_joint"], s["token_gap"]}, path)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/assay/assay/internal/certify"
 	"github.com/assay/assay/internal/input/checkdigit"
@@ -96,7 +95,6 @@ func flag(b bool) float64 {
 // ofValue adds what the value shows without the document, and whether rules found it too.
 func (s signals) ofValue(l leaf, ruled []*node) {
 	text := scalarText(l.node)
-	s[certify.Length] = float64(utf8.RuneCountInString(text))
 	if l.finding.Claimed != nil {
 		s[certify.Claimed] = *l.finding.Claimed
 	}
@@ -141,7 +139,6 @@ func (s signals) ofEvidence(r *run, c claim) {
 	spots := c.part.anywhere(*c.facts.value)
 	s[certify.Mentions] = float64(len(spots))
 	s[certify.Position] = float64(own.at.Start) / float64(len(own.text))
-	s[certify.Whole] = wholeness(own)
 
 	labels := labelWords(c.slot, c.traits, c.path)
 	if len(spots) > maxSpots || strings.Count(c.path, "/") > 1 { // The others may belong to other items.
@@ -157,6 +154,6 @@ func (s signals) ofEvidence(r *run, c claim) {
 		}
 	}
 	if own.at.Kind != mention.Words {
-		s.ofRivals(own, labels)
+		s[certify.Rivals] = float64(rivalsOf(own))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"sort"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/certify"
@@ -55,35 +54,28 @@ func literals(reply string) map[string]mention.Span {
 
 // tokenSignals returns how sure the model was of the literal at a place in its
 // reply, the decision to end it included. It returns nil if no token is there.
-func tokenSignals(resp *assay.Response, at mention.Span, numeric bool) map[string]float64 {
+func tokenSignals(resp *assay.Response, at mention.Span) signals {
 	if resp.Text[at.Start] == '"' {
 		at.Start++
 	} else {
-		at.End = min(at.End+1, len(resp.Text)) // Only the next byte ends a number.
+		at.End++ // Only the next byte ends a number.
 	}
 	tokens := resp.Tokens[sort.Search(len(resp.Tokens), func(i int) bool { return resp.Tokens[i].End > at.Start }):]
-	least, joint, gap, sense, seen := 1.0, 1.0, 1.0, 1.0, false
+	least, joint, gap, seen := 1.0, 1.0, 1.0, false
 	for _, t := range tokens {
-		if t.Start >= at.End || t.Start < 0 || t.Start > t.End {
+		if t.Start >= at.End {
 			break
 		}
-		p := probability(t.LogProb)
-		alike, rest := p, meaning(resp.Text[t.Start:at.End], t.Start < at.Start, numeric)
+		p, next := probability(t.LogProb), 0.0
 		for _, rival := range t.Rivals {
-			if q := probability(rival.LogProb); strings.HasPrefix(rest, meaning(rival.Text, t.Start < at.Start, numeric)) {
-				alike += q
-			} else {
-				gap = min(gap, p-q)
-			}
+			next = max(next, probability(rival.LogProb))
 		}
-		least, joint, gap, sense, seen = min(least, p), joint*p, min(gap, p), sense*min(alike, 1), true
+		least, joint, gap, seen = min(least, p), joint*p, min(gap, p-next), true
 	}
 	if !seen {
 		return nil
 	}
-	return map[string]float64{
-		certify.TokenMin: least, certify.TokenJoint: joint, certify.TokenGap: max(gap, 0), certify.TokenSense: sense,
-	}
+	return signals{certify.TokenMin: least, certify.TokenJoint: joint, certify.TokenGap: max(gap, 0)}
 }
 
 func probability(logProb float64) float64 {
@@ -91,23 +83,6 @@ func probability(logProb float64) float64 {
 		return 0
 	}
 	return math.Exp(min(logProb, 0))
-}
-
-// meaning returns what counts in a piece of a literal: its letters and digits, the
-// marks of a number, and whether it closes. A piece that opens the literal starts after its quote.
-func meaning(piece string, opens, numeric bool) string {
-	if opens {
-		piece = strings.Replace(piece, `"`, "", 1)
-	}
-	if end := strings.IndexByte(piece, '"'); end >= 0 {
-		piece = piece[:end+1]
-	}
-	return strings.Map(func(r rune) rune {
-		if r == '"' || unicode.In(r, unicode.L, unicode.N) || numeric && strings.ContainsRune(".,-", r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, piece)
 }
 
 // noteTokens records on each value of a reading how sure the model was of it.
@@ -122,8 +97,7 @@ func (rd *reading) noteTokens(resp *assay.Response) {
 		}
 		for l := range a.value.leaves(pointer("", name), traits{}) {
 			if at, ok := spans[rd.pathInReply(l.path)]; ok {
-				v := mentionOf(l.node)
-				l.facts.tokens = tokenSignals(resp, at, v != nil && v.Kind() == mention.Number)
+				l.facts.tokens = tokenSignals(resp, at)
 			}
 		}
 	}

@@ -20,18 +20,12 @@ const (
 	TokenMin    = tokenPrefix + "min"
 	TokenJoint  = tokenPrefix + "joint"
 	TokenGap    = tokenPrefix + "gap"
-	TokenSense  = tokenPrefix + "sense"
 
-	Stated     = "stated"
-	Mentions   = "mentions"
-	Whole      = "whole"
-	Position   = "position"
-	Length     = "length"
-	Label      = "label"
-	Rivals     = "rivals"
-	RivalLabel = "rival_label"
-	Sum        = "sum"
-	Difference = "difference"
+	Stated   = "stated"
+	Mentions = "mentions"
+	Position = "position"
+	Label    = "label"
+	Rivals   = "rivals"
 
 	RuleAgrees  = "rule"
 	CheckDigits = "check_digits"
@@ -62,7 +56,7 @@ func scaleOf(signal string) scale {
 		return word
 	case signal == Claimed || signal == Judge || strings.HasPrefix(signal, tokenPrefix):
 		return probability
-	case signal == Mentions || signal == Rivals || signal == Length:
+	case signal == Mentions || signal == Rivals:
 		return count
 	}
 	return plain

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/eval"
 	"github.com/assay/assay/extract"
@@ -28,9 +29,8 @@ type fold struct {
 
 // signalGroups are left out one at a time, to see what each is worth.
 var signalGroups = [][]string{
-	{certify.TokenSense}, {certify.TokenJoint}, {certify.TokenGap},
-	{certify.Before, certify.Within, certify.After}, {certify.Mentions}, {certify.Whole}, {certify.Position},
-	{certify.Length}, {certify.Label, certify.RivalLabel}, {certify.Rivals}, {certify.Sum, certify.Difference},
+	{certify.Before, certify.Within, certify.After}, {certify.Mentions, certify.Position, certify.Label},
+	{certify.Rivals},
 }
 
 func (d *fieldDrill) crossValidate(ctx context.Context, lean recording, development int, targets bool, svg string) error {
@@ -53,7 +53,7 @@ func (d *fieldDrill) crossValidate(ctx context.Context, lean recording, developm
 	}
 	for _, group := range signalGroups {
 		for _, way := range []fold{{name: "less ", without: group}, {name: "by source, less ", without: group, bySource: true}} {
-			way.name += group[0]
+			way.name += strings.Join(group, " ")
 			if _, err := d.folded(ctx, lean, way); err != nil {
 				return err
 			}
