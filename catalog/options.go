@@ -26,6 +26,9 @@ type Options struct {
 	// Extract configures extraction. Partial is always on, and a category's
 	// instructions follow these.
 	Extract extract.Options
+	// Calibrations decide what is accepted in the categories of those names, from their
+	// next extraction on. Make one with [Catalog.Extractor].
+	Calibrations map[string]*extract.Calibration
 	// Link configures the entity registry. Its Model defaults to the chain.
 	Link normalize.Options
 	// Jobs has the Queue, leases and the retries of a site that cannot be read.

@@ -56,6 +56,9 @@ func (c *Catalog) newPlan(cat Category) (p *plan, err error) {
 		return nil, invalidf("the category %q has no active field", cat.Name)
 	}
 	opts := c.opts.Extract
+	if cal := c.opts.Calibrations[cat.Name]; cal != nil {
+		opts.Calibration = cal
+	}
 	opts.Instructions = strings.TrimSpace(opts.Instructions + "\n" + cat.Instructions)
 	for _, f := range p.fields {
 		p.define(f, opts.Instructions)
@@ -66,6 +69,19 @@ func (c *Catalog) newPlan(cat Category) (p *plan, err error) {
 		p.extractor, err = extract.NewFields(c.models.provider, p.fields, &opts)
 	}
 	return p, err
+}
+
+// Extractor returns the extractor of a category as it is now, to evaluate or calibrate it.
+func (c *Catalog) Extractor(ctx context.Context, category string) (*extract.Extractor[json.RawMessage], error) {
+	cat, err := c.Category(ctx, category)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.newPlan(cat)
+	if err != nil {
+		return nil, err
+	}
+	return p.extractor, nil
 }
 
 // define returns the digest of a field's definition. Validate has ruled out cycles.

@@ -7,6 +7,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/normalize"
+	"github.com/assay/assay/review"
 )
 
 // Source is a website in one category.
@@ -155,25 +156,18 @@ type Link struct {
 }
 
 // Action is what a person does with a field.
-type Action string
+type Action = review.Action
 
 // The actions.
 const (
-	Accept Action = "accept" // confirm [Extraction].Value, or that there is none
-	Edit   Action = "edit"   // put another value in its place
-	Reject Action = "reject" // the field has no value
+	Accept = review.Accept // confirm [Extraction].Value, or that there is none
+	Edit   = review.Edit   // put another value in its place
+	Reject = review.Reject // the field has no value
 )
 
-// Decision is a person's word on a field. It survives every rerun.
-type Decision struct {
-	Action Action `json:"action"`
-	// Value is required for [Edit], and must fit the field; see [ParseValue].
-	Value json.RawMessage `json:"value,omitempty"`
-	Note  string          `json:"note,omitempty"`
-	// By and At are set by [Catalog.Decide].
-	By string    `json:"by"`
-	At time.Time `json:"at,omitzero"`
-}
+// Decision is a person's word on a field. It survives every rerun. [ParseValue]
+// makes the value of an [Edit] from typed text.
+type Decision = review.Decision
 
 // Review is a field in the review queue.
 type Review struct {
@@ -200,11 +194,7 @@ type ReviewFilter struct {
 }
 
 // Segment is a piece of a source's text; see [Highlight].
-type Segment struct {
-	Text string `json:"text"`
-	// Quote marks evidence.
-	Quote bool `json:"quote,omitempty"`
-}
+type Segment = review.Segment
 
 // Trial is a draft's answer for one field, beside what is stored.
 type Trial struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/review"
 )
 
 // Profile returns a source with its active fields.
@@ -202,41 +203,13 @@ func (c *Catalog) changeField(ctx context.Context, source, field, revision strin
 // Highlight cuts a document's text into segments, with the field's quotes marked.
 // A quote from the metadata, or one that the text no longer has, is not marked.
 func Highlight(doc *assay.Document, e Extraction) []Segment {
-	if doc == nil {
-		return nil
-	}
-	var spans [][2]int
-	for _, f := range e.findings() {
-		start := f.Start
-		if start < 0 || start > len(doc.Text) || !strings.HasPrefix(doc.Text[start:], f.Quote) {
-			start = strings.Index(doc.Text, f.Quote)
-		}
-		if f.Quote != "" && f.Meta == "" && start >= 0 {
-			spans = append(spans, [2]int{start, start + len(f.Quote)})
-		}
-	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
-	var segments []Segment
-	at := 0
-	upTo := func(end int, quote bool) {
-		if n := len(segments); end > at && n > 0 && segments[n-1].Quote == quote {
-			segments[n-1].Text += doc.Text[at:end]
-		} else if end > at {
-			segments = append(segments, Segment{doc.Text[at:end], quote})
-		}
-		at = max(at, end)
-	}
-	for _, span := range spans {
-		upTo(span[0], false)
-		upTo(span[1], true)
-	}
-	upTo(len(doc.Text), false)
-	return segments
+	return review.Highlight(doc, e.findings())
 }
 
 // ExportLabels writes the fields of a category that people have decided, with
 // their sources' text, as the JSON Lines that "assay eval" reads. It returns the
-// number of lines. A decision that is in review again is left out.
+// number of lines. A decision that is in review again is left out. People decide
+// what is doubtful, so each line is marked as selected, and certifies nothing.
 func (c *Catalog) ExportLabels(ctx context.Context, category string, w io.Writer) (lines int, err error) {
 	cat, err := c.Category(ctx, category)
 	if err != nil {
@@ -260,7 +233,7 @@ func (c *Catalog) ExportLabels(ctx context.Context, category string, w io.Writer
 			return true, ignoreNotFound(err)
 		}
 		lines++
-		return true, enc.Encode(map[string]any{"id": row.Key, "document": doc, "labels": labels})
+		return true, enc.Encode(map[string]any{"id": row.Key, "document": doc, "labels": labels, "selected": true})
 	})
 	return lines, err
 }

@@ -31,7 +31,7 @@ func (q *Queue[T]) Calibrate(ctx context.Context, since time.Time) (*extract.Cal
 		if ex.Result.Setup != q.extractor.Setup() {
 			continue
 		}
-		ex.Document = &assay.Document{} // The stored result is scored, so the text need not be held.
+
 		if examples = append(examples, ex); !ex.Selected {
 			audited++
 		}

@@ -60,9 +60,9 @@ func (s *server) show(p page) web.Handler {
 }
 
 func (s *server) render(w http.ResponseWriter, r *http.Request, code int, p page, status catalog.Status, d data) error {
-	v := s.views[s.language(w, r)]
+	v := s.views[web.Language(w, r, s.opts.Language)]
 	title, _ := d["Title"].(string)
-	title = cmp.Or(title, v.text(p.title))
+	title = cmp.Or(title, v.Text(p.title))
 	d["Title"], d["Base"], d["Query"] = title, web.Base(r), r.URL.Query()
 
 	nav := []web.Link{
@@ -75,15 +75,10 @@ func (s *server) render(w http.ResponseWriter, r *http.Request, code int, p page
 		{Href: "dead-letters", Label: "Dead letters", Count: status.DeadLetters.Total},
 	}
 	for i := range nav {
-		nav[i].Label, nav[i].Current = v.text(nav[i].Label), nav[i].Href == p.section
+		nav[i].Label, nav[i].Current = v.Text(nav[i].Label), nav[i].Href == p.section
 	}
-	other, name := german, "Deutsch"
-	if v.language == german {
-		other, name = english, "English"
-	}
-	switched := web.Link{Href: strings.TrimPrefix(r.URL.EscapedPath(), "/") + withParam(r.URL.Query(), "lang", other), Label: name}
 	return web.Render(w, r, code, v.templates[p.template], web.Page{
-		App: v.text("catalog"), Title: title, Lang: v.language, Nav: nav, Extra: []web.Link{switched},
+		App: v.Text("catalog"), Title: title, Lang: v.language, Nav: nav, Extra: []web.Link{web.OtherLanguage(r, v.language)},
 		Styles: []string{"admin.css"}, Scripts: []string{"admin.js"}, Data: d,
 	})
 }

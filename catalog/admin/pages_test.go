@@ -147,7 +147,7 @@ func TestEveryTextIsTranslated(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal([]byte(read("pages/de.yaml")), &german))
 	source := read("pages/*.html") + read("pages/*.tmpl") + read("pages.go") + read("view.go")
 	verbs := regexp.MustCompile(`%[.0-9]*[a-z%]`)
-	for _, m := range regexp.MustCompile(`(?:\bt |\.text\(|Label: |title(?::| =) |\{"/[^"]*", "[^"]*", )"([^"]+)"`).FindAllStringSubmatch(source, -1) {
+	for _, m := range regexp.MustCompile(`(?:\bt |\.Text\(|Label: |title(?::| =) |\{"/[^"]*", "[^"]*", )"([^"]+)"`).FindAllStringSubmatch(source, -1) {
 		assert.NotEmpty(t, german[m[1]], "no German for %q", m[1])
 	}
 	for english, text := range german {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
-	"maps"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,47 +13,42 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/internal/web"
 )
 
 const (
-	english = "en"
-	german  = "de"
-
-	languageCookie = "assay-language"
+	english = web.English
+	german  = web.German
 )
 
 // view is the templates and words of one language.
 type view struct {
 	language  string
 	templates map[string]*template.Template
-	// texts translates English sentences, and terms names the values of enumerations.
-	texts   map[string]string
-	terms   map[string]map[string]term
-	numbers *message.Printer
+	*web.Words
+	// terms names the values of enumerations.
+	terms map[string]map[string]term
 }
 
 // term is a value's English name, its German name and its colour.
 type term []string
 
 func newView(lang string) (*view, error) {
-	v := &view{language: lang, templates: map[string]*template.Template{}, numbers: message.NewPrinter(language.Make(lang))}
+	v := &view{language: lang, templates: map[string]*template.Template{}}
 	if err := readWords("terms", &v.terms); err != nil {
 		return nil, err
 	}
-	if lang == german {
-		if err := readWords(german, &v.texts); err != nil {
-			return nil, err
-		}
+	var texts map[string]string
+	if err := readWords(german, &texts); err != nil {
+		return nil, err
 	}
+	v.Words = web.NewWords(lang, texts)
 	funcs := template.FuncMap{
-		"t": v.text, "term": v.term, "badge": v.badge, "ago": v.ago, "took": v.took, "number": v.number, "percent": v.percent,
-		"money": func(x float64) string { return v.numbers.Sprintf("%.2f", x) },
-		"label": label, "segment": url.PathEscape, "withParam": withParam, "dict": dict,
+		"term": v.term, "badge": v.badge, "took": v.took, "number": v.number, "percent": v.percent,
+		"money": func(x float64) string { return v.Numbers.Sprintf("%.2f", x) },
+		"label": label, "segment": url.PathEscape, "dict": dict,
 		"inTemplate": inTemplate, "cause": cause, "value": v.value,
 		"join": strings.Join, "array": func(items ...any) []any { return items },
 		"add":   func(a, b int) int { return a + b },
@@ -70,7 +63,7 @@ func newView(lang string) (*view, error) {
 			return string(text), err
 		},
 	}
-	shared, err := web.Template(files, funcs, "pages/parts.tmpl")
+	shared, err := v.Template(files, funcs, "pages/parts.tmpl")
 	if err != nil {
 		return nil, err
 	}
@@ -97,36 +90,6 @@ func readWords(name string, into any) error {
 		return err
 	}
 	return yaml.Unmarshal(file, into)
-}
-
-// language returns the user's choice, which it remembers, or else the browser's.
-func (s *server) language(w http.ResponseWriter, r *http.Request) string {
-	if chosen := param(r, "lang"); s.views[chosen] != nil {
-		http.SetCookie(w, &http.Cookie{
-			Name: languageCookie, Value: chosen, Path: "/", MaxAge: 365 * 24 * 60 * 60,
-			HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		})
-		return chosen
-	}
-	if c, err := r.Cookie(languageCookie); err == nil && s.views[c.Value] != nil {
-		return c.Value
-	}
-	accepted, _, _ := language.ParseAcceptLanguage(r.Header.Get("Accept-Language")) // A bad header gives none.
-	for _, tag := range accepted {
-		if base, _ := tag.Base(); s.views[base.String()] != nil {
-			return base.String()
-		}
-	}
-	return s.opts.Language
-}
-
-// text translates an English sentence and fills in its verbs.
-func (v *view) text(sentence string, args ...any) string {
-	sentence = cmp.Or(v.texts[sentence], sentence)
-	if len(args) == 0 {
-		return sentence
-	}
-	return v.numbers.Sprintf(sentence, args...)
 }
 
 // term names a value of the given set. A value that a host has added stays as it is.
@@ -157,47 +120,18 @@ func (v *view) value(f fieldView, value []byte) string {
 	return f.Format(value)
 }
 
-func (v *view) number(n any) string { return v.numbers.Sprintf("%d", n) }
+func (v *view) number(n any) string { return v.Numbers.Sprintf("%d", n) }
 
-func (v *view) percent(share float64) string { return v.text("%.0f%%", 100*share) }
+func (v *view) percent(share float64) string { return v.Text("%.0f%%", 100*share) }
 
 func (v *view) took(d time.Duration) string {
 	switch {
 	case d < time.Second:
-		return v.numbers.Sprintf("%d ms", d.Milliseconds())
+		return v.Numbers.Sprintf("%d ms", d.Milliseconds())
 	case d < 2*time.Minute:
-		return v.numbers.Sprintf("%.1f s", d.Seconds())
+		return v.Numbers.Sprintf("%.1f s", d.Seconds())
 	}
-	return v.numbers.Sprintf("%.0f min", d.Minutes())
-}
-
-// ago shows a time by its distance, which needs no time zone, or else as a date.
-func (v *view) ago(at time.Time) template.HTML {
-	var words string
-	switch d := time.Since(at); {
-	case at.IsZero():
-		return "–"
-	case d < -time.Minute:
-		words = v.text("in %d min", int(-d.Minutes()))
-	case d < time.Minute:
-		words = v.text("just now")
-	case d < time.Hour:
-		words = v.text("%d min ago", int(d.Minutes()))
-	case d < 48*time.Hour:
-		words = v.text("%d h ago", int(d.Hours()))
-	default:
-		words = at.UTC().Format(v.text("2 Jan 2006"))
-	}
-	at = at.UTC()
-	exact, shown := at.Format(time.RFC3339), at.Format(time.DateTime)
-	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s UTC">%s</time>`, exact, shown, words))
-}
-
-// withParam returns the query with one parameter replaced.
-func withParam(query url.Values, name, value string) string {
-	query = maps.Clone(query)
-	query.Set(name, value)
-	return "?" + query.Encode()
+	return v.Numbers.Sprintf("%.0f min", d.Minutes())
 }
 
 var stageAndKind = regexp.MustCompile(`^([\w/-]+: )?[a-z_]+: (https?://\S+: )?`)

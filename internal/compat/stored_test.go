@@ -42,7 +42,7 @@ type area struct {
 	carryOn func(*host)
 }
 
-var areas = []area{jobArea, chainArea, flowArea, temporalArea, catalogArea}
+var areas = []area{jobArea, chainArea, flowArea, temporalArea, catalogArea, reviewArea}
 
 // host is a program that has a store.
 type host struct {
