@@ -197,7 +197,7 @@ func schemaName(t reflect.Type) string {
 		return schemaName(t.Field(0).Type.Elem()) + "List"
 	}
 	title := func(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
-	if pkg := path.Base(t.PkgPath()); !slices.Contains([]string{"assay", "catalog", "admin"}, pkg) {
+	if pkg := path.Base(t.PkgPath()); !slices.Contains([]string{"assay", "catalog", "review", "admin"}, pkg) {
 		return title(pkg) + t.Name()
 	}
 	return title(t.Name())
