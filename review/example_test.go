@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -43,7 +44,9 @@ func Example() {
 	_, _ = queue.Decide(ctx, "ada", item.Key, item.Revision(), review.Change{Path: "/total", Decision: correction})
 	_, _ = queue.Job().Wait(ctx, item.Key)
 	stop()
-	<-stopped
+	if err := <-stopped; err != nil && !errors.Is(err, context.Canceled) {
+		fmt.Println(err)
+	}
 	// Output:
 	// waiting [{/total no_evidence}]
 	// booking mail-17 {A-1 19}

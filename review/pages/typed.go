@@ -2,6 +2,7 @@ package pages
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,7 +144,7 @@ func dates(text, lang string) []string {
 	case err != nil:
 		return nil
 	case eitherOrder && lang == "":
-		return []string{date, day.Format("2006-02-01")}
+		return []string{date, fmt.Sprintf("%04d-%02d-%02d", day.Year(), day.Day(), day.Month())}
 	}
 	return []string{date}
 }

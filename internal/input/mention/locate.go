@@ -121,6 +121,9 @@ func (t *Text) locate(v Value) []Place {
 		return t.locateMoment(date, at)
 	}
 	own, m := v.read()
+	if own.shown < len(own.tokens) {
+		return t.locateLinked(own)
+	}
 	want := own.whole()
 	if len(want.words) == 0 || placeholder.MatchString(own.source) {
 		return t.locateMarks(own)
@@ -145,6 +148,19 @@ func (t *Text) locate(v Value) []Place {
 		printed = append(printed, t.locateName(want)...)
 	}
 	return append(places, printed...)
+}
+
+// locateLinked finds a value that was copied with a link's target: where its words
+// stand, and the text around them is that very copy.
+func (t *Text) locateLinked(own *Text) []Place {
+	words := slices.DeleteFunc(slices.Clone(own.whole().words), func(w word) bool { return w.token >= own.shown })
+	if len(words) == 0 {
+		return nil
+	}
+	reach := len(own.source)
+	return slices.DeleteFunc(t.locateWords(passage{own, words}, false), func(p Place) bool {
+		return !strings.Contains(t.source[max(p.End-reach, 0):min(p.Start+reach, len(t.source))], own.source)
+	})
 }
 
 // isBareHost reports whether a URL may as well be a name with a dot in it.
