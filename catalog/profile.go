@@ -7,7 +7,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/normalize"
-	"github.com/assay/assay/review"
 )
 
 // Source is a website in one category.
@@ -156,18 +155,25 @@ type Link struct {
 }
 
 // Action is what a person does with a field.
-type Action = review.Action
+type Action string
 
 // The actions.
 const (
-	Accept = review.Accept // confirm [Extraction].Value, or that there is none
-	Edit   = review.Edit   // put another value in its place
-	Reject = review.Reject // the field has no value
+	Accept Action = "accept" // confirm [Extraction].Value, or that there is none
+	Edit   Action = "edit"   // put another value in its place
+	Reject Action = "reject" // the field has no value
 )
 
-// Decision is a person's word on a field. It survives every rerun. [ParseValue]
-// makes the value of an [Edit] from typed text.
-type Decision = review.Decision
+// Decision is a person's word on a field. It survives every rerun.
+type Decision struct {
+	Action Action `json:"action"`
+	// Value is required for [Edit], and must fit the field; see [ParseValue].
+	Value json.RawMessage `json:"value,omitempty"`
+	Note  string          `json:"note,omitempty"`
+	// By and At are set by [Catalog.Decide].
+	By string    `json:"by"`
+	At time.Time `json:"at,omitzero"`
+}
 
 // Review is a field in the review queue.
 type Review struct {
@@ -194,7 +200,11 @@ type ReviewFilter struct {
 }
 
 // Segment is a piece of a source's text; see [Highlight].
-type Segment = review.Segment
+type Segment struct {
+	Text string `json:"text"`
+	// Quote marks evidence.
+	Quote bool `json:"quote,omitempty"`
+}
 
 // Trial is a draft's answer for one field, beside what is stored.
 type Trial struct {

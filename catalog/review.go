@@ -203,7 +203,11 @@ func (c *Catalog) changeField(ctx context.Context, source, field, revision strin
 // Highlight cuts a document's text into segments, with the field's quotes marked.
 // A quote from the metadata, or one that the text no longer has, is not marked.
 func Highlight(doc *assay.Document, e Extraction) []Segment {
-	return review.Highlight(doc, e.findings())
+	var segments []Segment
+	for _, s := range review.Highlight(doc, e.findings()) {
+		segments = append(segments, Segment(s))
+	}
+	return segments
 }
 
 // ExportLabels writes the fields of a category that people have decided, with

@@ -57,7 +57,7 @@ func (p Price) Cost(u assay.Usage) float64 {
 type ProviderChain struct {
 	*Control
 	chain     *Chain[*assay.Request, *assay.Response]
-	providers []*provider
+	providers *[]*provider // Behind a pointer, so that the struct stays comparable.
 }
 
 // Providers returns a chain of the given models. opts may be nil. If there are
@@ -95,7 +95,7 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 			c.announceWarnings(c.observe(context.Background()))
 		}
 	}
-	return &ProviderChain{c.Control, c, providers}, nil
+	return &ProviderChain{c.Control, c, &providers}, nil
 }
 
 // commonHost returns the host that all tiers are on, or "". Two servers on the
@@ -132,13 +132,14 @@ func (p *ProviderChain) Generate(ctx context.Context, req *assay.Request) (*assa
 // Info describes the first tier, but says that the chain bounds its calls itself,
 // and names a host and a cap on calls in flight only if they hold for all tiers.
 func (p *ProviderChain) Info() assay.ProviderInfo {
-	first := p.providers[0].info
+	providers := *p.providers
+	first := providers[0].info
 	info := assay.ProviderInfo{Vendor: first.Vendor, Model: first.Model, Timeout: -1}
-	if commonHost(p.providers) != "" {
+	if commonHost(providers) != "" {
 		info.Host = first.Host
 	}
 	for i, g := range p.gates {
-		n := cmp.Or(cap(g.slots), p.providers[i].info.MaxInFlight)
+		n := cmp.Or(cap(g.slots), providers[i].info.MaxInFlight)
 		if n == 0 || n == defaultInFlight {
 			info.MaxInFlight = 0
 			break

@@ -83,7 +83,7 @@ func (set fieldSet) run(ctx context.Context, args []string, out io.Writer) error
 	if err := lean.report.Print(out); err != nil {
 		return err
 	}
-	development := min(total*3/10, len(docs))
+	development := min(total*2/3, len(docs))
 	if *wrong {
 		return d.listWrong(ctx, lean.first(development))
 	}
