@@ -46,37 +46,6 @@ func Describe(p Provider) ProviderInfo {
 	return ProviderInfo{}
 }
 
-// WrapProvider returns a provider whose every call goes through around, and which
-// has the optional abilities of p, such as its Info:
-//
-//	func logged(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
-//		log.Println("sending", req.Size(), "bytes")
-//		return next.Generate(ctx, req)
-//	}
-//	…
-//	p = assay.WrapProvider(p, logged)
-//
-// next stands for p during this one call, and carries out whatever the caller has
-// asked of the wrapper, so call it and not p. around may pass on a changed copy of
-// the request, or answer without next. It must be safe for concurrent use.
-func WrapProvider(p Provider, around func(context.Context, *Request, Provider) (*Response, error)) Provider {
-	return &wrapped{p, around}
-}
-
-type wrapped struct {
-	inner  Provider
-	around func(context.Context, *Request, Provider) (*Response, error)
-}
-
-func (w *wrapped) Info() ProviderInfo { return Describe(w.inner) }
-
-func (w *wrapped) Generate(ctx context.Context, req *Request) (*Response, error) {
-	if w.inner == nil || w.around == nil {
-		return nil, Errorf(KindInvalidInput, "WrapProvider needs a provider and a function")
-	}
-	return w.around(ctx, req, w.inner)
-}
-
 // Request is one call to a model.
 type Request struct {
 	// System holds the instructions. Page text never belongs here.
