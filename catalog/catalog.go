@@ -25,6 +25,8 @@ import (
 const (
 	jobName = "catalog"
 	day     = 24 * time.Hour
+	// monthDays is how many days of spending the dashboard adds up.
+	monthDays = 30
 	// width is how many records a bulk change works on at a time, so that their
 	// commits merge.
 	width = 32
@@ -54,8 +56,8 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 		c.opts = *opts
 	}
 	o := &c.opts
-	if o.MaxInFlight < 0 || o.RetryDelay < 0 || o.RetriesPerDay < 0 || o.Sweep < 0 || o.MaxListBytes < 0 {
-		return nil, invalidf("MaxInFlight, RetryDelay, RetriesPerDay, Sweep and MaxListBytes cannot be negative")
+	if min(o.MaxInFlight, o.RetriesPerDay, o.MaxListBytes) < 0 || min(o.RetryDelay, o.Sweep, o.Retention) < 0 {
+		return nil, invalidf("MaxInFlight, RetryDelay, RetriesPerDay, Sweep, Retention and MaxListBytes cannot be negative")
 	}
 	o.RetryDelay, o.RetriesPerDay = cmp.Or(o.RetryDelay, time.Hour), cmp.Or(o.RetriesPerDay, 3)
 	o.Sweep, o.MaxListBytes = cmp.Or(o.Sweep, time.Minute), cmp.Or(o.MaxListBytes, 32<<20)

@@ -42,6 +42,9 @@ type Options struct {
 	// Sweep is how often workers look for failed and degraded fields that are
 	// due. Zero means 1 minute.
 	Sweep time.Duration
+	// Retention, if set, makes each sweep delete the history that is older, as
+	// [Catalog.Prune] does. Zero keeps it.
+	Retention time.Duration
 	// MaxListBytes limits a source list. Zero means 32 MiB.
 	MaxListBytes int
 }

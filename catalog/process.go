@@ -243,13 +243,15 @@ func (c *Catalog) spend(ctx context.Context, run string, usage assay.Usage) erro
 	if usage == (assay.Usage{}) {
 		return nil
 	}
-	today := now().Truncate(day)
-	key := today.Format(time.DateOnly) + "/" + run
-	return c.commit(ctx, func(b *batch) error {
-		row, err := spendings.Find(ctx, c.store, key)
-		b.add(spendings.Over(row).Put(key, &spending{run, today, row.Value.Usage.Add(usage)}, row.Version))
-		return err
-	})
+	s := spending{run, now().Truncate(day), usage}
+	return c.commit(ctx, func(b *batch) error { return c.addSpending(ctx, b, s) })
+}
+
+func (c *Catalog) addSpending(ctx context.Context, b *batch, s spending) error {
+	row, err := spendings.Find(ctx, c.store, s.Day.Format(time.DateOnly)+"/"+s.Run)
+	s.Usage = s.Usage.Add(row.Value.Usage)
+	b.add(spendings.Over(row).Put(row.Key, &s, row.Version))
+	return err
 }
 
 // warn tells the observers of an error that does not stop the work.

@@ -19,7 +19,7 @@ func (c *Catalog) Status(ctx context.Context) (Status, error) {
 	s.Queue, errs[1] = c.jobs.Counts(ctx, "")
 	s.DeadLetters, errs[2] = c.letters.Summary(ctx, DeadLetterFilter())
 	s.Today, errs[3] = c.spent(ctx, assay.Query{From: today})
-	s.Month, errs[4] = c.spent(ctx, assay.Query{From: today.Add(-29 * day)})
+	s.Month, errs[4] = c.spent(ctx, assay.Query{From: today.Add((1 - monthDays) * day)})
 	s.Runs, errs[5] = c.Reports(ctx, ReportFilter{Limit: 5})
 	if err := errors.Join(errs[:]...); err != nil {
 		return Status{}, assay.Wrap(err)

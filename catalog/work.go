@@ -16,8 +16,8 @@ const keepJobs = 7 * day
 
 // Run works on the queued sources until ctx ends, lets the sources under way finish within
 // the jobs' grace, and returns nil. It also resumes what a process left when it
-// died, tries failed fields again and redoes degraded ones. Trouble with the Store
-// goes to the observers of ctx as warnings.
+// died, tries failed fields again, redoes degraded ones and applies the retention.
+// Trouble with the Store goes to the observers of ctx as warnings.
 func (c *Catalog) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var sweeper sync.WaitGroup
@@ -26,7 +26,7 @@ func (c *Catalog) Run(ctx context.Context) error {
 	defer stop()
 	sweeper.Go(func() {
 		for {
-			warn(ctx, errors.Join(c.resumeRuns(ctx), c.queueRedos(ctx)))
+			warn(ctx, errors.Join(c.resumeRuns(ctx), c.queueRedos(ctx), c.expire(ctx)))
 			if pause(ctx, c.opts.Sweep) != nil {
 				return
 			}
@@ -35,30 +35,28 @@ func (c *Catalog) Run(ctx context.Context) error {
 	return c.jobs.Run(ctx)
 }
 
-// resumeRuns submits what a dead process did not get to, closes the runs that
-// have ended, and then prunes their jobs.
+// resumeRuns submits what a dead process did not get to.
 func (c *Catalog) resumeRuns(ctx context.Context) error {
-	open, err := collect(ctx, c.store, runs, assay.Query{Labels: map[string]string{"open": "true"}})
-	if err != nil {
-		return err
-	}
-	before := now().Add(-keepJobs)
-	for _, run := range open {
-		row, err := intents.Find(ctx, c.store, run.ID)
-		if err == nil && row.Version != "" {
-			err = c.submit(ctx, run.ID, row.Value)
-		}
+	for row, err := range intents.List(ctx, c.store, assay.Query{ByKey: true}) {
 		if err == nil {
-			_, err = c.Report(ctx, run.ID)
+			err = c.submit(ctx, row.Key, row.Value)
 		}
 		if err != nil {
 			return err
 		}
-		if run.Started.Before(before) {
-			before = run.Started
-		}
 	}
-	_, err = c.jobs.Prune(ctx, before)
+	return nil
+}
+
+// expire closes the runs that have ended, and deletes old jobs and what the retention lets go.
+func (c *Catalog) expire(ctx context.Context) error {
+	settled, err := c.settledBefore(ctx, now().Add(-keepJobs))
+	if err == nil {
+		_, err = c.jobs.Prune(ctx, settled)
+	}
+	if err == nil && c.opts.Retention > 0 {
+		_, err = c.Prune(ctx, now().Add(-c.opts.Retention))
+	}
 	return err
 }
 

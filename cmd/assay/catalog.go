@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,8 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.site.Title, "title", "", "title of the site")
 	flags.StringVar(&f.site.Language, "language", "", "language of the site: en or de")
 	flags.StringVar(&f.site.BaseURL, "base-url", "", "`URL` at which the site will stand, for its sitemap")
+	flags.DurationVar(&f.opts.Retention, "retention", 0,
+		"delete the catalog's runs and changes that are older, such as 2160h (default keep them)")
 	flags.StringVar(&f.by, "by", "", "your `NAME` in the log of changes (default your login)")
 }
 
@@ -64,6 +67,9 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 func (f *catalogFlags) prepare() error {
 	if o := f.opts; min(o.Jobs.Workers, o.MaxInFlight, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
 		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
+	}
+	if f.opts.Retention < 0 {
+		return usagef("--retention cannot be negative")
 	}
 	f.opts.Crawl.Files = defaultFiles()
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
@@ -216,7 +222,34 @@ func readCategoryFile(path string) (catalog.Category, error) {
 	return cat, nil
 }
 
-func init() { register(newCategoryCommand) }
+func init() { register(newCategoryCommand, newCatalogCommand) }
+
+func newCatalogCommand() *cobra.Command {
+	prune := &cobra.Command{
+		Use:   "prune --older-than DURATION",
+		Short: "Delete old runs, changes and settled dead letters; sources and their values stay",
+		Args:  cobra.NoArgs,
+	}
+	open := existingDBFlag(prune)
+	age := prune.Flags().Duration("older-than", 0, "how long ago they ended, such as 2160h")
+	prune.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *age <= 0 {
+			return usagef("--older-than is required, and must be above 0")
+		}
+		return open.with(func(store assay.Store) error {
+			c, err := catalog.New(store, nil)
+			if err != nil {
+				return err
+			}
+			n, err := c.Prune(cmd.Context(), time.Now().Add(-*age))
+			notef(cmd, "records deleted: %d", n)
+			return err
+		})
+	}
+	cmd := &cobra.Command{Use: "catalog", Short: "Look after the catalog's database"}
+	cmd.AddCommand(prune)
+	return cmd
+}
 
 func newCategoryCommand() *cobra.Command {
 	cmd := &cobra.Command{

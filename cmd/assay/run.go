@@ -117,6 +117,9 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 	if err == nil && c.out != "" && (failure == nil || !none) {
 		err = c.publish(ctx, c.cmd)
 	}
+	if err == nil && c.opts.Retention > 0 { // A short run may end before the workers' sweep does.
+		_, err = c.catalog.Prune(ctx, time.Now().Add(-c.opts.Retention))
+	}
 	return errors.Join(err, failure)
 }
 

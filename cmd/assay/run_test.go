@@ -47,6 +47,10 @@ func TestRunAndServe(t *testing.T) {
 	assert.Contains(t, runCLI(t, list, append(args, "--dry-run")...).stdout, `"unchanged": 1`)
 	assert.Equal(t, 2, runCLI(t, list, "run", "--category", "nonsense", "--db", db).status)
 
+	assert.Contains(t, runCLI(t, "", "catalog", "prune", "--db", db, "--older-than", "1h").stderr, "records deleted: 0")
+	assert.Regexp(t, `records deleted: [1-9]`, runCLI(t, "", "catalog", "prune", "--db", db, "--older-than", "1ms").stderr)
+	assert.Equal(t, 2, runCLI(t, "", "catalog", "prune", "--db", db).status)
+
 	require.NoError(t, os.WriteFile(filepath.Join(out, ".private"), nil, 0o600))
 	ctx, stop := context.WithCancel(t.Context())
 	printed, stdout := io.Pipe()
