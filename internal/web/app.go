@@ -52,6 +52,8 @@ type Options struct {
 	// ErrorPage writes a problem, with its status, for a browser that asked for
 	// a page. Nil gives a plain page in the frame.
 	ErrorPage func(w http.ResponseWriter, r *http.Request, p *Problem)
+	// Messages translates the detail of a problem for the pages' scripts. Nil leaves it in English.
+	Messages *Messages
 }
 
 // App is an [http.Handler] that routes requests behind the shared rules.
@@ -230,7 +232,9 @@ func (a *App) fail(w http.ResponseWriter, r *http.Request, err error) {
 		a.opts.ErrorPage(w, r, p)
 		return
 	}
-	p.write(w)
+	translated := *p
+	translated.Detail = a.opts.Messages.In(ScriptLanguage(r), p.Detail)
+	translated.write(w)
 }
 
 func errNoRoute() error { return Errorf(http.StatusNotFound, "there is nothing at this address") }

@@ -45,6 +45,10 @@ func Language(w http.ResponseWriter, r *http.Request, usual string) string {
 	return usual
 }
 
+// ScriptLanguage returns the language of the page whose script made a request. It is empty for
+// a program, whose errors stay in English.
+func ScriptLanguage(r *http.Request) string { return r.Header.Get("Assay-Language") }
+
 // OtherLanguage returns the link to the same page in the language that it is not in.
 func OtherLanguage(r *http.Request, lang string) Link {
 	other, name := German, "Deutsch"

@@ -3,7 +3,16 @@
 /** The interface's root, wherever it is mounted. */
 export const base = new URL("../", import.meta.url);
 
-/** A failed request, with the problem details that the server sent. */
+const exact = /** @type {{isRawJSON?: (value: unknown) => boolean}} */ (JSON);
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, any>}
+ */
+export const isObject = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !exact.isRawJSON?.(value);
+
+/** A failed request, with the problem details that the server sent. Its status is 0 if no answer came. */
 export class ApiError extends Error {
   /**
    * @param {number} status
@@ -27,13 +36,17 @@ export class ApiError extends Error {
  */
 export async function api(method, path, body, headers = {}, parse = JSON.parse) {
   const raw = body === undefined || body instanceof Blob;
+  const lost = () => Promise.reject(new ApiError(0, {}));
   const response = await fetch(new URL(path, base), {
     method,
-    headers: { Accept: "application/json", ...(raw ? {} : { "Content-Type": "application/json" }), ...headers },
+    headers: {
+      Accept: "application/json", "Assay-Language": document.documentElement.lang,
+      ...(raw ? {} : { "Content-Type": "application/json" }), ...headers,
+    },
     body: raw ? body : JSON.stringify(body),
-  });
+  }).catch(lost);
   if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
-  return response.status === 204 ? null : parse(await response.text());
+  return response.status === 204 ? null : parse(await response.text().catch(lost));
 }
 
 /**
