@@ -22,11 +22,14 @@ type exchange struct {
 	Request  *assay.Request  `json:"request"`
 	Response *assay.Response `json:"response,omitempty"`
 	Error    *assay.Error    `json:"error,omitempty"`
+	// Pieces are there if the call was a stream.
+	Pieces []piece `json:"pieces,omitempty"`
 }
 
 // Record returns a provider that calls p and writes each request, with its reply
-// or error, to a new file at path, a line of JSON each. A call that ends because
-// its context did is left out. The file holds prompts and replies, but no keys.
+// or error and the pieces of a stream, to a new file at path, a line of JSON each.
+// A call that its caller ends is left out. The file holds prompts and replies, but
+// no keys.
 func Record(path string, p assay.Provider) (assay.Provider, error) {
 	if p == nil {
 		return nil, invalid("no provider to record")
@@ -38,20 +41,45 @@ func Record(path string, p assay.Provider) (assay.Provider, error) {
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
-	return assay.WrapProvider(p, (&recorder{path: path}).record), nil
+	return &recorder{path: path, live: p}, nil
 }
 
 type recorder struct {
 	path string
+	live assay.Provider
 	mu   sync.Mutex
 }
 
-func (r *recorder) record(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
-	resp, err := next.Generate(ctx, req)
-	if req == nil || err != nil && ctx.Err() != nil {
+func (r *recorder) Info() assay.ProviderInfo { return assay.Describe(r.live) }
+
+func (r *recorder) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	resp, err := r.live.Generate(ctx, req)
+	return r.record(ctx, exchange{Request: req, Response: resp}, err)
+}
+
+func (r *recorder) Stream(ctx context.Context, req *assay.Request, emit emitter) (*assay.Response, error) {
+	var pieces []piece
+	var stopped error
+	resp, err := assay.AsStreamer(r.live).Stream(ctx, req, func(p assay.Piece) error {
+		if p.Text != "" || p.Restart {
+			pieces = append(pieces, piece{p.Text, p.Restart})
+		}
+		stopped = emit(p)
+		return stopped
+	})
+	if stopped != nil {
 		return resp, err
 	}
-	line := exchange{Version: recordingVersion, Request: req, Response: resp}
+	return r.record(ctx, exchange{Request: req, Response: resp, Pieces: pieces}, err)
+}
+
+// record writes the line of a call that ended with err, and returns the call's outcome.
+func (r *recorder) record(ctx context.Context, line exchange, err error) (*assay.Response, error) {
+	resp := line.Response
+	if line.Request == nil || err != nil && ctx.Err() != nil {
+		return resp, err
+	}
+	line.Version = recordingVersion
 	if err != nil {
 		line.Response, line.Error = nil, assay.Wrap(err)
 	}
@@ -77,6 +105,9 @@ func (r *recorder) write(line exchange) error {
 // finds a reply by the whole request, so the order of calls does not matter. A
 // request that was recorded several times gets its outcomes in turn, and then
 // the last one again. Any other request fails with [assay.KindNotFound].
+//
+// A recorded stream comes in the same pieces, and breaks at the same place. Any
+// other reply streams word by word.
 func Replay(path string) (assay.Provider, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -88,13 +119,16 @@ func Replay(path string) (assay.Provider, error) {
 		var line exchange
 		switch err := dec.Decode(&line); {
 		case errors.Is(err, io.EOF):
-			return r, nil
+			return streamFunc(r.stream), nil
 		case line.Version > recordingVersion:
 			return nil, invalid("%s has format %d, and this code reads up to %d", path, line.Version, recordingVersion)
 		case err != nil:
 			return nil, invalid("%s: call %d: %w", path, n, err)
 		case line.Version < 1 || line.Request == nil || (line.Response == nil) == (line.Error == nil):
 			return nil, invalid("%s: call %d needs a version, a request, and a response or an error", path, n)
+		}
+		if line.Response != nil && textOf(line.Pieces) != line.Response.Text { // No stream, or an edited reply.
+			line.Pieces = words(line.Response.Text)
 		}
 		key := requestKey(line.Request)
 		r.outcomes[key] = append(r.outcomes[key], line)
@@ -107,27 +141,37 @@ type replayer struct {
 	outcomes map[string][]exchange
 }
 
-func (r *replayer) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+func (r *replayer) stream(ctx context.Context, req *assay.Request, emit emitter) (*assay.Response, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, assay.Wrap(err)
 	}
-	key := requestKey(req)
+	line, ok := r.next(requestKey(req))
+	if !ok {
+		return nil, assay.Errorf(assay.KindNotFound,
+			"assaytest: %s has no such request; if the prompt has changed, record it again", r.path)
+	}
+	if err := play(ctx, line.Pieces, emit); err != nil {
+		return nil, err
+	}
+	if line.Error != nil {
+		return nil, assay.Wrap(line.Error)
+	}
+	resp := *line.Response
+	resp.ToolCalls = slices.Clone(resp.ToolCalls)
+	return &resp, nil
+}
+
+func (r *replayer) next(key string) (exchange, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	left := r.outcomes[key]
 	if len(left) == 0 {
-		return nil, assay.Errorf(assay.KindNotFound,
-			"assaytest: %s has no such request; if the prompt has changed, record it again", r.path)
+		return exchange{}, false
 	}
 	if len(left) > 1 {
 		r.outcomes[key] = left[1:]
 	}
-	if left[0].Error != nil {
-		return nil, assay.Wrap(left[0].Error)
-	}
-	resp := *left[0].Response
-	resp.ToolCalls = slices.Clone(resp.ToolCalls)
-	return &resp, nil
+	return left[0], true
 }
 
 // requestKey is the same for a request and for its copy from a file. One that
