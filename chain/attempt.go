@@ -3,7 +3,6 @@ package chain
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -53,7 +52,7 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 			return
 		}
 		calls += max(r.err.Attempts, 1)
-		if !t.again(ctx, n, attempts, start, end, r.err) {
+		if cl.stream.over() || !t.again(ctx, n, attempts, start, end, r.err) {
 			break
 		}
 		if reason != nil {
@@ -134,8 +133,16 @@ type outcome[Out any] struct {
 	inner assay.Origin
 	mixed bool
 	// reason is why the input has rejected out.
-	reason  error
-	latency time.Duration
+	reason error
+	// latency is the whole time, first that until the answer or its first text, and
+	// consumer the part that the consumer of a stream has taken.
+	latency, first, consumer time.Duration
+	// began is whether a stream has had a piece, and streamed how many bytes of text.
+	began    bool
+	streamed int
+	// abandoned is whether the call failed after its caller had left, and overtaken
+	// whether that was because a hedge had answered.
+	abandoned, overtaken bool
 }
 
 // nested reports whether a chain inside has priced its own attempts, and reported them.
@@ -157,7 +164,17 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 		t.hook.describe(event, in, o)
 		ctx = assay.Begin(ctx, *event)
 	}
-	t.call(ctx, in, p, &o)
+	returned := false
+	defer func() {
+		if !returned { // The stage or a stream's consumer has ended the goroutine.
+			p.permit.Release()
+			o.err, o.abandoned = t.cause(context.Canceled), true
+			_, charged := t.hook.account(in, o)
+			t.leave(ctx, p, charged, nil)
+		}
+	}()
+	t.call(ctx, cl, in, p, &o)
+	returned = true
 	t.announce(ctx)
 
 	var charged assay.Usage
@@ -170,7 +187,15 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 			r.stamp = own // The output knows best which of its parts are degraded.
 		}
 	}
-	t.recordAttempt(r.end, o.latency, o.err, o.usage)
+	failure := assay.Kind("")
+	if o.overtaken {
+		failure = assay.KindTimeout // Otherwise hedges would hide a tier that never answers.
+	} else if o.abandoned && o.began {
+		failure = assay.KindCanceled // The model was at work when the caller's time ran out.
+	} else if o.err != nil {
+		failure = assay.KindOf(o.err)
+	}
+	t.recordAttempt(r.end, o.latency-o.consumer, o.first, failure, o.usage)
 	if event != nil {
 		event.Latency, event.Origin.Model = o.latency, cmp.Or(o.inner.Model, own.Model)
 		if o.err == nil || o.reason != nil {
@@ -185,94 +210,7 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 	return o.out, o.reason
 }
 
-// call runs the tier's stage within its time, and tells the breaker how it ended.
-func (t *tier[In, Out]) call(ctx context.Context, in In, p *pass, o *outcome[Out]) {
-	// shared is whether the caller's deadline, not the tier's timeout, is the bound.
-	end, shared := p.end, !p.end.IsZero()
-	if t.timeout > 0 && (!shared || t.timeout <= end.Sub(p.at)) {
-		end, shared = p.at.Add(t.timeout), false
-	}
-	sc := &scope{parent: ctx, deadline: end}
-	t.inFlight.Add(1)
-	out, err := t.spec.Run.Run(sc, in)
-	t.inFlight.Add(-1)
-	o.inner, o.mixed = sc.close()
-	o.latency = time.Since(p.at)
-
-	var said assay.Origin
-	if err == nil {
-		o.usage, said, err = t.hook.open(out)
-	}
-	if err != nil {
-		allowed := end.Sub(p.at)
-		expired := !end.IsZero() && o.latency >= allowed
-		o.err = t.classify(ctx, err, expired, allowed)
-		o.usage = o.err.Usage
-		t.judge(ctx, p, o.err, expired && shared, allowed)
-		return
-	}
-	o.out, o.inner = out, said.Within(o.inner)
-	if o.reason = t.hook.check(ctx, in, out); o.reason != nil {
-		o.err = t.rejected(o.reason)
-		p.permit.Release()
-	} else {
-		p.permit.Done(nil)
-	}
-}
-
 func (g *gate) attemptEvent(origin assay.Origin, start time.Time, size int) *assay.Event {
 	stage := g.control.opts.Name
 	return &assay.Event{Type: assay.EventAttempt, Stage: stage, Origin: origin, Start: start, InputSize: size}
-}
-
-// classify returns the failure of an attempt. Whatever the tier made of an ended
-// context, only the caller cancels, and an attempt that ran out of time timed out.
-func (g *gate) classify(ctx context.Context, err error, expired bool, allowed time.Duration) *assay.Error {
-	e := g.cause(err)
-	vague := e.Kind == assay.KindCanceled || e.Kind == assay.KindUnknown || e.Kind == assay.KindTimeout
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled) && (vague || !final(e.Kind)):
-		if e.Kind = assay.KindCanceled; !errors.Is(e.Err, context.Canceled) {
-			e.Err = fmt.Errorf("%w, after: %w", context.Canceled, err)
-		}
-	case vague && (expired || ctx.Err() != nil):
-		e.Kind = assay.KindTimeout
-		if expired && len(e.Causes) == 0 {
-			cause := cmp.Or(e.Err, context.DeadlineExceeded)
-			e.Err = fmt.Errorf("no answer within %v: %w", allowed.Round(time.Millisecond), cause)
-		}
-	case e.Kind == assay.KindCanceled:
-		e.Kind = assay.KindUnknown
-	}
-	return e
-}
-
-// judge tells the breaker of a failed attempt. If the attempt's share of the
-// caller's deadline has expired, that share was allowed long.
-func (g *gate) judge(ctx context.Context, p *pass, e *assay.Error, shareExpired bool, allowed time.Duration) {
-	switch {
-	case g.breaker == nil:
-	case e.Kind == assay.KindTimeout && shareExpired && g.timed:
-		if g.usualLatency() > allowed {
-			p.permit.Release()
-		} else {
-			p.permit.Done(e)
-		}
-	case e.Kind == assay.KindTimeout && (shareExpired || ctx.Err() != nil) && !g.timed:
-		p.permit.Release()
-	case e.Kind == assay.KindInvalidResponse && g.reasks && len(e.Causes) == 0:
-		// An adapter does not read the answer, so what it rejects is the envelope.
-		p.permit.Done(&assay.Error{Kind: assay.KindServer})
-	default:
-		p.permit.Done(e)
-	}
-}
-
-// rejected returns the failure of a reply that the request's check has rejected.
-func (g *gate) rejected(reason error) *assay.Error {
-	kind := assay.KindOf(reason)
-	if kind != assay.KindTruncated && kind != assay.KindRefused {
-		kind = assay.KindInvalidResponse
-	}
-	return &assay.Error{Kind: kind, Stage: g.name, Err: reason}
 }

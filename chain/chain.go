@@ -101,8 +101,14 @@ func (c *Chain[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 // The error is an [*assay.Error]. Its RetryAfter is set if a breaker, server or
 // budget named a wait, and is the soonest time that some tier is worth trying.
 func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, error) {
+	return c.do(ctx, in, nil)
+}
+
+// do makes a call, whose text goes to s unless that is nil.
+func (c *Chain[In, Out]) do(ctx context.Context, in In, s *stream) (Out, assay.Origin, error) {
 	ctx = c.observe(ctx)
 	cl := c.newCall(ctx)
+	cl.stream = s
 	if cl.observed {
 		c.announceWarnings(ctx)
 		ctx = assay.Begin(ctx, c.stageEvent(&cl, assay.SizeOf(in)))
@@ -110,7 +116,7 @@ func (c *Chain[In, Out]) Do(ctx context.Context, in In) (Out, assay.Origin, erro
 	if c.opts.Recheck > 0 {
 		c.recheck(cl.start)
 	}
-	if c.opts.Share {
+	if c.opts.Share && s == nil {
 		if key, err := fingerprint(in); err == nil {
 			cl.key = key
 		}
@@ -146,12 +152,17 @@ type call struct {
 	deadline time.Time // zero if the caller has none
 	reserve  time.Duration
 	observed bool
-	key      string // of the input, if it may share a call
+	key      string  // of the input, if it may share a call
+	stream   *stream // nil for a whole call
 }
 
 func (c *Control) newCall(ctx context.Context) call {
 	cl := call{start: time.Now(), observed: assay.Observed(ctx)}
-	if deadline, ok := ctx.Deadline(); ok {
+	deadline, ok := ctx.Deadline()
+	if outer, in := ctx.Value(scopeKey{}).(*scope); in && !outer.due.IsZero() && (!ok || outer.due.Before(deadline)) {
+		deadline, ok = outer.due, true
+	}
+	if ok {
 		cl.deadline = deadline
 		cl.reserve = max(cmp.Or(c.opts.Reserve, min(deadline.Sub(cl.start)/10, time.Second)), 0)
 	}
@@ -181,7 +192,7 @@ func (c *Chain[In, Out]) walk(ctx context.Context, cl *call, in In, r *result[Ou
 		*r = result[Out]{}
 		if last := c.hedged(i); last > i {
 			var failed []*assay.Error
-			*r, failed = c.race(ctx, *cl, in, i, last)
+			*r, failed = c.race(ctx, *cl, in, c.tiers[i:last+1])
 			causes, i = append(causes, failed...), last
 		} else if t.role == roleManual {
 			t.runManual(ctx, cl, in, causes, r)
@@ -194,7 +205,7 @@ func (c *Chain[In, Out]) walk(ctx context.Context, cl *call, in In, r *result[Ou
 				return nil
 			}
 		}
-		if causes = append(causes, r.err); final(r.err.Kind) {
+		if causes = append(causes, r.err); final(r.err.Kind) || cl.stream.over() {
 			break
 		}
 	}

@@ -36,6 +36,7 @@ type gate struct {
 	retries                    bool
 	breaker                    *breaker.Breaker
 	timeout, maxWait, longWait time.Duration
+	pieceTimeout               time.Duration
 	slots                      chan struct{}
 	requests                   *rate.Limiter
 
@@ -55,7 +56,7 @@ func (g *gate) configure(p Policy) error {
 	if err := p.Retry.Validate(); err != nil {
 		return err
 	}
-	g.timeout = max(p.Timeout, 0)
+	g.timeout, g.pieceTimeout = max(p.Timeout, 0), max(cmp.Or(p.PieceTimeout, p.Timeout), 0)
 	g.timed = (g.model != "" || g.reasks || g.timeout > 0) && g.role == rolePlain
 	g.maxWait = max(cmp.Or(p.MaxWait, 10*min(g.timeout, math.MaxInt64/20), 5*time.Minute), 0)
 	g.longWait = cmp.Or(p.LongWait, 10*time.Second)

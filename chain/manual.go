@@ -95,7 +95,7 @@ func (t *tier[In, Out]) runManual(ctx context.Context, cl *call, in In, causes [
 	}
 	r.gate, r.err = t.gate, t.cause(guarded(ctx, func() error { return t.spec.park(ctx, in, reason) }))
 	event.Latency, event.Err = time.Since(event.Start), r.err
-	t.recordAttempt(time.Now(), event.Latency, r.err, assay.Usage{})
+	t.recordAttempt(time.Now(), event.Latency, event.Latency, r.err.Kind, assay.Usage{})
 	assay.Emit(ctx, *event)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -67,8 +68,9 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 	o.Name = cmp.Or(o.Name, "models")
 	tiers := make([]Tier[*assay.Request, *assay.Response], len(models))
 	providers := make([]*provider, len(models))
+	longest := new(atomic.Int64)
 	for i, m := range models {
-		p, err := newProvider(m, o.Budget)
+		p, err := newProvider(m, o.Budget, longest)
 		if err != nil {
 			return nil, invalid("model %d: %w", i+1, err)
 		}
@@ -83,6 +85,9 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 		}
 		providers[i], tiers[i] = p, Tier[*assay.Request, *assay.Response]{
 			Name: name, Run: m.Provider.Generate, Model: p.info.Model, Equal: m.Equal, Policy: m.Policy, hook: p,
+		}
+		if s, ok := m.Provider.(assay.Streamer); ok {
+			tiers[i].stream = s.Stream
 		}
 	}
 	c, err := build(tiers, o)
@@ -157,9 +162,11 @@ type provider struct {
 	tokens      *rate.Limiter
 	maxTokens   int
 	countTokens func(*assay.Request) int
+	// longest is the most output tokens of any reply in the chain so far.
+	longest *atomic.Int64
 }
 
-func newProvider(m Model, budget *Budget) (*provider, error) {
+func newProvider(m Model, budget *Budget, longest *atomic.Int64) (*provider, error) {
 	if m.Provider == nil || isNilPointer(m.Provider) {
 		return nil, invalid("it has no provider")
 	}
@@ -168,7 +175,7 @@ func newProvider(m Model, budget *Budget) (*provider, error) {
 	}
 	p := &provider{
 		info: assay.Describe(m.Provider), budget: budget, tokens: pace(m.Policy.TokensPerMinute, m.Policy.Burst),
-		maxTokens: cmp.Or(m.MaxTokens, 8192), countTokens: m.CountTokens,
+		maxTokens: cmp.Or(m.MaxTokens, 8192), countTokens: m.CountTokens, longest: longest,
 	}
 	switch {
 	case m.MaxTokens < 0:

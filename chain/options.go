@@ -32,6 +32,8 @@ type Tier[In, Out any] struct {
 	// park stands in for Run in a manual tier, and writes to letters.
 	letters *dlq.Queue
 	park    func(ctx context.Context, in In, reason *assay.Error) error
+	// stream stands in for Run in a streamed call, if the tier's provider can stream.
+	stream func(ctx context.Context, in In, emit func(assay.Piece) error) (Out, error)
 	// hook is nil unless the tier is from Providers.
 	hook hook[In, Out]
 }
@@ -55,8 +57,12 @@ type Policy struct {
 	// defaults of package breaker.
 	Breaker *breaker.Options
 	// Timeout bounds one attempt, counted from its admission. For a model tier,
-	// zero means what the provider says, or else 30 s. Negative means none.
+	// zero means what the provider says, or else 30 s. Negative means none. In a
+	// stream it bounds the wait for the first piece.
 	Timeout time.Duration
+	// PieceTimeout bounds the wait for each further piece of a stream. Zero means
+	// Timeout. Negative means none.
+	PieceTimeout time.Duration
 	// MaxInFlight caps the calls at a time. For a model tier, zero means what the
 	// provider says, or else 1024. Negative means no cap.
 	MaxInFlight int
@@ -99,8 +105,12 @@ type Options struct {
 	Recheck time.Duration
 	// Share lets calls with equal inputs share a tier's call while it is in
 	// flight. They get the same output, so they must not change what it points to.
-	// Inputs that hold a function or a channel are never shared.
+	// Inputs that hold a function or a channel are never shared, nor are streams.
 	Share bool
+	// Restart lets a stream go on when a model fails after some of its text: the
+	// consumer gets an [assay.Piece] with Restart set, and then the new answer from its
+	// beginning. Without it the stream fails, also if a chain inside has Restart.
+	Restart bool
 	// Budget, if set, caps the tokens and money of a chain from [Providers].
 	// Several chains may have the same one.
 	Budget *Budget

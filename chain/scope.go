@@ -16,6 +16,8 @@ type scopeKey struct{}
 type scope struct {
 	parent   context.Context
 	deadline time.Time // zero for none of its own
+	// due is when a stream must have begun, if ever. A chain inside shares out that time.
+	due time.Time
 
 	mu     sync.Mutex
 	timed  context.Context

@@ -91,7 +91,8 @@ func (c *Control) advance(now time.Time) {
 	c.step = max(c.step, step)
 }
 
-func (g *gate) recordAttempt(now time.Time, latency time.Duration, e *assay.Error, usage assay.Usage) {
+// recordAttempt counts an attempt, whose answer began after first unless it has failed.
+func (g *gate) recordAttempt(now time.Time, latency, first time.Duration, failure assay.Kind, usage assay.Usage) {
 	c := g.control
 	d := counts{calls: 1}
 	if limit := c.opts.Alerts.Latency; limit > 0 && latency > limit {
@@ -106,13 +107,14 @@ func (g *gate) recordAttempt(now time.Time, latency time.Duration, e *assay.Erro
 	if usage != (assay.Usage{}) {
 		s.usage, c.usage = s.usage.Add(usage), c.usage.Add(usage)
 	}
-	switch {
-	case e == nil:
-		s.successes.add(latency, recentSuccesses)
-	case e.Kind == assay.KindCanceled:
+	switch failure {
+	case "":
+		s.successes.add(first, recentSuccesses)
+	case assay.KindCanceled:
 		return
-	case e.Kind != assay.KindParked && e.Kind != assay.KindInvalidInput && e.Kind != assay.KindNotFound:
-		d.failed, s.lastError = 1, e.Kind
+	case assay.KindParked, assay.KindInvalidInput, assay.KindNotFound:
+	default:
+		d.failed, s.lastError = 1, failure
 	}
 	s.window.add(c.step, d)
 	s.latencies.add(latency, latencySamples)

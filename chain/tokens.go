@@ -1,7 +1,6 @@
 package chain
 
 import (
-	"cmp"
 	"context"
 	"time"
 	"unicode"
@@ -58,23 +57,52 @@ func (c *tokenClaim) settle(used assay.Usage, e *assay.Error) []string {
 }
 
 // account returns an attempt's usage with its cost, and what limits are charged
-// for it. A vendor bills a call that was abandoned or whose reply has no counts,
-// so those are charged by the estimate.
+// for it. A vendor bills a call whose counts never arrive, so that is charged by an estimate.
 func (p *provider) account(req *assay.Request, o outcome[*assay.Response]) (usage, charged assay.Usage) {
-	u, reply, e := o.usage, o.out, o.err
+	u := o.usage
 	if !o.nested() {
 		u.Calls = max(u.Calls, 1)
 	}
 	if u.Cost == 0 {
 		u.Cost = p.price.Cost(u)
 	}
-	abandoned := e != nil && e.Status == 0 && (e.Kind == assay.KindTimeout || e.Kind == assay.KindCanceled)
-	if u.Tokens() > 0 || u.Calls == 0 || reply == nil && !abandoned {
+	output, unknown := p.unreported(req, &o, u)
+	if !unknown || p.budget == nil && p.tokens == nil {
 		return u, u
 	}
-	charged = assay.Usage{InputTokens: p.inputTokens(req), OutputTokens: (reply.Size() + 2) / 3}
-	charged.Cost = cmp.Or(u.Cost, p.price.Cost(charged))
+	charged = u
+	if charged.OutputTokens = max(u.OutputTokens, output); u.InputTokens == 0 {
+		charged.InputTokens = p.inputTokens(req)
+	}
+	if o.out == nil || u.Cost == 0 {
+		charged.Cost = max(u.Cost, p.price.Cost(charged))
+	}
 	return u, charged
+}
+
+// unreported returns the output tokens to charge for an attempt that u does not cover.
+func (p *provider) unreported(req *assay.Request, o *outcome[*assay.Response], u assay.Usage) (output int, ok bool) {
+	if o.out != nil {
+		if n := int64(u.OutputTokens); u.Calls == 1 && n > p.longest.Load() {
+			p.longest.Store(n)
+		}
+		return (o.out.Size() + 2) / 3, u.Tokens() == 0 && u.Calls > 0
+	}
+	kind := o.err.Kind
+	// A stream's counts come last, so what it has reported before it was cut is too little.
+	cut := o.began && kind != assay.KindTruncated && kind != assay.KindRefused
+	silent := o.err.Status < 300 && u.Tokens() == 0 && (kind == assay.KindTimeout || kind == assay.KindCanceled)
+	broke := o.err.Status/100 == 2 && u.Tokens() == 0 && kind == assay.KindServer
+	if u.Calls == 0 || !cut && !silent && !broke {
+		return 0, false
+	}
+	output = max(int(p.longest.Load()), (o.streamed+2)/3)
+	// A model that was at work may have gone on to its cap. One that has failed without a
+	// word is not charged that much, or its outage would spend what the next tier needs.
+	if req.MaxTokens > 0 && (cut || o.abandoned || output > req.MaxTokens) {
+		output = min(req.MaxTokens, 1<<30)
+	}
+	return output, true
 }
 
 // The tokens that vendors add around each message and to explain tools, and those of a picture of a page.
