@@ -41,6 +41,9 @@ type Content struct {
 	// continues holds the further pages of a list, and loadsMore says that scripts make it longer.
 	continues []string
 	loadsMore bool
+	// narrowed says that Markdown is only what [Selectors].Keep matches. unmatched is set if that is nothing.
+	narrowed  bool
+	unmatched error
 	// file is what [Options].Files has read.
 	file *assay.Document
 }
@@ -71,7 +74,7 @@ func (c *Crawler) Convert(ctx context.Context, r Resource) (*assay.Document, err
 		return nil, err
 	}
 	if content.Markdown == "" {
-		return nil, errNoText()
+		return nil, cmp.Or(content.unmatched, errNoText())
 	}
 	return assemble([]*page{{Content: content, url: u}}), nil
 }
@@ -90,7 +93,7 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 		return nil, invalidf("the resource's URL cannot be read")
 	}
 	opts := htmlmd.Options{URL: base, DecodeEmails: c.opts.DecodeEmails, KeepLinks: c.opts.KeepLinks}
-	opts.MaxNodes = max(c.opts.MaxBytes/10, 100_000)
+	opts.MaxNodes, opts.Selectors = max(c.opts.MaxBytes/10, 100_000), c.selectors
 	p, err := htmlmd.Convert(htmlmd.Decode(r.Body, r.ContentType), opts)
 	if err != nil {
 		return nil, invalidf("%w: the limit is %d HTML nodes", ErrTooLarge, opts.MaxNodes)
@@ -101,6 +104,9 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 	}
 	for i, link := range p.Links {
 		content.Links[i] = Link(link)
+	}
+	if content.narrowed = opts.Keep != nil; content.narrowed && p.Markdown == "" {
+		content.unmatched = errNoMatch("keep", c.opts.Selectors.Keep)
 	}
 	forwards := p.Redirect != "" && p.Redirect != r.URL
 	switch {
@@ -122,8 +128,7 @@ var wallKinds = map[htmlmd.Wall]assay.Kind{
 }
 
 func convertText(_ context.Context, r Resource) (*Content, error) {
-	text := strings.ReplaceAll(string(htmlmd.Decode(r.Body, r.ContentType)), "\r\n", "\n")
-	return &Content{Markdown: text}, nil
+	return &Content{Markdown: string(htmlmd.Decode(r.Body, r.ContentType))}, nil
 }
 
 func (c *Crawler) convert(ctx context.Context, r Resource) (*Content, error) {
@@ -139,8 +144,17 @@ func (c *Crawler) convert(ctx context.Context, r Resource) (*Content, error) {
 		return nil, assay.Wrap(err)
 	}
 	content := *cmp.Or(found, &Content{})
-	content.Markdown = strings.ToValidUTF8(strings.TrimSpace(content.Markdown), "\ufffd")
+	content.clean()
 	return &content, nil
+}
+
+// clean takes control codes and direction overrides out of whatever a converter has found.
+func (c *Content) clean() {
+	c.Title, c.Metadata = htmlmd.Visible(c.Title), slices.Clone(c.Metadata)
+	c.Markdown = strings.TrimSpace(htmlmd.Visible(strings.ToValidUTF8(c.Markdown, "\ufffd")))
+	for i, m := range c.Metadata {
+		c.Metadata[i].Key, c.Metadata[i].Value = htmlmd.Visible(m.Key), htmlmd.Visible(m.Value)
+	}
 }
 
 // converter returns the converter for a body that begins with start.

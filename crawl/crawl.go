@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/htmlmd"
 	"github.com/assay/assay/internal/web/netguard"
 )
 
@@ -19,8 +20,9 @@ import (
 type Crawler struct {
 	opts      Options
 	transport *http.Transport
-	hosts     hosts
-	cache     cache
+	selectors htmlmd.Selectors
+	hosts     *hosts
+	cache     *cache
 }
 
 // New returns a crawler. opts may be nil.
@@ -32,11 +34,11 @@ func New(opts *Options) (*Crawler, error) {
 	guard := netguard.Guard{
 		AllowPrivate: o.AllowPrivate, Allow: slices.Clone(o.AllowNetworks), Lookup: o.Lookup, Dial: o.Dial,
 	}
-	c := &Crawler{opts: o, transport: guard.Transport(), cache: cache{store: o.Store}}
+	c := &Crawler{opts: o, transport: guard.Transport(), hosts: &hosts{}, cache: &cache{store: o.Store}}
 	if o.Fetcher == nil {
 		c.opts.Fetcher = c.transport.RoundTrip
 	}
-	return c, nil
+	return c.WithSelectors(o.Selectors)
 }
 
 // CloseIdleConnections closes the connections that are kept for reuse. They also
@@ -76,10 +78,17 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 	}
 	links := newFrontier(start, first.url, c.opts.Topics)
 	first.pageType, links.readsPDF = links.startType, c.opts.Files != nil
+	links.pointed = c.selectors.Follow != nil
 	links.add(first, 0)
 
 	pages := []*page{first}
 	var warnings []assay.Warning
+	if first.unmatched != nil {
+		warnings = append(warnings, warningOf(first.url, first.unmatched))
+	}
+	if links.pointed && len(first.Links) == 0 {
+		warnings = append(warnings, warningOf(first.url, errNoMatch("follow", c.opts.Selectors.Follow)))
+	}
 	// Failures and duplicates do not count as pages, but they are bounded too.
 	for misses := 0; len(pages) < c.opts.MaxPages && misses < 2*c.opts.MaxPages && ctx.Err() == nil; {
 		next := links.next()
@@ -87,11 +96,14 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 			break
 		}
 		p, err := c.read(ctx, next.url, first.url)
-		if err != nil {
-			failed := assay.Warning{URL: next.url.String(), Kind: assay.KindOf(err), Message: reason(err)}
-			warnings = append(warnings, failed)
+		if next.read = err == nil; next.read && p.unmatched != nil { // It may still lead to pages that match.
+			links.add(p, next.depth)
+			err = p.unmatched
 		}
-		if next.read = err == nil; err != nil || slices.ContainsFunc(pages, p.repeats) {
+		if err != nil {
+			warnings = append(warnings, warningOf(next.url, err))
+		}
+		if err != nil || slices.ContainsFunc(pages, p.repeats) {
 			misses++
 			continue
 		}
@@ -105,7 +117,7 @@ func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document
 		return nil, about(start, err)
 	}
 	if !slices.ContainsFunc(pages, func(p *page) bool { return p.Markdown != "" }) {
-		return nil, about(start, errNoText())
+		return nil, about(start, cmp.Or(first.unmatched, errNoText()))
 	}
 	doc := assemble(pages)
 	doc.Warnings = append(warnings, doc.Warnings...)
@@ -132,8 +144,8 @@ func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 				return nil, err
 			}
 			if location = content.Redirect; location == "" || location == got.url.String() {
-				if site != nil && content.Markdown == "" && len(content.Links) == 0 {
-					return nil, errNoText()
+				if site != nil && content.Markdown == "" && len(content.Links)+len(content.continues) == 0 {
+					return nil, cmp.Or(content.unmatched, errNoText())
 				}
 				return &page{Content: content, url: got.url, fetchedAt: time.Now().UTC()}, nil
 			}
@@ -179,6 +191,11 @@ func checkURL(u *url.URL) error {
 	}
 	u.Host, u.Path = strings.ToLower(u.Host), cmp.Or(u.Path, "/")
 	u.RawQuery, u.Fragment, u.RawFragment = strings.ReplaceAll(u.RawQuery, " ", "%20"), "", ""
+	for _, r := range u.RawQuery { // An address is printed too, and String escapes only its other parts.
+		if s := string(r); htmlmd.Visible(s) != s {
+			u.RawQuery = strings.ReplaceAll(u.RawQuery, s, url.QueryEscape(s))
+		}
+	}
 	*u = *u.ResolveReference(u) // Without dot segments, which would hide a path from robots.txt.
 	return nil
 }
@@ -190,6 +207,10 @@ func about(u *url.URL, err error) error {
 	e := assay.Wrap(err)
 	e.Err = fmt.Errorf("%s: %w", u, cmp.Or(e.Err, err))
 	return e
+}
+
+func warningOf(u *url.URL, err error) assay.Warning {
+	return assay.Warning{URL: u.String(), Kind: assay.KindOf(err), Message: reason(err)}
 }
 
 // reason returns the message of err without its kind.

@@ -45,7 +45,7 @@ func assemble(pages []*page) *assay.Document {
 	doc := &assay.Document{URL: pages[0].url.String(), Title: pages[0].Title}
 	bodies := withoutFrame(pages)
 	// Often only the title has the full name, and evidence must be in the text.
-	if first := pages[0]; first.file == nil && !strings.Contains(first.Markdown, first.Title) {
+	if first := pages[0]; first.file == nil && !first.narrowed && !strings.Contains(first.Markdown, first.Title) {
 		bodies[0] = strings.TrimSpace(first.Title + "\n\n" + first.Markdown)
 	}
 	var text strings.Builder

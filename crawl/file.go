@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,8 +35,13 @@ func fileText(p *page, linked bool) string {
 			text = text[:end]
 		}
 	}
-	return strings.ReplaceAll(text, pageMark, "[Page  ")
+	return strings.ReplaceAll(steering.ReplaceAllStringFunc(text, blank), pageMark, "[Page  ")
 }
+
+// steering matches control codes, and the characters that change the direction of writing.
+var steering = regexp.MustCompile(`[^\P{Cc}\n\t]|[\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+func blank(s string) string { return strings.Repeat(" ", len(s)) }
 
 // addFile adds what a file has beside its text, of which so many bytes end the document so far.
 func addFile(doc *assay.Document, p *page, size int) {

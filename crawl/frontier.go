@@ -34,6 +34,8 @@ type frontier struct {
 	scope, folder string
 	// readsPDF says that any linked PDF is worth reading, once the pages are done.
 	readsPDF bool
+	// pointed says that the host has chosen the links, so that each is worth reading.
+	pointed bool
 
 	candidates []*candidate
 	byKey      map[string]*candidate
@@ -165,6 +167,10 @@ func (f *frontier) rate(u *url.URL, link Link, depth int) *candidate {
 	if link.Frame {
 		return &candidate{url: u, pageType: "frame", score: math.MaxFloat32, depth: depth - 1, own: true}
 	}
+	if f.pointed {
+		pageType, _ := classify(f.topics, link.Text, u.Path)
+		return &candidate{url: u, pageType: cmp.Or(pageType, "other"), score: 1, depth: depth, own: true}
+	}
 	rest, own := strings.CutPrefix(stem(u), f.scope)
 	if !own && f.folder != "" {
 		// Beside /projekte/x/ lies another project. Beside /projekt/seite.html lie its own pages.
@@ -217,6 +223,9 @@ func (f *frontier) best() *candidate {
 	for _, c := range f.candidates {
 		if c.tried || c.score <= 0 || ownOnly && !c.own {
 			continue
+		}
+		if f.pointed {
+			return c
 		}
 		score := c.score / float64(1+2*f.taken[c.pageType])
 		if best == nil || c.own && !best.own || c.own == best.own && score > bestScore {

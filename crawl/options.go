@@ -24,6 +24,7 @@ var (
 	ErrTooLarge       = errors.New("the page is too large")
 	ErrUnsupported    = errors.New("no converter reads this type")
 	ErrNeedsScripts   = errors.New("only scripts (JavaScript) can fill this page")
+	ErrNoMatch        = errors.New("the selector matches nothing")
 )
 
 // ErrWall is the reason for a page that answers with status 200, but only stands in place
@@ -38,6 +39,8 @@ type Options struct {
 	MaxPages int
 	// Topics choose the subpages and give them their types. Nil means [DefaultTopics].
 	Topics []Topic
+	// Selectors say which parts of a page count, and which links. See also [Crawler.WithSelectors].
+	Selectors Selectors
 
 	// DecodeEmails restores addresses that a page disguises, such as "name [at]
 	// host". Sites do that to keep crawlers from reading them, so it is off by default.

@@ -27,7 +27,7 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 		}
 	}
 	// A crawl that has run out of links looks complete, so only then is the sitemap worth a request.
-	if len(warnings) > 0 || links.best() != nil {
+	if len(warnings) > 0 || links.pointed || links.best() != nil {
 		return warnings
 	}
 	listed := links.resolve(links.first, c.sitemapPages(ctx, links.first))

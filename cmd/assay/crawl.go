@@ -70,6 +70,7 @@ Subpages that fail, and lists with further pages, are named on standard error.`,
 		},
 	}
 	files.register(cmd)
+	addSelectorFlags(cmd, &opts.Selectors)
 	flags := cmd.Flags()
 	flags.IntVar(&opts.MaxPages, "pages", 5, "most pages to read")
 	flags.BoolVar(&opts.AllowPrivate, "allow-private", false, "permit private, loopback and link-local addresses")

@@ -52,3 +52,10 @@ func TestCrawlFile(t *testing.T) {
 	assert.Equal(t, 1, runCLI(t, "", "crawl", file+".missing").status)
 	assert.Equal(t, 2, runCLI(t, "", "crawl", file, "--pages", "0").status)
 }
+
+func TestSelectorFlags(t *testing.T) {
+	const page = "<p>a<main><p>b<p class=x>c<p id=y>d</main>"
+	assert.Equal(t, result{0, "b\n", ""}, runCLI(t, page, "crawl", "--keep", "main", "--drop", ".x", "--drop", "#y"))
+	assert.Equal(t, 1, runCLI(t, page, "crawl", "--keep", "article").status)
+	assert.Equal(t, 2, runCLI(t, page, "crawl", "--keep", "p[").status)
+}

@@ -59,6 +59,7 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.opts.Locale, "locale", "", "language `TAG`, such as de or en-US, for numbers and dates that a document leaves open")
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
 	f.files.register(cmd)
+	addSelectorFlags(cmd, &f.crawl.Selectors)
 }
 
 // prepare checks the flags and completes f.opts and f.models.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/unicode/norm"
 
@@ -36,6 +37,7 @@ type Options struct {
 	KeepLinks bool
 	// MaxNodes limits elements and runs of text. Zero means no limit.
 	MaxNodes int
+	Selectors
 }
 
 // Link is an http or https link, without its fragment.
@@ -69,23 +71,19 @@ type Page struct {
 func Convert(src []byte, opts Options) (*Page, error) {
 	var b builder
 	defer b.release()
+	if opts.isSet() {
+		b.allAttrs = map[*node][]html.Attribute{}
+	}
 	root, err := b.parse(src, opts.MaxNodes)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{opened: map[string]*node{}, hiding: map[string]trait{}, cellImages: map[string]int{}}
-	s.setBase(opts.URL)
+	s := newSurvey(opts.URL)
 	s.visit(root, "")
+	r := s.renderer(root, opts)
+	text, zones := r.write()
 
-	r := &renderer{survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}}
-	r.w.buf = make([]byte, 0, root.size+root.size/4)
-	r.children(root)
-	text := norm.NFC.String(unmangle(string(r.w.buf)))
-	if opts.DecodeEmails {
-		text = decodeSpelledEmails(text)
-	}
-
-	page := &Page{Title: s.title, Markdown: text, Links: s.links(), Metadata: s.meta, Zones: r.zones()}
+	page := &Page{Title: s.title, Markdown: text, Links: s.linksOf(s.anchors), Metadata: s.meta, Zones: zones}
 	page.Wall, page.Continues, page.LoadsMore = r.wall(page), s.continuations(), s.loadsMore() || countsMore(text)
 	if len(text) <= stubBytes {
 		page.NeedsScripts = s.scripts && (text == "" || s.emptyMount || isPlaceholder(text))
@@ -93,7 +91,25 @@ func Convert(src []byte, opts Options) (*Page, error) {
 	if target := s.resolve(s.refresh); s.refresh != "" && len(text) <= 4*stubBytes {
 		page.Redirect = target
 	}
+	if opts.isSet() {
+		s.point(page, root, newMirror(root, b.allAttrs), opts)
+	}
 	return page, nil
+}
+
+func (s *survey) renderer(root *node, opts Options) *renderer {
+	return &renderer{survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}}
+}
+
+// write returns the Markdown, and the zone of each of its lines.
+func (r *renderer) write() (string, []Zone) {
+	r.w.buf = make([]byte, 0, r.root.size+r.root.size/4)
+	r.children(r.root)
+	text := norm.NFC.String(unmangle(string(r.w.buf)))
+	if r.opts.DecodeEmails {
+		text = decodeSpelledEmails(text)
+	}
+	return text, r.zones()
 }
 
 // survey is what must be known of the whole page before any of it is written.
@@ -120,6 +136,12 @@ type survey struct {
 	// sheets are the style sheets that have not been searched for ticks.
 	sheets              []string
 	scripts, emptyMount bool
+}
+
+func newSurvey(base *url.URL) *survey {
+	s := &survey{opened: map[string]*node{}, hiding: map[string]trait{}, cellImages: map[string]int{}}
+	s.setBase(base)
+	return s
 }
 
 // visit measures n and collects from it. item is the enclosing microdata path.

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// links returns the links, and notes the text of each in its node.
-func (s *survey) links() []Link {
-	links := make([]Link, 0, min(len(s.anchors), maxLinks))
-	for _, n := range s.anchors {
+// linksOf returns the links of some anchors, and notes the text of each in its node.
+func (s *survey) linksOf(anchors []*node) []Link {
+	links := make([]Link, 0, min(len(anchors), maxLinks))
+	for _, n := range anchors {
 		href := cmp.Or(n.attr("href"), n.attr("src"))
 		if len(links) == maxLinks || href == "" || href[0] == '#' || strings.Contains(href, cloudflarePath) {
 			continue

@@ -11,6 +11,11 @@ const menuText = 80
 
 // enter reports whether n is worth writing, and notes the place that it starts.
 func (r *renderer) enter(n *node, t trait) bool {
+	// What the host points at is no noise, and neither is what holds all of its text.
+	wanted := n.pointed || r.pointedSize > 0 && n.size == r.pointedSize
+	if n.pointed {
+		r.pointedSize = n.size
+	}
 	switch n.tag {
 	case atom.Html, atom.Body:
 		return true
@@ -22,16 +27,16 @@ func (r *renderer) enter(n *node, t trait) bool {
 			n.size > 0 && !containsAny(strings.ToLower(textOf(n, 600)), "javascript", "browser", "frames")
 	case atom.Button:
 		opens := n.has("aria-expanded") || n.has("aria-controls") || t&(traitDeck|traitPeople) != 0
-		if !opens && r.w.joiner != " " && n.holds&holdsParts == 0 && !holdsContact(n) {
+		if !opens && !n.pointed && r.w.joiner != " " && n.holds&holdsParts == 0 && !holdsContact(n) {
 			r.w.separate(gapSpace)
 			return false
 		}
 	}
 	role := n.attr("role")
-	if r.isHidden(n, t) && !r.reachable(n, t) || r.isConsent(n, t, role) {
+	if r.isHidden(n, t) && !r.reachable(n, t) || !wanted && r.isConsent(n, t, role) {
 		return false
 	}
-	if t&traitComments != 0 && !r.isWrapper(n) && isBlock(n.tag) {
+	if t&traitComments != 0 && !wanted && !r.isWrapper(n) && isBlock(n.tag) {
 		return false
 	}
 	if t&traitDeck != 0 {
@@ -43,10 +48,11 @@ func (r *renderer) enter(n *node, t trait) bool {
 	r.inMain = r.inMain || r.mainSize > 0 || n.tag == atom.Article
 	r.inControl = r.inControl || n.tag == atom.A && n.has("href") || n.tag == atom.Button || n.tag == atom.Summary
 	r.inPre = r.inPre || t&traitLines != 0
-	if !r.inMain && (n.tag == atom.Header || n.tag == atom.Footer || t&traitMargin != 0) && !r.isWrapper(n) {
+	margin := n.tag == atom.Header || n.tag == atom.Footer || t&traitMargin != 0
+	if margin && !r.inMain && !wanted && !r.isWrapper(n) {
 		r.inMargin = true
 	}
-	if !r.inMenu && r.isMenu(n, t, role) {
+	if !r.inMenu && !wanted && r.isMenu(n, t, role) {
 		r.inMenu = true
 		return n.size-n.linkSize > menuText || holdsContact(n)
 	}

@@ -51,6 +51,8 @@ type place struct {
 	deck uint16
 	// mainSize is the size of the main element around the walk, or 0.
 	mainSize int32
+	// pointedSize is the size of the innermost part that the host wants kept, or 0.
+	pointedSize int32
 }
 
 func (r *renderer) children(n *node) {

@@ -84,7 +84,7 @@ func isLayout(table *node) bool {
 // rows adds the rows in n to g. It writes all else, such as the caption, at once.
 func (r *renderer) rows(n *node, g *grid) {
 	for c := n.first; c != nil; c = c.next {
-		if c.tag != atom.Tr && c.tag != atom.Thead && c.tag != atom.Tbody && c.tag != atom.Tfoot {
+		if c.tag != atom.Tr && !isRowGroup(c.tag) {
 			r.node(c)
 			continue
 		}

@@ -26,6 +26,8 @@ type node struct {
 	holds                 holding
 	banner                bool
 	size, linkSize, links int32
+	// pointed is true for a part that the host wants kept, and for the elements around it.
+	pointed bool
 }
 
 type attribute struct{ key, val string }
@@ -88,6 +90,8 @@ type builder struct {
 	nodes []node
 	attrs []attribute
 	slabs []*slab
+	// allAttrs, if set, receives every attribute, since a selector may ask for any.
+	allAttrs map[*node][]html.Attribute
 }
 
 // slab is reused from page to page, since making and collecting nodes would take a tenth of the time.
@@ -217,6 +221,9 @@ func (b *builder) readAttrs(n *node) (selfClosing bool) {
 	}
 	from := len(b.attrs)
 	selfClosing = b.attributes(func(key, val string) {
+		if b.allAttrs != nil {
+			b.allAttrs[n] = append(b.allAttrs[n], html.Attribute{Key: strings.ToLower(key), Val: unescapeAttr(val)})
+		}
 		wanted := key == "class" || key == "href" || key == "id" // Most are, and need no look-up.
 		if !wanted {
 			key = strings.ToLower(key)

@@ -149,6 +149,20 @@ func isInvisible(r rune) bool {
 		r >= 0xe000 && r <= 0xf8ff || r == 0xfeff || r == utf8.RuneError || r >= 0xe0000 && r <= 0xe007f
 }
 
+// Visible returns plain text without what is dropped from HTML as invisible. Its lines
+// and tabs stay, and so does the mark of a character that could not be read.
+func Visible(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r' || r == '\f' || r == '\v' || r == 0x85:
+			return '\n'
+		case r != '\n' && r != '\t' && r != utf8.RuneError && isInvisible(r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
 // clean returns s as one line of visible text.
 func clean(s string) string {
 	w := writer{buf: make([]byte, 0, len(s))}
