@@ -31,6 +31,9 @@ type Event struct {
 	Vendor, Host string
 	Start        time.Time
 	Latency      time.Duration
+	// Streamed marks the attempt of a stream, and FirstPiece is its time to the first piece.
+	Streamed   bool
+	FirstPiece time.Duration
 	// InputSize and OutputSize are in bytes; see [SizeOf].
 	InputSize, OutputSize int
 	// Usage is set on attempts, so summing all events counts each call once.

@@ -30,8 +30,8 @@ type ProviderInfo struct {
 	Model  string
 	// Host is the server's host and port.
 	Host string
-	// Timeout is how long one call may need. Negative means that the provider
-	// bounds its calls itself, as a chain does.
+	// Timeout is how long one call may need, or a stream for its next piece. Negative
+	// means that the provider bounds its calls itself, as a chain does.
 	Timeout time.Duration
 	// MaxInFlight is how many calls the server works on at a time.
 	MaxInFlight int
@@ -167,6 +167,9 @@ type Response struct {
 	Usage Usage `json:"usage"`
 	// Origin has the model from the adapter and the rest from a chain.
 	Origin Origin `json:"origin"`
+	// AnsweringModel is the server's name for the model, such as a dated version, if
+	// that differs from Origin.Model, the name that was asked for.
+	AnsweringModel string `json:"answering_model,omitempty"`
 }
 
 // Token is one piece of a reply: the bytes Response.Text[Start:End].
@@ -224,6 +227,9 @@ type Usage struct {
 	ReasoningTokens int `json:"reasoning_tokens,omitempty"`
 	// Cost is in the currency of the host's prices, or as the vendor reports it.
 	Cost float64 `json:"cost,omitempty"`
+	// Uncounted is how many of the Calls were streams that ended without the vendor's
+	// counts. Their tokens are unknown, and missing above.
+	Uncounted int `json:"uncounted,omitempty"`
 }
 
 // Tokens returns input and output tokens together.
@@ -238,5 +244,6 @@ func (u Usage) Add(v Usage) Usage {
 	u.OutputTokens += v.OutputTokens
 	u.ReasoningTokens += v.ReasoningTokens
 	u.Cost += v.Cost
+	u.Uncounted += v.Uncounted
 	return u
 }

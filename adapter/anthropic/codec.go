@@ -28,6 +28,9 @@ func (codec) Endpoint(u *url.URL, key string, header http.Header) {
 
 func (c codec) Encode(call *wire.Call) wire.Object {
 	body := wire.Object{"model": c.model, "max_tokens": cmp.Or(call.MaxTokens, 8192)}
+	if call.Streamed() {
+		body["stream"] = true
+	}
 	var schema json.RawMessage
 	if call.Structured() {
 		schema = call.Render(wire.Anthropic)
@@ -102,6 +105,7 @@ func blocks(m assay.Message) []any {
 }
 
 type reply struct {
+	Model      string            `json:"model"`
 	Content    []json.RawMessage `json:"content"`
 	StopReason string            `json:"stop_reason"`
 	Usage      struct {
@@ -115,13 +119,17 @@ type reply struct {
 	} `json:"usage"`
 }
 
-func (codec) Decode(body []byte) (assay.Response, error) {
+func (codec) Decode(_ *wire.Call, body []byte) (assay.Response, error) {
 	var r reply
 	if err := json.Unmarshal(body, &r); err != nil {
 		return assay.Response{}, err
 	}
+	return r.response()
+}
+
+func (r *reply) response() (assay.Response, error) {
 	u := r.Usage
-	resp := assay.Response{Usage: assay.Usage{
+	resp := assay.Response{AnsweringModel: r.Model, Usage: assay.Usage{
 		InputTokens: u.Input + u.Cached + u.Written, CachedTokens: u.Cached, CacheWriteTokens: u.Written,
 		OutputTokens: u.Output, ReasoningTokens: u.OutputDetails.Thinking,
 	}}

@@ -30,6 +30,12 @@ func (c codec) Endpoint(u *url.URL, key string, header http.Header) {
 }
 
 func (codec) Encode(call *wire.Call) wire.Object {
+	if call.Streamed() {
+		query := call.URL.Query()
+		query.Set("alt", "sse")
+		call.URL.RawQuery = query.Encode()
+		call.URL.Path = strings.TrimSuffix(call.URL.Path, ":generateContent") + ":streamGenerateContent"
+	}
 	config := wire.Object{}
 	var schema json.RawMessage
 	if len(call.Tools) == 0 && call.Structured() { // Most models reject JSON mode beside tools.
@@ -107,24 +113,32 @@ func withID(id string, fields wire.Object) wire.Object {
 }
 
 type reply struct {
-	Candidates []struct {
-		Content struct {
-			Parts []struct {
-				Text, ThoughtSignature string
-				Thought                bool
-				FunctionCall           *struct {
-					ID, Name string
-					Args     json.RawMessage
-				}
-			}
-		}
-		FinishReason   string
-		LogProbsResult tokens
-	}
+	ModelVersion   string
+	Candidates     []candidate
 	PromptFeedback struct{ BlockReason string }
 	UsageMetadata  struct {
 		PromptTokenCount, ToolUsePromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int
 	}
+}
+
+type candidate struct {
+	Index          int
+	Content        struct{ Parts []part }
+	FinishReason   string
+	LogProbsResult tokens
+}
+
+type part struct {
+	Text, ThoughtSignature string
+	Thought                bool
+	FunctionCall           *struct {
+		ID, Name string
+		Args     json.RawMessage
+	}
+}
+
+func (r *reply) blocked() bool {
+	return r.PromptFeedback.BlockReason != "" && r.PromptFeedback.BlockReason != "BLOCK_REASON_UNSPECIFIED"
 }
 
 type tokens struct {
@@ -139,18 +153,22 @@ func (t tokens) sampled() []wire.Sampled {
 	return t.ChosenCandidates
 }
 
-func (codec) Decode(body []byte) (assay.Response, error) {
+func (codec) Decode(_ *wire.Call, body []byte) (assay.Response, error) {
 	var r reply
 	if err := json.Unmarshal(body, &r); err != nil {
 		return assay.Response{}, err
 	}
+	return r.response()
+}
+
+func (r *reply) response() (assay.Response, error) {
 	u := r.UsageMetadata
-	resp := assay.Response{Usage: assay.Usage{
+	resp := assay.Response{AnsweringModel: r.ModelVersion, Usage: assay.Usage{
 		InputTokens: u.PromptTokenCount + u.ToolUsePromptTokenCount, CachedTokens: u.CachedContentTokenCount,
 		OutputTokens: u.CandidatesTokenCount + u.ThoughtsTokenCount, ReasoningTokens: u.ThoughtsTokenCount,
 	}}
-	if reason := r.PromptFeedback.BlockReason; reason != "" && reason != "BLOCK_REASON_UNSPECIFIED" {
-		return resp, wire.Stopped(assay.KindRefused, reason)
+	if r.blocked() {
+		return resp, wire.Stopped(assay.KindRefused, r.PromptFeedback.BlockReason)
 	}
 	if len(r.Candidates) == 0 {
 		return resp, wire.Fail(assay.KindInvalidResponse, "the reply has no candidates")
@@ -162,6 +180,10 @@ func (codec) Decode(body []byte) (assay.Response, error) {
 	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION", "MODEL_ARMOR",
 		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
 		return resp, wire.Stopped(assay.KindRefused, reason)
+	case "PUP_LIMITED_DISABLED": // The account is restricted.
+		return resp, wire.Stopped(assay.KindAuth, reason)
+	case "MISSING_THOUGHT_SIGNATURE":
+		return resp, wire.Stopped(assay.KindBadRequest, reason)
 	default:
 		return resp, wire.Stopped("", reason)
 	}

@@ -44,27 +44,37 @@ func (c codec) Encode(call *wire.Call) wire.Object {
 		options["num_predict"] = call.MaxTokens
 	}
 	// Left alone, Ollama drops what does not fit and answers as if nothing happened.
-	body["truncate"], body["shift"], body["stream"], body["options"] = false, false, false, options
+	body["truncate"], body["shift"], body["stream"], body["options"] = false, false, call.Streamed(), options
 	return body
 }
 
 type reply struct {
+	Model      string            `json:"model"`
 	Message    *wire.ChatMessage `json:"message"`
 	LogProbs   []wire.Sampled    `json:"logprobs"`
 	Done       bool              `json:"done"`
 	DoneReason string            `json:"done_reason"`
 	Input      int               `json:"prompt_eval_count"`
+	Cached     int               `json:"prompt_eval_cached_count"`
 	Output     int               `json:"eval_count"`
 }
 
-func (c codec) Decode(body []byte) (assay.Response, error) {
+func (c codec) Decode(_ *wire.Call, body []byte) (assay.Response, error) {
 	var r reply
 	if err := json.Unmarshal(body, &r); err != nil {
 		return assay.Response{}, err
 	}
-	resp := assay.Response{Usage: assay.Usage{InputTokens: r.Input, OutputTokens: r.Output}}
+	return c.response(&r)
+}
+
+func (c codec) response(r *reply) (assay.Response, error) {
+	resp := assay.Response{
+		AnsweringModel: r.Model, Usage: assay.Usage{InputTokens: r.Input, CachedTokens: r.Cached, OutputTokens: r.Output},
+	}
 	switch {
-	case r.Input >= c.window-1: // A release that ignores "truncate" has cut the input to fit.
+	// A release that ignores "truncate" has cut the input to fit. A larger count
+	// comes from a runner that ignores the window, and has read it all.
+	case r.Input == c.window-1 || r.Input == c.window:
 		why := fmt.Sprintf("the input fills the window of %d tokens; raise ContextTokens", c.window)
 		return resp, wire.Fail(assay.KindContextLength, why)
 	case r.DoneReason == "length":
@@ -75,4 +85,32 @@ func (c codec) Decode(body []byte) (assay.Response, error) {
 	resp.Text, resp.ToolCalls = r.Message.Content.Text, r.Message.Calls()
 	resp.Tokens = wire.Align(resp.Text, r.LogProbs)
 	return resp, nil
+}
+
+func (c codec) Assemble(*wire.Call) wire.Assembler { return &stream{codec: c} }
+
+// stream joins lines into the reply that a call without a stream would get.
+type stream struct {
+	codec   codec
+	last    reply
+	message wire.ChatParts
+	tokens  []wire.Sampled
+}
+
+func (s *stream) Add(event []byte) (step wire.Step, err error) {
+	s.last = reply{}
+	if err := json.Unmarshal(event, &s.last); err != nil {
+		return step, err
+	}
+	if step = s.message.Add(s.last.Message); len(s.last.LogProbs) > 0 {
+		s.tokens = append(s.tokens, s.last.LogProbs...)
+		step.Other += len(event)
+	}
+	step.Complete = s.last.Done
+	return step, nil
+}
+
+func (s *stream) Reply() (assay.Response, error) {
+	s.last.Message, s.last.LogProbs = s.message.Message(), s.tokens
+	return s.codec.response(&s.last)
 }

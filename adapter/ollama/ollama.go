@@ -55,6 +55,14 @@ func (p *Provider) Generate(ctx context.Context, req *assay.Request) (*assay.Res
 	return p.client.Generate(ctx, req)
 }
 
+// Stream is Generate as a stream; use it through [assay.Stream]. Timeout then bounds
+// the wait for each piece, and not the whole call.
+func (p *Provider) Stream(
+	ctx context.Context, req *assay.Request, emit func(assay.Piece) error,
+) (*assay.Response, error) {
+	return p.client.Stream(ctx, req, emit)
+}
+
 // Info describes the provider; see [assay.Describe].
 func (p *Provider) Info() assay.ProviderInfo { return p.client.Info() }
 
@@ -68,7 +76,7 @@ func New(model string, opts *Options) (*Provider, error) {
 		Vendor: "ollama", Model: model, BaseURL: opts.BaseURL, DefaultURL: "http://127.0.0.1:11434", Local: true,
 		APIKey: opts.APIKey, Client: opts.Client, Header: opts.Header, Extra: opts.Extra,
 		MaxTokens: opts.MaxTokens, MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt,
-		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,
+		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight, JSONLines: true,
 	}, codec{model: model, window: cmp.Or(opts.ContextTokens, 16_384)})
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package openai
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -78,6 +77,11 @@ func (c *codec) Encode(call *wire.Call) wire.Object {
 	if format != nil {
 		body["response_format"] = format
 	}
+	if call.Streamed() {
+		if body["stream"] = true; call.Try("stream_options") {
+			body["stream_options"] = wire.Object{"include_usage": true}
+		}
+	}
 	if call.MaxTokens > 0 {
 		usual, other := oldCap, newCap
 		if own {
@@ -139,59 +143,4 @@ func cacheKey(call *wire.Call) string {
 	}
 	sum := sha256.Sum256([]byte(shared.String()))
 	return fmt.Sprintf("%x", sum[:16])
-}
-
-type reply struct {
-	Choices []struct {
-		Message *struct {
-			wire.ChatMessage
-			Refusal string `json:"refusal"`
-		} `json:"message"`
-		LogProbs     struct{ Content []wire.Sampled }
-		FinishReason string `json:"finish_reason"`
-	} `json:"choices"`
-	Usage struct {
-		Input        int `json:"prompt_tokens"`
-		Output       int `json:"completion_tokens"`
-		InputDetails struct {
-			Cached  int `json:"cached_tokens"`
-			Written int `json:"cache_write_tokens"`
-		} `json:"prompt_tokens_details"`
-		OutputDetails struct {
-			Reasoning int `json:"reasoning_tokens"`
-		} `json:"completion_tokens_details"`
-		Cost any `json:"cost"` // a number on OpenRouter, an object on some others
-	} `json:"usage"`
-}
-
-func (*codec) Decode(body []byte) (assay.Response, error) {
-	var r reply
-	if err := json.Unmarshal(body, &r); err != nil {
-		return assay.Response{}, err
-	}
-	u := r.Usage
-	cost, _ := u.Cost.(float64)
-	resp := assay.Response{Usage: assay.Usage{
-		InputTokens: u.Input, CachedTokens: u.InputDetails.Cached, CacheWriteTokens: u.InputDetails.Written,
-		OutputTokens: u.Output, ReasoningTokens: u.OutputDetails.Reasoning, Cost: cost,
-	}}
-	if len(r.Choices) == 0 {
-		return resp, wire.Fail(assay.KindInvalidResponse, "the reply has no choices")
-	}
-	msg, reason := r.Choices[0].Message, r.Choices[0].FinishReason
-	switch {
-	case reason == "content_filter":
-		return resp, wire.Stopped(assay.KindRefused, reason)
-	case msg != nil && (msg.Refusal != "" || msg.Content.Refused):
-		return resp, wire.Stopped(assay.KindRefused, "refusal")
-	case reason == "length" || reason == "model_length":
-		return resp, wire.Stopped(assay.KindTruncated, reason)
-	case reason == "error":
-		return resp, wire.Stopped(assay.KindServer, reason)
-	case msg == nil || reason != "stop" && reason != "tool_calls" && reason != "eos":
-		return resp, wire.Stopped("", reason)
-	}
-	resp.Text, resp.ToolCalls = msg.Content.Text, msg.Calls()
-	resp.Tokens = wire.Align(resp.Text, r.Choices[0].LogProbs.Content)
-	return resp, nil
 }

@@ -72,6 +72,14 @@ func (p *Provider) Generate(ctx context.Context, req *assay.Request) (*assay.Res
 	return p.client.Generate(ctx, req)
 }
 
+// Stream is Generate as a stream; use it through [assay.Stream]. Timeout then bounds
+// the wait for each piece, and not the whole call.
+func (p *Provider) Stream(
+	ctx context.Context, req *assay.Request, emit func(assay.Piece) error,
+) (*assay.Response, error) {
+	return p.client.Stream(ctx, req, emit)
+}
+
 // Info describes the provider; see [assay.Describe].
 func (p *Provider) Info() assay.ProviderInfo { return p.client.Info() }
 

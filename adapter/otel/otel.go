@@ -38,10 +38,10 @@ type Observer struct {
 	tracer  trace.Tracer
 	content bool
 
-	calls, stages, attempts metric.Float64Histogram
-	tokens                  metric.Int64Histogram
-	cost                    metric.Float64Counter
-	notices                 metric.Int64Counter
+	calls, firstPieces, stages, attempts metric.Float64Histogram
+	tokens                               metric.Int64Histogram
+	cost                                 metric.Float64Counter
+	notices                              metric.Int64Counter
 }
 
 // New returns an observer. opts may be nil.
@@ -59,7 +59,7 @@ func New(opts *Options) (*Observer, error) {
 	duration := func(name, description string) (metric.Float64Histogram, error) {
 		return meter.Float64Histogram(name, metric.WithUnit("s"), metric.WithDescription(description), buckets(0.01, 2))
 	}
-	var errs [6]error
+	var errs [7]error
 	obs.calls, errs[0] = duration("gen_ai.client.operation.duration", "Duration of a call to a model.")
 	obs.stages, errs[1] = duration("assay.stage.duration", "Duration of a stage, chain, job or node.")
 	obs.attempts, errs[2] = duration("assay.attempt.duration", "Duration of one attempt of a tier.")
@@ -69,6 +69,7 @@ func New(opts *Options) (*Observer, error) {
 		metric.WithDescription("Cost of calls, in the currency of the host's prices."))
 	obs.notices, errs[5] = meter.Int64Counter("assay.notices",
 		metric.WithUnit("{event}"), metric.WithDescription("Changes of state, warnings, and alerts that fired or cleared."))
+	obs.firstPieces, errs[6] = duration("gen_ai.client.operation.time_to_first_chunk", "Time to a stream's first piece.")
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "otel: %w", err)
 	}
@@ -164,8 +165,15 @@ func (o *Observer) Observe(ctx context.Context, e assay.Event) {
 
 func (o *Observer) modelCall(ctx context.Context, b *begun, e *assay.Event, failure []attribute.KeyValue) {
 	attrs := target(&b.event) // It has the model that was asked for.
-	if e.Response != nil && e.Response.Origin.Model != "" {
-		attrs = append(attrs, semconv.GenAIResponseModel(e.Response.Origin.Model))
+	if resp := e.Response; resp != nil && cmp.Or(resp.AnsweringModel, resp.Origin.Model) != "" {
+		attrs = append(attrs, semconv.GenAIResponseModel(cmp.Or(resp.AnsweringModel, resp.Origin.Model)))
+	}
+	if e.Streamed {
+		b.span.SetAttributes(semconv.GenAIRequestStream(true))
+	}
+	if e.FirstPiece > 0 {
+		o.firstPieces.Record(ctx, e.FirstPiece.Seconds(), metric.WithAttributes(attrs...))
+		b.span.SetAttributes(semconv.GenAIResponseTimeToFirstChunk(e.FirstPiece.Seconds()))
 	}
 	o.calls.Record(ctx, e.Latency.Seconds(), metric.WithAttributes(slices.Concat(attrs, failure)...))
 	b.span.SetAttributes(attrs...)
@@ -238,6 +246,7 @@ func settings(req *assay.Request) []attribute.KeyValue {
 func details(e *assay.Event) []attribute.KeyValue {
 	attrs := nonZero(
 		attribute.Int("assay.attempt", e.Origin.Attempts),
+		attribute.Int("assay.usage.uncounted", e.Usage.Uncounted),
 		attribute.Int("assay.input.size", e.InputSize),
 		attribute.Int("assay.output.size", e.OutputSize),
 		attribute.Int64("assay.age_ms", e.Origin.Age.Milliseconds()),

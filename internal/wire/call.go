@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +21,10 @@ import (
 // MaxTokens has the adapter's default.
 type Call struct {
 	assay.Request
+	// URL is where the call goes.
+	URL      url.URL
 	client   *Client
+	out      *outlet         // nil unless the reply is streamed
 	messages []assay.Message // as they are without the schema
 	schema   *value
 	wrapper  string   // the property that holds a root that is no object
@@ -99,7 +103,7 @@ func (c *Client) newCall(req *assay.Request) (*Call, error) {
 
 // body encodes the call, without the parameters that the server rejects.
 func (c *Call) body(codec Codec, extra Object) Object {
-	c.Messages, c.wrapper, c.sent = c.messages, "", nil
+	c.URL, c.Messages, c.wrapper, c.sent = *c.client.url, c.messages, "", nil
 	body := codec.Encode(c)
 	merge(body, extra)
 	for _, place := range []any{body, body["generationConfig"], body["options"]} {
@@ -122,6 +126,9 @@ func (c *Call) Try(name string) bool {
 	c.sent = append(c.sent, name)
 	return true
 }
+
+// Streamed reports whether to ask for a stream.
+func (c *Call) Streamed() bool { return c.out != nil }
 
 // Structured reports whether to ask for JSON through the vendor's parameter.
 func (c *Call) Structured() bool {

@@ -126,16 +126,34 @@ func nameCalls(req *assay.Request, calls []assay.ToolCall) {
 	}
 }
 
-// ChatMessage is a message in OpenAI's or Ollama's chat format.
+// ChatMessage is a message in OpenAI's or Ollama's chat format, or a streamed part of one.
 type ChatMessage struct {
-	Content   Content `json:"content"`
-	ToolCalls []struct {
-		ID       string `json:"id"`
-		Function struct {
-			Name      string          `json:"name"`
-			Arguments json.RawMessage `json:"arguments"`
-		} `json:"function"`
-	} `json:"tool_calls"`
+	Content   Content    `json:"content"`
+	Refusal   string     `json:"refusal"`
+	ToolCalls []ChatCall `json:"tool_calls"`
+	// Each server has its own name for reasoning.
+	ReasoningContent any `json:"reasoning_content"`
+	Reasoning        any `json:"reasoning"`
+	Thinking         any `json:"thinking"`
+	// ReasoningDetails is OpenRouter's list, with the signatures of the vendor behind it.
+	ReasoningDetails any `json:"reasoning_details"`
+}
+
+// ChatCall is a tool call in a [ChatMessage].
+type ChatCall struct {
+	Index    *int   `json:"index"`
+	ID       string `json:"id"`
+	Function struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+// reasoningNames names what [ChatMessage.reasoning] returns.
+var reasoningNames = [...]string{"reasoning_content", "reasoning", "thinking"}
+
+func (m *ChatMessage) reasoning() [len(reasoningNames)]*any {
+	return [...]*any{&m.ReasoningContent, &m.Reasoning, &m.Thinking}
 }
 
 // Calls returns the tool calls of m.
@@ -151,6 +169,8 @@ func (m *ChatMessage) Calls() []assay.ToolCall {
 type Content struct {
 	Text    string
 	Refused bool
+	// other counts the parts that are no text.
+	other int
 }
 
 // UnmarshalJSON keeps the text parts, and so leaves out reasoning.
@@ -166,6 +186,8 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 	for _, part := range parts {
 		if part.Type == "text" {
 			text.WriteString(part.Text)
+		} else {
+			c.other++
 		}
 		c.Refused = c.Refused || part.Type == "refusal"
 	}

@@ -11,9 +11,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +30,7 @@ const (
 	longCall        = 10 * time.Minute
 	defaultMaxReply = 8 << 20
 	maxErrorBytes   = 1 << 20
+	byteOrderMark   = "\ufeff"
 )
 
 // Config holds the options that every adapter has.
@@ -46,18 +49,22 @@ type Config struct {
 	SchemaInPrompt      bool
 	// Local marks a server that is slow and works on one call at a time.
 	Local bool
+	// JSONLines marks an API that streams lines of JSON, and no server-sent events.
+	JSONLines bool
 }
 
 // Codec is one vendor's wire format.
 type Codec interface {
-	// Endpoint turns a copy of the base URL into the URL of a call, and sets the
+	// Endpoint turns a copy of the base URL into the usual URL of a call, and sets the
 	// headers that carry the key. It is called once, before the other methods.
 	Endpoint(base *url.URL, key string, header http.Header)
-	// Encode returns the body of a call.
+	// Encode returns the body of a call. It may change the call's URL.
 	Encode(call *Call) Object
 	// Decode reads a reply with status 200. With an error, it still returns the
 	// usage if the reply has one.
-	Decode(body []byte) (assay.Response, error)
+	Decode(call *Call, body []byte) (assay.Response, error)
+	// Assemble returns the reader of one streamed reply.
+	Assemble(call *Call) Assembler
 }
 
 // Object is a JSON object whose order does not matter.
@@ -116,6 +123,7 @@ func New(cfg Config, codec Codec) (*Client, error) {
 		c.secrets = append(c.secrets, values...)
 	}
 	cfg.Header, cfg.Client = header, ownClient(cfg.Client)
+	cfg.MaxReplyBytes = min(cmp.Or(cfg.MaxReplyBytes, defaultMaxReply), math.MaxInt32-1)
 	c.cfg = cfg
 	return c, nil
 }
@@ -156,6 +164,25 @@ func (c *Client) Info() assay.ProviderInfo {
 // Generate makes one call. It sends a second request only to leave out a
 // parameter that the server has just rejected.
 func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	if limit := c.limit(ctx); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	return c.do(ctx, req, nil)
+}
+
+// limit returns how long a call under ctx may keep its caller waiting, or 0 if
+// the deadline of ctx alone decides.
+func (c *Client) limit(ctx context.Context) time.Duration {
+	if _, bounded := ctx.Deadline(); bounded {
+		return c.cfg.Timeout
+	}
+	return cmp.Or(c.cfg.Timeout, longCall)
+}
+
+// do makes a call, as a stream if out is not nil.
+func (c *Client) do(ctx context.Context, req *assay.Request, out *outlet) (*assay.Response, error) {
 	call, err := c.newCall(req)
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
@@ -163,12 +190,7 @@ func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Respo
 	if err := ctx.Err(); err != nil {
 		return nil, assay.Wrap(err)
 	}
-	if _, bounded := ctx.Deadline(); !bounded || c.cfg.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.cfg.Timeout, longCall))
-		defer cancel()
-	}
-	if req.TokenProbs {
+	if call.out = out; req.TokenProbs {
 		defer c.firstTokens.await(ctx)()
 	}
 	for {
@@ -176,51 +198,58 @@ func (c *Client) Generate(ctx context.Context, req *assay.Request) (*assay.Respo
 		if err != nil {
 			return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
 		}
-		resp, f := c.exchange(ctx, body)
-		if f != nil && (call.avoidTokens(f) || call.avoidRejected(f)) {
+		resp, f := c.exchange(ctx, call, body)
+		if f != nil && !out.begun() && (call.avoidTokens(f) || call.avoidRejected(f)) {
 			continue
 		}
 		call.remember(f)
+		if f == nil {
+			narrow(&resp, unwrap(resp.Text, call.wrapper))
+			f = out.finish(resp.Text)
+		}
 		resp.Usage.Calls = 1
 		if f != nil {
-			return nil, c.report(f, req, resp.Usage)
+			clean := func(said string) string { return scrub(said, req, c.secrets) }
+			return nil, f.report(c.cfg.Vendor+" "+c.cfg.Model, clean, resp.Usage)
 		}
-		narrow(&resp, unwrap(resp.Text, call.wrapper))
 		resp.Origin.Model = c.cfg.Model
+		if resp.AnsweringModel == c.cfg.Model || !plainName.MatchString(resp.AnsweringModel) {
+			resp.AnsweringModel = ""
+		}
 		nameCalls(req, resp.ToolCalls)
 		return &resp, nil
 	}
 }
 
+// plainName matches a name of the server's that is fit for logs and the labels of metrics.
+var plainName = regexp.MustCompile(`^[\w.:/@+-]{1,200}$`)
+
 // exchange sends one request and reads its reply.
-func (c *Client) exchange(ctx context.Context, body []byte) (assay.Response, *failure) {
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+func (c *Client) exchange(ctx context.Context, call *Call, body []byte) (resp assay.Response, f *failure) {
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, call.URL.String(), bytes.NewReader(body))
 	if err != nil {
-		return assay.Response{}, broken(ctx, err)
+		return resp, broken(ctx, err)
 	}
 	post.Header = c.cfg.Header.Clone()
 	reply, err := c.cfg.Client.Do(post)
 	if err != nil {
-		return assay.Response{}, broken(ctx, err)
+		if call.Streamed() && ctx.Err() != nil {
+			resp.Usage.Uncounted = 1
+		}
+		return resp, broken(ctx, err)
 	}
 	defer reply.Body.Close()
 
-	ok, limit := reply.StatusCode/100 == 2, maxErrorBytes
-	if ok {
-		limit = cmp.Or(c.cfg.MaxReplyBytes, defaultMaxReply)
-	}
-	data, err := io.ReadAll(io.LimitReader(reply.Body, max(int64(limit), int64(limit)+1)))
-	var resp assay.Response
-	var f *failure
 	switch {
-	case !ok: // The status stands even if the body broke off.
-		f = classify(reply.StatusCode, data)
-	case err != nil:
-		f = broken(ctx, err)
-	case len(data) > limit:
-		f = &failure{kind: assay.KindInvalidResponse, note: fmt.Sprintf("the reply exceeds MaxReplyBytes (%d)", limit)}
+	case reply.StatusCode/100 != 2:
+		data, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // The status stands even if the body broke off.
+		f = classify(reply.StatusCode, reply.Header, data)
+	case call.Streamed():
+		if resp, f = c.readStream(ctx, call, reply.Body); resp.Usage.Tokens() == 0 {
+			resp.Usage.Uncounted = 1
+		}
 	default:
-		resp, f = c.decode(data)
+		resp, f = c.readWhole(ctx, call, reply.Body)
 	}
 	if f != nil {
 		f.status = reply.StatusCode
@@ -229,26 +258,40 @@ func (c *Client) exchange(ctx context.Context, body []byte) (assay.Response, *fa
 	return resp, f
 }
 
-// decode reads a reply whose status says success, though its body may not.
-func (c *Client) decode(data []byte) (assay.Response, *failure) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	resp, err := c.codec.Decode(data)
-	if f := embedded(data); f != nil {
-		return resp, f
+// readWhole reads a reply whose status says success, though its body may not.
+func (c *Client) readWhole(ctx context.Context, call *Call, body io.Reader) (assay.Response, *failure) {
+	data, err := io.ReadAll(io.LimitReader(body, int64(c.cfg.MaxReplyBytes)+1))
+	if err != nil {
+		return assay.Response{}, broken(ctx, err)
 	}
-	if err == nil {
-		return resp, nil
+	if len(data) > c.cfg.MaxReplyBytes {
+		return assay.Response{}, c.tooLarge()
 	}
-	if f, ok := errors.AsType[*failure](err); ok {
-		return resp, f
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	resp, err := c.codec.Decode(call, data)
+	return resp, cmp.Or(embedded(data), undecodable(err))
+}
+
+func (c *Client) tooLarge() *failure {
+	note := fmt.Sprintf("the reply exceeds MaxReplyBytes (%d)", c.cfg.MaxReplyBytes)
+	return &failure{kind: assay.KindInvalidResponse, note: note}
+}
+
+// undecodable classifies the error of a codec, which may be nil.
+func undecodable(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok || err == nil {
+		return f
 	}
 	// The text of a JSON error can quote the body.
 	const note = "the reply is not the JSON that this API returns; check the base URL"
-	return resp, &failure{kind: assay.KindInvalidResponse, note: note}
+	return &failure{kind: assay.KindInvalidResponse, note: note}
 }
 
 // broken classifies a failure of the connection.
 func broken(ctx context.Context, err error) *failure {
+	if silence, ok := errors.AsType[silenceError](context.Cause(ctx)); ok {
+		return &failure{kind: assay.KindTimeout, note: silence.Error(), cause: context.DeadlineExceeded}
+	}
 	if ctx.Err() != nil {
 		return &failure{kind: assay.KindOf(ctx.Err()), note: ctx.Err().Error(), cause: ctx.Err()}
 	}
@@ -266,36 +309,6 @@ func broken(ctx context.Context, err error) *failure {
 	}
 	return f
 }
-
-// report turns f into the error that the caller sees.
-func (c *Client) report(f *failure, req *assay.Request, usage assay.Usage) error {
-	parts := []string{c.cfg.Vendor + " " + c.cfg.Model}
-	if f.status != 0 && f.status != http.StatusOK {
-		parts = append(parts, fmt.Sprint("HTTP ", f.status))
-	}
-	if f.kind == assay.KindRefused { // A filter's message describes the page even where it does not quote it.
-		parts = append(parts, "the model or its content filter declined")
-	} else {
-		parts = append(parts, f.note, scrub(f.message, req, c.secrets))
-	}
-	text := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
-	if len(f.codes) > 0 {
-		text += " (" + scrub(strings.Join(f.codes, ", "), req, c.secrets) + ")"
-	}
-	return &assay.Error{
-		Kind: f.kind, Err: &safeError{text, f.cause},
-		RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage,
-	}
-}
-
-// safeError keeps a cause for errors.Is, and its text out of the message.
-type safeError struct {
-	text  string
-	cause error
-}
-
-func (e *safeError) Error() string { return e.text }
-func (e *safeError) Unwrap() error { return e.cause }
 
 // merge adds to body the fields of extra that it lacks, at any depth. It copies
 // the objects of extra, so that body may be changed.

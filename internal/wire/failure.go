@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http"
 	"regexp"
@@ -50,27 +51,30 @@ func Stopped(kind assay.Kind, reason string) error {
 var kindByCode = invert(map[assay.Kind]string{
 	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active
 		billing_error enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded
-		organization_usage_limit_exceeded insufficient_credits insufficient_balance payment_required budget_exceeded`,
+		organization_usage_limit_exceeded insufficient_credits insufficient_balance payment_required budget_exceeded
+		contract_spend_limit_reached`,
 	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large
 		string_above_max_length payload_too_large`,
 	assay.KindRefused: `content_filter content_policy_violation responsibleaipolicyviolation
-		invalid_prompt refusal moderation_blocked`,
+		invalid_prompt refusal moderation_blocked bio_policy cyber_policy`,
 	assay.KindAuth: `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition
-		account_deactivated access_terminated`,
+		account_deactivated access_terminated unrecognizedclientexception expiredtokenexception
+		invalidsignatureexception incompletesignatureexception`,
 	assay.KindModelGone: `model_not_found deploymentnotfound model_decommissioned model_deprecated
 		modeldeprecated model_retired unknown_model`,
-	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded`,
-	assay.KindRateLimit:  `slow_down`,
+	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded
+		modelnotreadyexception`,
+	assay.KindRateLimit: `slow_down servicequotaexceededexception`,
 })
 
 // statusByCode gives an error inside a 200 the status that it would have alone.
 var statusByCode = invert(map[int]string{
-	http.StatusTooManyRequests:    `rate_limit_error rate_limit_exceeded resource_exhausted`,
-	http.StatusServiceUnavailable: `unavailable unavailable_error service_unavailable_error`,
-	http.StatusGatewayTimeout:     `timeout timeout_error deadline_exceeded`,
-	http.StatusForbidden:          `permission_error permission_denied`,
-	http.StatusNotFound:           `not_found not_found_error`,
-	http.StatusBadRequest:         `invalid_request_error invalid_argument badrequesterror`,
+	http.StatusTooManyRequests:    `rate_limit_error rate_limit_exceeded resource_exhausted throttlingexception`,
+	http.StatusServiceUnavailable: `unavailable unavailable_error service_unavailable_error serviceunavailableexception`,
+	http.StatusGatewayTimeout:     `timeout timeout_error deadline_exceeded modeltimeoutexception`,
+	http.StatusForbidden:          `permission_error permission_denied accessdeniedexception`,
+	http.StatusNotFound:           `not_found not_found_error resourcenotfoundexception`,
+	http.StatusBadRequest:         `invalid_request_error invalid_argument badrequesterror validationexception`,
 })
 
 func invert[K comparable](lists map[K]string) map[string]K {
@@ -117,8 +121,53 @@ type signals struct {
 	quotaIDs    string // Gemini: the quotas that are used up
 }
 
-// classify reads a reply whose status says failure. body may be anything.
-func classify(status int, body []byte) *failure {
+// HTTPError classifies a failed reply to a request that is not at hand. Nothing
+// then tells which of the server's words quote it, so only plain codes are kept.
+func HTTPError(status int, header http.Header, body []byte) *assay.Error {
+	f := classify(status, header, body)
+	f.message, f.codes = "", slices.DeleteFunc(f.codes, func(code string) bool { return !plainCode.MatchString(code) })
+	f.status, f.wait = status, cmp.Or(RetryAfter(header), f.wait)
+	return f.report("the model's server", nil, assay.Usage{Calls: 1})
+}
+
+var plainCode = regexp.MustCompile(`^[A-Za-z_]{1,64}$`)
+
+// report turns f into the error that the caller sees. clean, if set, is applied to the server's words.
+func (f *failure) report(who string, clean func(string) string, usage assay.Usage) *assay.Error {
+	message, codes := f.message, strings.Join(f.codes, ", ")
+	if clean != nil {
+		message, codes = clean(message), clean(codes)
+	}
+	parts := []string{who}
+	if f.status != 0 && f.status != http.StatusOK {
+		parts = append(parts, fmt.Sprint("HTTP ", f.status))
+	}
+	if f.kind == assay.KindRefused { // A filter's message describes the page even where it does not quote it.
+		parts = append(parts, "the model or its content filter declined")
+	} else {
+		parts = append(parts, f.note, message)
+	}
+	text := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	if codes != "" {
+		text += " (" + codes + ")"
+	}
+	return &assay.Error{
+		Kind: f.kind, Err: &safeError{text, f.cause},
+		RetryAfter: f.wait, Status: f.status, Attempts: 1, Usage: usage,
+	}
+}
+
+// safeError keeps a cause for errors.Is, and its text out of the message.
+type safeError struct {
+	text  string
+	cause error
+}
+
+func (e *safeError) Error() string { return e.text }
+func (e *safeError) Unwrap() error { return e.cause }
+
+// classify reads a reply that is a failure. body may be anything.
+func classify(status int, header http.Header, body []byte) *failure {
 	var doc any
 	_ = json.Unmarshal(body, &doc) // A proxy's page has only its status.
 	if list, ok := doc.([]any); ok && len(list) > 0 {
@@ -133,7 +182,11 @@ func classify(status int, body []byte) *failure {
 		s.message = strings.TrimSpace(string(body))
 	}
 	if s.message == "" {
-		s.message = text(doc, "message")
+		s.message = cmp.Or(text(doc, "message"), text(doc, "Message"))
+	}
+	if name := cmp.Or(header.Get("X-Amzn-Errortype"), text(doc, "__type")); name != "" {
+		name, _, _ = strings.Cut(name, ":") // AWS writes "namespace#Name:address".
+		s.codes = append(s.codes, name[strings.LastIndex(name, "#")+1:])
 	}
 	return s.decide(status)
 }
@@ -157,18 +210,15 @@ func embedded(body []byte) *failure {
 		if choices, _ := field(doc, "choices").([]any); found == nil && len(choices) > 0 {
 			found = field(choices[0], "error")
 		}
-		if found == nil && text(doc, "object") == "error" {
+		if found == nil && (text(doc, "object") == "error" || text(doc, "type") == "error") {
 			found = doc
 		}
-		s := readSignals(found)
-		if s.message == "" && s.codes == nil && s.number == 0 {
-			continue
+		if s := readSignals(found); s.message != "" || s.codes != nil || s.number != 0 {
+			if status, _ := field(doc, "status").(float64); status >= 400 && status < 600 { // Ollama's
+				s.number = int(status)
+			}
+			return s.decide(http.StatusOK)
 		}
-		status := s.number
-		for _, code := range s.codes {
-			status = cmp.Or(status, statusByCode[strings.ToLower(code)])
-		}
-		return s.decide(cmp.Or(status, http.StatusInternalServerError))
 	}
 	return nil
 }
@@ -217,11 +267,21 @@ func readSignals(e any) *signals {
 	return s
 }
 
+// decide gives the kind. An error that came with no failed status has the one that it names.
 func (s *signals) decide(status int) *failure {
+	if status < http.StatusMultipleChoices {
+		status = s.number
+		for _, code := range s.codes {
+			status = cmp.Or(status, statusByCode[strings.ToLower(code)])
+		}
+		status = cmp.Or(status, http.StatusInternalServerError)
+	}
 	s.kind = cmp.Or(s.byCode(status), s.byPhrase(status), assay.StatusKind(status))
 	switch {
 	case s.kind == assay.KindNotFound:
 		s.kind, s.note = assay.KindModelGone, "check the model name and the base URL"
+	case s.kind == assay.KindBadRequest && (status == http.StatusConflict || status == http.StatusFailedDependency):
+		s.kind = assay.KindServer // A lock that timed out at OpenAI; a model that failed behind Bedrock.
 	case status/100 == 3:
 		s.note = "the server redirects; use its final address as the base URL"
 	}
