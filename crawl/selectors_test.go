@@ -68,7 +68,7 @@ func TestSelectorsThatFail(t *testing.T) {
 
 func TestFollowReadsOnlyThoseLinks(t *testing.T) {
 	s := newSite(map[string]any{
-		"/p/x/": `<a href=/team>Team</a><ul class=l><li><a href=/p/y/>Y</a><li><a href=/leer>L</a></ul>
+		"/p/x/": `<a href=/team>Team</a><ul class=l><li><a href=/p/y/>Ypsilon</a><li><a href=/leer>Leer</a></ul>
 			<a href=/datenschutz><b>D</b></a>`,
 		"/team": "<main>Team", "/p/y/": "<main>Y", "/datenschutz": "<main>D", "/leer": "<p>L",
 	})
