@@ -2,13 +2,10 @@ package assaytest
 
 import (
 	"context"
-	"encoding/json"
 	"io"
-	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"strconv"
 	"sync"
 	"time"
 
@@ -29,6 +26,7 @@ const (
 	FaultServer        FaultKind = "server"         // 500: server
 	FaultTimeout       FaultKind = "timeout"        // 504: timeout
 	FaultCut           FaultKind = "cut"            // closes the connection halfway through a reply: server
+	FaultClosed        FaultKind = "closed"         // FaultCut, but a stream ends as if it were whole: server
 	FaultDown          FaultKind = "down"           // resets the connection without a reply: server
 	FaultProse         FaultKind = "prose"          // a well-formed reply whose text is not JSON: no error
 	FaultGarbled       FaultKind = "garbled"        // 200 with a proxy's HTML page: invalid_response
@@ -50,16 +48,23 @@ type Fault struct {
 	// Calls is the number of calls after which the server is healthy again. Zero
 	// means that the fault stays.
 	Calls int
+	// Piece, if positive, lets a stream begin with status 200, and puts the fault in
+	// the place of this piece of text, counted from 1. If there are fewer, it takes
+	// the place of the stream's end. There a failed status becomes the vendor's error
+	// event, and [FaultHang] a stall. Zero means before the status, but 2 for
+	// [FaultCut] and [FaultClosed]. A call that is no stream ignores it.
+	Piece int
 }
 
 // Server is a model server on a loopback port. It speaks the wire formats of
-// OpenAI, Anthropic, Gemini and Ollama, and tells them apart by the path. It
-// keeps nothing per call, and is safe for concurrent use.
+// OpenAI (Chat and Responses), Anthropic, Gemini and Ollama, also as Bedrock and
+// Vertex serve them, and tells them apart by the path. It keeps nothing per call,
+// and is safe for concurrent use.
 type Server struct {
-	// URL is the base URL for any of the four adapters.
+	// URL is the base URL for any adapter, or for a vendor's own SDK.
 	URL string
 
-	answer assay.Stage[*assay.Request, *assay.Response]
+	answer assay.Provider
 	http   *httptest.Server
 	stop   context.CancelFunc
 
@@ -72,6 +77,9 @@ type Server struct {
 // is nil. An error from p goes out as the fault of the same name, with its
 // RetryAfter, or else as [FaultServer]. Call [Server.Close] when done.
 //
+// A stream passes on each piece as p emits it, or goes word by word if p is no
+// [assay.Streamer]. An error after the first piece becomes an error event.
+//
 // p sees each request as far as the wire format keeps it: messages of one role
 // may be joined, and the schema may be in the vendor's dialect. A schema that
 // the adapter put in the prompt is moved back to the request's Schema.
@@ -82,7 +90,7 @@ func NewServer(p assay.Provider) *Server {
 		p = Reply("{}")
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Server{answer: p.Generate, stop: stop}
+	s := &Server{answer: p, stop: stop}
 	s.http = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	s.http.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.http.Start()
@@ -127,117 +135,20 @@ func (s *Server) admit() Fault {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	f := formatAt(r.URL.Path)
-	if f == nil || r.Method != http.MethodPost {
+	c := newCall(w, r)
+	if c == nil {
 		http.NotFound(w, r)
 		return
 	}
 	// net/http notices that a client has left only once the body is read.
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	fault := s.admit()
-	var req *assay.Request
 	if err == nil {
-		req, err = decodeRequest(body)
+		err = c.decode(body)
 	}
 	if err != nil {
-		reject(w, f, Fault{Kind: FaultBadRequest})
+		c.reject(Fault{Kind: FaultBadRequest})
 		return
 	}
-	if fault.Kind == FaultSlow {
-		select {
-		case <-time.After(fault.Wait):
-		case <-r.Context().Done():
-			hangUp(w)
-			return
-		}
-	}
-	if fault.Kind == "" || fault.Kind == FaultSlow || fault.Kind == FaultTemperature && req.Temperature == nil {
-		resp, err := s.answer.Run(r.Context(), req)
-		switch {
-		case r.Context().Err() != nil:
-			fault.Kind = FaultDown
-		case err != nil:
-			e := assay.Wrap(err)
-			fault = Fault{Kind: FaultKind(e.Kind), Wait: e.RetryAfter}
-			if e.Kind == assay.KindInvalidResponse {
-				fault.Kind = FaultGarbled
-			}
-		case resp == nil:
-			fault.Kind = FaultServer
-		default:
-			reply(w, f, req, *resp, "")
-			return
-		}
-	}
-	inject(w, r, f, req, fault)
-}
-
-func inject(w http.ResponseWriter, r *http.Request, f *format, req *assay.Request, fault Fault) {
-	switch fault.Kind {
-	case FaultHang:
-		<-r.Context().Done()
-		hangUp(w)
-	case FaultDown:
-		hangUp(w)
-	case FaultCut: // net/http closes a connection whose body falls short.
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("Content-Length", "512")
-		_, _ = io.WriteString(w, `{"model":"assaytest","id":"`)
-	case FaultGarbled:
-		_, _ = io.WriteString(w, "<html><body>Sign in to use this network.</body></html>")
-	case FaultProse:
-		reply(w, f, req, assay.Response{Text: "Thank you for the text. I have read it with interest and am glad to help further."}, "")
-	case FaultTruncated:
-		reply(w, f, req, assay.Response{Text: `{"name":"Institut für`}, fault.Kind)
-	case FaultRefused:
-		reply(w, f, req, assay.Response{}, fault.Kind)
-	default:
-		reject(w, f, fault)
-	}
-}
-
-func hangUp(w http.ResponseWriter) {
-	conn, _, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		return
-	}
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetLinger(0)
-	}
-	_ = conn.Close()
-}
-
-// reply sends resp, stopped by the given fault if there is one.
-func reply(w http.ResponseWriter, f *format, req *assay.Request, resp assay.Response, stoppedBy FaultKind) {
-	if resp.Usage.Tokens() == 0 {
-		resp.Usage = estimate(req, &resp)
-	}
-	reason := f.stop
-	switch {
-	case stoppedBy == FaultTruncated:
-		reason = f.truncated
-	case stoppedBy == FaultRefused && f.refused == "":
-		reject(w, f, Fault{Kind: FaultRefused})
-		return
-	case stoppedBy == FaultRefused:
-		reason = f.refused
-	case len(resp.ToolCalls) > 0:
-		reason = f.tools
-	}
-	send(w, http.StatusOK, f.reply(&resp, reason))
-}
-
-func reject(w http.ResponseWriter, f *format, fault Fault) {
-	if fault.Wait > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(fault.Wait.Seconds()))))
-		w.Header().Set("Retry-After-Ms", strconv.FormatFloat(float64(fault.Wait)/float64(time.Millisecond), 'f', -1, 64))
-	}
-	p := f.problem(fault.Kind)
-	send(w, p.status, f.envelope(p))
-}
-
-func send(w http.ResponseWriter, status int, body object) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The client may have left.
+	c.run(s.answer, fault)
 }

@@ -13,8 +13,23 @@ import (
 	"github.com/assay/assay/internal/wire"
 )
 
-// wireRequest has the fields of all four formats, which do not clash.
+// wireRequest has the fields of all formats, which do not clash.
 type wireRequest struct {
+	Model            string
+	Stream           *bool
+	AnthropicVersion string `json:"anthropic_version"`
+	StreamOptions    struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+
+	Instructions    string
+	Input           wireItems
+	Include         []string
+	MaxOutputTokens int `json:"max_output_tokens"`
+	Text            struct {
+		Format struct{ Schema json.RawMessage }
+	}
+
 	System              wire.Content
 	SystemInstruction   wireMessage
 	Messages, Contents  []wireMessage
@@ -57,6 +72,40 @@ type wireMessage struct {
 	Parts      wireParts
 	ToolCallID string `json:"tool_call_id"`
 	Images     [][]byte
+
+	calls []assay.ToolCall // from the items that follow a message of the Responses API
+}
+
+// wireItems is the input of the Responses API, as the messages that Chat has.
+type wireItems []wireMessage
+
+func (list *wireItems) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte(`[{"content":`), data, []byte(`}]`))
+	}
+	var items []struct {
+		Type, Role, Name, Arguments string
+		CallID                      string `json:"call_id"`
+		Content, Output             wireParts
+	}
+	if err := json.Unmarshal(data, &items); err != nil {
+		return err
+	}
+	for _, item := range items {
+		switch item.Type {
+		case "", "message":
+			*list = append(*list, wireMessage{Role: item.Role, Content: item.Content})
+		case "function_call":
+			if n := len(*list); n == 0 || (*list)[n-1].Role != "assistant" {
+				*list = append(*list, wireMessage{Role: "assistant"})
+			}
+			last := &(*list)[len(*list)-1]
+			last.calls = append(last.calls, assay.ToolCall{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
+		case "function_call_output":
+			*list = append(*list, wireMessage{Role: "tool", ToolCallID: item.CallID, Content: item.Output})
+		}
+	}
+	return nil
 }
 
 // wireParts is a message's content: a string, Anthropic's blocks or Gemini's parts.
@@ -89,8 +138,10 @@ type dataURL assay.Image
 
 func (d *dataURL) UnmarshalJSON(data []byte) (err error) {
 	var image struct{ URL string }
-	if err := json.Unmarshal(data, &image); err != nil {
-		return err
+	if json.Unmarshal(data, &image.URL) != nil { // Responses takes the bare URL.
+		if err := json.Unmarshal(data, &image); err != nil {
+			return err
+		}
 	}
 	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(image.URL, "data:"), ";base64,")
 	d.MediaType = mediaType
@@ -106,25 +157,22 @@ func (p *wireParts) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*plain)(p))
 }
 
-func decodeRequest(body []byte) (*assay.Request, error) {
-	var w wireRequest
-	if err := json.Unmarshal(body, &w); err != nil {
-		return nil, err
-	}
+func (w *wireRequest) decode() (*assay.Request, error) {
 	config := w.GenerationConfig
+	limit := cmp.Or(w.MaxTokens, w.MaxCompletionTokens, w.MaxOutputTokens, config.MaxOutputTokens, w.Options.NumPredict)
 	schema := firstObject(w.ResponseFormat.JSONSchema.Schema, w.OutputConfig.Format.Schema,
-		config.ResponseJSONSchema, w.Format)
+		w.Text.Format.Schema, config.ResponseJSONSchema, w.Format)
 	req := &assay.Request{
-		System:      w.System.Text,
+		System:      w.System.Text + w.Instructions,
 		Schema:      schema,
 		Temperature: cmp.Or(w.Temperature, config.Temperature, w.Options.Temperature),
-		MaxTokens:   cmp.Or(w.MaxTokens, w.MaxCompletionTokens, config.MaxOutputTokens, w.Options.NumPredict),
-		TokenProbs:  w.LogProbs || config.ResponseLogProbs,
+		MaxTokens:   limit,
+		TokenProbs:  w.LogProbs || config.ResponseLogProbs || slices.Contains(w.Include, "message.output_text.logprobs"),
 		Tools:       decodeTools(w.Tools),
 	}
 	w.SystemInstruction.Role = "system"
 	names := map[string]string{} // of tools, by the id of a call
-	for _, turn := range slices.Concat([]wireMessage{w.SystemInstruction}, w.Messages, w.Contents) {
+	for _, turn := range slices.Concat([]wireMessage{w.SystemInstruction}, w.Messages, w.Contents, w.Input) {
 		for _, m := range turn.decode() {
 			if turn.Role == "system" || turn.Role == "developer" {
 				req.System += m.Text
@@ -158,13 +206,14 @@ func (w *wireMessage) decode() []assay.Message {
 	if w.Role == "assistant" || w.Role == "model" {
 		role = assay.RoleAssistant
 	}
-	messages := []assay.Message{{Role: role, ToolCalls: w.Calls()}}
+	messages := []assay.Message{{Role: role, ToolCalls: append(w.Calls(), w.calls...)}}
 	for _, data := range w.Images {
 		messages[0].Images = append(messages[0].Images, assay.Image{MediaType: http.DetectContentType(data), Data: data})
 	}
 	for _, part := range slices.Concat(w.Content, w.Parts) {
 		m := &messages[len(messages)-1]
 		switch call, result := part.FunctionCall, part.FunctionResponse; {
+		case part.Type == "thinking" || part.Type == "redacted_thinking":
 		case w.Role == "tool":
 			text, failed := strings.CutPrefix(part.Text, "Error: ")
 			m.ToolResults = append(m.ToolResults, assay.ToolResult{ID: w.ToolCallID, Text: text, Failed: failed})
