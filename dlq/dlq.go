@@ -132,7 +132,7 @@ func (e *Entry) bury(id string, l Letter) {
 // fail records a failure and makes e open.
 func (e *Entry) fail(err error, reason string, attempts int, by string) {
 	cause := assay.Wrap(err)
-	e.Kind, e.Stage, e.Message = assay.KindOf(err), cause.Stage, err.Error()
+	e.Kind, e.Stage, e.Message = assay.KindOf(err), record.CutText(cause.Stage), record.CutText(err.Error())
 	e.Reason = cmp.Or(reason, reasonFor(e.Kind))
 	e.Attempts += cmp.Or(attempts, cause.Attempts)
 	e.LastFailed = e.change(Open, by, e.Message).At
@@ -181,12 +181,6 @@ func (q *Queue) Correct(ctx context.Context, id, by string, payload json.RawMess
 func (q *Queue) Restore(ctx context.Context, id, by, note string) (Entry, error) {
 	return q.update(ctx, id, by, func(s Status) bool { return s == Discarded || s == Resolved },
 		func(e *Entry) { e.change(Open, by, note) })
-}
-
-// Delete erases an entry with its payload, if it exists. Nothing else in this
-// package ever removes one.
-func (q *Queue) Delete(ctx context.Context, id string) error {
-	return q.store.Commit(ctx, entries.Delete(id, assay.IfAny))
 }
 
 func (q *Queue) edit(ctx context.Context, id, by string, change func(*Entry)) (Entry, error) {

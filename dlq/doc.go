@@ -1,5 +1,6 @@
 // Package dlq keeps what could not be processed, so that a person can look at it,
-// correct it and replay it. Nothing in it expires or is trimmed.
+// correct it and replay it. Nothing in it expires: entries stay until [Queue.Prune]
+// or [Queue.Delete].
 //
 // Jobs, workflows and a chain's manual tier add their failures themselves; a
 // host adds its own with [Queue.Add]. Each [Entry] holds the whole payload, the

@@ -82,6 +82,14 @@ func (e Entry) Input() json.RawMessage {
 	return e.Payload
 }
 
+// Changed returns the time of the latest change.
+func (e Entry) Changed() time.Time {
+	if len(e.History) == 0 {
+		return e.LastFailed
+	}
+	return e.History[len(e.History)-1].At
+}
+
 // Change is one line of an entry's history.
 type Change struct {
 	At time.Time `json:"at"`

@@ -25,7 +25,9 @@ import (
 // resolves the entry. If the process dies just then, the next replay calls it
 // again, so that work should be idempotent.
 //
-// After an error the entry stays open, with the error in its history.
+// After an error the entry stays open, with the error in its history. An error of
+// [assay.KindUnavailable] or [assay.KindConflict] means that the entry could not be
+// tried, and leaves it its reason, kind and message.
 type Handler func(ctx context.Context, e Entry) ([]assay.Write, error)
 
 // ReplayOptions configure [Queue.Replay].
@@ -45,6 +47,10 @@ type ReplayOptions struct {
 	// Wait is how long workers may take over a batch. Zero means 2 minutes. With a
 	// negative Wait everything is handed over unchecked, and Check must be nil.
 	Wait time.Duration
+	// Timeout ends the context of each call of the handler, Check and Progress. One
+	// that ignores its context is left behind, so that other replays go on. Zero
+	// means 30 minutes.
+	Timeout time.Duration
 	// KeepGoing goes on although an entry of the first batch, or the whole of a
 	// later one, has failed again. Check still stops the replay.
 	KeepGoing bool
@@ -87,15 +93,19 @@ func (q *Queue) Replay(ctx context.Context, h Handler, opts *ReplayOptions) (Rep
 	switch {
 	case h == nil:
 		return Report{}, invalid("a replay needs a handler")
-	case o.First < 0 || o.Batch < 0:
-		return Report{}, invalid("a batch size cannot be negative")
+	case o.First < 0 || o.Batch < 0 || o.Timeout < 0:
+		return Report{}, invalid("a batch size or timeout cannot be negative")
 	case o.Wait < 0 && o.Check != nil:
 		return Report{}, invalid("a replay that does not wait cannot check the target")
 	case o.Filter.Status != "" && o.Filter.Status != Open:
 		return Report{}, invalid("only open entries can be replayed")
 	}
 	o.By, o.Wait = cmp.Or(strings.TrimSpace(o.By), "replay"), cmp.Or(o.Wait, 2*time.Minute)
-	r := &replay{q: q, handler: h, opts: o, failedAt: map[string]time.Time{}, report: Report{Selected: []string{}}}
+	o.Timeout = cmp.Or(o.Timeout, 30*time.Minute)
+	r := &replay{
+		q: q, handler: h, opts: o, report: Report{Selected: []string{}},
+		failedAt: map[string]time.Time{}, untried: map[string]error{},
+	}
 	err := r.run(ctx)
 	return r.report, err
 }
@@ -106,7 +116,9 @@ type replay struct {
 	opts    ReplayOptions
 	report  Report
 	// failedAt tells an entry that another replay has tried since it was selected.
-	failedAt   map[string]time.Time
+	failedAt map[string]time.Time
+	// untried has the failures that their entries do not show.
+	untried    map[string]error
 	lastFailed Entry
 }
 
@@ -185,7 +197,7 @@ func (r *replay) batch(ctx context.Context, first bool) error {
 		return err
 	}
 	failed, pending = len(r.report.Failed)-failed, len(r.report.Pending)-pending
-	_, err = assay.Stage[[]Entry, struct{}](r.inspect).Run(ctx, resolved)
+	err = r.inspect(ctx, resolved)
 	more := r.report.Remaining > 0
 	switch {
 	case err != nil:
@@ -201,16 +213,46 @@ func (r *replay) batch(ctx context.Context, first bool) error {
 }
 
 // inspect calls the host's functions at the end of a batch.
-func (r *replay) inspect(ctx context.Context, resolved []Entry) (none struct{}, err error) {
-	if r.opts.Progress != nil {
-		r.opts.Progress(r.report)
-	}
-	if r.opts.Check != nil && len(resolved) > 0 {
-		if err := r.opts.Check(ctx, resolved); err != nil {
-			return none, assay.Errorf(assay.KindOf(err), "the replay stopped: the check at the target failed: %w", err)
+func (r *replay) inspect(ctx context.Context, resolved []Entry) error {
+	progress, check := r.opts.Progress, r.opts.Check
+	_, err := callHost(ctx, r, func(ctx context.Context, report Report) (none struct{}, err error) {
+		if progress != nil {
+			progress(report)
 		}
+		if check != nil && len(resolved) > 0 {
+			if err := check(ctx, resolved); err != nil {
+				return none, assay.Errorf(assay.KindOf(err), "the replay stopped: the check at the target failed: %w", err)
+			}
+		}
+		return none, nil
+	}, r.report)
+	return err
+}
+
+// callHost calls a function of the host's. If that outlasts its context by a third of
+// a lease, it is left behind, since all other replays wait for this one's batch.
+func callHost[In, Out any](ctx context.Context, r *replay, f assay.Stage[In, Out], in In) (Out, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
+	defer cancel()
+	var out, zero Out
+	err := errors.New("the function ended its goroutine")
+	returned := make(chan struct{})
+	go func() {
+		defer close(returned)
+		out, err = f.Run(ctx, in)
+	}()
+	select {
+	case <-returned:
+		return out, err
+	case <-ctx.Done():
 	}
-	return none, nil
+	select {
+	case <-returned:
+		return out, err
+	case <-time.After(r.q.lease / 3):
+		return zero, assay.Errorf(assay.KindOf(ctx.Err()),
+			"a function of the replay did not return after its context had ended, and was left behind")
+	}
 }
 
 // send gives one entry to the handler, unless someone else has dealt with it.
@@ -227,13 +269,16 @@ func (r *replay) send(ctx context.Context, lock *lease.Lease, id string) (sent b
 			return err
 		}
 		if !worked {
-			writes, failure = assay.Stage[Entry, []assay.Write](r.handler).Run(ctx, *e)
+			writes, failure = callHost(ctx, r, assay.Stage[Entry, []assay.Write](r.handler), *e)
 			if failure != nil && ctx.Err() != nil {
 				return wait.Ended(ctx)
 			}
 			worked = failure != nil || len(writes) == 0
 		}
 		switch e.change(Replayed, r.opts.By, r.opts.Note); {
+		case assay.KindOf(failure) == assay.KindUnavailable || assay.KindOf(failure) == assay.KindConflict:
+			writes, r.untried[id] = nil, failure
+			e.LastFailed = e.change(Open, r.opts.By, record.CutText(failure.Error())).At
 		case failure != nil:
 			writes = nil
 			e.fail(failure, "", max(1, assay.Wrap(failure).Attempts), r.opts.By)
@@ -268,6 +313,9 @@ func (r *replay) tally(ctx context.Context, ids []string, cut bool) (resolved []
 			r.report.Resolved = append(r.report.Resolved, e.ID)
 			resolved = append(resolved, e)
 		case Open:
+			if failure := r.untried[e.ID]; failure != nil {
+				e.Kind, e.Message = assay.KindOf(failure), record.CutText(failure.Error())
+			}
 			r.report.Failed, r.lastFailed = append(r.report.Failed, e.ID), e
 		default:
 			r.report.Skipped = append(r.report.Skipped, e.ID)

@@ -132,3 +132,32 @@ func TestTwoPeopleReplayAtOnce(t *testing.T) {
 		assert.IsIncreasing(t, order)
 	})
 }
+
+func TestAStuckReplayHoldsUpNoOther(t *testing.T) {
+	for name, deadline := range map[string]time.Duration{"its deadline": time.Second, "the timeout": 48 * time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				q, start := filled(t, 2), time.Now()
+				ctx, cancel := context.WithTimeout(t.Context(), deadline)
+				defer cancel()
+				var wg sync.WaitGroup
+				defer wg.Wait()
+				wg.Go(func() {
+					r, _ := q.Replay(ctx, func(context.Context, dlq.Entry) ([]assay.Write, error) {
+						<-t.Context().Done()
+						return nil, nil
+					}, &dlq.ReplayOptions{Filter: dlq.Filter{Key: "0"}})
+					assert.Empty(t, r.Resolved)
+				})
+				synctest.Wait()
+				other, stop := context.WithTimeout(t.Context(), time.Hour)
+				defer stop()
+				r, err := q.Replay(other, succeed, &dlq.ReplayOptions{Filter: dlq.Filter{Key: "1"}})
+				require.NoError(t, err)
+				assert.Len(t, r.Resolved, 1)
+				assert.Less(t, time.Since(start), min(deadline, 30*time.Minute)+15*time.Second)
+				assert.Equal(t, []string{"0"}, keys(t, q, dlq.Filter{Status: dlq.Open}))
+			})
+		})
+	}
+}

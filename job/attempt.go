@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/lease"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/watch/outage"
 	"github.com/assay/assay/internal/watch/wait"
 )
@@ -28,6 +31,8 @@ type attempt struct {
 	steps map[string]bool
 	// doubts has the effects whose outcome is unknown.
 	doubts []*doubt
+	// sending has the effects under way whose target does not enforce their key.
+	sending map[string]bool
 }
 
 type attemptKey struct{}
@@ -51,7 +56,10 @@ func Current(ctx context.Context) (Info, bool) {
 	return Info{Name: a.name, Key: a.state.Key, Attempt: a.state.Failures + 1, Replay: a.state.Replay}, true
 }
 
-var errSnooze = errors.New("the job asked to wait")
+var (
+	errSnooze = errors.New("the job asked to wait")
+	errGoexit = errors.New("the stage ended its goroutine")
+)
 
 // Snooze returns the error with which a stage asks to be run again after d. That
 // uses no attempt and has no limit, and finished steps are not repeated.
@@ -70,24 +78,71 @@ func (e *engine) begin(s state, version string) (*attempt, assay.Write, error) {
 	return &attempt{engine: e, state: s, resumed: resumed}, w, err
 }
 
-// run runs the stage until it returns or abort ends, and stores the outcome.
-func (a *attempt) run(abort context.Context) (json.RawMessage, error) {
-	defer a.lease.Stop()
+// run runs the stage and stores the outcome. abort ends the stage's context. ended is
+// called once the attempt is over, which for a stage that ignores its context is
+// before run returns.
+func (a *attempt) run(abort context.Context, ended func()) (out json.RawMessage, err error) {
 	ctx := a.lease.Context()
 	if !a.inline || assay.RunID(ctx) == "" {
 		ctx = assay.WithRun(ctx, a.state.id())
 	}
-	next := a.state
-	var out json.RawMessage
-	var reason string
-	var err error
-	if next.Crashes >= a.opts.MaxCrashes {
-		err = assay.Errorf(assay.KindUnknown, "%d workers in a row died or stalled on this job", next.Crashes)
+	var claimed atomic.Bool
+	over := make(chan struct{})
+	conclude := func(output json.RawMessage, failure error) {
+		if claimed.CompareAndSwap(false, true) {
+			defer ended()
+			defer close(over)
+			defer a.lease.Stop()
+			out, err = a.conclude(ctx, output, failure, abort.Err() != nil)
+		}
+	}
+	if a.spent() {
+		conclude(nil, assay.Errorf(assay.KindUnknown, "%d workers in a row died or stalled on this job", a.state.Crashes))
+		return out, err
+	}
+	limit := max(a.opts.Timeout, a.opts.Timeout+a.opts.Lease) // The sum may overflow.
+	deadline := time.Now().Add(limit)
+	watchdog := time.AfterFunc(limit, func() { conclude(nil, a.stuck()) })
+	defer watchdog.Stop()
+	if !a.inline {
+		defer context.AfterFunc(abort, func() {
+			if !claimed.Load() {
+				watchdog.Reset(min(a.opts.Lease, time.Until(deadline)))
+			}
+		})()
+	}
+	defer conclude(nil, errGoexit)
+	conclude(a.call(ctx, abort))
+	<-over
+	return out, err
+}
+
+// spent reports whether the key has crashed too often to run again.
+func (a *attempt) spent() bool { return a.state.Crashes >= a.opts.MaxCrashes }
+
+// stuck returns the failure of a stage that is left behind. It can store nothing more,
+// but an effect that it is sending may still arrive, so that is not sent again.
+func (a *attempt) stuck() error {
+	cause := errors.New("the stage did not return after its context had ended, and was left behind")
+	a.stepsMu.Lock()
+	defer a.stepsMu.Unlock()
+	if names := slices.Sorted(maps.Keys(a.sending)); len(names) > 0 {
+		return a.doubt(names[0], cause)
+	}
+	return &assay.Error{Kind: assay.KindTimeout, Stage: a.name, Err: cause}
+}
+
+// conclude stores what follows from the stage's outcome.
+func (a *attempt) conclude(ctx context.Context, out json.RawMessage, err error, aborted bool) (json.RawMessage, error) {
+	next, reason := a.state, ""
+	if a.spent() {
 		next.Failures += next.Crashes
 		next.Err, next.State, reason = assay.Wrap(err), Dead, "worker crash"
 	} else {
-		out, err = a.call(ctx, abort)
-		a.judge(&next, out, err, abort.Err() != nil)
+		a.judge(&next, out, err, aborted)
+	}
+	if next.Err != nil {
+		next.Err = record.CutError(next.Err)
 	}
 	if storeErr := a.finish(ctx, &next, reason); storeErr != nil {
 		a.warn(ctx, "a job's outcome was not stored; it is another worker's now, or will run again", storeErr)

@@ -90,7 +90,7 @@ func (f Effect[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 		if cp.Effect == phaseDone && cp.Round == a.state.Round {
 			return cp.Output, nil
 		}
-		s := &sending[In, Out]{Effect: f, a: a, name: name, key: hash(a.state.id() + "\x00" + name), cp: cp}
+		s := &sending[In, Out]{Effect: f, a: a, name: name, key: a.effectKey(name), cp: cp}
 		if cp.Input != nil && cp.Effect != phaseUnsent && cp.Digest == a.digest() {
 			input = cp.Input
 		}
@@ -147,6 +147,9 @@ func (s *sending[In, Out]) run(ctx context.Context, input json.RawMessage) (json
 		return nil, err
 	}
 	out, err := assay.Stage[In, Out](func(ctx context.Context, in In) (out Out, err error) {
+		if !s.Enforced {
+			defer s.a.markSending(s.name)()
+		}
 		if err := cmp.Or(s.a.lease.Confirm(), ctx.Err()); err != nil {
 			return out, NotSent(err)
 		}
@@ -204,12 +207,34 @@ type doubt struct {
 func (d *doubt) Unwrap() error { return d.error }
 
 func (s *sending[In, Out]) unknown(cause error) error {
-	const doubtful = "the effect with the idempotency key %s may or may not have happened"
-	d := &doubt{fmt.Errorf(doubtful+", and a person must check the target: %w", s.key, cause), s.name}
 	s.a.stepsMu.Lock()
 	defer s.a.stepsMu.Unlock()
-	s.a.doubts = append(s.a.doubts, d)
+	return s.a.doubt(s.name, cause)
+}
+
+// doubt returns the error of an effect whose outcome is unknown. The caller holds stepsMu.
+func (a *attempt) doubt(effect string, cause error) error {
+	const doubtful = "the effect with the idempotency key %s may or may not have happened"
+	d := &doubt{fmt.Errorf(doubtful+", and a person must check the target: %w", a.effectKey(effect), cause), effect}
+	a.doubts = append(a.doubts, d)
 	return &assay.Error{Kind: assay.KindOutcomeUnknown, Err: d}
+}
+
+func (a *attempt) effectKey(name string) string { return hash(a.state.id() + "\x00" + name) }
+
+// markSending notes that an effect is under way, until sent is called.
+func (a *attempt) markSending(name string) (sent func()) {
+	a.stepsMu.Lock()
+	defer a.stepsMu.Unlock()
+	if a.sending == nil {
+		a.sending = map[string]bool{}
+	}
+	a.sending[name] = true
+	return func() {
+		a.stepsMu.Lock()
+		defer a.stepsMu.Unlock()
+		delete(a.sending, name)
+	}
 }
 
 // doubtIn returns the effect of unknown outcome that the stage has failed for, or nil.

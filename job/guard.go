@@ -72,6 +72,12 @@ func (g *Guard[In, Out]) Prune(ctx context.Context, before time.Time) (int, erro
 	return (&Job[In, Out]{g.e}).Prune(ctx, before)
 }
 
+// PruneDead deletes the keys whose outcome has been unknown since before a time, as
+// [Job.PruneDead] does.
+func (g *Guard[In, Out]) PruneDead(ctx context.Context, before time.Time) (int, error) {
+	return (&Job[In, Out]{g.e}).PruneDead(ctx, before)
+}
+
 // try returns the outcome of s's key, running it if need be, unless another
 // caller holds it.
 func (e *engine) try(ctx context.Context, s state) (output json.RawMessage, busy bool, err error) {
@@ -97,6 +103,6 @@ func (e *engine) try(ctx context.Context, s state) (output json.RawMessage, busy
 		return nil, assay.KindOf(err) == assay.KindConflict, err
 	}
 	a.lease = leases[0]
-	output, err = a.run(ctx)
+	output, err = a.run(ctx, func() {})
 	return output, false, err
 }

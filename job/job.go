@@ -11,7 +11,6 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/groupcommit"
-	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/watch/outage"
 	"github.com/assay/assay/internal/watch/wait"
 )
@@ -121,112 +120,6 @@ func statusOf[Out any](s *state) (Status[Out], error) {
 		st.Result, err = decode[Out]("the stored result", s.Output)
 	}
 	return st, err
-}
-
-// Submit stores an input under its key, and returns only when that is durable.
-// The key must be stable, such as an order id, a message id or a content hash,
-// and never a timestamp or a counter.
-//
-// A known key is left alone, and its status has the first result if there is
-// one yet. A known key with another input is an error of [assay.KindConflict].
-// After any other error, do not acknowledge the input; it is safe to submit again.
-func (j *Job[In, Out]) Submit(ctx context.Context, key string, in In, opts *SubmitOptions) (Status[Out], error) {
-	o := *cmp.Or(opts, &SubmitOptions{})
-	s, err := j.e.draft(key, in, o)
-	if err != nil {
-		return Status[Out]{}, err
-	}
-	store := j.e.store
-	if o.Tx != nil {
-		store = o.Tx
-	}
-	known, err := create(ctx, store, &s)
-	if err != nil {
-		return Status[Out]{}, err
-	}
-	if known != nil {
-		st, err := statusOf[Out](known)
-		st.Duplicate = true
-		return st, err
-	}
-	if !groupcommit.InTransaction(store) {
-		j.e.ring(ctx, &s)
-	}
-	return statusOf[Out](&s)
-}
-
-// draft checks a submission and returns its state.
-func (e *engine) draft(key string, in any, o SubmitOptions) (state, error) {
-	err := checkKey("a key", key)
-	if o.Group != "" {
-		err = cmp.Or(err, checkKey("a group", o.Group))
-	}
-	if o.Priority < 0 || o.Priority > lastPriority {
-		err = invalid("the priority %d is not from 1 to %d", o.Priority, lastPriority)
-	}
-	if err != nil {
-		return state{}, err
-	}
-	input, err := encode("the input", in, e.opts.MaxBytes)
-	if err != nil {
-		return state{}, err
-	}
-	s := newState(e.name, key, input)
-	s.Group, s.Priority = o.Group, cmp.Or(o.Priority, defaultPriority)
-	if o.NotBefore.After(s.Due) {
-		s.Due = o.NotBefore.UTC()
-	}
-	return s, nil
-}
-
-// create stores s, or returns the state that its key has already.
-func create(ctx context.Context, store assay.Store, s *state) (known *state, err error) {
-	err = record.Retry(ctx, maxConflicts, func() error {
-		row, err := states.Find(ctx, store, s.id())
-		if err != nil {
-			return err
-		}
-		if row.Version != "" {
-			known = new(row.Value)
-			return nil
-		}
-		_, err = states.Save(ctx, store, s.id(), s, assay.IfAbsent)
-		return record.Raced(err)
-	})
-	if known != nil {
-		return known, known.admits(s)
-	}
-	if err != nil {
-		kind := assay.KindOf(err)
-		if kind == assay.KindUnknown || kind == assay.KindConflict {
-			kind = assay.KindUnavailable
-		}
-		return nil, assay.Errorf(kind, "%s: the input is not confirmed as stored: %w", s.Name, err)
-	}
-	return nil, nil
-}
-
-const (
-	maxConflicts = 20
-	ringTimeout  = 2 * time.Second
-)
-
-// ring tells the workers about a queued key. They poll too, so it cannot fail.
-func (e *engine) ring(ctx context.Context, s *state) {
-	wait := time.Until(s.Due)
-	e.wakeIn(wait)
-	if e.opts.Queue == nil {
-		return
-	}
-	task := assay.Task{Queue: e.name, Key: s.Key, Priority: s.Priority}
-	if wait > 0 {
-		task.NotBefore = s.Due
-	}
-	ringCtx, cancel := context.WithTimeout(ctx, ringTimeout)
-	defer cancel()
-	if err := e.opts.Queue.Enqueue(ringCtx, task); err != nil {
-		e.warn(ctx, "the queue was not told; workers will find the job by polling", err)
-	}
 }
 
 func (e *engine) warn(ctx context.Context, message string, err error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/record"
 )
 
@@ -132,65 +131,20 @@ func (j *Job[In, Out]) List(ctx context.Context, f Filter) iter.Seq2[Status[Out]
 	}
 }
 
-// Delete erases all that is stored for a key: its input, result, checkpoints and
-// dead letter. A worker that is running it can store nothing more, and its
-// context ends by the next heartbeat. The key is new afterwards, so submitting
-// it again runs it again. After an error, call Delete again.
-func (j *Job[In, Out]) Delete(ctx context.Context, key string) error {
-	if err := checkKey("a key", key); err != nil {
-		return err
-	}
-	return j.e.erase(ctx, key, assay.IfAny)
-}
-
-// Prune deletes the keys that were done before a time, and returns their number.
-// Nothing is deleted otherwise. Keep keys for longer than any sender repeats them.
-func (j *Job[In, Out]) Prune(ctx context.Context, before time.Time) (int, error) {
-	if before.IsZero() {
-		return 0, invalid("pruning needs a time")
-	}
-	q := j.e.laneQuery(string(Done))
-	q.Before = before
-	n := 0
-	for row, err := range states.List(ctx, j.e.store, q) {
-		if err != nil {
-			return n, err
-		}
-		// A done key with an unsettled dead letter is missing at its target.
-		entry, err := j.e.dead.Get(ctx, dlq.ID(Source, j.e.name, row.Value.Key))
-		if assay.KindOf(err) == assay.KindNotFound || entry.Status == dlq.Resolved || entry.Status == dlq.Discarded {
-			if err = j.e.erase(ctx, row.Value.Key, row.Version); err == nil {
-				n++
+// Names returns the names of the jobs and guards that have keys in store, in order.
+func Names(ctx context.Context, store assay.Store) ([]string, error) {
+	var names []string
+	q := assay.Query{Kind: states.Kind, ByKey: true, Limit: 1}
+	for found := true; found; {
+		found = false
+		for rec, err := range store.List(ctx, q) {
+			if err != nil {
+				return nil, err
 			}
-		}
-		if err != nil && assay.KindOf(err) != assay.KindConflict {
-			return n, err
-		}
-	}
-	return n, nil
-}
-
-// erase removes the state first, since a live key must never lose a checkpoint.
-func (e *engine) erase(ctx context.Context, key, condition string) error {
-	id := e.name + "/" + key
-	if err := e.store.Commit(ctx, states.Delete(id, condition)); err != nil {
-		return err
-	}
-	var writes []assay.Write
-	for rec, err := range e.store.List(ctx, assay.Query{Kind: checkpoints.Kind, Prefix: checkpointPrefix(id)}) {
-		if err != nil {
-			return err
-		}
-		writes = append(writes, checkpoints.Delete(rec.Key, assay.IfAny))
-	}
-	for part := range slices.Chunk(writes, assay.MaxWrites-1) {
-		err := e.store.Commit(ctx, append(part, states.Check(id, assay.IfAbsent))...)
-		if assay.KindOf(err) == assay.KindConflict {
-			break // The key was submitted anew, and ignores what is left of the old one.
-		}
-		if err != nil {
-			return err
+			name, _, _ := strings.Cut(rec.Key, "/")
+			names, found, q.AfterKey = append(names, name), true, name+"0" // "0" follows the slash.
 		}
 	}
-	return e.dead.Delete(ctx, dlq.ID(Source, e.name, key))
+	slices.Sort(names)
+	return names, nil
 }

@@ -24,7 +24,8 @@ type Options struct {
 	// MaxRetryDelay, varies by a fifth, and is at least what the server asked for.
 	// Zero means 2 s and 5 minutes.
 	RetryDelay, MaxRetryDelay time.Duration
-	// Timeout ends the context of an attempt. Zero means 30 minutes.
+	// Timeout ends the context of an attempt. A stage that has not returned one Lease
+	// later is left behind, and the attempt has failed. Zero means 30 minutes.
 	Timeout time.Duration
 	// MaxWait is how long a key waits in a row for an open breaker or a spent
 	// budget before it goes to the dead letters. Zero means 7 days.
@@ -45,6 +46,10 @@ type Options struct {
 	// 8 MiB, and the most is 10 MiB.
 	MaxBytes int
 
+	// KeepDone and KeepDead make [Job.Run] delete the keys that ended longer ago, as
+	// [Job.Prune] and [Job.PruneDead] do. Zero keeps them for good.
+	KeepDone, KeepDead time.Duration
+
 	// Effects lists the stage's effects, so that [Job.Idempotent] can vouch for
 	// them. Once it is set, an effect that is not listed fails.
 	Effects []AnyEffect
@@ -62,6 +67,8 @@ func resolve(opts *Options) (Options, error) {
 		return o, invalid("Workers, Attempts, MaxCrashes and MaxBytes cannot be negative")
 	case min(o.RetryDelay, o.MaxRetryDelay, o.Timeout, o.MaxWait, o.Lease, o.Poll) < 0:
 		return o, invalid("RetryDelay, MaxRetryDelay, Timeout, MaxWait, Lease and Poll cannot be negative")
+	case min(o.KeepDone, o.KeepDead) < 0:
+		return o, invalid("KeepDone and KeepDead cannot be negative")
 	case o.Lease != 0 && o.Lease < 10*time.Millisecond:
 		return o, invalid("a Lease of %s is too short to renew", o.Lease)
 	case o.MaxBytes > maxMaxBytes:
@@ -93,7 +100,7 @@ func (o *Options) backoff(n int) time.Duration {
 	return (&retry.Policy{Delay: o.RetryDelay, MaxDelay: o.MaxRetryDelay, Jitter: 0.2}).Backoff(n)
 }
 
-// SubmitOptions configure one [Job.Submit]. It has no effect on a known key.
+// SubmitOptions configure one [Job.Submit] or [Job.SubmitBatch]. They have no effect on a known key.
 type SubmitOptions struct {
 	// Priority is from 1 (first) to 4 (last), and strict: a steady stream of work
 	// holds up all below it. Zero means 2.

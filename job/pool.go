@@ -15,15 +15,12 @@ import (
 const (
 	maxClaim      = 500
 	maxClaimBytes = assay.MaxCommitBytes / 2
-	// suspectAfter is the number of crashes from which a key may be their cause.
-	// A pool runs one suspect at a time, so that the keys that merely ran beside
-	// the culprit do not die with it again and again.
-	suspectAfter = 2
 )
 
 // Run works on the job's keys until ctx ends. It then takes no new ones, gives
 // those under way [Options.Grace] to finish, cancels the rest and queues them
-// again without using an attempt, and returns nil.
+// again without using an attempt, and returns nil. It waits one more [Options.Lease]
+// for a stage that ignores its context, and then leaves that goroutine behind.
 //
 // A Store or Queue that is down does not end it: it emits a warning to the
 // observers of ctx and tries again. The stage's context has ctx's values.
@@ -33,6 +30,7 @@ func (j *Job[In, Out]) Run(ctx context.Context) error {
 	e.mu.Lock()
 	e.pools[p] = true
 	e.mu.Unlock()
+	defer join(e.store, p)()
 
 	var abort context.CancelFunc
 	p.work, abort = context.WithCancel(context.WithoutCancel(ctx))
@@ -40,6 +38,8 @@ func (j *Job[In, Out]) Run(ctx context.Context) error {
 	if e.opts.Queue != nil {
 		p.running.Go(func() { p.listen(ctx) })
 	}
+	p.running.Go(func() { e.retain(ctx, Done, e.opts.KeepDone) })
+	p.running.Go(func() { e.retain(ctx, Dead, e.opts.KeepDead) })
 	p.dispatch(ctx)
 
 	e.mu.Lock()
@@ -57,7 +57,7 @@ type pool struct {
 	work    context.Context // ends when the grace period does
 	running sync.WaitGroup
 	busy    atomic.Int64
-	suspect atomic.Bool // a suspect is running
+	crew    *crew
 	wake    chan struct{}
 
 	lookedMu sync.Mutex
@@ -142,9 +142,8 @@ func (p *pool) dispatch(ctx context.Context) {
 
 // batch is the keys of one claim.
 type batch struct {
-	room    int
-	bytes   int
-	suspect bool
+	room  int
+	bytes int
 	// pausable is set if a pause must stop the claim.
 	pausable bool
 	attempts []*attempt
@@ -153,7 +152,7 @@ type batch struct {
 
 // fill claims, in one commit, as many due keys as there are free workers.
 func (p *pool) fill(ctx context.Context) error {
-	b := &batch{room: min(p.opts.Workers-int(p.busy.Load()), maxClaim), suspect: p.suspect.Load()}
+	b := &batch{room: min(p.opts.Workers-int(p.busy.Load()), maxClaim)}
 	if b.room <= 0 {
 		return nil
 	}
@@ -162,6 +161,11 @@ func (p *pool) fill(ctx context.Context) error {
 	p.looked = make(chan struct{})
 	p.lookedMu.Unlock()
 
+	defer func() {
+		for _, a := range b.attempts { // They did not start.
+			p.crew.release(a)
+		}
+	}()
 	if err := p.gather(ctx, b); err != nil || len(b.writes) == 0 {
 		return err
 	}
@@ -175,21 +179,17 @@ func (p *pool) fill(ctx context.Context) error {
 	p.busy.Add(int64(len(leases)))
 	for i, a := range b.attempts {
 		a.lease = leases[i]
-		suspect := a.state.Crashes >= suspectAfter
-		if suspect {
-			p.suspect.Store(true)
-		}
-		p.running.Go(func() {
-			defer func() {
-				if suspect {
-					p.suspect.Store(false)
-				}
+		p.running.Add(1)
+		go func() {
+			_, _ = a.run(p.work, func() { // The outcome is in the Store, and in events.
+				p.crew.release(a)
 				p.busy.Add(-1)
 				p.nudge()
-			}()
-			_, _ = a.run(p.work) // The outcome is in the Store, and in events.
-		})
+				p.running.Done()
+			})
+		}()
 	}
+	b.attempts = nil
 	if b.room == 0 {
 		p.nudge()
 	}
@@ -238,7 +238,7 @@ func (p *pool) scan(ctx context.Context, lane string, b *batch) (found bool, err
 				return found, err
 			}
 			n, found, q.AfterKey, q.AfterTime = n+1, true, rec.Key, rec.Time
-			if b.bytes += len(rec.Value); b.bytes > maxClaimBytes && len(b.writes) > 0 {
+			if b.bytes += len(rec.Value); b.bytes > maxClaimBytes && len(b.writes) > 0 || b.room == 0 {
 				b.room = 0
 				break
 			}
@@ -263,11 +263,11 @@ func (p *pool) add(b *batch, rec assay.Record) error {
 	if err != nil {
 		return err
 	}
-	if a.state.Crashes >= suspectAfter {
-		if b.suspect {
-			return nil
+	if !p.crew.admit(a) {
+		if row.Value.State != Running { // No other queued key would be admitted either.
+			b.room = 0
 		}
-		b.suspect = true
+		return nil
 	}
 	b.attempts, b.writes, b.room = append(b.attempts, a), append(b.writes, w), b.room-1
 	return nil

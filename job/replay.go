@@ -35,6 +35,9 @@ func (j *Job[In, Out]) Replay(ctx context.Context, opts *dlq.ReplayOptions) (dlq
 func Reopen(store assay.Store) dlq.Handler {
 	return func(ctx context.Context, e dlq.Entry) ([]assay.Write, error) {
 		row, err := find(ctx, store, e)
+		if err != nil && e.Source == Source { // Under this kind, the entry keeps its own reason.
+			err = assay.Errorf(assay.KindUnavailable, "the job's state cannot be read: %w", err)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -20,6 +20,7 @@ import (
 type Store struct {
 	mu    sync.RWMutex
 	kinds map[string]map[string]*assay.Record // A stored record is never changed.
+	swept time.Time
 }
 
 // NewStore returns an empty Store.
@@ -104,7 +105,19 @@ func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
 		case assay.OpCheck:
 		}
 	}
+	s.sweep(now)
 	return nil
+}
+
+// sweep deletes the expired records, once a minute.
+func (s *Store) sweep(now time.Time) {
+	if now.Sub(s.swept) < time.Minute {
+		return
+	}
+	s.swept = now
+	for _, records := range s.kinds {
+		maps.DeleteFunc(records, func(_ string, r *assay.Record) bool { return !live(r, now) })
+	}
 }
 
 func (s *Store) find(ctx context.Context, q assay.Query) ([]*assay.Record, error) {

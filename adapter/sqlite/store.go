@@ -56,7 +56,8 @@ func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
 		&file, busy.Milliseconds())
 
 	s := &Store{}
-	s.writers, _ = sql.Open("sqlite", name+"&_pragma=cache_size(-16000)") // Fails only for an unknown driver.
+	// Open fails only for an unknown driver. Without a limit, the log would keep its largest size.
+	s.writers, _ = sql.Open("sqlite", name+"&_pragma=cache_size(-16000)&_pragma=journal_size_limit(16777216)")
 	s.readers, _ = sql.Open("sqlite", name+"&_pragma=query_only(1)")
 	s.writers.SetMaxOpenConns(1)
 	s.readers.SetMaxOpenConns(8)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -22,6 +23,7 @@ func init() { register(newDLQCommand) }
 func newDLQCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dlq", Short: "Look at, replay and discard dead letters"}
 	cmd.AddCommand(newDLQListCommand(), newDLQShowCommand(), newDLQReplayCommand(), newDLQExportCommand(),
+		newDLQPruneCommand(),
 		newDLQChangeCommand("discard", "Give up open dead letters, for a reason; they stay stored",
 			"reason", "discarded", (*dlq.Queue).Discard),
 		newDLQChangeCommand("resolve", "Record that open dead letters were dealt with by hand",
@@ -217,6 +219,38 @@ func newDLQChangeCommand(
 			return fmt.Errorf("%d of %s unchanged", failed, countLetters(len(ids)))
 		}
 		return nil
+	})
+}
+
+const dlqPruneHelp = `Delete the resolved and discarded dead letters that nobody has changed for a long time.
+
+With --status open it deletes open ones instead, and with them the only copy of their
+inputs: "assay dlq export" saves those. The keys of a job stay; "assay jobs prune --dead"
+deletes dead keys together with their letters. After an interruption, run it again.`
+
+func newDLQPruneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "prune --older-than DURATION", Short: "Delete the dead letters that were settled long ago", Long: dlqPruneHelp,
+	}
+	var f dlq.Filter
+	flags := cmd.Flags()
+	age := flags.Duration("older-than", 0, "how long ago they were last changed, such as 720h")
+	flags.StringVar((*string)(&f.Status), "status", "", "only the resolved, discarded or open ones")
+	flags.StringVar(&f.Source, "source", "", "only those of a source: job, flow or chain")
+	flags.StringVar(&f.Name, "name", "", "only those of one job, blueprint or chain")
+	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
+		switch {
+		case *age <= 0:
+			return usagef("--older-than is required, and must be above 0")
+		case !slices.Contains([]dlq.Status{"", dlq.Resolved, dlq.Discarded, dlq.Open}, f.Status):
+			return usagef("--status is resolved, discarded or open, not %q", f.Status)
+		}
+		return nil
+	})
+	return withLetters(cmd, func(q *dlq.Queue, _ assay.Store, _ []string) error {
+		n, err := q.Prune(cmd.Context(), time.Now().Add(-*age), f)
+		notef(cmd, "dead letters deleted: %d", n)
+		return err
 	})
 }
 

@@ -243,8 +243,8 @@ func (r *letterReplay) tell(ctx context.Context, q *dlq.Queue, report dlq.Report
 			"--keep-going passes failures, and --no-wait needs no workers.", countLetters(report.Remaining))
 	}
 	for _, id := range report.Failed {
-		if e, err := q.Get(ctx, id); err == nil {
-			notef(r.cmd, "%s failed again: %s", id, cell(e.Message, 300))
+		if e, err := q.Get(ctx, id); err == nil && len(e.History) > 0 {
+			notef(r.cmd, "%s failed again: %s", id, cell(e.History[len(e.History)-1].Note, 300))
 		}
 	}
 	if err == nil && finished && len(report.Failed) > 0 {

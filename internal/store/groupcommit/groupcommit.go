@@ -26,6 +26,14 @@ func Wrap(s assay.Store) assay.Store {
 	return &store{Store: s}
 }
 
+// Unwrap returns the Store that was given to [Wrap].
+func Unwrap(s assay.Store) assay.Store {
+	if wrapped, ok := s.(*store); ok {
+		return wrapped.Store
+	}
+	return s
+}
+
 // InTransaction reports whether s wraps the host's open transaction.
 func InTransaction(s assay.Store) bool {
 	tx, ok := s.(interface{ InTransaction() bool })

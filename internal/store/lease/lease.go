@@ -29,6 +29,8 @@ type Lease struct {
 	rec   assay.Record
 	timer *time.Timer
 	ended bool
+	// lock is set if heartbeats end with the context.
+	lock bool
 }
 
 // turn is a mutex that may be held while waiting: unlike with a [sync.Mutex], the
@@ -75,7 +77,8 @@ func Hold(ctx context.Context, s assay.Store, ttl time.Duration, rec assay.Recor
 var locks = record.Table[struct{}]{Kind: "lease.lock", Format: 1}
 
 // Acquire takes the lock of a name. While another holds it, the error has
-// [assay.KindConflict].
+// [assay.KindConflict]. Once ctx has ended the lock is left to lapse, so a holder that
+// is stuck does not keep it.
 func Acquire(ctx context.Context, s assay.Store, name string, ttl time.Duration) (*Lease, error) {
 	row, err := locks.Find(ctx, s, name)
 	if err != nil {
@@ -93,7 +96,11 @@ func Acquire(ctx context.Context, s assay.Store, name string, ttl time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	return leases[0], nil
+	l := leases[0]
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lock = true
+	return l, nil
 }
 
 // Context returns a context that ends when the lease does.
@@ -157,6 +164,9 @@ func (l *Lease) untilBeat() time.Duration { return time.Until(l.rec.Time) - l.tt
 func (l *Lease) beat() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.lock && l.ctx.Err() != nil {
+		return
+	}
 	if err := l.extend(); err != nil {
 		l.end(lost(err))
 	}
