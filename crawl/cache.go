@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	memoryCacheBytes = 32 << 20
 	snapshotLifetime = 90 * 24 * time.Hour
 	storeTimeout     = 5 * time.Second
+	// resumeWithin is how long a copy serves a walk that is resumed.
+	resumeWithin = 24 * time.Hour
 )
 
 // snapshot is a page as it was sent. The bytes are kept and not the Markdown, so
@@ -25,16 +28,29 @@ type snapshot struct {
 	LastModified string `json:"last_modified,omitempty"`
 	ContentType  string `json:"content_type,omitempty"`
 	Body         []byte `json:"body"`
+	// Location is set in place of all that, if the page has moved.
+	Location  string    `json:"location,omitempty"`
+	FetchedAt time.Time `json:"fetched_at,omitzero"`
 }
 
 func (s *snapshot) size() int {
 	return cap(s.Body) + len(s.ETag) + len(s.LastModified) + len(s.ContentType) + 256
 }
 
-var snapshots = record.Table[snapshot]{Kind: "crawl.page", Format: 1, Index: func(*snapshot) record.Index {
+// openWalk stands in the store from the start of a walk to its end.
+type openWalk struct {
+	Started time.Time `json:"started"`
+}
+
+var (
+	snapshots = record.Table[snapshot]{Kind: "crawl.page", Format: 1, Index: expiring[snapshot]}
+	openWalks = record.Table[openWalk]{Kind: "crawl.walk", Format: 1, Index: expiring[openWalk]}
+)
+
+func expiring[T any](*T) record.Index {
 	now := time.Now()
 	return record.Index{Time: now, Expires: now.Add(snapshotLifetime)}
-}}
+}
 
 // cache keeps snapshots in the host's store, or else in memory. A store that
 // fails costs a full download and a warning event, never the page.
@@ -100,6 +116,33 @@ func (c *cache) drop(address string) {
 	}
 }
 
+// beginWalk returns the time since which copies serve a walk: now, or the start of one
+// with the same key that has not ended. Without a store it is zero.
+func (c *cache) beginWalk(ctx context.Context, key string) time.Time {
+	if c.store == nil {
+		return time.Time{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	now := time.Now().UTC()
+	row, err := openWalks.Find(ctx, c.store, key)
+	if err == nil && row.Version == "" {
+		_, err = openWalks.Save(ctx, c.store, key, &openWalk{Started: now}, assay.IfAny)
+	}
+	if warnOfStore(ctx, err); row.Version == "" {
+		return now
+	}
+	return now.Add(-min(now.Sub(row.Value.Started), resumeWithin))
+}
+
+func (c *cache) endWalk(ctx context.Context, key string) {
+	if c.store != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+		defer cancel()
+		warnOfStore(ctx, c.store.Commit(ctx, openWalks.Delete(key, assay.IfAny)))
+	}
+}
+
 func warnOfStore(ctx context.Context, err error) {
 	if err != nil {
 		message := fmt.Sprintf("the store failed, so a page is downloaded in full (%s)", assay.KindOf(err))
@@ -124,4 +167,36 @@ func (c *Crawler) Forget(ctx context.Context, doc *assay.Document) error {
 		}
 	}
 	return nil
+}
+
+// Prune deletes from [Options].Store the copies of pages that were made before a time,
+// and returns their number. A walk renews the copies that it confirms. Prune also forgets
+// the walks that began before that time and have not ended.
+func (c *Crawler) Prune(ctx context.Context, before time.Time) (int, error) {
+	if c.cache.store == nil || before.IsZero() {
+		return 0, nil
+	}
+	if _, err := c.cache.prune(ctx, openWalks.Kind, before); err != nil {
+		return 0, err
+	}
+	return c.cache.prune(ctx, snapshots.Kind, before)
+}
+
+func (c *cache) prune(ctx context.Context, kind string, before time.Time) (n int, err error) {
+	var deletes []assay.Write
+	for rec, err := range c.store.List(ctx, assay.Query{Kind: kind, Before: before}) {
+		if err != nil {
+			return 0, assay.Wrap(err)
+		}
+		// To lose a copy that is renewed meanwhile costs no more than a download.
+		old := assay.Record{Kind: kind, Key: rec.Key}
+		deletes = append(deletes, assay.Write{Op: assay.OpDelete, Record: old, If: assay.IfAny})
+	}
+	for batch := range slices.Chunk(deletes, assay.MaxWrites) {
+		if err := c.store.Commit(ctx, batch...); err != nil {
+			return n, assay.Wrap(err)
+		}
+		n += len(batch)
+	}
+	return n, nil
 }

@@ -111,6 +111,8 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 	forwards := p.Redirect != "" && p.Redirect != r.URL
 	switch {
 	case forwards || slices.ContainsFunc(content.Links, func(l Link) bool { return l.Frame }):
+	case p.NeedsScripts && p.Redirect == "" && c.hostFetches:
+		return nil, invalidf("%w, and it is still empty as the Fetcher has returned it", ErrNeedsScripts)
 	case p.NeedsScripts && p.Redirect == "":
 		return nil, invalidf("%w: it needs a Fetcher that renders it in a browser", ErrNeedsScripts)
 	case p.Wall != "":

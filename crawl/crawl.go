@@ -23,6 +23,10 @@ type Crawler struct {
 	selectors htmlmd.Selectors
 	hosts     *hosts
 	cache     *cache
+	// hostFetches says that the Fetcher is the host's.
+	hostFetches bool
+	// resumeFrom is set in a walk with a Store. Copies made since then serve without a request.
+	resumeFrom time.Time
 }
 
 // New returns a crawler. opts may be nil.
@@ -35,7 +39,7 @@ func New(opts *Options) (*Crawler, error) {
 		AllowPrivate: o.AllowPrivate, Allow: slices.Clone(o.AllowNetworks), Lookup: o.Lookup, Dial: o.Dial,
 	}
 	c := &Crawler{opts: o, transport: guard.Transport(), hosts: &hosts{}, cache: &cache{store: o.Store}}
-	if o.Fetcher == nil {
+	if c.hostFetches = o.Fetcher != nil; !c.hostFetches {
 		c.opts.Fetcher = c.transport.RoundTrip
 	}
 	return c.WithSelectors(o.Selectors)
@@ -63,6 +67,8 @@ type page struct {
 	url       *url.URL
 	pageType  string
 	fetchedAt time.Time
+	// unfinished is why the Fetcher has only a part of the page, or "".
+	unfinished string
 }
 
 func (c *Crawler) crawl(caller context.Context, address string) (*assay.Document, error) {
@@ -132,11 +138,11 @@ func (p *page) repeats(other *page) bool {
 // must not leave it.
 func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 	for range c.opts.MaxRedirects + 1 {
-		got, err := c.fetch(ctx, u)
+		got, err := c.fetch(ctx, u, c.readPage)
 		if err != nil {
 			return nil, err
 		}
-		location := got.location
+		location := got.Location
 		if location == "" {
 			sent := Resource{URL: got.url.String(), ContentType: got.ContentType, Body: got.Body}
 			content, err := c.convert(ctx, sent)
@@ -147,7 +153,7 @@ func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 				if site != nil && content.Markdown == "" && len(content.Links)+len(content.continues) == 0 {
 					return nil, cmp.Or(content.unmatched, errNoText())
 				}
-				return &page{Content: content, url: got.url, fetchedAt: time.Now().UTC()}, nil
+				return &page{Content: content, url: got.url, fetchedAt: got.FetchedAt, unfinished: got.unfinished}, nil
 			}
 		}
 		if u, err = redirectTarget(got.url, location); err != nil {
@@ -157,7 +163,11 @@ func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 			return nil, invalidf("it redirects to another site, %s", u.Host)
 		}
 	}
-	return nil, invalidf("more than %d redirects", c.opts.MaxRedirects)
+	return nil, c.errRedirects()
+}
+
+func (c *Crawler) errRedirects() error {
+	return invalidf("more than %d redirects", c.opts.MaxRedirects)
 }
 
 func parseAddress(address string) (*url.URL, error) {

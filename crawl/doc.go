@@ -10,6 +10,9 @@
 // the document's Metadata. Crawl is an [assay.Stage], so [assay.Then] joins it to
 // an extractor.
 //
+// [Crawler.Walk] reads a whole directory, and yields a document for each page.
+// [Selectors] point at the parts of a page that count, and at the links to follow.
+//
 // A crawler obeys robots.txt (RFC 9309), paces its requests to each host, and
 // asks whether a page has changed before it downloads it again. It refuses
 // private and link-local addresses when it dials, so a redirect cannot lead it
@@ -18,6 +21,6 @@
 // A subpage that fails becomes one of the document's Warnings, and so does a list
 // with further pages that were not read. A first page that fails is an error, and
 // [ErrWall], [ErrNeedsScripts] and the other sentinels say why. [Options].Files
-// reads PDFs, a [Converter] adds another type, a [Fetcher] a browser or proxy, and
+// reads PDFs, a [Converter] adds another type, a [Fetcher] a proxy or adapter/browser, and
 // [Crawler.Convert] reads HTML that the host already has.
 package crawl

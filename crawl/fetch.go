@@ -17,19 +17,21 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/htmlmd"
 )
 
 // response is a page, or else the location that it has moved to.
 type response struct {
 	snapshot
-	url      *url.URL
-	location string
-	// cacheable is true for a new page that the server can confirm later.
-	cacheable bool
+	url *url.URL
+	// storable is false if no copy may be kept, and confirmed true if the copy is still good.
+	storable, confirmed bool
+	// unfinished is the Fetcher's warning.
+	unfinished string
 }
 
-// fetch makes one polite, conditional request for a page.
-func (c *Crawler) fetch(ctx context.Context, u *url.URL) (*response, error) {
+// fetch makes one polite, conditional request.
+func (c *Crawler) fetch(ctx context.Context, u *url.URL, read bodyReader) (*response, error) {
 	delay := c.opts.Delay
 	if !c.opts.IgnoreRobots {
 		rules, err := c.robots(ctx, u)
@@ -41,11 +43,24 @@ func (c *Crawler) fetch(ctx context.Context, u *url.URL) (*response, error) {
 		}
 		delay = max(delay, rules.Delay)
 	}
-	got, err := c.get(ctx, u, delay, c.cache.load(ctx, u.String()), c.readPage)
-	if err == nil && got.cacheable {
+	known, walking := c.cache.load(ctx, u.String()), !c.resumeFrom.IsZero()
+	if walking && known != nil && known.FetchedAt.After(c.resumeFrom) {
+		return &response{url: u, snapshot: *known}, nil
+	}
+	got, err := c.get(ctx, u, delay, known, read)
+	if err != nil {
+		return nil, err
+	}
+	got.FetchedAt = time.Now().UTC()
+	// A walk keeps every answer. Otherwise only a new page that the server can confirm later is of use.
+	useful := walking || !got.confirmed && got.ETag+got.LastModified != ""
+	if walking && got.url.String() != u.String() { // The Fetcher has followed a redirect, which a copy would hide.
+		useful = false
+	}
+	if useful && got.storable && len(got.Body) <= c.opts.MaxBytes {
 		c.cache.save(ctx, u.String(), &got.snapshot)
 	}
-	return got, err
+	return got, nil
 }
 
 // bodyReader reads as much of a decompressed body as its caller wants.
@@ -97,9 +112,9 @@ func (c *Crawler) get(
 func (c *Crawler) receive(u *url.URL, resp *http.Response, known *snapshot, read bodyReader) (*response, error) {
 	switch status, location := resp.StatusCode, resp.Header.Get("Location"); {
 	case status == http.StatusNotModified && known != nil:
-		return &response{url: u, snapshot: *known}, nil
+		return &response{url: u, snapshot: *known, storable: true, confirmed: true}, nil
 	case status/100 == 3 && location != "":
-		return &response{url: u, location: location}, nil
+		return &response{url: u, snapshot: snapshot{Location: location}, storable: true}, nil
 	case status/100 != 2:
 		cause := fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
 		e := &assay.Error{Kind: assay.StatusKind(status), Status: status, Err: cause}
@@ -124,7 +139,10 @@ func (c *Crawler) receive(u *url.URL, resp *http.Response, known *snapshot, read
 		ETag:         resp.Header.Get("ETag"),
 		LastModified: resp.Header.Get("Last-Modified"),
 	}}
-	got.cacheable = got.ETag+got.LastModified != "" && !strings.Contains(resp.Header.Get("Cache-Control"), "no-store")
+	if quoted, ok := strings.CutPrefix(resp.Header.Get("Warning"), "199 assay "); ok && c.hostFetches {
+		got.unfinished = fmt.Sprintf("%.300s", htmlmd.Visible(strings.Trim(quoted, `"`)))
+	}
+	got.storable = got.unfinished == "" && !strings.Contains(resp.Header.Get("Cache-Control"), "no-store")
 	got.Body, err = read(body, got.ContentType)
 	return got, err
 }
@@ -155,23 +173,30 @@ func (c *Crawler) errTooLarge() error {
 	return invalidf("%w: the limit is %d bytes", ErrTooLarge, c.opts.MaxBytes)
 }
 
-// transportError classifies a failure of the connection.
+// transportError classifies a failure of the connection, and names its cause first.
 func transportError(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*assay.Error](err); ok {
 		return e
 	}
-	kind := assay.KindServer
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	if ctx.Err() != nil {
-		kind = assay.KindOf(ctx.Err())
-	} else if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-		kind = assay.KindNotFound
-	} else if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		kind = assay.KindTimeout
-	} else if badCertificate {
-		kind = assay.KindInvalidInput
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	timeout, isNet := errors.AsType[net.Error](err)
+	op, isOp := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return &assay.Error{Kind: assay.KindCanceled, Err: err}
+	case isDNS && dns.IsNotFound:
+		return assay.Errorf(assay.KindNotFound, "unknown host: %w", err)
+	case ctx.Err() != nil || isNet && timeout.Timeout():
+		return assay.Errorf(assay.KindTimeout, "the site did not answer in time: %w", err)
+	case badCertificate:
+		return invalidf("the site's certificate is not valid: %w", err)
+	case isDNS:
+		return assay.Errorf(assay.KindServer, "the host's name could not be looked up: %w", err)
+	case isOp && op.Op == "dial":
+		return assay.Errorf(assay.KindServer, "no connection to the site: %w", err)
 	}
-	return &assay.Error{Kind: kind, Err: err}
+	return assay.Errorf(assay.KindServer, "the request broke off: %w", err)
 }
 
 // retryAfter reads seconds or a date, up to a day.

@@ -113,7 +113,7 @@ func (f *frontier) add(p *page, depth int) {
 		f.byKey[pageKey(p.url)] = &candidate{tried: true, read: true}
 	}
 	for _, link := range p.Links {
-		u := f.onSite(p.url, link.URL)
+		u := onSite(f.first, p.url, link.URL)
 		if u == nil {
 			continue
 		}
@@ -129,19 +129,19 @@ func (f *frontier) add(p *page, depth int) {
 }
 
 // onSite returns an address without its tracking parameters, or nil if it leads off the site.
-func (f *frontier) onSite(base *url.URL, address string) *url.URL {
+func onSite(site, base *url.URL, address string) *url.URL {
 	u, err := base.Parse(address)
-	if err != nil || checkURL(u) != nil || !sameSite(u, f.first) {
+	if err != nil || checkURL(u) != nil || !sameSite(u, site) {
 		return nil
 	}
 	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), trackingKey.MatchString), "&")
 	return u
 }
 
-// resolve returns those of the addresses that are on the site.
-func (f *frontier) resolve(base *url.URL, addresses []string) (urls []*url.URL) {
+// allOnSite returns those of the addresses that are on the site.
+func allOnSite(site, base *url.URL, addresses []string) (urls []*url.URL) {
 	for _, address := range addresses {
-		if u := f.onSite(base, address); u != nil {
+		if u := onSite(site, base, address); u != nil {
 			urls = append(urls, u)
 		}
 	}

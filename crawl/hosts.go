@@ -131,19 +131,19 @@ func (c *Crawler) fetchRobots(ctx context.Context, u *url.URL) (robots.Rules, er
 		if err != nil {
 			e := assay.Wrap(err)
 			if e.Kind.Transient() {
-				e.Err = fmt.Errorf("robots.txt cannot be read, so no page may be fetched: %w", e.Err)
+				e.Err = fmt.Errorf("%w (this was for robots.txt, which is asked before any page)", e.Err)
 			} else if e.Status != 0 {
 				break // There is no such file, and so no rule.
 			}
 			return robots.Rules{}, e
 		}
-		if got.location == "" {
+		if got.Location == "" {
 			if textenc.IsWide(got.Body) {
 				got.Body = htmlmd.Decode(got.Body, "")
 			}
 			return robots.Parse(got.Body, c.opts.UserAgent), nil
 		}
-		if u, err = redirectTarget(u, got.location); err != nil {
+		if u, err = redirectTarget(u, got.Location); err != nil {
 			break
 		}
 	}

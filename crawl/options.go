@@ -64,14 +64,14 @@ type Options struct {
 	// across all calls. A longer Crawl-delay in robots.txt wins. Zero means
 	// 500 ms, and a negative value none.
 	Delay time.Duration
-	// Store keeps the pages for conditional requests, so that these work after a
-	// restart and across processes. Nil means up to 32 MiB in memory.
+	// Store keeps the pages for conditional requests, so that these work after a restart
+	// and across processes, and a walk can be resumed. Nil means up to 32 MiB in memory.
 	Store assay.Store
 
 	// Timeout limits one request, its body included. Zero means 20 s.
 	Timeout time.Duration
-	// TotalTimeout limits one crawl. Subpages that do not fit into it become
-	// warnings. Zero means 2 minutes.
+	// TotalTimeout limits one crawl, or one page of a walk. Subpages that do not
+	// fit into it become warnings. Zero means 2 minutes.
 	TotalTimeout time.Duration
 	// MaxBytes limits a page after decompression. A page may also have one HTML
 	// node for every 10 of these bytes, and at least 100,000. Zero means 10 MiB.
@@ -97,7 +97,8 @@ type Options struct {
 // Fetcher answers one GET request, and must obey the request's context. It is
 // called concurrently. The RoundTrip method of an [http.Transport] is a Fetcher;
 // so is a function that renders the page in a browser. It should return redirects
-// and not follow them, so that robots.txt is checked for each.
+// and not follow them, so that robots.txt is checked for each. If it has only a part
+// of the page, the header `Warning: 199 assay "the reason"` becomes the document's warning.
 type Fetcher func(*http.Request) (*http.Response, error)
 
 // withDefaults checks o and fills in its zero fields.

@@ -7,24 +7,37 @@ import (
 	"encoding/xml"
 	"io"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
-// maxSitemaps bounds the requests for the sitemaps of one crawl, redirects and indexes included.
-const maxSitemaps = 5
+const (
+	// maxSitemaps bounds the sitemaps that a crawl reads, and maxWalkSitemaps those of a walk.
+	maxSitemaps     = 5
+	maxWalkSitemaps = 1000
+	// maxSitemapBytes is the limit of the sitemap protocol.
+	maxSitemapBytes = 50 << 20
+)
+
+var sitemapName = regexp.MustCompile(`(?i)\.xml(?:\.gz)?$|sitemap[^/]*\.(?:txt|gz)$`)
 
 // sitemap is a list of pages, or an index of further sitemaps.
 type sitemap struct {
+	XMLName  xml.Name
 	Pages    []string `xml:"url>loc"`
 	Sitemaps []string `xml:"sitemap>loc"`
+	url      *url.URL
 }
 
 // sitemapPages returns the addresses in the sitemaps that a site's robots.txt names, as
 // far as robots.txt allows them. A sitemap that cannot be read lists nothing.
-func (c *Crawler) sitemapPages(ctx context.Context, site *url.URL) (pages []string) {
+func (c *Crawler) sitemapPages(ctx context.Context, site *url.URL) (pages []*url.URL) {
 	if c.opts.IgnoreRobots {
 		return nil
 	}
@@ -32,47 +45,66 @@ func (c *Crawler) sitemapPages(ctx context.Context, site *url.URL) (pages []stri
 	if err != nil {
 		return nil
 	}
-	allowed := func(address string) *url.URL {
-		u, err := redirectTarget(site, strings.TrimSpace(address))
-		if err != nil || !sameSite(u, site) || !rules.Allows(u.RequestURI()) {
-			return nil
-		}
-		return u
-	}
-	queue := slices.Clone(rules.Sitemaps)
+	queue := allOnSite(site, site, rules.Sitemaps)
 	for i := 0; i < min(len(queue), maxSitemaps); i++ {
-		u := allowed(queue[i])
-		if u == nil {
-			continue
-		}
-		got, err := c.get(ctx, u, max(c.opts.Delay, rules.Delay), nil, func(r io.Reader, _ string) ([]byte, error) {
-			return io.ReadAll(io.LimitReader(r, int64(c.opts.MaxBytes)))
-		})
-		if err != nil {
-			continue
-		}
-		if got.location != "" {
-			queue = append(queue, got.location)
-		}
-		found := parseSitemap(got.Body, c.opts.MaxBytes)
-		queue = append(queue, found.Sitemaps...)
-		for _, address := range found.Pages {
-			if u := allowed(address); u != nil {
-				pages = append(pages, u.String())
-			}
-		}
+		found, _ := c.readSitemap(ctx, queue[i])
+		queue = append(queue, allOnSite(site, site, found.Sitemaps)...)
+		pages = append(pages, allOnSite(site, site, found.Pages)...)
 	}
-	return pages
+	return slices.DeleteFunc(pages, func(u *url.URL) bool { return !rules.Allows(u.RequestURI()) })
 }
 
-// parseSitemap reads XML that may be gzipped, up to a size or the first fault.
-func parseSitemap(file []byte, maxBytes int) (s sitemap) {
-	var r io.Reader = bytes.NewReader(file)
-	if unzipped, err := gzip.NewReader(bytes.NewReader(file)); err == nil {
-		r = io.LimitReader(unzipped, int64(maxBytes))
+// readSitemap fetches a sitemap through its redirects. With an error it returns what stands before the fault.
+func (c *Crawler) readSitemap(ctx context.Context, u *url.URL) (sitemap, error) {
+	for range c.opts.MaxRedirects + 1 {
+		got, err := c.fetch(ctx, u, readSitemapFile)
+		if err != nil {
+			return sitemap{}, err
+		}
+		if got.Location == "" {
+			found, err := parseSitemap(got.Body)
+			found.url = got.url
+			return found, err
+		}
+		if u, err = redirectTarget(got.url, got.Location); err != nil {
+			return sitemap{}, err
+		}
 	}
-	dec := xml.NewDecoder(r)
-	dec.Strict, dec.CharsetReader = false, charset.NewReaderLabel
-	_ = dec.Decode(&s) // What stands before a fault is still listed.
-	return s
+	return sitemap{}, c.errRedirects()
+}
+
+func readSitemapFile(body io.Reader, _ string) ([]byte, error) {
+	file, err := io.ReadAll(io.LimitReader(body, maxSitemapBytes+1))
+	if len(file) > maxSitemapBytes {
+		return nil, invalidf("%w: the limit of a sitemap is %d bytes", ErrTooLarge, maxSitemapBytes)
+	}
+	return file, err
+}
+
+// parseSitemap reads XML or one address a line. Either may be gzipped.
+func parseSitemap(file []byte) (s sitemap, err error) {
+	if unzipped, notZipped := gzip.NewReader(bytes.NewReader(file)); notZipped == nil {
+		if file, err = readSitemapFile(unzipped, ""); file == nil {
+			return s, err
+		}
+	}
+	file = bytes.TrimSpace(bytes.TrimPrefix(file, []byte(textenc.BOM)))
+	if bytes.HasPrefix(file, []byte("http")) {
+		s.Pages = strings.Fields(string(file))
+	} else {
+		dec := xml.NewDecoder(bytes.NewReader(file))
+		dec.Strict, dec.CharsetReader = false, charset.NewReaderLabel
+		if err = dec.Decode(&s); s.XMLName.Local != "urlset" && s.XMLName.Local != "sitemapindex" {
+			return sitemap{}, invalidf("it is not a sitemap")
+		}
+	}
+	for _, addresses := range [][]string{s.Pages, s.Sitemaps} {
+		for i := range addresses {
+			addresses[i] = strings.TrimSpace(addresses[i])
+		}
+	}
+	if err != nil {
+		err = assay.Errorf(assay.KindTruncated, "the sitemap breaks off: %w", err)
+	}
+	return s, err
 }

@@ -19,7 +19,10 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 		}
 	}
 	for _, p := range pages {
-		further := links.resolve(p.url, p.continues)
+		if p.unfinished != "" {
+			warn(p.url, "%s", p.unfinished)
+		}
+		further := allOnSite(links.first, p.url, p.continues)
 		if i := slices.IndexFunc(further, links.isUnread); i >= 0 {
 			warn(further[i], "more pages of a list exist and were not read, from this one on")
 		} else if p.loadsMore && len(further) == 0 {
@@ -30,7 +33,7 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 	if len(warnings) > 0 || links.pointed || links.best() != nil {
 		return warnings
 	}
-	listed := links.resolve(links.first, c.sitemapPages(ctx, links.first))
+	listed := c.sitemapPages(ctx, links.first)
 	listed = slices.DeleteFunc(listed, func(u *url.URL) bool { return !links.isMissed(u) })
 	if len(listed) > 0 {
 		warn(listed[0], "more pages exist and were not read: the sitemap lists %d that no link led to", len(listed))
