@@ -186,7 +186,10 @@ func (t *turn) blockStart(b Block, r *stepRecord) (start []machine.Arrival, err 
 		return start, nil
 	case b.Workflow != "" && b.Port == "" && b.Blueprint == nil:
 		var v Version
-		if v, err = tenant.Version(t.ctx, b.Workflow, b.Version); err == nil {
+		if v.Number, err = t.earlierVersion(r.ID); err != nil {
+			return nil, err
+		}
+		if v, err = tenant.Version(t.ctx, b.Workflow, cmp.Or(b.Version, v.Number)); err == nil {
 			r.Workflow, r.Version, r.Plan = v.Workflow, v.Number, tenant.versionKey(v.Workflow, v.Number)
 			p, err = t.x.plan(t.ctx, r.Plan)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/workflow/machine"
+	"github.com/assay/assay/internal/workflow/template"
 	"github.com/assay/assay/retry"
 )
 
@@ -27,10 +28,13 @@ func (t *turn) act() error {
 	if err := t.begin(); err != nil {
 		return err
 	}
+	if reused, err := t.reuse(); reused || err != nil {
+		return err
+	}
 	blocks := t.rec.Blocks
 	c := &Call{
 		Tenant: t.x.run.Tenant, Run: t.x.run.ID, Node: t.step.Node,
-		Key: t.x.run.ID + ":" + t.step.Node, Attempt: t.rec.Attempts, t: t,
+		Key: cmp.Or(t.earlier.keys, t.x.run.ID) + ":" + t.step.Node, Attempt: t.rec.Attempts, t: t,
 	}
 	uncaught, err := t.receive(c)
 	if err != nil {
@@ -81,7 +85,7 @@ func (t *turn) begin() (err error) {
 	if err = t.locate(); err == nil && t.step.Turn > 0 {
 		t.rec, err = t.x.record(t.ctx, t.step.Node)
 	}
-	if err != nil {
+	if err = cmp.Or(err, t.recall(), t.stopIfCanceled()); err != nil {
 		return err
 	}
 	t.began = time.Now().UTC()
@@ -230,6 +234,16 @@ func (t *turn) noteLater() (stop func()) {
 
 const maxMessageBytes = 4 << 10
 
+// answerPrefix stands before a server's answer in a recorded error. Events leave that out.
+const answerPrefix = "; it answered: "
+
+func shorten(message string) string {
+	if len(message) > maxMessageBytes {
+		message = message[:maxMessageBytes] + "…"
+	}
+	return strings.ToValidUTF8(message, "")
+}
+
 // describe returns err as it is recorded: short, and free of secrets.
 func (t *turn) describe(err error) *assay.Error {
 	e := assay.Wrap(err)
@@ -237,10 +251,7 @@ func (t *turn) describe(err error) *assay.Error {
 	if e.Err != nil {
 		message = strings.Replace(t.maskText(e.Err.Error()), string(e.Kind)+": ", "", 1)
 	}
-	if len(message) > maxMessageBytes {
-		message = message[:maxMessageBytes] + "…"
-	}
-	e.Err = errors.New(strings.ToValidUTF8(message, ""))
+	e.Err = errors.New(shorten(message))
 	causes := e.Causes
 	e.Causes = nil
 	for _, cause := range causes {
@@ -253,6 +264,9 @@ func (t *turn) describe(err error) *assay.Error {
 func (t *turn) fail(err error, start mark) {
 	r, policy, e := &t.rec, t.node.Retry, t.describe(err)
 	e.Stage, e.Attempts = strings.TrimSuffix(r.ID+"/"+e.Stage, "/"), max(e.Attempts, r.Tries)
+	if t.answer != nil {
+		e.Err = errors.New(e.Err.Error() + answerPrefix + shorten(template.Text(t.answer)))
+	}
 	r.Err, r.Trying = e, false
 	t.outcome = machine.Outcome{Node: t.step.Node, Turn: t.step.Turn, Consumed: t.outcome.Consumed, Usage: t.outcome.Usage}
 	retryable := !e.Exhausted && (e.Kind.Transient() || slices.Contains(policy.On, e.Kind))
@@ -276,6 +290,9 @@ func (t *turn) fail(err error, start mark) {
 	data, err := json.Marshal(map[string]any{OnError: e})
 	if err != nil {
 		data = fmt.Appendf(nil, `{"error":{"kind":%q}}`, assay.KindUnknown)
+	}
+	if t.answer != nil {
+		data = fmt.Appendf(data[:len(data)-len("}}")], `,"body":%s}}`, t.answer)
 	}
 	t.end(data, OnError)
 }

@@ -3,7 +3,7 @@ package flow
 import (
 	"context"
 	"encoding/json"
-	"slices"
+	"iter"
 	"strings"
 	"time"
 
@@ -77,6 +77,22 @@ func (t *Tenant) Signal(ctx context.Context, run string, s Signal) (err error) {
 	})
 }
 
+// UntakenSignals yields the signals of a run that no node has taken, such as those
+// with a misspelt name, by id. It stops after an error.
+func (t *Tenant) UntakenSignals(ctx context.Context, run string) iter.Seq2[Signal, error] {
+	return func(yield func(Signal, error) bool) {
+		if _, err := t.row(ctx, run); err != nil {
+			yield(Signal{}, err)
+			return
+		}
+		for row, err := range signals.List(ctx, t.e.store, assay.Query{Prefix: key(run, "")}) {
+			if row.Value.TakenBy == "" && !yield(row.Value.Signal, err) {
+				return
+			}
+		}
+	}
+}
+
 // checkAddress refuses a signal for a node that has ended or can never exist.
 func (t *Tenant) checkAddress(ctx context.Context, r *runRecord, node string) error {
 	if node == "" {
@@ -127,24 +143,6 @@ func (t *Tenant) send(
 			t.e.driver.Ring(ctx, row.Value.Driver)
 		}
 		return err
-	})
-}
-
-// Cancel ends a running or failed run: the contexts of its running nodes are
-// canceled, and no other starts. It returns once the wish is durable; use
-// [Tenant.Wait] for the end. A run that has succeeded gives [assay.KindConflict].
-func (t *Tenant) Cancel(ctx context.Context, id string) error {
-	return t.send(ctx, id, func(row *record.Row[runRecord], b *batch) (*machine.Event, error) {
-		switch r := &row.Value; r.Status {
-		case Canceled:
-			return nil, nil
-		case Succeeded:
-			return nil, wrongStatus(r)
-		case Failed: // It runs once more, to give up its nodes.
-			r.Status = Running
-			b.add(runs.Put(id, r, row.Version))
-		}
-		return &machine.Event{Cancel: true}, nil
 	})
 }
 
@@ -204,36 +202,4 @@ func (e *Engine) Reopen(ctx context.Context, entry dlq.Entry) ([]assay.Write, er
 	}
 	b.add(driver.Post(r.Driver, *event))
 	return b.writes, b.err
-}
-
-// Delete erases a run that has succeeded or was canceled, with its records, its
-// dead letter and its start key. Nothing else removes a run. Another status gives
-// [assay.KindConflict].
-func (t *Tenant) Delete(ctx context.Context, id string) error {
-	row, err := t.row(ctx, id)
-	if err != nil {
-		return err
-	}
-	if r := &row.Value; r.Status != Succeeded && r.Status != Canceled {
-		return wrongStatus(r)
-	} else if r.DeadLetter != "" {
-		if err := t.e.letters.Delete(ctx, r.DeadLetter); err != nil {
-			return err
-		}
-	}
-	var writes []assay.Write
-	mail := driver.Mailbox(row.Value.Driver.Driver)
-	own := []string{steps.Kind, failures.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind, mail.Kind}
-	for _, kind := range slices.Concat(own, t.e.driver.Kinds()) {
-		for rec, err := range t.e.store.List(ctx, assay.Query{Kind: kind, Prefix: key(id, "")}) {
-			if err == nil && len(writes) == assay.MaxWrites-1 {
-				writes, err = nil, t.e.store.Commit(ctx, writes...)
-			}
-			if err != nil {
-				return err
-			}
-			writes = append(writes, assay.Write{Op: assay.OpDelete, Record: assay.Record{Kind: kind, Key: rec.Key}, If: assay.IfAny})
-		}
-	}
-	return t.e.store.Commit(ctx, append(writes, runs.Delete(id, row.Version))...)
 }

@@ -90,6 +90,7 @@ type Engine struct {
 	driver  driver.Driver
 	letters *dlq.Queue
 	pool    pool
+	lookout lookout
 
 	mu       sync.Mutex
 	plans    map[string]func() (*plan, error)
@@ -129,8 +130,9 @@ func New(store assay.Store, opts *Options) (*Engine, error) {
 	}
 	e := &Engine{
 		store: groupcommit.Wrap(seat.Store), opts: o,
-		pool:  pool{size: cmp.Or(o.Workers, 256), tenants: map[string]*share{}},
-		types: map[string]*nodeType{}, plans: map[string]func() (*plan, error){},
+		pool:    pool{size: cmp.Or(o.Workers, 256), tenants: map[string]*share{}},
+		lookout: lookout{reading: make(chan struct{}, 1)},
+		types:   map[string]*nodeType{}, plans: map[string]func() (*plan, error){},
 		limiters: map[string]*rate.Limiter{}, watchers: map[[2]string][]chan struct{}{},
 	}
 	if e.letters, err = dlq.New(e.store, nil); err != nil {
@@ -219,6 +221,7 @@ func (e *Engine) outline(ctx context.Context, key string) (*plan, error) {
 				return nil, problems.err()
 			}
 			p.err = problems.err()
+			p.loops = slices.ContainsFunc(row.Value.Nodes, func(n Node) bool { return repeats(n.Type) })
 			return p, nil
 		})
 		e.plans[key] = compile

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
@@ -84,7 +83,7 @@ func (x *executor) record(ctx context.Context, id string) (stepRecord, error) {
 // Prime implements [driver.Executor].
 func (x *executor) Prime(writes []assay.Write) {
 	for _, w := range writes {
-		if w.Record.Kind != runs.Kind {
+		if w.Record.Kind != runs.Kind || w.Record.Key != x.run.ID {
 			continue
 		}
 		if row, err := runs.Decode(w.Record); err == nil {
@@ -93,8 +92,8 @@ func (x *executor) Prime(writes []assay.Write) {
 	}
 }
 
-// runRow returns a copy of the run's record. Others change it only while the run
-// has failed; a Finish step that missed that has a conflict and runs again.
+// runRow returns a copy of the run's record. Others change it only to cancel it or
+// while it has failed; a Finish step that missed that has a conflict and runs again.
 func (x *executor) runRow(ctx context.Context) (record.Row[runRecord], error) {
 	x.mu.Lock()
 	known := x.header
@@ -123,10 +122,13 @@ type turn struct {
 	outcome machine.Outcome
 
 	// began is the time of the turn, and the start of the blocks that it adds.
-	began time.Time
-	scope *scope
-	node  *planNode
-	rec   stepRecord
+	began   time.Time
+	scope   *scope
+	node    *planNode
+	rec     stepRecord
+	earlier earlier
+	// answer is the body with which a server has refused an http node.
+	answer json.RawMessage
 	// given is the node's input once it is evaluated, and shown is that without secrets.
 	given, shown json.RawMessage
 	secrets      []string
@@ -136,6 +138,12 @@ type turn struct {
 }
 
 func (t *turn) save(r stepRecord) {
+	if listening := len(r.Signals) > 0; listening && !r.Listening {
+		t.add(waits.Put(key(t.x.run.ID, sortable(r.ID)), &r.ID, assay.IfAny))
+	} else if !listening && r.Listening {
+		t.add(waits.Delete(key(t.x.run.ID, sortable(r.ID)), assay.IfAny), nil)
+	}
+	r.Listening = len(r.Signals) > 0
 	t.add(steps.Put(stepKey(t.x.run.ID, r.ID), &r, assay.IfAny))
 	t.saved = append(t.saved, &r)
 }
@@ -254,64 +262,4 @@ func (r *stepRecord) close() {
 	r.Blocks.Running, r.Blocks.Canceled = 0, r.Blocks.Canceled+r.Blocks.Running
 	r.State, r.StateRef, r.Trying, r.Tries = nil, "", false, 0
 	r.Deadline, r.Signals, r.Until = time.Time{}, nil, time.Time{}
-}
-
-// finishRun records the end of the run, frees its slot, and buries it or settles
-// its dead letter, all in one commit.
-func (t *turn) finishRun() error {
-	row, err := t.x.runRow(t.ctx)
-	if err != nil {
-		return err
-	}
-	r := &row.Value
-	r.Status, r.Ended, r.Usage, r.Err, r.FailedNode = Status(t.step.Status), time.Now().UTC(), t.step.Usage, nil, ""
-	if r.Slot != "" {
-		t.add(slots.Delete(r.Slot, assay.IfAny), nil)
-		r.Slot = ""
-	}
-	if r.Status == Succeeded {
-		data, _, err := t.endOutput("", t.step.From)
-		if err != nil {
-			return err
-		}
-		r.Output, r.OutputRef = t.value(key(r.ID, "", "output"), data)
-	}
-	var letter []assay.Write
-	if r.Status == Failed {
-		letter, err = t.bury(r)
-	} else if r.DeadLetter != "" {
-		letter, err = t.x.letters.ResolveWrites(t.ctx, r.DeadLetter, Source, "the run ended as "+string(r.Status))
-	}
-	if err != nil {
-		return err
-	}
-	t.add(runs.Put(r.ID, r, row.Version))
-	t.writes = append(t.writes, letter...)
-	event := assay.Event{
-		Type: assay.EventState, Stage: r.Workflow,
-		Start: r.Started, Latency: r.Ended.Sub(r.Started), Message: "run " + string(r.Status),
-	}
-	if r.Err != nil {
-		event.Err = r.Err
-	}
-	assay.Emit(t.ctx, event)
-	return nil
-}
-
-func (t *turn) bury(r *runRecord) (writes []assay.Write, err error) {
-	failed, err := t.x.record(t.ctx, t.step.From[0])
-	if err != nil {
-		return nil, err
-	}
-	if r.Err, r.FailedNode = failed.Err, failed.ID; r.Version == 0 {
-		return nil, nil
-	}
-	input, err := t.read(value{r.Input, r.InputRef})
-	if err != nil {
-		return nil, err
-	}
-	r.DeadLetter, writes, err = t.x.letters.AddWrites(t.ctx, dlq.Letter{
-		Source: Source, Name: r.Workflow, Key: r.ID, Payload: input, Err: r.Err, Attempts: r.Err.Attempts, Received: r.Started,
-	})
-	return writes, err
 }

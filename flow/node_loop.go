@@ -49,6 +49,8 @@ type loopState struct {
 	Chunk  int  `json:"chunk"`
 	Next   int  `json:"next"`
 	Broken bool `json:"broken,omitempty"`
+	// Redo says that the loop only retries the failed items of another run.
+	Redo bool `json:"redo,omitempty"`
 	pace
 	// Parts counts the kept lists of ended items, and Listed the failures in them.
 	Parts  int `json:"parts,omitempty"`
@@ -98,18 +100,12 @@ func loop(_ context.Context, c *Call, set loopSettings) (Result, error) {
 }
 
 func (s *loopState) begin(c *Call) error {
-	raw, err := c.t.input() // Checking it against the schema would decode every item.
+	items, err := s.items(c.t)
 	if err != nil {
 		return err
 	}
-	var items []json.RawMessage
-	if string(raw) == "null" {
-		return invalidf("the input is null, and no list; add ?? [] to its expression if that means none")
-	} else if json.Unmarshal(raw, &items) != nil {
-		return invalidf("the input is no list")
-	}
-	chunk := max(minChunk, (len(items)+maxChunks-1)/maxChunks)
-	*s = loopState{Total: len(items), Chunk: chunk, pace: pace{Tokens: 1, At: c.t.began}}
+	s.Total, s.Chunk = len(items), max(minChunk, (len(items)+maxChunks-1)/maxChunks)
+	s.pace = pace{Tokens: 1, At: c.t.began}
 	for first := 0; first < len(items); first += s.Chunk {
 		if err := c.Keep("items"+strconv.Itoa(first/s.Chunk), items[first:min(first+s.Chunk, len(items))]); err != nil {
 			return err
@@ -118,12 +114,28 @@ func (s *loopState) begin(c *Call) error {
 	return nil
 }
 
+func (s *loopState) items(t *turn) (items []json.RawMessage, err error) {
+	if s.Redo = t.earlier.Status == Succeeded; s.Redo {
+		return t.redoItems()
+	}
+	raw, err := t.input() // Checking it against the schema would decode every item.
+	if err != nil {
+		return nil, err
+	}
+	if string(raw) == "null" {
+		return nil, invalidf("the input is null, and no list; add ?? [] to its expression if that means none")
+	} else if json.Unmarshal(raw, &items) != nil {
+		return nil, invalidf("the input is no list")
+	}
+	return items, nil
+}
+
 // account notes the items that have ended.
 func (s *loopState) account(c *Call, set loopSettings) error {
 	var part []loopItem
 	for _, e := range c.Ended {
 		index, _ := strconv.Atoi(e.Name)
-		s.Broken = s.Broken || e.Branch == breakBranch
+		s.Broken = s.Broken || e.Branch == breakBranch && !s.Redo
 		if e.Err != nil && s.Listed < maxListedFailures {
 			part, s.Listed = append(part, loopItem{Index: index, Err: e.Err}), s.Listed+1
 		} else if e.Err == nil && set.Collect {
@@ -150,7 +162,15 @@ func (s *loopState) start(c *Call, set loopSettings, n int) (add []Block, err er
 		if size += len(item); size > bytesPerTurn && len(add) > 0 {
 			break
 		}
-		add = append(add, Block{Name: strconv.Itoa(s.Next), Port: eachPort, Input: item, Catch: set.OnError == "continue"})
+		name := strconv.Itoa(s.Next)
+		if s.Redo {
+			var pair [2]json.RawMessage
+			if err := decode("the kept item", item, &pair); err != nil {
+				return nil, err
+			}
+			name, item = string(pair[0]), pair[1]
+		}
+		add = append(add, Block{Name: name, Port: eachPort, Input: item, Catch: set.OnError == "continue"})
 	}
 	return add, nil
 }
@@ -159,6 +179,13 @@ func (s *loopState) finish(c *Call, set loopSettings) (Result, error) {
 	out := loopOutput{Total: s.Total, Succeeded: c.Blocks.Succeeded, Failed: c.Blocks.Failed, Skipped: s.Total - s.Next}
 	if set.Collect {
 		out.Results = make([]json.RawMessage, s.Next)
+	}
+	if s.Redo {
+		var err error
+		if out, err = c.t.earlierOutput(); err != nil {
+			return Result{}, err
+		}
+		out.Succeeded, out.Failed = out.Succeeded-c.Blocks.Failed, c.Blocks.Failed
 	}
 	for i := range s.Parts {
 		var part []loopItem
@@ -174,5 +201,5 @@ func (s *loopState) finish(c *Call, set loopSettings) (Result, error) {
 		}
 	}
 	slices.SortFunc(out.Failures, func(a, b loopItem) int { return a.Index - b.Index })
-	return Result{Output: out}, nil
+	return Result{Output: out}, c.t.noteLost(out.Failed)
 }

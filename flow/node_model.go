@@ -34,11 +34,18 @@ func document(c *Call) (*assay.Document, error) {
 	var doc assay.Document
 	strict := json.NewDecoder(strings.NewReader(string(in)))
 	strict.DisallowUnknownFields()
-	if strict.Decode(&doc) != nil {
+	if strict.Decode(&doc) != nil || doc.Text == "" && doc.Title+doc.URL != "" && len(doc.Pages) == 0 {
 		doc = assay.Document{Text: template.Text(in)}
 	}
 	if strings.TrimSpace(doc.Text) == "" {
 		return nil, invalidf("the input has no text")
+	}
+	if len(doc.Pages)+len(doc.Layout)+len(doc.Metadata) == 0 { // An object of the author's, which the model sees whole.
+		for _, member := range [][2]string{{"url", doc.URL}, {"title", doc.Title}} {
+			if member[1] != "" {
+				doc.Text = member[0] + ": " + member[1] + "\n\n" + doc.Text
+			}
+		}
 	}
 	return &doc, nil
 }

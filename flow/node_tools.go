@@ -49,7 +49,7 @@ func (ts tools) offer() []assay.Tool {
 	var offered []assay.Tool
 	for _, t := range ts {
 		if len(t.Schema) == 0 {
-			t.Schema = json.RawMessage(`{"type":"object"}`)
+			t.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
 		offered = append(offered, assay.Tool(t))
 	}

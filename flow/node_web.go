@@ -76,6 +76,7 @@ func httpType(o *Options) NodeType {
 		}
 		defer resp.Body.Close()
 		if resp.StatusCode/100 != 2 && !slices.Contains(set.Accept, resp.StatusCode) {
+			keepAnswer(ctx, resp)
 			return httpOutput{}, &assay.Error{Kind: assay.StatusKind(resp.StatusCode), Status: resp.StatusCode,
 				RetryAfter: wire.RetryAfter(resp.Header),
 				Err:        fmt.Errorf("%s %s: status %d", req.Method, req.URL.Host, resp.StatusCode)}
@@ -135,6 +136,26 @@ func (in httpInput) request(ctx context.Context) (*http.Request, error) {
 		}
 	}
 	return req, nil
+}
+
+// maxAnswerBytes is how much of a refusal's body is kept.
+const maxAnswerBytes = 64 << 10
+
+// keepAnswer hands the body of a refusal to the node's turn, if it is text.
+func keepAnswer(ctx context.Context, resp *http.Response) {
+	c, _ := Current(ctx)
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 2*maxAnswerBytes))
+	if len(bytes.TrimSpace(body)) == 0 {
+		return
+	}
+	out, err := readResponse(resp, body)
+	if err != nil || len(body) > maxAnswerBytes { // It is cut after masking, which might otherwise miss half a secret.
+		text := c.t.maskText(string(body))
+		out.Body, _ = template.Encode(strings.ToValidUTF8(text[:min(len(text), maxAnswerBytes)], ""))
+	}
+	if bytes.IndexByte(body, 0) < 0 {
+		c.t.answer, _ = c.t.encode("the answer", out.Body)
+	}
 }
 
 // transportError leaves out the URL, whose path and query may be personal or secret.

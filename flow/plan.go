@@ -33,6 +33,8 @@ type plan struct {
 	start     *planNode
 	nodes     map[string]*planNode
 	variables map[string]Variable
+	// loops is true if a run may hold a loop.
+	loops bool
 	// err is why this process cannot run a stored blueprint.
 	err error
 }

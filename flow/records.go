@@ -26,6 +26,9 @@ var (
 	values     = record.Table[json.RawMessage]{Kind: "flow.value", Format: 1} // run, step, part
 	messages   = record.Table[[]Message]{Kind: "flow.messages", Format: 1}    // run, step, first index
 	signals    = record.Table[signalRecord]{Kind: "flow.signal", Format: 1}   // run, id
+	waits      = record.Table[string]{Kind: "flow.wait", Format: 1}           // run, step that waits for a signal
+	cancels    = record.Table[bool]{Kind: "flow.cancel", Format: 1}           // run that is still to end
+	spent      = record.Table[int]{Kind: "flow.spent", Format: 1}             // tenant, deleted workflow: its last version
 	runs       = record.Table[runRecord]{Kind: "flow.run", Format: 1, Index: func(r *runRecord) record.Index {
 		return record.Index{Time: r.Started, Labels: map[string]string{
 			"tenant": r.Tenant, "status": string(r.Status),
@@ -44,6 +47,12 @@ type runRecord struct {
 	// Digest tells whether a start with the same key is the same start.
 	Digest string     `json:"digest,omitempty"`
 	Driver driver.Run `json:"driver"`
+	// KeysOf is the first run of those that this one retries.
+	KeysOf string `json:"keys_of,omitempty"`
+	// Indexed says that its waiting nodes are listed, and its failed items counted.
+	Indexed bool `json:"indexed,omitempty"`
+	// Deleting says that some of its records may be gone.
+	Deleting bool `json:"deleting,omitempty"`
 }
 
 type stepRecord struct {
@@ -60,6 +69,8 @@ type stepRecord struct {
 	Tries    int       `json:"tries,omitempty"`
 	// Listed is true while the node is among the run's failures.
 	Listed bool `json:"listed,omitempty"`
+	// Listening is true while the node is among those that wait for a signal.
+	Listening bool `json:"listening,omitempty"`
 
 	// Catch and Plan belong to a block. Plan is the key of its own blueprint.
 	Catch bool   `json:"catch,omitempty"`

@@ -53,6 +53,12 @@ type Run struct {
 	Replays    int       `json:"replays,omitempty"`
 	Started    time.Time `json:"started"`
 	Ended      time.Time `json:"ended,omitzero"`
+	// FailedItems counts the items that loops with on_error: continue have passed
+	// over. It is set at the end.
+	FailedItems int `json:"failed_items,omitempty"`
+	// RetryOf and RetriedBy link a run with the one that [Tenant.RetryItems] started.
+	RetryOf   string `json:"retry_of,omitempty"`
+	RetriedBy string `json:"retried_by,omitempty"`
 	// Usage sums the model calls of all nodes, with their cost. It is set at the end.
 	Usage assay.Usage `json:"usage,omitzero"`
 }
@@ -74,10 +80,13 @@ type StartOptions struct {
 func (t *Tenant) Start(ctx context.Context, workflow string, input any, opts *StartOptions) (Run, error) {
 	o := cmp.Or(opts, &StartOptions{})
 	w, err := t.Workflow(ctx, workflow)
+	if err == nil && o.Version != 0 {
+		_, err = t.Version(ctx, workflow, o.Version)
+	}
 	if err != nil {
 		return Run{}, err
-	} else if o.Version < 0 || o.Version > w.Latest {
-		return Run{}, assay.Errorf(assay.KindNotFound, noSuchVersion, o.Version, workflow)
+	} else if w.Archived {
+		return Run{}, assay.Errorf(assay.KindConflict, "the workflow %s is archived", workflow)
 	}
 	v := Version{Workflow: workflow, Number: cmp.Or(o.Version, w.Current)}
 	return t.start(ctx, v, nil, input, o)
@@ -152,7 +161,8 @@ func (t *Tenant) newRun(
 			ID: id, Tenant: t.name, Workflow: v.Workflow, Version: v.Number, Key: o.Key,
 			Status: Running, Started: time.Now().UTC(),
 		},
-		Driver: driver.Run{ID: id, Tenant: t.name, Driver: t.e.driver.Name(), Plan: t.versionKey(v.Workflow, v.Number)},
+		Driver:  driver.Run{ID: id, Tenant: t.name, Driver: t.e.driver.Name(), Plan: t.versionKey(v.Workflow, v.Number)},
+		Indexed: true,
 	}
 	b := &batch{}
 	var p *plan

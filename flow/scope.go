@@ -1,15 +1,11 @@
 package flow
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/workflow/machine"
@@ -250,61 +246,6 @@ func (t *turn) readsSecret(e *template.Expr) bool {
 	return slices.ContainsFunc(e.Refs, func(ref []string) bool {
 		return ref[0] == "vars" && t.scope.plan.variables[ref[1]].Secret
 	})
-}
-
-const mask = "[secret]"
-
-// hide has a text masked in all that the turn records, also in its usual escapes.
-func (t *turn) hide(secret string) {
-	quoted, _ := json.Marshal(secret)
-	goQuoted := strconv.Quote(secret)
-	t.secrets = append(t.secrets, secret, url.QueryEscape(secret), url.PathEscape(secret),
-		string(quoted[1:len(quoted)-1]), goQuoted[1:len(goQuoted)-1])
-	slices.SortFunc(t.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	t.secrets = slices.Compact(t.secrets)
-}
-
-func (t *turn) maskText(s string) string {
-	for _, secret := range t.secrets {
-		s = strings.ReplaceAll(s, secret, mask)
-	}
-	return s
-}
-
-// encode writes a value that the turn records, with its secrets masked.
-func (t *turn) encode(what string, v any) (json.RawMessage, error) {
-	data, err := t.x.encode(what, v)
-	if err != nil || len(t.secrets) == 0 {
-		return data, err
-	}
-	var out []byte
-	for rest := []byte(data); len(rest) > 0; { // Token by token, which keeps order and digits.
-		n := tokenLength(rest)
-		token := rest[:n]
-		text := template.Text(token)
-		if masked := t.maskText(text); masked != text && (token[0] == '"' || masked == mask && n > 4) {
-			token, _ = template.Encode(masked)
-		}
-		out, rest = append(out, token...), rest[n:]
-	}
-	return out, nil
-}
-
-// tokenLength returns the length of the first token of compact JSON.
-func tokenLength(data []byte) int {
-	if data[0] != '"' {
-		if n := bytes.IndexAny(data, `,:[]{}`); n >= 0 {
-			return max(n, 1)
-		}
-		return len(data)
-	}
-	n := 1
-	for ; data[n] != '"'; n++ {
-		if data[n] == '\\' {
-			n++
-		}
-	}
-	return n + 1
 }
 
 func (t *turn) keep(name string, v any) error {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/machine"
 )
 
@@ -74,6 +76,8 @@ type StepFilter struct {
 	Parent string
 	// Failed selects instead the failed nodes at any depth below Parent.
 	Failed bool
+	// Waiting selects instead the nodes that wait for a signal, at any depth below Parent.
+	Waiting bool
 	// After, the id of the last step of a page, gives the next page.
 	After string
 	// Limit caps the steps. Zero means all.
@@ -83,31 +87,79 @@ type StepFilter struct {
 // Steps yields steps of a run, and stops after an error. A page takes the same
 // time however large the run is.
 func (t *Tenant) Steps(ctx context.Context, run string, f StepFilter) iter.Seq2[Step, error] {
-	view := func(r stepRecord) Step {
-		r.Large = r.InputRef != "" || r.OutputRef != ""
-		return r.Step
-	}
 	return func(yield func(Step, error) bool) {
-		if _, err := t.row(ctx, run); err != nil {
+		row, view, err := t.viewOf(ctx, run)
+		if err != nil {
 			yield(Step{}, err)
 			return
 		}
-		if !f.Failed {
-			q := assay.Query{Prefix: key(run, sortable(f.Parent), ""), Limit: f.Limit}
-			if f.After != "" {
-				q.AfterKey = stepKey(run, f.After)
-			}
-			list(steps.List(ctx, t.e.store, q), view)(yield)
-			return
+		found := t.children(ctx, run, f)
+		switch {
+		case f.Failed:
+			found = t.listed(ctx, failures, run, f)
+		case f.Waiting && row.Indexed:
+			found = t.listed(ctx, waits, run, f)
+		case f.Waiting:
+			found = t.scanWaiting(ctx, run, f)
 		}
-		prefix := key(run, machine.Join(sortable(f.Parent), ""))
-		q := assay.Query{Prefix: prefix, AfterKey: key(run, sortable(f.After)), Limit: f.Limit}
-		for row, err := range failures.List(ctx, t.e.store, q) {
+		for r, err := range found {
+			if r.Large = r.InputRef != "" || r.OutputRef != ""; !yield(view(r.Step), err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// viewOf returns a run, and the function that gives its steps as users see them.
+func (t *Tenant) viewOf(ctx context.Context, run string) (*runRecord, func(Step) Step, error) {
+	row, err := t.row(ctx, run)
+	if err != nil {
+		return nil, nil, err
+	}
+	h, err := t.e.halt(ctx, &row.Value)
+	if h == nil || row.Value.Err == nil {
+		return &row.Value, itself, err
+	}
+	return &row.Value, func(s Step) Step { return h.apply(s, row.Value.Err) }, err
+}
+
+func (t *Tenant) children(ctx context.Context, run string, f StepFilter) iter.Seq2[stepRecord, error] {
+	q := assay.Query{Prefix: key(run, sortable(f.Parent), ""), Limit: f.Limit}
+	if f.After != "" {
+		q.AfterKey = stepKey(run, f.After)
+	}
+	return list(steps.List(ctx, t.e.store, q), itself)
+}
+
+// listed yields the steps that an index names.
+func (t *Tenant) listed(
+	ctx context.Context, index record.Table[string], run string, f StepFilter,
+) iter.Seq2[stepRecord, error] {
+	prefix := key(run, machine.Join(sortable(f.Parent), ""))
+	q := assay.Query{Prefix: prefix, AfterKey: key(run, sortable(f.After)), Limit: f.Limit}
+	return func(yield func(stepRecord, error) bool) {
+		for row, err := range index.List(ctx, t.e.store, q) {
 			var r stepRecord
 			if err == nil {
 				r, err = t.step(ctx, run, row.Value)
 			}
-			if !yield(view(r), err) || err != nil {
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// scanWaiting serves the runs that began before waiting nodes were listed.
+func (t *Tenant) scanWaiting(ctx context.Context, run string, f StepFilter) iter.Seq2[stepRecord, error] {
+	q := assay.Query{Prefix: key(run, sortable(f.Parent)), AfterKey: stepKey(run, f.After)}
+	return func(yield func(stepRecord, error) bool) {
+		found := 0
+		for row, err := range steps.List(ctx, t.e.store, q) {
+			if err == nil && (len(row.Value.Signals) == 0 || !strings.HasPrefix(row.Value.ID, machine.Join(f.Parent, ""))) {
+				continue
+			}
+			if found++; !yield(row.Value, err) || found == f.Limit {
 				return
 			}
 		}
@@ -120,7 +172,8 @@ func (t *Tenant) step(ctx context.Context, run, id string) (stepRecord, error) {
 
 // Step returns one step of a run, with its whole input and output.
 func (t *Tenant) Step(ctx context.Context, run, id string) (Step, error) {
-	if _, err := t.row(ctx, run); err != nil {
+	_, view, err := t.viewOf(ctx, run)
+	if err != nil {
 		return Step{}, err
 	}
 	r, err := t.step(ctx, run, id)
@@ -130,7 +183,7 @@ func (t *Tenant) Step(ctx context.Context, run, id string) (Step, error) {
 	if err == nil {
 		r.Output, err = r.output().load(ctx, t.e.store)
 	}
-	return r.Step, err
+	return view(r.Step), err
 }
 
 // Messages returns the conversation of a node, tool calls and their results included.

@@ -47,6 +47,8 @@ type Workflow struct {
 	Current int       `json:"current"`
 	Latest  int       `json:"latest"`
 	Updated time.Time `json:"updated"`
+	// Archived refuses new runs; see [Tenant.Archive].
+	Archived bool `json:"archived,omitempty"`
 }
 
 // Version is a published blueprint. It never changes.
@@ -74,6 +76,9 @@ func (t *Tenant) validate(ctx context.Context, bp *Blueprint) (json.RawMessage, 
 		return nil, problems.err()
 	}
 	for _, n := range bp.Nodes {
+		if node := p.nodes[n.ID]; node != nil {
+			problems.checkText(node)
+		}
 		var s workflowSettings
 		if n.Type != "workflow" || json.Unmarshal(n.Settings, &s) != nil || s.Name == "" || s.Name == bp.Name && s.Version == 0 {
 			continue
@@ -110,14 +115,22 @@ func (t *Tenant) Publish(ctx context.Context, bp *Blueprint) (v Version, err err
 		}
 		var b batch
 		w := row.Value
+		if row.Version == "" { // Processes keep compiled versions, so no number is used twice.
+			last, err := spent.Find(ctx, t.e.store, row.Key)
+			if err != nil {
+				return err
+			}
+			w.Latest = last.Value
+		}
 		for _, number := range []int{w.Current, w.Latest} {
 			if v, err = t.Version(ctx, bp.Name, number); v.Digest == sum {
 				break
-			} else if err != nil && row.Version != "" {
+			} else if err != nil && assay.KindOf(err) != assay.KindNotFound {
 				return err
 			}
 		}
 		if v.Digest != sum || row.Version == "" {
+			w.Archived = false
 			w.Latest++
 			v = Version{Workflow: bp.Name, Number: w.Latest, Published: time.Now().UTC(), Digest: sum}
 			b.add(versions.Put(t.versionKey(bp.Name, v.Number), &v, assay.IfAbsent))
@@ -146,16 +159,28 @@ func (t *Tenant) Activate(ctx context.Context, workflow string, version int) err
 	if err != nil {
 		return err
 	}
-	_, err = workflows.Update(ctx, t.e.store, key(t.key, workflow), func(row *record.Row[Workflow]) error {
-		row.Value.Current, row.Value.Updated = v.Number, time.Now().UTC()
-		return nil
-	})
-	return err
+	return t.changeWorkflow(ctx, workflow, func(w *Workflow) { w.Current = v.Number })
 }
+
+func (t *Tenant) changeWorkflow(ctx context.Context, name string, change func(*Workflow)) error {
+	return record.Retry(ctx, maxTries, func() error {
+		row, err := findRow(ctx, t.e.store, workflows, key(t.key, name), noSuchWorkflow, name)
+		if err != nil {
+			return err
+		}
+		change(&row.Value)
+		row.Value.Updated = time.Now().UTC()
+		var b batch
+		b.add(workflows.Rewrite(row))
+		return t.e.commit(ctx, &b)
+	})
+}
+
+const noSuchWorkflow = "there is no workflow %.80q"
 
 // Workflow returns a workflow.
 func (t *Tenant) Workflow(ctx context.Context, name string) (Workflow, error) {
-	return find(ctx, t.e.store, workflows, key(t.key, name), "there is no workflow %.80q", name)
+	return find(ctx, t.e.store, workflows, key(t.key, name), noSuchWorkflow, name)
 }
 
 // Workflows yields the workflows by name, and stops after an error.

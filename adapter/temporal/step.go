@@ -30,9 +30,9 @@ type receipt struct {
 }
 
 var (
-	receipts = record.Table[receipt]{Kind: "temporal.receipt", Format: 1}
+	receipts = record.Table[receipt]{Kind: driver.Receipts, Format: 1}
 	// parts holds large snapshots, by run, generation and number.
-	parts = record.Table[[]byte]{Kind: "temporal.state", Format: 1}
+	parts = record.Table[[]byte]{Kind: driver.Parts, Format: 1}
 )
 
 // errStopping has Temporal give a step to another worker.

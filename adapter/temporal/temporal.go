@@ -83,8 +83,6 @@ type cluster struct {
 
 func (d *cluster) Name() string { return "temporal." + d.queue }
 
-func (d *cluster) Kinds() []string { return []string{receipts.Kind, parts.Kind, d.mail.Kind} }
-
 func (d *cluster) Start(ctx context.Context, run driver.Run, writes []assay.Write) error {
 	h, err := heads.Put(run.ID, &head{Workflow: run.ID + "-" + assay.NewVersion()[:8]}, assay.IfAbsent)
 	if err != nil {

@@ -22,7 +22,7 @@ func newFlowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "flow", Short: "Validate, publish, run and inspect workflows"}
 	cmd.AddCommand(newFlowValidateCommand(), newFlowPublishCommand(), newFlowActivateCommand(), newFlowSecretCommand(),
 		newFlowRunCommand(), newFlowWorkCommand(), newFlowSignalCommand(), newFlowCancelCommand(), newFlowRetryCommand(),
-		newFlowShowCommand(), newFlowListCommand())
+		newFlowShowCommand(), newFlowListCommand(), newFlowPruneCommand(), newFlowArchiveCommand(), newFlowDeleteCommand())
 	return cmd
 }
 
@@ -138,6 +138,12 @@ func blueprintError(err error) error {
 	return err
 }
 
+func (c *flowCall) warn(bp *flow.Blueprint) {
+	for _, warning := range c.engine.Warnings(bp) {
+		notef(c.cmd, "Warning: %s", warning)
+	}
+}
+
 func newFlowValidateCommand() *cobra.Command {
 	c := newFlowCall("validate [FILE]", "Check a blueprint in JSON or YAML", cobra.MaximumNArgs(1), optionalDB)
 	c.hostTypeFlag()
@@ -145,6 +151,7 @@ func newFlowValidateCommand() *cobra.Command {
 	return c.do(func(ctx context.Context, args []string) error {
 		bp, err := readBlueprint(c.cmd, args)
 		if err == nil {
+			c.warn(bp)
 			err = c.tenant.Validate(ctx, bp)
 		}
 		problems, ok := errors.AsType[flow.Problems](err)
@@ -179,6 +186,7 @@ func newFlowPublishCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		c.warn(bp)
 		v, err := c.tenant.Publish(ctx, bp)
 		if err != nil {
 			return blueprintError(err)

@@ -267,7 +267,18 @@ func newFlowRetryCommand() *cobra.Command {
 	f := newFlowFollower(newFlowCall("retry RUN", "Continue a failed run from the failed node",
 		cobra.ExactArgs(1), existingDBFlag))
 	f.detachFlag()
-	return f.do(func(ctx context.Context, args []string) error { return f.resume(ctx, args[0], f.tenant.Retry) })
+	items := f.cmd.Flags().Bool("items", false, "repeat the failed items of a run that succeeded, in a new run")
+	return f.do(func(ctx context.Context, args []string) error {
+		if !*items {
+			return f.resume(ctx, args[0], f.tenant.Retry)
+		}
+		run, err := f.tenant.RetryItems(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		notef(f.cmd, "The run %s repeats them.", run.ID)
+		return f.resume(ctx, run.ID, nil)
+	})
 }
 
 func newFlowSignalCommand() *cobra.Command {

@@ -128,6 +128,9 @@ func (s *flowShow) run(ctx context.Context, run flow.Run) error {
 		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\t%s\n",
 			step.ID, step.Type, step.Status, step.Attempts, elapsed(step.Started, step.Ended), stepDetail(step))
 	}
+	if run.FailedItems > 0 {
+		_, _ = fmt.Fprintf(w, "\nfailed items: %d; assay flow retry --items %s repeats them\n", run.FailedItems, run.ID)
+	}
 	if run.Output != nil {
 		_, _ = fmt.Fprintf(w, "\noutput: %s\n", cell(string(run.Output), detailWidth))
 	}

@@ -75,9 +75,6 @@ func New(store assay.Store, host driver.Host, opts driver.Options) driver.Driver
 // Name implements [driver.Driver].
 func (d *Driver) Name() string { return name }
 
-// Kinds implements [driver.Driver]. A run that is over leaves nothing behind.
-func (d *Driver) Kinds() []string { return nil }
-
 // Start implements [driver.Driver]. A process that can work on the run takes its
 // lease in the same commit.
 func (d *Driver) Start(ctx context.Context, run driver.Run, writes []assay.Write) error {

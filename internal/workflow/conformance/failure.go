@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/assay/assay"
@@ -135,6 +136,49 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 		w.Zero(w.called(run, "after"))
 		w.NoError(w.tenant.Cancel(w.ctx, run))
 		w.kind(assay.KindConflict, w.tenant.Signal(w.ctx, run, flow.Signal{Name: "late"}))
+	},
+
+	"after a cancel from another engine, no node starts and the run ends as canceled": func(w *world) {
+		w.add(flow.Stage("canceling", func(ctx context.Context, fails bool) (any, error) {
+			other, err := flow.New(w.store, nil)
+			if err == nil {
+				err = other.Tenant("acme").Cancel(context.WithoutCancel(ctx), current(ctx).Run)
+			}
+			if fails {
+				err = errors.New("out of order")
+			}
+			return nil, err
+		}))
+		w.opts.Poll = 300 * time.Millisecond
+		for _, fails := range []bool{false, true} {
+			run := w.start(`{name: last, nodes: [{id: a, type: canceling}]}`, fails)
+			w.Empty(w.wait(run, flow.Canceled).DeadLetter)
+			run = w.start(`{name: first, nodes: [{id: a, type: canceling}, {id: b, type: echo}],
+			edges: [{from: a, to: b}, {from: a, on: error, to: b}]}`, fails)
+			w.wait(run, flow.Canceled)
+			w.Zero(w.called(run, "b"))
+		}
+	},
+
+	"pruning leaves nothing of ended runs, whichever engine does it": func(w *world) {
+		const blueprint = `{name: mixed, nodes: [{id: each, type: loop}, {id: a, type: broken}],
+		edges: [{from: each, on: each, to: a}]}`
+		failed := w.wait(w.start(blueprint, []bool{true}), flow.Failed).ID
+		done := w.wait(w.start(blueprint, []bool{false, false}), flow.Succeeded)
+		plain, err := flow.New(w.store, nil)
+		w.NoError(err)
+		for _, c := range []struct {
+			before time.Time
+			want   int
+		}{{done.Ended, 0}, {time.Now(), 1}} {
+			deleted, err := plain.Prune(w.ctx, c.before)
+			w.NoError(err)
+			w.Equal(c.want, deleted)
+		}
+		w.wait(failed, flow.Failed)
+		for _, kind := range []string{"flow.run", "flow.step", "flow.value", "temporal.receipt"} {
+			w.Empty(all(w, w.store.List(w.ctx, assay.Query{Kind: kind, Prefix: done.ID})), kind)
+		}
 	},
 
 	"a failed run can be canceled and deleted": func(w *world) {

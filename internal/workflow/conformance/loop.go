@@ -1,12 +1,14 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
 	"sync/atomic"
 	"time"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/flow"
 )
 
@@ -73,6 +75,91 @@ edges: [{from: each, on: each, to: a}]`, numbers(25))
 		w.Equal([]string{"each/12/a"}, w.ids(run, flow.StepFilter{Failed: true, After: "each/2/a", Limit: 1}))
 		w.Equal([]string{"each/9", "each/10"}, w.ids(run, flow.StepFilter{Parent: "each", After: "each/8", Limit: 2}))
 		w.ErrorContains(w.step(run, "each/12").Err, "out of order")
+	},
+
+	"a halted loop has true counts": func(w *world) {
+		run := w.start(`
+name: halted
+nodes: [{id: each, type: loop, settings: {window: 2}}, {id: a, type: broken, input: "${item == 3 || item == 7}"}]
+edges: [{from: each, on: each, to: a}]`, numbers(10))
+		w.wait(run, flow.Failed)
+		var want flow.Counts
+		for _, item := range all(w, w.tenant.Steps(w.ctx, run, flow.StepFilter{Parent: "each"})) {
+			node, _ := w.tenant.Step(w.ctx, run, item.ID+"/a")
+			w.Equal(cmp.Or(node.Status, flow.Running), item.Status, item.ID)
+			*map[flow.Status]*int{flow.Running: &want.Running, flow.Succeeded: &want.Succeeded, flow.Failed: &want.Failed}[item.Status]++
+		}
+		w.Positive(want.Failed)
+		w.Equal([]any{flow.Failed, want}, []any{w.step(run, "each").Status, w.step(run, "each").Blocks})
+		w.mend()
+		w.NoError(w.tenant.Retry(w.ctx, run))
+		w.wait(run, flow.Succeeded)
+		w.Equal(flow.Counts{Succeeded: 10}, w.step(run, "each").Blocks)
+	},
+
+	"failed items are retried, and no finished node runs again": func(w *world) {
+		w.publish(`{name: send, nodes: [{id: charge, type: echo}, {id: mail, type: broken, input: "${prev % 3 == 1}"}],
+		edges: [{from: charge, to: mail}]}`)
+		first := w.start(`
+name: lossy
+nodes:
+  - {id: load, type: echo}
+  - {id: groups, type: loop, settings: {collect: true}}
+  - {id: each, type: loop, settings: {window: 2, on_error: continue, collect: true}}
+  - {id: send, type: workflow, settings: {name: send}}
+  - {id: report, type: echo, input: "${nodes.load[0][0]}"}
+  - {id: sum, type: loop, input: []}
+  - {id: never, type: echo}
+edges: [{from: load, to: groups}, {from: groups, on: each, to: each}, {from: each, on: each, to: send},
+  {from: groups, to: report}, {from: report, to: sum}, {from: sum, on: each, to: never}]`, [][]int{{0, 1, 2}, {3}, {4, 5}})
+		w.Equal(2, w.wait(first, flow.Succeeded).FailedItems)
+		w.publish(`{name: send, nodes: [{id: charge, type: hang}]}`)
+		retry := func(id string) flow.Run {
+			run, err := w.tenant.RetryItems(w.ctx, id)
+			w.NoError(err)
+			return w.wait(run.ID, flow.Succeeded)
+		}
+		second := retry(first)
+		w.Equal([]any{2, first, second.ID}, []any{second.FailedItems, second.RetryOf, retry(first).ID})
+		w.mend()
+		third := retry(second.ID)
+		w.Zero(third.FailedItems)
+		w.JSONEq(`{"total":3, "succeeded":3, "failed":0, "skipped":0, "results":[
+			{"total":3, "succeeded":3, "failed":0, "skipped":0, "results":["fine", "fine", "fine"]},
+			{"total":1, "succeeded":1, "failed":0, "skipped":0, "results":["fine"]},
+			{"total":2, "succeeded":2, "failed":0, "skipped":0, "results":["fine", "fine"]}]}`,
+			string(w.step(third.ID, "groups").Output))
+		for node, calls := range map[string]int{
+			"load": 1, "report": 1, "groups/0/each/0/send/run/mail": 1,
+			"groups/0/each/1/send/run/charge": 1, "groups/0/each/1/send/run/mail": 3, "groups/2/each/0/send/run/mail": 3,
+		} {
+			w.Equal([]int{calls, 0}, []int{w.called(first, node), w.called(second.ID, node) + w.called(third.ID, node)}, node)
+		}
+		_, err := w.tenant.RetryItems(w.ctx, third.ID)
+		w.kind(assay.KindConflict, err)
+	},
+
+	"a run says what waits, and which signals nobody took": func(w *world) {
+		run := w.start(`
+name: approvals
+nodes:
+  - {id: each, type: loop, settings: {window: 12}}
+  - {id: large, type: condition, input: "${item == 2 || item == 10}"}
+  - {id: approve, type: wait, settings: {signal: approval}}
+edges: [{from: each, on: each, to: large}, {from: large, on: true, to: approve}]`, numbers(12))
+		w.reach(run, "each/2/approve", flow.Waiting)
+		w.reach(run, "each/10/approve", flow.Waiting)
+		w.Equal([]string{"each/2/approve", "each/10/approve"}, w.ids(run, flow.StepFilter{Waiting: true}))
+		w.signal(run, "typo", "aproval", "", "")
+		w.signal(run, "", "approval", "each/2/approve", "")
+		w.reach(run, "each/2/approve", flow.Succeeded)
+		w.Equal([]string{"each/10/approve"}, w.ids(run, flow.StepFilter{Waiting: true}))
+		untaken := all(w, w.tenant.UntakenSignals(w.ctx, run))
+		w.Len(untaken, 1)
+		w.Equal("aproval", untaken[0].Name)
+		w.NoError(w.tenant.Cancel(w.ctx, run))
+		w.wait(run, flow.Canceled)
+		w.Empty(w.ids(run, flow.StepFilter{Waiting: true}))
 	},
 
 	"a failed item gives up its other nodes": func(w *world) {

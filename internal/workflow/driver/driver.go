@@ -26,7 +26,7 @@
 //     Node and Turn, on the condition that it is absent. Where a receipt exists,
 //     return its outcome and do not execute. Keep receipts in a kind of its own
 //     with keys that begin with the run's id and a space, and name that kind in
-//     [Driver.Kinds];
+//     [Run.Kinds];
 //   - guard what the note function commits by a check that the receipt is absent;
 //   - open an [Executor] for each activity, and retry an activity whose Execute
 //     or commit failed, without end: a node's own failures, retries and timeouts
@@ -45,6 +45,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
@@ -63,6 +64,18 @@ type Run struct {
 	Start string `json:"start"`
 }
 
+// The kinds of record that the driver for Temporal keeps for each run.
+const Receipts, Parts = "temporal.receipt", "temporal.state"
+
+// Kinds names the kinds of record in which the run's driver leaves keys that begin
+// with its id and a space. Any process can so delete them with the run.
+func (r Run) Kinds() []string {
+	if strings.HasPrefix(r.Driver, "temporal.") {
+		return []string{Mailbox(r.Driver).Kind, Receipts, Parts}
+	}
+	return []string{Mailbox(r.Driver).Kind}
+}
+
 // Driver keeps the machines of its runs. It is safe for concurrent use. Start
 // and Ring work whether or not this process calls Work.
 type Driver interface {
@@ -77,9 +90,6 @@ type Driver interface {
 	// Work begins steps until ctx ends, then waits for them and returns nil. It
 	// cancels those that outlast the grace period.
 	Work(ctx context.Context) error
-	// Kinds names the kinds of record in which the driver leaves keys that begin
-	// with a run's id and a space. They are deleted with the run.
-	Kinds() []string
 }
 
 // Host is package flow as a driver sees it. It is safe for concurrent use.

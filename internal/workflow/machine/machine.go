@@ -135,7 +135,26 @@ func (m *Machine) Next() (Step, bool) {
 		return Step{}, false
 	}
 	m.running[""] = true
-	return Step{Turn: m.s.Turn, Mode: Finish, Status: status, From: slices.Clone(from), Usage: m.s.Usage}, true
+	step := Step{Turn: m.s.Turn, Mode: Finish, Status: status, From: slices.Clone(from), Usage: m.s.Usage}
+	if status == Failed {
+		step.Notices = m.endedBlocks()
+	}
+	return step, true
+}
+
+// maxEnded keeps the step that records a failure small.
+const maxEnded = 2000
+
+// endedBlocks returns the ends of blocks that their nodes have not heard of, with whole ids.
+func (m *Machine) endedBlocks() (ended []Notice) {
+	for _, id := range m.nodes(func(_ string, n *node) bool { return len(n.Notices) > 0 }) {
+		for _, n := range m.s.Nodes[id].Notices {
+			if n.Signal == nil && len(ended) < maxEnded {
+				ended = append(ended, Notice{Block: Join(id, n.Block), Failure: n.Failure})
+			}
+		}
+	}
+	return ended
 }
 
 func (m *Machine) halted() bool { return len(m.s.Failed) > 0 }

@@ -19,6 +19,8 @@ import (
 type Template struct {
 	// Exprs lists the expressions, ordered by their place.
 	Exprs []*Expr
+	// Texts are the places of the strings that are more than one expression.
+	Texts []string
 	root  any
 }
 
@@ -58,6 +60,9 @@ func (t *Template) compile(v any, path string, errs *[]Error) any {
 		if err != nil {
 			*errs = append(*errs, Error{path, err})
 			t.Exprs = append(t.Exprs, &Expr{Path: path})
+		}
+		if len(parts) > 1 && slices.ContainsFunc(parts, func(p any) bool { _, ok := p.(*Expr); return ok }) {
+			t.Texts = append(t.Texts, path)
 		}
 		return parts
 	}

@@ -1,0 +1,40 @@
+package flow_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/assaytest"
+	"github.com/assay/assay/flow"
+)
+
+func TestTextWhereNoTextFitsIsRefused(t *testing.T) {
+	tenant := newTenant(t, nil)
+	for node, want := range map[string]string{
+		`type: http, input: {url: "${input}", headers: "Authorization: ${input}"}`:            "input/headers: is text, but must be an object",
+		`type: condition, input: "${input} > 5"`:                                              "must be of the type boolean",
+		`type: http, input: {url: "https://${input}", headers: "${input}"}`:                   "",
+		`type: http, input: {url: "${input}", headers: {A: "b ${input}"}, body: "${input}!"}`: "",
+	} {
+		err := tenant.Validate(t.Context(), parse(t, `{name: n, nodes: [{id: a, `+node+`}]}`))
+		if want == "" {
+			assert.NoError(t, err, node)
+		} else {
+			assert.ErrorContains(t, err, want, node)
+		}
+	}
+}
+
+func TestAnExpressionInSettingsIsAWarning(t *testing.T) {
+	engine, err := flow.New(memory.NewStore(), &flow.Options{Model: assaytest.Reply("")})
+	require.NoError(t, err)
+	bp := parse(t, `{name: n, nodes: [{id: a, type: agent, settings: {instructions: "Greet ${input.a} ${input.b}"}},
+  {id: b, type: agent, settings: {instructions: "Prices are in $."}}], edges: [{from: a, to: b}]}`)
+	require.NoError(t, engine.Tenant("").Validate(t.Context(), bp))
+	warnings := engine.Warnings(bp)
+	require.Len(t, warnings, 1)
+	assert.Equal(t, []string{"a", "settings/instructions"}, []string{warnings[0].Node, warnings[0].Field})
+}
