@@ -50,9 +50,7 @@ func (r *run) verbatim(p *part, fields []*slot) bool {
 // bad. A field whose evidence fails is asked for once more. It returns an answer
 // for every field, and the error of any that failed.
 func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (answers, *assay.Error) {
-	r.mu.Lock()
-	failure := r.fatal
-	r.mu.Unlock()
+	failure := r.doomed()
 	got, doubted := answers{}, map[string]bool{}
 	pending, notes, used := fields, t.notes, 0
 	for len(pending) > 0 && failure == nil {
@@ -96,9 +94,11 @@ func (r *run) askBatch(ctx context.Context, p *part, fields []*slot, t task) (an
 			break
 		}
 	}
-	r.mu.Lock()
-	r.spent = max(r.spent, used)
-	r.mu.Unlock()
+	if !t.optional {
+		r.mu.Lock()
+		r.spent = max(r.spent, used)
+		r.mu.Unlock()
+	}
 	return settle(got, fields, failure)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply"
 )
 
 // attempts returns the cap on calls per tier for one batch.
@@ -105,8 +106,10 @@ func cause(err error) error {
 
 // tooLong reports whether some tier failed because the input did not fit it.
 func tooLong(e *assay.Error) bool {
-	if slices.ContainsFunc(e.Causes, tooLong) {
-		return true
-	}
-	return e.Kind == assay.KindContextLength
+	return e.Kind == assay.KindContextLength || slices.ContainsFunc(e.Causes, tooLong)
+}
+
+// cutOff reports whether some tier failed because its reply did not fit.
+func cutOff(e *assay.Error) bool {
+	return e.Kind == assay.KindTruncated || slices.ContainsFunc(e.Causes, cutOff) || errors.Is(e, reply.ErrCut)
 }

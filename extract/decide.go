@@ -16,6 +16,8 @@ type facts struct {
 	spot  spot
 	// tokens are the signals from token probabilities.
 	tokens signals
+	// ownRow marks an item of a list that is one row of the text, and so has no twin in another part.
+	ownRow bool
 	// coaxed says that the model gave the value only when told that it is required.
 	coaxed bool
 	// conflict says in what way parts of the document disagree about the value.

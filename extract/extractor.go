@@ -206,7 +206,8 @@ func typed[T any](r *run, err error) (*Result[T], error) {
 
 // Estimate returns about how many calls and tokens it would take to extract the
 // named fields from doc, or all fields if none is named. It calls no model. It
-// assumes no faults and one short value for each field, judged once.
+// assumes no faults, one short value for each field, and for a list an item for
+// each row of the document's longest table or run of like blocks.
 func (e *Extractor[T]) Estimate(doc *assay.Document, names ...string) (assay.Usage, error) {
 	return assay.Stage[*assay.Document, assay.Usage](func(_ context.Context, doc *assay.Document) (assay.Usage, error) {
 		fields, err := e.plan.pick(names)

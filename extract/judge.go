@@ -18,6 +18,9 @@ const verdictsSchema = `{"type":"object","properties":{"verdicts":{"type":"array
 // maxVerdicts caps the values that one call judges, to keep its reply in bounds.
 const maxVerdicts = 100
 
+// minVerdicts is how many verdicts any model has room for, and verdictTokens about the size of one.
+const minVerdicts, verdictTokens = 20, 60
+
 var levels = []string{string(LevelHigh), string(LevelMedium), string(LevelLow), string(LevelInsufficient)}
 
 // hearing is one call of phase two.
@@ -50,11 +53,13 @@ func (r *run) phaseTwo(ctx context.Context) {
 // group returns hearings that each hold claims of one part.
 func group(claims []claim, partOf func(claim) *part) []hearing {
 	var hearings []hearing
+	latest := map[*part]int{}
 	for _, c := range claims {
 		p := partOf(c)
-		i := slices.IndexFunc(hearings, func(h hearing) bool { return h.part == p && len(h.claims) < maxVerdicts })
-		if i < 0 {
+		i, ok := latest[p]
+		if !ok || len(hearings[i].claims) == maxVerdicts {
 			i, hearings = len(hearings), append(hearings, hearing{part: p})
+			latest[p] = i
 		}
 		hearings[i].claims = append(hearings[i].claims, c)
 	}
@@ -80,7 +85,7 @@ func (r *run) judge(ctx context.Context, h hearing) []cleaning {
 		}
 		resp, calls, callErr := r.call(ctx, cmp.Or(r.opts.Judge, r.provider), req, left)
 		if callErr != nil {
-			if pieces := r.nearQuotes(h, assay.Wrap(callErr)); pieces != nil {
+			if pieces := r.smallerHearings(h, assay.Wrap(callErr)); pieces != nil {
 				for _, smaller := range pieces {
 					cleanings = append(cleanings, r.judge(ctx, smaller)...)
 				}
@@ -112,9 +117,12 @@ func (r *run) judge(ctx context.Context, h hearing) []cleaning {
 	return cleanings
 }
 
-// nearQuotes returns a hearing that was too long for the judge as several, each
-// with the piece that holds its quotes. Otherwise it returns nil.
-func (r *run) nearQuotes(h hearing, err *assay.Error) []hearing {
+// smallerHearings returns a hearing that was too long for the judge as several, each with the piece
+// that holds its quotes, and one whose verdicts did not fit a reply as two. Otherwise it returns nil.
+func (r *run) smallerHearings(h hearing, err *assay.Error) []hearing {
+	if n := len(h.claims); cutOff(err) && n > 1 && (n > minVerdicts || 2*n*verdictTokens > r.opts.maxTokens(n)) {
+		return []hearing{{h.part, h.claims[:n/2]}, {h.part, h.claims[n/2:]}}
+	}
 	if !tooLong(err) || r.opts.NoEvidence {
 		return nil
 	}

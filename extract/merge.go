@@ -8,6 +8,20 @@ import (
 	"strings"
 )
 
+// mergeAll joins what parts say, in their order.
+func mergeAll(read []answers) answers {
+	merged := answers{}
+	for _, got := range read {
+		for name, a := range got {
+			if before, ok := merged[name]; ok {
+				a = mergeAnswers(before, a)
+			}
+			merged[name] = a
+		}
+	}
+	return merged
+}
+
 // mergeAnswers joins what two parts say about a field. A field that failed in
 // one part has failed: the value may be in that part.
 func mergeAnswers(a, b answer) answer {
@@ -82,7 +96,7 @@ func unite(a, b *node) *node {
 	taken := make([]bool, len(a.kids)) // Each item has one twin at most.
 	for _, item := range b.kids {
 		twin := -1
-		for i := len(taken) - 1; i >= 0 && twin < 0; i-- {
+		for i := len(taken) - 1; i >= 0 && twin < 0 && !item.facts.ownRow; i-- {
 			if !taken[i] && compare(a.kids[i], item).duplicate() {
 				twin = i
 			}

@@ -23,11 +23,13 @@ type part struct {
 	Chunk
 	doc  *assay.Document
 	meta []assay.Meta
+	// heads are shown above the text: the headings and the table's header that it stands under.
+	heads []span
 	// partial says that other parts hold the rest of the document.
 	partial bool
 	// whole is the document's text, which settles its conventions for all parts.
 	whole *source
-	// views are the part's text, and then the values of its metadata.
+	// views are the part's text, its heads, and then the values of its metadata.
 	views func() []*view
 	spots memo[[]spot]
 
@@ -36,20 +38,22 @@ type part struct {
 }
 
 func newPart(doc *assay.Document, c Chunk, meta []assay.Meta, whole *source) *part {
-	return &part{
-		Chunk: c, doc: doc, meta: meta, partial: len(c.Text) < len(doc.Text), whole: whole,
-		views: sync.OnceValue(func() []*view {
-			views := []*view{{source: whole, text: doc.Text, start: c.Start, end: c.End,
-				quotes: mention.NewQuotes(c.Text)}}
-			for _, m := range meta {
-				views = append(views, &view{
-					source: newSource(m.Value, whole.locale), text: m.Value, end: len(m.Value),
-					meta: m.Key, url: cmp.Or(m.URL, doc.URL), quotes: mention.NewQuotes(m.Key + ": " + m.Value),
-				})
-			}
-			return views
-		}),
-	}
+	p := &part{Chunk: c, doc: doc, meta: meta, partial: len(c.Text) < len(doc.Text), whole: whole}
+	p.views = sync.OnceValue(func() (views []*view) {
+		for _, s := range append([]span{{Start: c.Start, End: c.End}}, p.heads...) {
+			views = append(views, &view{
+				source: whole, text: doc.Text, start: s.Start, end: s.End, quotes: mention.NewQuotes(doc.Text[s.Start:s.End]),
+			})
+		}
+		for _, m := range p.meta {
+			views = append(views, &view{
+				source: newSource(m.Value, whole.locale), text: m.Value, end: len(m.Value),
+				meta: m.Key, url: cmp.Or(m.URL, doc.URL), quotes: mention.NewQuotes(m.Key + ": " + m.Value),
+			})
+		}
+		return views
+	})
+	return p
 }
 
 // partsOf returns the document whole, or in chunks if it exceeds the window.

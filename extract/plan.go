@@ -53,6 +53,10 @@ type slot struct {
 	required bool
 	// concluded names the values in it that are not copied from the document.
 	concluded []string
+	// members names the single values of an item, if the field holds a list.
+	members []string
+	// inParts is the field as a part of a long list is asked for it, if that differs.
+	inParts *slot
 	// finder holds its rules. Beside a model, they give a signal.
 	finder *finder
 }
@@ -128,6 +132,7 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 		}
 		if p.opts.Lean {
 			s.concluded = concludedIn(name, s.shape(), s.traits, nil)
+			cmp.Or(s.inParts, s).concluded = s.concluded
 		}
 		p.fields = append(p.fields, s)
 	}
@@ -140,7 +145,9 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 func (p *plan) sendAs(told *plan) {
 	p.given, p.shared = told.given, told.shared
 	for i, s := range p.fields {
-		s.wire = told.fields[i].wire
+		if s.wire = told.fields[i].wire; s.inParts != nil {
+			s.inParts.wire = cmp.Or(told.fields[i].inParts, s).wire
+		}
 	}
 }
 
@@ -251,7 +258,11 @@ func (p *plan) newSlot(def *Field, schema *node, required bool, dialect *node) (
 	default:
 		s.wire = nullable(s.wire)
 	}
-	return s, nil
+	s.members = p.itemMembers(p.alternatives(s.wire))
+	if schema.get("minItems") != nil {
+		s.inParts, err = p.newSlot(def, schema.without("minItems"), required, dialect)
+	}
+	return s, err
 }
 
 func (s *slot) allows(value *node) bool { return s.alone.Validate(object(s.Name, value).json()) == nil }

@@ -47,6 +47,11 @@ func (p *part) message() string {
 	if len(p.meta) > 0 {
 		body.WriteString("\n")
 	}
+	for _, h := range p.heads {
+		if body.WriteString(p.doc.Text[h.Start:h.End] + "\n"); p.doc.Text[h.Start] == '#' {
+			body.WriteString("\n")
+		}
+	}
 	body.WriteString(p.Text)
 	tag := "document"
 	if strings.Contains(strings.ToLower(body.String()), "</"+tag) {

@@ -41,6 +41,12 @@ func (r *run) result() *Result[json.RawMessage] {
 		default:
 			report(res.Fields, path, a.value, a.origin)
 		}
+		res.Fields[path] = res.Fields[path].lacking(slices.Concat(res.Fields[path].Gaps, a.gaps))
+		for _, g := range a.gaps {
+			if outage == nil && g.Err != nil && isOutage(g.Err) {
+				outage = g.asError()
+			}
+		}
 		res.Origin = worse(res.Origin, res.Fields[path].Origin)
 		for _, repair := range a.repairs {
 			if repair := (Repair{Kind: repair.Kind, Path: r.public(repair.Path)}); !repaired[repair] {
@@ -94,6 +100,7 @@ func report(findings map[string]Finding, path string, n *node, origin assay.Orig
 	if n.absent() {
 		f = Finding{Absent: true, Origin: origin}
 	}
+	f = f.lacking(n.finding.Gaps)
 	findings[path] = f
 	return f
 }

@@ -44,12 +44,12 @@ func (r *Result[T]) Outage() error {
 	return r.OutageErr
 }
 
-// Review returns the sorted paths of the single values and failed fields that
-// need a person. A list or object is not named for the sake of its members.
+// Review returns the sorted paths of the single values, failed fields and incomplete
+// lists that need a person. A list or object is not named for the sake of its members.
 func (r *Result[T]) Review() []string {
 	var paths []string
 	for path, f := range r.Fields {
-		if f.NeedsReview() && (len(f.Value) == 0 || f.single()) {
+		if f.NeedsReview() && (len(f.Value) == 0 || f.single() || len(f.Gaps) > 0) {
 			paths = append(paths, path)
 		}
 	}
@@ -127,8 +127,22 @@ type Finding struct {
 	assay.Place
 	// Conflicts are other values for the field, each with its own quote.
 	Conflicts []Finding `json:"conflicts,omitempty"`
+	// Gaps are the rows of the document that a list has no items for.
+	Gaps []Gap `json:"gaps,omitempty"`
 
 	Origin assay.Origin `json:"origin,omitzero"`
+}
+
+// Gap is a stretch of a document whose items a list lacks: Document.Text[Start:End].
+type Gap struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// Line is the line of the text in which it starts, from 1.
+	Line int `json:"line"`
+	// Rows counts its rows or records. It is 0 for running text.
+	Rows int `json:"rows"`
+	// Err says why it could not be read. It is nil if the model left these rows out.
+	Err *assay.Error `json:"error,omitempty"`
 }
 
 // NeedsReview reports whether the field is neither accepted nor absent.
@@ -175,6 +189,7 @@ const (
 	ReasonUnsupported   Reason = "unsupported"    // the quote does not state the value
 	ReasonAmbiguous     Reason = "ambiguous"      // the source has another reading too
 	ReasonConflict      Reason = "conflict"       // parts of the document disagree
+	ReasonIncomplete    Reason = "incomplete"     // a list lacks items; see Finding.Gaps
 	ReasonDependency    Reason = "dependency"     // a field that it depends on failed
 	ReasonCheck         Reason = "check"          // the host's check rejects the value; see Options.Partial
 	ReasonJudgeFailed   Reason = "judge_failed"   // phase two gave no verdict

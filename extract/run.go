@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/extract/internal/outline"
 	"github.com/assay/assay/internal/reply"
 )
 
@@ -25,6 +26,11 @@ type run struct {
 	known    map[string]json.RawMessage
 	check    checker
 	inFlight chan struct{}
+
+	outline  func() *outline.Block
+	lineEnds func() []int
+	// long holds the names of the fields whose lists are read in parts.
+	long sync.Map
 
 	// answers changes only between rounds of calls.
 	answers answers
@@ -53,6 +59,8 @@ type answer struct {
 	reasks int
 	// reply is the whole value, if one reply gave it under the schema as given.
 	reply *node
+	// gaps are the rows that its list has no items for.
+	gaps []Gap
 }
 
 // answers holds answers by field name.
@@ -74,7 +82,11 @@ func (p *plan) newRun(doc *assay.Document, fields []*slot, known map[string]json
 		width = min(width, info.MaxInFlight)
 	}
 	slots := make(chan struct{}, width)
-	return &run{plan: p, doc: doc, parts: p.partsOf(doc), asked: fields, known: known, check: check, inFlight: slots}
+	return &run{
+		plan: p, doc: doc, parts: p.partsOf(doc), asked: fields, known: known, check: check, inFlight: slots,
+		outline:  sync.OnceValue(func() *outline.Block { return outline.Read(doc.Text) }),
+		lineEnds: sync.OnceValue(func() []int { return lineEnds(doc.Text) }),
+	}
 }
 
 // extract runs phase one, the checks of the whole value, and phase two.
@@ -117,7 +129,11 @@ func (r *run) readAgain(ctx context.Context, rejected error) (still, err error) 
 	}
 	root, _ := r.assemble(first)
 	keep := r.reviewable(rejected)
-	err = r.phaseOne(ctx, left, []string{"It was: " + string(root.json()), cause(rejected).Error()})
+	notes := []string{"It was: " + string(root.json()), cause(rejected).Error()}
+	if r.givenUp(r.asked) { // Every part would be shown all items.
+		notes = notes[1:]
+	}
+	err = r.phaseOne(ctx, left, notes)
 	if keep && ctx.Err() == nil && (err != nil || len(r.missing(r.answers)) > 0) {
 		r.answers = first
 		return rejected, nil
@@ -141,7 +157,7 @@ func (r *run) phaseOne(ctx context.Context, budget int, notes []string) error {
 		return r.failure()
 	}
 	for _, round := range rounds(r.asked) {
-		got, err := r.readParts(ctx, r.parts, task{r.batches(round), budget, notes})
+		got, err := r.readRound(ctx, round, budget, notes)
 		if r.fatal != nil && !r.opts.Partial {
 			return r.fatal
 		}
@@ -179,11 +195,18 @@ type task struct {
 	batches [][]*slot
 	budget  int
 	notes   []string
+	// optional says that there is a result even if these calls fail.
+	optional bool
 }
 
 // readParts asks every part for every batch, and merges the answers.
 func (r *run) readParts(ctx context.Context, parts []*part, t task) (answers, error) {
-	read, err := each(ctx, r.opts.Concurrency, parts, func(ctx context.Context, p *part) (answers, error) {
+	read, err := r.readEach(ctx, parts, t)
+	return mergeAll(read), err
+}
+
+func (r *run) readEach(ctx context.Context, parts []*part, t task) ([]answers, error) {
+	return each(ctx, r.opts.Concurrency, parts, func(ctx context.Context, p *part) (answers, error) {
 		batch := func(ctx context.Context, fields []*slot) (answers, error) { return r.readBatch(ctx, p, fields, t) }
 		got, err := batch(ctx, t.batches[0]) // It goes alone, so that the others find the part in the cache.
 		if err != nil {
@@ -195,26 +218,16 @@ func (r *run) readParts(ctx context.Context, parts []*part, t task) (answers, er
 		}
 		return got, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	merged := answers{}
-	for _, got := range read {
-		for name, a := range got {
-			if before, ok := merged[name]; ok {
-				a = mergeAnswers(before, a)
-			}
-			merged[name] = a
-		}
-	}
-	return merged, nil
 }
 
 // readBatch asks one part for one batch, in pieces if it is too long for the model.
 func (r *run) readBatch(ctx context.Context, p *part, fields []*slot, t task) (answers, error) {
+	if r.givenUp(fields) {
+		return answers{}, nil
+	}
 	if p.pieces.Load() == nil {
 		got, err := r.askBatch(ctx, p, fields, t)
-		if err == nil {
+		if err == nil || err != r.doomed() && r.needsParts(err, fields) {
 			return got, nil
 		}
 		var pieces []*part
@@ -227,7 +240,7 @@ func (r *run) readBatch(ctx context.Context, p *part, fields []*slot, t task) (a
 		}
 		p.pieces.CompareAndSwap(nil, &pieces)
 	}
-	return r.readParts(ctx, *p.pieces.Load(), task{[][]*slot{fields}, t.budget, t.notes})
+	return r.readParts(ctx, *p.pieces.Load(), task{batches: [][]*slot{fields}, budget: t.budget, notes: t.notes})
 }
 
 // fail notes an error if it dooms the calls that have not been made yet.
@@ -238,6 +251,13 @@ func (r *run) fail(err *assay.Error) {
 	if r.fatal == nil && (hopeless || !r.opts.Partial) {
 		r.fatal = err
 	}
+}
+
+// doomed returns the error after which further calls are pointless, or nil.
+func (r *run) doomed() *assay.Error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.fatal
 }
 
 // each runs f on every input, width at a time, and stops at nothing but ctx.

@@ -74,7 +74,7 @@ func (p *parser) quoted(within rune) string {
 		r, size := p.at(p.pos)
 		switch {
 		case size == 0:
-			p.fail(errCut)
+			p.fail(ErrCut)
 		case r == '\\':
 			buf = append(buf, p.text[start:p.pos]...)
 			if r, size = jsoncheck.Escape(p.text[p.pos:]); utf16.IsSurrogate(r) {

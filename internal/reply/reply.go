@@ -92,7 +92,7 @@ func Partial(text string, s *validate.Schema) (Result, error) {
 		return Result{}, assay.Errorf(assay.KindInvalidResponse, "the reply is larger than %d bytes", maxBytes)
 	}
 	a, err := read(text, jsoncheck.ShapeOf(s), maxDepth)
-	if errors.Is(err, errCut) || errors.Is(err, errReasoning) {
+	if errors.Is(err, ErrCut) || errors.Is(err, errReasoning) {
 		return Result{}, &assay.Error{Kind: assay.KindTruncated, Err: err}
 	}
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 type value = jsoncheck.Value
 
 var (
-	errCut    = errors.New("the reply ends before its JSON value does")
+	// ErrCut is the cause of the error for a reply that is cut off inside its value.
+	ErrCut    = errors.New("the reply ends before its JSON value does")
 	errElided = errors.New(`the reply leaves data out with "..." or a comment; write everything`)
 	errKey    = errors.New("expected a property name and a colon")
 	errValue  = errors.New("expected a value")
@@ -112,7 +113,7 @@ func (p *parser) peek() (r rune, size int) {
 		case r == ' ' || r == '\n' || r == '\t' || r == '\r':
 			p.pos++
 		case size == 0:
-			p.fail(errCut)
+			p.fail(ErrCut)
 			return 0, 0
 		case (r == '/' || r == '#') && p.commentAt(p.pos):
 			p.comment()
@@ -268,7 +269,7 @@ func (p *parser) key() (key string) {
 	}
 	if r != ':' || !quoted && (key == "" || strings.Count(key, " ") > 2 || strings.Contains(key, ". ")) {
 		p.fail(errKey)
-		p.committed = p.committed || quoted && errors.Is(p.err, errCut)
+		p.committed = p.committed || quoted && errors.Is(p.err, ErrCut)
 		return key
 	}
 	p.pos += size

@@ -36,6 +36,7 @@ var reasons = map[extract.Reason]string{
 	extract.ReasonCheck:         "Fails a check",
 	extract.ReasonBadIdentifier: "Wrong check digits",
 	extract.ReasonFailed:        "Not extracted",
+	extract.ReasonIncomplete:    "Rows are missing",
 	extract.ReasonDependency:    "Depends on a failed field",
 	extract.ReasonJudgeFailed:   "Not judged",
 	extract.ReasonInsufficient:  "Too little support",

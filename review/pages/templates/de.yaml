@@ -16,6 +16,7 @@ The document disagrees with itself: Das Dokument widerspricht sich
 Fails a check: Besteht eine Prüfung nicht
 Wrong check digits: Falsche Prüfziffern
 Not extracted: Nicht ausgelesen
+Rows are missing: Es fehlen Zeilen
 Depends on a failed field: Hängt von einem fehlenden Feld ab
 Not judged: Nicht bewertet
 Too little support: Zu schwach belegt
