@@ -1,6 +1,7 @@
 package assaytest
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -67,6 +68,17 @@ func (s storeTest) queries() {
 	s.commit("move, relabel and delete", "",
 		s.labelled("d", 9, red), s.labelled("e", 4, open), s.op(assay.OpDelete, "b", assay.IfAny), s.labelled("c", 2, nil))
 	s.expect(assay.Query{Labels: open}, "e", "d")
+
+	if counter, ok := s.store.(interface {
+		CountLabel(ctx context.Context, kind, name string, values []string) (map[string]int, error)
+	}); ok {
+		expired, shut := s.labelled("f", 1, red), s.labelled("g", 1, labels{"state": "shut"})
+		expired.Record.Expires = minute(0)
+		s.commit("put", "", expired, shut)
+		counts, err := counter.CountLabel(s.Context(), s.kind, "state", []string{"open", "done", "none"})
+		must(s.T, err)
+		equal(s.T, "CountLabel", counts, map[string]int{"open": 2, "done": 1})
+	}
 }
 
 func (s storeTest) prefixes() {

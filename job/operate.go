@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/store/groupcommit"
 	"github.com/assay/assay/internal/store/record"
 )
 
@@ -63,7 +64,7 @@ func (c Counts) Total() int { return c.Queued + c.Running + c.Done + c.Dead }
 
 // Counts counts the keys of a [SubmitOptions.Group], or all keys for "".
 func (j *Job[In, Out]) Counts(ctx context.Context, group string) (Counts, error) {
-	lanes, err := j.e.store.Count(ctx, j.e.groupQuery(group), "lane")
+	lanes, err := j.e.countLanes(ctx, group)
 	var c Counts
 	for lane, n := range lanes {
 		switch State(strings.TrimPrefix(lane, j.e.name+"/")) {
@@ -78,6 +79,23 @@ func (j *Job[In, Out]) Counts(ctx context.Context, group string) (Counts, error)
 		}
 	}
 	return c, err
+}
+
+// labelCounter is a Store that can count by its index alone.
+type labelCounter interface {
+	CountLabel(ctx context.Context, kind, name string, values []string) (map[string]int, error)
+}
+
+func (e *engine) countLanes(ctx context.Context, group string) (map[string]int, error) {
+	counter, ok := groupcommit.Unwrap(e.store).(labelCounter)
+	if !ok || group != "" {
+		return e.store.Count(ctx, e.groupQuery(group), "lane")
+	}
+	lanes := append([]string{string(Running), string(Done), string(Dead)}, queuedLanes...)
+	for i, lane := range lanes {
+		lanes[i] = e.name + "/" + lane
+	}
+	return counter.CountLabel(ctx, states.Kind, "lane", lanes)
 }
 
 func (e *engine) groupQuery(group string) assay.Query {

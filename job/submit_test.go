@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,4 +74,23 @@ func TestABatchMayBeLargerThanACommit(t *testing.T) {
 		{"1", large}, {"2", large}, {"3", large}, {"4", large}, {"5", large},
 	}, nil)
 	require.NoError(t, err)
+}
+
+func TestWakeEndsWaitsButNotDelays(t *testing.T) {
+	inWorld(t, func(w *world) {
+		start := time.Now()
+		j := w.start(func(ctx context.Context, in int) (int, error) {
+			if time.Since(start) < time.Second {
+				return 0, &assay.Error{Kind: assay.KindUnavailable, RetryAfter: time.Hour}
+			}
+			return w.logKey(ctx, in)
+		}, nil)
+		w.submit(j, "waits", 1, nil)
+		w.submit(j, "delayed", 1, &job.SubmitOptions{NotBefore: start.Add(time.Hour)})
+		time.Sleep(time.Minute)
+		n, err := j.Wake(w.Context())
+		require.NoError(w, err)
+		time.Sleep(time.Second)
+		assert.Equal(w, []any{1, []string{"waits"}}, []any{n, w.logged()})
+	})
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,9 +13,21 @@ import (
 )
 
 // Every statement reaches its rows through a lateral lookup or ON CONFLICT, so
-// that it uses the index even when its plan dates from an empty table. OFFSET 0
+// that it uses the index even when the statistics date from an empty table. OFFSET 0
 // keeps the planner from flattening a lookup into a join.
 const (
+	begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+	// ownSettings end the session of a client that stalls in its transaction.
+	ownSettings = `
+SELECT set_config('idle_in_transaction_session_timeout', $1::bigint::text, true),
+	set_config('enable_seqscan', 'off', true)`
+
+	// guestSettings hold in the host's transaction until hostSettings.
+	guestSettings = `
+SELECT set_config('assay.scans', current_setting('enable_seqscan'), true), set_config('enable_seqscan', 'off', true)`
+	hostSettings = "SELECT set_config('enable_seqscan', current_setting('assay.scans'), true)"
+
 	// lockRecords locks every key of a commit, in one order for all commits, so
 	// that they cannot deadlock. An absent key gets an expired row to lock.
 	lockRecords = `
@@ -23,25 +36,36 @@ SELECT kind, key, '', 0, 0, '', '' FROM unnest($1::text[], $2::text[]) AS w (kin
 ORDER BY kind COLLATE "C", key COLLATE "C"
 ON CONFLICT (kind, key) DO UPDATE SET version = '' WHERE false`
 
-	selectVersions = `
-SELECT w.n, r.version, r.expires FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS w (kind, key, n),
-LATERAL (SELECT version, expires FROM assay_records WHERE kind = w.kind AND key = w.key OFFSET 0) AS r`
+	// findConflict gives the number of the first write whose condition fails, or 0,
+	// and leaves it for changeRecords.
+	findConflict = `
+SELECT set_config('assay.conflict', coalesce(min(w.n), 0)::text, true)
+FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS w (kind, key, wanted, n),
+LATERAL (SELECT version, expires FROM assay_records WHERE kind = w.kind AND key = w.key OFFSET 0) AS r
+WHERE w.wanted NOT IN ('*', CASE WHEN r.expires > $4::bigint THEN r.version ELSE '' END)`
 
-	putRecords = `
-INSERT INTO assay_records (kind, key, version, at, expires, labels, value)
-SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])
-ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, at = excluded.at, expires = excluded.expires,
-	labels = excluded.labels, value = excluded.value`
-
-	insertLabels = `
+	// changeRecords deletes the records that come without a version, and puts the
+	// others. Counting the old labels removes them before the new ones are inserted.
+	changeRecords = `
+WITH w AS (
+	SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])
+		AS w (kind, key, version, at, expires, labels, value)
+	WHERE current_setting('assay.conflict') = '0'
+), old_labels AS (
+	DELETE FROM assay_labels WHERE ctid = ANY (ARRAY (SELECT r.ctid FROM w,
+		LATERAL (SELECT ctid FROM assay_labels WHERE kind = w.kind AND key = w.key OFFSET 0) AS r))
+	RETURNING 1
+), deleted AS (
+	DELETE FROM assay_records WHERE ctid = ANY (ARRAY (SELECT r.ctid FROM w,
+		LATERAL (SELECT ctid FROM assay_records WHERE kind = w.kind AND key = w.key OFFSET 0) AS r WHERE w.version = ''))
+), put AS (
+	INSERT INTO assay_records (kind, key, version, at, expires, labels, value) SELECT * FROM w WHERE version <> ''
+	ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, at = excluded.at, expires = excluded.expires,
+		labels = excluded.labels, value = excluded.value
+)
 INSERT INTO assay_labels (kind, name, value, at, key)
-SELECT w.kind, l.key, l.value, w.at, w.key
-		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS w (kind, key, at, labels),
-LATERAL json_each_text(nullif(w.labels, '')::json) AS l`
-
-	// indexesOnly holds until the transaction ends, or apply's last statement.
-	indexesOnly  = "SELECT current_setting('enable_seqscan'), set_config('enable_seqscan', 'off', true)"
-	restoreScans = "SELECT set_config('enable_seqscan', $1, true)"
+SELECT w.kind, l.key, l.value, w.at, w.key FROM w, LATERAL json_each_text(nullif(w.labels, '')::json) AS l
+WHERE (SELECT count(*) FROM old_labels) >= 0`
 
 	sweepExpired = `
 WITH gone AS (
@@ -52,73 +76,61 @@ WITH gone AS (
 SELECT count(*) FROM gone`
 )
 
-func deleteFrom(table string) string {
-	return "DELETE FROM " + table + ` WHERE ctid = ANY (ARRAY (
-SELECT r.ctid FROM unnest($1::text[], $2::text[]) AS w (kind, key),
-LATERAL (SELECT ctid FROM ` + table + " WHERE kind = w.kind AND key = w.key OFFSET 0) AS r))"
-}
+// stallTimeout is how long the server waits for the rest of a transaction of ours.
+// A commit gets a further second for each megabyte that it sends.
+const stallTimeout = 5 * time.Second
 
-// keys are records' names as two arrays.
-type keys struct{ kinds, keys []string }
-
-func (k *keys) add(r *assay.Record) { k.kinds, k.keys = append(k.kinds, r.Kind), append(k.keys, r.Key) }
-
-// apply checks every condition under row locks and then makes the writes, in two round trips.
-func apply(ctx context.Context, tx pgx.Tx, writes []assay.Write) error {
-	var all, changed, deleted, put keys
-	var versions, labels, values []string
+// commit checks every condition under row locks and then makes the writes, in a
+// transaction of its own or as a guest in the open one. The server decides on the
+// conditions itself, so it holds no lock while it waits for an answer from us.
+func commit(ctx context.Context, conn *pgx.Conn, writes []assay.Write, guest bool) error {
+	var allKinds, allKeys, conditions, kinds, keys, versions, labels, values []string
 	var times, expiries []int64
+	size := 0
 	for i := range writes {
-		r := &writes[i].Record
-		all.add(r)
-		switch writes[i].Op {
-		case assay.OpPut:
-			changed.add(r)
-			put.add(r)
-			versions, values = append(versions, r.Version), append(values, string(r.Value))
-			labels = append(labels, sqlstore.EncodeLabels(r.Labels))
-			times, expiries = append(times, r.Time.UnixMicro()), append(expiries, sqlstore.Expiry(r))
-		case assay.OpDelete:
-			changed.add(r)
-			deleted.add(r)
-		case assay.OpCheck:
+		w, r := &writes[i], writes[i].Record
+		allKinds, allKeys, conditions = append(allKinds, r.Kind), append(allKeys, r.Key), append(conditions, w.If)
+		if w.Op == assay.OpCheck {
+			continue
 		}
+		if w.Op == assay.OpDelete {
+			r = assay.Record{Kind: r.Kind, Key: r.Key}
+		}
+		kinds, keys, versions = append(kinds, r.Kind), append(keys, r.Key), append(versions, r.Version)
+		labels, values = append(labels, sqlstore.EncodeLabels(r.Labels)), append(values, string(r.Value))
+		times, expiries = append(times, r.Time.UnixMicro()), append(expiries, sqlstore.Expiry(&r))
+		size += len(r.Value)
 	}
 
-	var check, change pgx.Batch
-	var scans, version string
-	var n, expires int64
-	var conflict error
-	check.Queue(indexesOnly).QueryRow(func(row pgx.Row) error { return row.Scan(&scans, nil) })
-	check.Queue(lockRecords, all.kinds, all.keys)
-	check.Queue(selectVersions, all.kinds, all.keys).Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, []any{&n, &version, &expires}, func() error {
-			if conflict == nil {
-				conflict = sqlstore.Holds(&writes[n-1], version, expires)
-			}
-			return nil
-		})
+	var conflict string
+	var s script
+	if guest {
+		s.add(nil, guestSettings)
+	} else {
+		s.add(nil, begin)
+		s.add(nil, ownSettings, stallTimeout.Milliseconds()+int64(size/1000))
+	}
+	s.add(nil, lockRecords, allKinds, allKeys)
+	s.add(&conflict, findConflict, allKinds, allKeys, conditions, time.Now().UnixMicro())
+	s.add(nil, changeRecords, kinds, keys, versions, times, expiries, labels, values)
+	if guest {
+		s.add(nil, hostSettings)
+	} else {
+		s.add(nil, "COMMIT")
+	}
+	if err := s.run(ctx, conn); err != nil {
 		return err
-	})
-	if err := tx.SendBatch(ctx, &check).Close(); err != nil {
-		return err
 	}
-	if conflict != nil {
-		return conflict
+	n, err := strconv.Atoi(conflict)
+	if n > 0 {
+		return sqlstore.Conflict(&writes[n-1])
 	}
-	change.Queue(deleteFrom("assay_labels"), changed.kinds, changed.keys)
-	if len(deleted.keys) > 0 {
-		change.Queue(deleteFrom("assay_records"), deleted.kinds, deleted.keys)
-	}
-	change.Queue(putRecords, put.kinds, put.keys, versions, times, expiries, labels, values)
-	change.Queue(insertLabels, put.kinds, put.keys, times, labels)
-	change.Queue(restoreScans, scans)
-	return tx.SendBatch(ctx, &change).Close()
+	return err
 }
 
 // sweep deletes a batch of expired records and returns their number. A failed
 // sweep costs only space, until the next one.
 func sweep(ctx context.Context, pool *pgxpool.Pool) (n int) {
-	_ = pool.QueryRow(ctx, sweepExpired, pgx.QueryExecModeCacheDescribe, time.Now().UnixMicro(), sqlstore.SweepRows).Scan(&n)
+	_ = pool.QueryRow(ctx, sweepExpired, unnamed, time.Now().UnixMicro(), sqlstore.SweepRows).Scan(&n)
 	return n
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/internal/doorbell"
@@ -28,6 +27,9 @@ type QueueOptions struct {
 	// Redeliver is how long a task may be with a handler before it counts as
 	// lost and is delivered again. Zero means 5 minutes.
 	Redeliver time.Duration
+	// PollOnly makes consumers look for tasks four times a second, and never LISTEN.
+	// It is always on behind a pooler such as PgBouncer.
+	PollOnly bool
 	// Logger gets River's own messages. Nil discards them.
 	Logger *slog.Logger
 }
@@ -38,6 +40,7 @@ type Queue struct {
 	pool     *pgxpool.Pool
 	opts     QueueOptions
 	inserter *river.Client[pgx.Tx]
+	pooled   bool
 }
 
 // NewQueue returns a Queue and brings River's tables up to date.
@@ -54,33 +57,13 @@ func NewQueue(ctx context.Context, pool *pgxpool.Pool, opts *QueueOptions) (*Que
 	if q.inserter, err = river.NewClient(riverpgxv5.New(pool), config); err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "postgres: %w", err)
 	}
-	if err := q.migrate(ctx); err != nil {
+	if q.pooled, err = behindPooler(ctx, pool); err == nil {
+		err = migrate(ctx, pool, q.migrate)
+	}
+	if err != nil {
 		return nil, doorbell.Failure(ctx, err)
 	}
 	return q, nil
-}
-
-// migrate holds the lock on a connection taken out of the pool, so that River's
-// migrator finds one even in a pool of one, and closing it frees the lock.
-func (q *Queue) migrate(ctx context.Context) error {
-	pooled, err := q.pool.Acquire(ctx)
-	if err != nil {
-		return err
-	}
-	conn := pooled.Hijack()
-	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, "SELECT pg_advisory_lock($1)", int64(migrationLock)); err != nil {
-		return err
-	}
-	if _, err := conn.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+pgx.Identifier{q.opts.Schema}.Sanitize()); err != nil {
-		return err
-	}
-	config := &rivermigrate.Config{Schema: q.opts.Schema, Logger: q.opts.Logger}
-	migrator, err := rivermigrate.New(riverpgxv5.New(q.pool), config)
-	if err == nil {
-		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	}
-	return err
 }
 
 // taskArgs is the one kind of River job that the queue uses.
@@ -104,8 +87,22 @@ func (q *Queue) Enqueue(ctx context.Context, tasks ...assay.Task) error {
 		}
 		jobs[i] = river.InsertManyParams{Args: taskArgs{t}, InsertOpts: opts}
 	}
-	_, err := q.inserter.InsertMany(ctx, jobs)
-	return doorbell.Failure(ctx, err)
+	return doorbell.Failure(ctx, pgx.BeginFunc(ctx, q.pool, func(tx pgx.Tx) error {
+		_, err := q.inserter.InsertManyTx(ctx, q.forRiver(tx), jobs)
+		return err
+	}))
+}
+
+// losesStatements reports whether the pool names prepared statements behind a pooler.
+func (q *Queue) losesStatements() bool {
+	return q.pooled && q.pool.Config().ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
+}
+
+func (q *Queue) forRiver(tx pgx.Tx) pgx.Tx {
+	if q.losesStatements() {
+		return unnamedTx{tx}
+	}
+	return tx
 }
 
 // Consume implements [assay.Queue]. It fails if the database is down at the
@@ -114,6 +111,16 @@ func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle f
 	if err := doorbell.CheckConsume(queue, workers, handle); err != nil {
 		return err
 	}
+	pool := q.pool
+	if q.losesStatements() { // River takes a whole pool, so it gets one of its own.
+		config := pool.Config()
+		config.ConnConfig.DefaultQueryExecMode = unnamed
+		var err error
+		if pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+			return doorbell.Failure(ctx, err)
+		}
+		defer pool.Close()
+	}
 	handlers := river.NewWorkers()
 	river.AddWorker(handlers, river.WorkFunc(func(_ context.Context, job *river.Job[taskArgs]) error {
 		if !doorbell.Handle(ctx, handle, job.Args.Task) {
@@ -121,10 +128,11 @@ func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle f
 		}
 		return nil
 	}))
-	client, err := river.NewClient(riverpgxv5.New(q.pool), &river.Config{
+	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Schema:                      q.opts.Schema,
 		Logger:                      q.opts.Logger,
 		Workers:                     handlers,
+		PollOnly:                    q.opts.PollOnly || q.pooled,
 		Queues:                      map[string]river.QueueConfig{riverQueue(queue): {MaxWorkers: workers}},
 		FetchCooldown:               5 * time.Millisecond,
 		FetchPollInterval:           250 * time.Millisecond,

@@ -36,6 +36,7 @@ const (
 // time, since Redis may have been emptied. KEYS are the four streams and the
 // sorted set, whose members are "priority, a random token, a space, JSON".
 // ARGV are the time and the idle time of a lost task, in milliseconds.
+// XAUTOCLAIM looks at only ten entries, so XPENDING tells it where to start.
 const takeScript = `
 for _, member in ipairs(redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', ARGV[1], 'LIMIT', 0, 100)) do
 	redis.call('XADD', KEYS[tonumber(member:sub(1, 1))], '*', 'task', member:sub(member:find(' ') + 1))
@@ -44,7 +45,8 @@ end
 for p = 1, 4 do
 	if redis.call('XLEN', KEYS[p]) > 0 then
 		redis.pcall('XGROUP', 'CREATE', KEYS[p], 'assay', '0')
-		local entry = redis.call('XAUTOCLAIM', KEYS[p], 'assay', 'worker', ARGV[2], '0', 'COUNT', 1)[2][1]
+		local lost = redis.call('XPENDING', KEYS[p], 'assay', 'IDLE', ARGV[2], '-', '+', 1)[1]
+		local entry = lost and redis.call('XAUTOCLAIM', KEYS[p], 'assay', 'worker', ARGV[2], lost[1], 'COUNT', 1)[2][1]
 		if not entry then
 			local new = redis.call('XREADGROUP', 'GROUP', 'assay', 'worker', 'COUNT', 1, 'STREAMS', KEYS[p], '>')
 			entry = new and new[1][2][1]

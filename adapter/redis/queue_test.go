@@ -63,6 +63,22 @@ func TestOnARealServer(t *testing.T) {
 		t.Setenv("REDIS_ADDR", client.Options().Addr)
 		assert.Equal(t, "password\nnewsletter\n", testenv.Output(t, ExampleNewQueue))
 	})
+	t.Run("BusyTasksHideNoLostOne", func(t *testing.T) {
+		const stream = "assay:{q}:2"
+		for range 50 {
+			require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "busy"}))
+		}
+		require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "lost"}))
+		all := &goredis.XReadGroupArgs{Group: "assay", Consumer: "other", Streams: []string{stream, ">"}}
+		taken, err := client.XReadGroup(t.Context(), all).Result()
+		require.NoError(t, err)
+		lost, hour := taken[0].Messages[50].ID, time.Hour.Milliseconds()
+		require.NoError(t, client.Do(t.Context(), "XCLAIM", stream, "assay", "dead", 0, lost, "IDLE", hour).Err())
+		assert.Equal(t, []string{"lost"}, take(t, q, 1, func(assay.Task) {}))
+		for _, m := range taken[0].Messages {
+			require.NoError(t, client.XAck(t.Context(), stream, "assay", m.ID).Err())
+		}
+	})
 	t.Run("TakesOverFromADeadConsumer", func(t *testing.T) {
 		require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "orphan"}))
 		require.NoError(t, client.XReadGroup(t.Context(), &goredis.XReadGroupArgs{Group: "assay", Consumer: "dead", Streams: []string{"assay:{q}:2", ">"}}).Err())

@@ -95,6 +95,12 @@ func (s *Store) Count(ctx context.Context, q assay.Query, byLabel string) (map[s
 	return s.grouped.Count(ctx, q, byLabel)
 }
 
+// CountLabel counts the records of a kind that have each of up to 100 values of a
+// label, at one instant. It reads only an index, so it is much quicker than Count.
+func (s *Store) CountLabel(ctx context.Context, kind, name string, values []string) (map[string]int, error) {
+	return s.writer.CountLabel(ctx, kind, name, values)
+}
+
 // Commit implements [assay.Store].
 func (s *Store) Commit(ctx context.Context, writes ...assay.Write) error {
 	return s.grouped.Commit(ctx, writes...)

@@ -27,6 +27,8 @@ const (
 	pageRows, pageBytes = 256, 8 << 20
 	// probeRows is how far labels are counted to find the rarest of a query.
 	probeRows = 1000
+	// maxValues keeps CountLabel within what one statement may hold.
+	maxValues = 100
 )
 
 // Rows is the part of a driver's result set that both drivers have.
@@ -96,8 +98,13 @@ func (db Reader) Count(ctx context.Context, q assay.Query, byLabel string) (map[
 		return nil, err
 	}
 	from, _, args := selection(q, labels)
+	return db.tally(ctx, "SELECT r.labels, count(*) "+from+" GROUP BY r.labels", args, byLabel)
+}
+
+// tally adds up rows of labels and a number by the value of one label.
+func (db Reader) tally(ctx context.Context, sql string, args []any, byLabel string) (map[string]int, error) {
 	counts := map[string]int{}
-	err = db(ctx, "SELECT r.labels, count(*) "+from+" GROUP BY r.labels", args, func(rows Rows) error {
+	err := db(ctx, sql, args, func(rows Rows) error {
 		for rows.Next() {
 			var text string
 			var n int
@@ -116,6 +123,32 @@ func (db Reader) Count(ctx context.Context, q assay.Query, byLabel string) (map[
 		return nil, Failure(ctx, err)
 	}
 	return counts, nil
+}
+
+// CountLabel counts the records of a kind that have each value of a label, at one
+// instant. Unlike Count, it reads the index and not the records.
+func (db Reader) CountLabel(ctx context.Context, kind, name string, values []string) (map[string]int, error) {
+	if len(values) > maxValues || slices.Contains(values, "") {
+		return nil, assay.Errorf(assay.KindInvalidInput, "at most %d values can be counted, and none may be empty", maxValues)
+	}
+	// Expired records are in the index until they are swept, so they count against it.
+	// The concatenation makes the planner find them by their expiry, and not by their kind.
+	sql := "SELECT labels, -count(*) FROM assay_records " +
+		"WHERE expires < 9223372036854775807 AND expires <= $1 AND kind || '' = $2 GROUP BY labels"
+	args := []any{time.Now().UnixMicro(), kind}
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	for _, value := range values {
+		label := map[string]string{name: value}
+		if err := (assay.Query{Kind: kind, Labels: label}).Validate(); err != nil {
+			return nil, err
+		}
+		sql += fmt.Sprintf(" UNION ALL SELECT $%d, count(*) FROM assay_labels WHERE kind = $2 AND name = $%d AND value = $%d",
+			len(args)+1, len(args)+2, len(args)+3)
+		args = append(args, EncodeLabels(label), name, value)
+	}
+	counts, err := db.tally(ctx, sql, args, name)
+	maps.DeleteFunc(counts, func(value string, n int) bool { return n <= 0 || !slices.Contains(values, value) })
+	return counts, err
 }
 
 // records reads up to limit rows of a query; cut says that it stopped at pageBytes.

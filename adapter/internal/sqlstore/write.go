@@ -30,9 +30,14 @@ func Holds(w *assay.Write, version string, expires int64) error {
 		version = assay.IfAbsent
 	}
 	if w.If != assay.IfAny && w.If != version {
-		return assay.Errorf(assay.KindConflict, "a %s record is not as the write expects", w.Record.Kind)
+		return Conflict(w)
 	}
 	return nil
+}
+
+// Conflict returns the error of a write whose condition does not hold.
+func Conflict(w *assay.Write) error {
+	return assay.Errorf(assay.KindConflict, "a %s record is not as the write expects", w.Record.Kind)
 }
 
 // Failure classifies a driver's error. It returns nil for nil.

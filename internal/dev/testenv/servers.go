@@ -3,9 +3,11 @@ package testenv
 import (
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -17,24 +19,8 @@ import (
 func Postgres(t testing.TB) string {
 	t.Helper()
 	bin := postgresFolder(t)
-	dir, err := os.MkdirTemp("", "assay-postgres") // Not t.TempDir, which only its owner may enter.
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	var prefix []string
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root.
-		prefix = []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
-		if err := os.Chown(dir, 65534, 65534); err != nil {
-			t.Fatal(err)
-		}
-	}
-	command := func(name string, args ...string) *exec.Cmd {
-		line := append(append(append([]string{}, prefix...), filepath.Join(bin, name)), args...)
-		cmd := exec.Command(line[0], line[1:]...)
-		cmd.Dir = dir
-		return cmd
-	}
+	dir, run := unprivileged(t)
+	command := func(name string, args ...string) *exec.Cmd { return run(filepath.Join(bin, name), args...) }
 	if out, err := command("initdb", "-D", dir, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
@@ -45,6 +31,62 @@ func Postgres(t testing.TB) string {
 		return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "postgres").Run() == nil
 	})
 	return fmt.Sprintf("postgres://postgres@127.0.0.1:%s/postgres?sslmode=disable", port)
+}
+
+// PgBouncer starts PgBouncer in transaction mode before a server of [Postgres], with
+// two connections to it, and returns its URL.
+func PgBouncer(t testing.TB, postgresURL string) string {
+	t.Helper()
+	program := "/usr/sbin/pgbouncer" // Debian keeps it off the PATH of users.
+	if _, err := os.Stat(program); err != nil {
+		program = Program(t, "pgbouncer", "install PgBouncer")
+	}
+	server, err := url.Parse(postgresURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, run := unprivileged(t)
+	port := strconv.Itoa(FreePort(t))
+	config := fmt.Sprintf(`[databases]
+* = host=127.0.0.1 port=%s user=postgres
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %s
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 2
+`, server.Port(), port)
+	if err := os.WriteFile(filepath.Join(dir, "pgbouncer.ini"), []byte(config), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	start(t, run(program, "pgbouncer.ini"))
+	server.Host = "127.0.0.1:" + port
+	AwaitPort(t, "PgBouncer", server.Host)
+	return server.String()
+}
+
+// unprivileged returns a folder for a server that refuses to run as root, and a maker of its commands.
+func unprivileged(t testing.TB) (dir string, command func(program string, args ...string) *exec.Cmd) {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "assay-postgres") // Not t.TempDir, which only its owner may enter.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	var prefix []string
+	if os.Geteuid() == 0 {
+		prefix = []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
+		if err := os.Chown(dir, 65534, 65534); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir, func(program string, args ...string) *exec.Cmd {
+		line := slices.Concat(prefix, []string{program}, args)
+		cmd := exec.Command(line[0], line[1:]...)
+		cmd.Dir = dir
+		return cmd
+	}
 }
 
 // postgresFolder finds the server's programs, which Debian keeps off PATH.
