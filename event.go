@@ -27,8 +27,9 @@ type Event struct {
 	Stage string
 	// Origin has the tier and model; for an attempt, Attempts is its number.
 	Origin Origin
-	// Vendor and Host describe the provider of an attempt.
+	// Vendor and Host describe the provider of an attempt, as does Platform.
 	Vendor, Host string
+	Platform     string
 	Start        time.Time
 	Latency      time.Duration
 	// Streamed marks the attempt of a stream, and FirstPiece is its time to the first piece.

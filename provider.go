@@ -35,6 +35,11 @@ type ProviderInfo struct {
 	Timeout time.Duration
 	// MaxInFlight is how many calls the server works on at a time.
 	MaxInFlight int
+	// MaxTokens is the cap that the provider gives a reply if the host has set none.
+	// It also takes the place of package extract's default.
+	MaxTokens int
+	// Platform names the cloud that serves the vendor's API: "azure", "bedrock" or "vertex".
+	Platform string
 }
 
 // Describe returns what p says of itself through the optional method

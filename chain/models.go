@@ -30,7 +30,7 @@ type Model struct {
 	// money requires it; the zero Price is free.
 	Price *Price
 	// MaxTokens caps the reply to a request that has no cap of its own, when the
-	// chain has a budget. Zero means 8192. It is lowered to what the budget has left.
+	// chain has a budget. Zero means the provider's own, or 8192. It is lowered to what the budget has left.
 	MaxTokens int
 	// CountTokens, if set, replaces the estimate of a request's input tokens that
 	// budgets and TokensPerMinute go by. The estimate errs high for prose: a token
@@ -88,6 +88,9 @@ func Providers(models []Model, opts *Options) (*ProviderChain, error) {
 		}
 		if s, ok := m.Provider.(assay.Streamer); ok {
 			tiers[i].stream = s.Stream
+		}
+		if p.budget != nil {
+			holdCaps(&tiers[i])
 		}
 	}
 	c, err := build(tiers, o)
@@ -175,7 +178,7 @@ func newProvider(m Model, budget *Budget, longest *atomic.Int64) (*provider, err
 	}
 	p := &provider{
 		info: assay.Describe(m.Provider), budget: budget, tokens: pace(m.Policy.TokensPerMinute, m.Policy.Burst),
-		maxTokens: cmp.Or(m.MaxTokens, 8192), countTokens: m.CountTokens, longest: longest,
+		maxTokens: cmp.Or(m.MaxTokens, assay.Describe(m.Provider).MaxTokens, 8192), countTokens: m.CountTokens, longest: longest,
 	}
 	switch {
 	case m.MaxTokens < 0:
@@ -233,6 +236,6 @@ func (p *provider) reask(first *assay.Request, reply *assay.Response, reason err
 func (p *provider) describe(event *assay.Event, req *assay.Request, o outcome[*assay.Response]) {
 	plain[*assay.Request, *assay.Response]{}.describe(event, req, o)
 	if p.info.Timeout >= 0 {
-		event.Vendor, event.Host, event.Request = p.info.Vendor, p.info.Host, req
+		event.Vendor, event.Host, event.Platform, event.Request = p.info.Vendor, p.info.Host, p.info.Platform, req
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/wire"
 )
 
 // reserve holds the most that req can use in the budget, and caps its reply to that.
@@ -17,6 +18,8 @@ func (p *provider) reserve(ctx context.Context, req *assay.Request, limit time.T
 	c := &tokenClaim{provider: p, demand: demand{input: p.inputTokens(req), output: req.MaxTokens, price: p.price}}
 	if req.MaxTokens <= 0 {
 		c.demand.output, c.demand.flexible = p.maxTokens, true
+	} else if p.budget != nil && p.info.MaxTokens > 0 && wire.HasDefaultCap(ctx, req) {
+		c.demand.output, c.demand.flexible = p.info.MaxTokens, true
 	}
 	if p.budget == nil {
 		return req, c, nil
@@ -26,6 +29,19 @@ func (p *provider) reserve(ctx context.Context, req *assay.Request, limit time.T
 		return nil, nil, err
 	}
 	return c.hold.fit(req), c, nil
+}
+
+// holdCaps keeps the adapter behind t from raising a cap above what the budget has reserved.
+func holdCaps(t *Tier[*assay.Request, *assay.Response]) {
+	run, stream := t.Run, t.stream
+	t.Run = func(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+		return run(wire.HoldCap(ctx), req)
+	}
+	if stream != nil {
+		t.stream = func(ctx context.Context, req *assay.Request, emit func(assay.Piece) error) (*assay.Response, error) {
+			return stream(wire.HoldCap(ctx), req, emit)
+		}
+	}
 }
 
 // tokenClaim is one attempt's part of the budget and of the pace of tokens.

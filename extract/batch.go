@@ -311,6 +311,7 @@ func (r *run) readVerbatim(p *part, text string) *reading {
 
 // askOnly runs the host's own request under the schema as given.
 func (r *run) askOnly(ctx context.Context, req assay.Request) error {
+	r.ownCap = req.MaxTokens != 0
 	req.Schema, req.MaxTokens = r.given, cmp.Or(req.MaxTokens, r.opts.maxTokens(len(r.fields)))
 	budget := r.opts.attempts()
 	if req.Attempts > 0 {

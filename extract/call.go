@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/reply"
+	"github.com/assay/assay/internal/wire"
 )
 
 // attempts returns the cap on calls per tier for one batch.
@@ -56,15 +58,15 @@ func (r *run) generate(ctx context.Context, model assay.Provider, req *assay.Req
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	info, callCtx := assay.Describe(model), ctx
+	info, callCtx := assay.Describe(model), wire.WithDefaults(ctx, r.defaults(req))
 	if info.Timeout >= 0 {
 		var cancel context.CancelFunc
-		callCtx, cancel = context.WithTimeout(ctx, cmp.Or(r.opts.Timeout, info.Timeout, defaultTimeout))
+		callCtx, cancel = context.WithTimeout(callCtx, cmp.Or(r.opts.Timeout, info.Timeout, defaultTimeout))
 		defer cancel()
 	}
 	event := assay.Event{
 		Type: assay.EventAttempt, Stage: "extract", Start: time.Now(), Request: req, InputSize: req.Size(),
-		Vendor: info.Vendor, Host: info.Host, Origin: assay.Origin{Model: info.Model},
+		Vendor: info.Vendor, Host: info.Host, Platform: info.Platform, Origin: assay.Origin{Model: info.Model},
 	}
 	resp, err := assay.Stage[*assay.Request, *assay.Response](model.Generate).Run(callCtx, req)
 	if err == nil && resp == nil {
@@ -89,6 +91,15 @@ func (r *run) generate(ctx context.Context, model assay.Provider, req *assay.Req
 	defer r.mu.Unlock()
 	r.usage = r.usage.Add(event.Usage)
 	return resp, err
+}
+
+// defaults returns the parts of req that the host has not chosen, and an adapter may.
+func (r *run) defaults(req *assay.Request) wire.Defaults {
+	d := wire.Defaults{Temperature: r.defaultTemperature, SchemasVary: strings.HasPrefix(req.System, systemPrompt)}
+	if r.opts.MaxTokens == 0 && !r.ownCap {
+		d.MaxTokens = req.MaxTokens
+	}
+	return d
 }
 
 // unusable returns err as the reason why a reply cannot be used.

@@ -22,6 +22,8 @@ type plan struct {
 	opts     Options
 	provider assay.Provider // nil for rules
 	locale   mention.Locale
+	// defaultTemperature is opts.Temperature, unless the host has set that.
+	defaultTemperature *float64
 
 	schema *validate.Schema
 	given  json.RawMessage
@@ -90,6 +92,9 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 	var err error
 	if p.opts, err = opts.withDefaults(); err != nil {
 		return nil, err
+	}
+	if opts == nil || opts.Temperature == nil {
+		p.defaultTemperature = p.opts.Temperature
 	}
 	if p.locale, err = mention.ParseLocale(p.opts.Locale); err != nil {
 		return nil, invalidf("%w", err)

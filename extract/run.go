@@ -26,6 +26,7 @@ type run struct {
 	known    map[string]json.RawMessage
 	check    checker
 	inFlight chan struct{}
+	ownCap   bool // the host's own request has a cap
 
 	outline  func() *outline.Block
 	lineEnds func() []int

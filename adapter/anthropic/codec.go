@@ -14,23 +14,57 @@ import (
 const maxBreakpoints = 4
 
 type codec struct {
-	model string
-	cache bool
+	model   string
+	cache   bool
+	service Service
+	vertex  wire.Vertex
 }
 
-func (codec) Endpoint(u *url.URL, key string, header http.Header) {
-	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/v1/messages"), "/v1") + "/v1/messages"
+func (c codec) Endpoint(u *url.URL, key string, header http.Header) {
+	name, value := "Authorization", "Bearer "+key
+	switch c.service {
+	case ServiceBedrock:
+		// The id may be an ARN, whose slash and colons stay inside one segment.
+		u.RawPath = u.EscapedPath() + "/model/" + strings.ReplaceAll(url.PathEscape(c.model), ":", "%3A") + "/invoke"
+		u.Path += "/model/" + c.model + "/invoke"
+	case ServiceVertex:
+		u.Path = c.vertex.Path(u.Path, "anthropic", c.model) + ":rawPredict"
+	default:
+		u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/v1/messages"), "/v1") + "/v1/messages"
+		name, value = "X-Api-Key", key
+	}
 	header.Set("Anthropic-Version", "2023-06-01")
 	if key != "" {
-		header.Set("X-Api-Key", key)
+		header.Set(name, value)
 	}
 }
 
-func (c codec) Encode(call *wire.Call) wire.Object {
-	body := wire.Object{"model": c.model, "max_tokens": cmp.Or(call.MaxTokens, 8192)}
+// route returns the fields of a body that depend on the service, and sets the call's URL.
+func (c codec) route(call *wire.Call) wire.Object {
+	body, u := wire.Object{}, &call.URL
+	switch c.service {
+	case ServiceBedrock:
+		if call.Streamed() {
+			u.Path, u.RawPath = u.Path+"-with-response-stream", u.RawPath+"-with-response-stream"
+		}
+		return wire.Object{"anthropic_version": "bedrock-2023-05-31"}
+	case ServiceVertex:
+		if call.Streamed() {
+			u.Path = strings.TrimSuffix(u.Path, ":rawPredict") + ":streamRawPredict"
+		}
+		body["anthropic_version"] = "vertex-2023-10-16"
+	default:
+		body["model"] = c.model
+	}
 	if call.Streamed() {
 		body["stream"] = true
 	}
+	return body
+}
+
+func (c codec) Encode(call *wire.Call) wire.Object {
+	body := c.route(call)
+	body["max_tokens"] = cmp.Or(call.MaxTokens, 8192)
 	var schema json.RawMessage
 	if call.Structured() {
 		schema = call.Render(wire.Anthropic)
@@ -52,9 +86,11 @@ func (c codec) Encode(call *wire.Call) wire.Object {
 		system := wire.Object{"type": "text", "text": call.System}
 		body["system"], breakpoints = []wire.Object{system}, append(breakpoints, system)
 	}
+	// A message under another schema misses the cache, so writing it would only cost.
+	shared := schema == nil || !call.SchemasVary
 	for _, m := range call.Messages {
 		content := blocks(m)
-		if last, ok := content[len(content)-1].(wire.Object); ok && m.Cache {
+		if last, ok := content[len(content)-1].(wire.Object); ok && m.Cache && shared {
 			breakpoints = append(breakpoints, last)
 		}
 		if n := len(turns); n > 0 && turns[n-1]["role"] == m.Role {
@@ -76,14 +112,6 @@ func (c codec) Encode(call *wire.Call) wire.Object {
 // blocks returns the content of m, in the order that the API demands.
 func blocks(m assay.Message) []any {
 	var content []any
-	for _, call := range m.ToolCalls {
-		var thinking []json.RawMessage
-		if json.Unmarshal([]byte(call.Signature), &thinking) == nil { // Else it is another vendor's.
-			for _, block := range thinking {
-				content = append(content, block)
-			}
-		}
-	}
 	for _, result := range m.ToolResults {
 		content = append(content, wire.Object{
 			"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed,
@@ -93,15 +121,38 @@ func blocks(m assay.Message) []any {
 		source := wire.Object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
 		content = append(content, wire.Object{"type": "image", "source": source})
 	}
-	if m.Text != "" {
-		content = append(content, wire.Object{"type": "text", "text": m.Text})
+	text := func(text string) wire.Object { return wire.Object{"type": "text", "text": text} }
+	use := func(call assay.ToolCall, _ json.RawMessage) wire.Object {
+		return wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call)}
 	}
+	return append(content, wire.Replay(m, earlierBlocks(m), text, use)...)
+}
+
+// earlierBlocks returns the content of the reply that m came from, if that had thinking.
+// Earlier releases kept only the thinking, which then goes first.
+func earlierBlocks(m assay.Message) (items []wire.Item) {
 	for _, call := range m.ToolCalls {
-		content = append(content, wire.Object{
-			"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call),
-		})
+		var content []json.RawMessage
+		if json.Unmarshal([]byte(call.Signature), &content) != nil {
+			continue // It is another vendor's.
+		}
+		for _, raw := range content {
+			var b block
+			if json.Unmarshal(raw, &b) != nil || b.Type == "text" && b.Text == "" { // The API refuses empty text.
+				continue
+			}
+			if b.Type != "tool_use" {
+				b.ID = ""
+			}
+			items = append(items, wire.Item{Raw: raw, Text: b.Text, CallID: b.ID})
+		}
 	}
-	return content
+	return items
+}
+
+type block struct {
+	Type, Text, ID, Name string
+	Input                json.RawMessage
 }
 
 type reply struct {
@@ -143,12 +194,9 @@ func (r *reply) response() (assay.Response, error) {
 		return resp, wire.Stopped("", r.StopReason)
 	}
 	var text strings.Builder
-	var thinking []string
+	thought := false
 	for _, raw := range r.Content {
-		var block struct {
-			Type, Text, ID, Name string
-			Input                json.RawMessage
-		}
+		var block block
 		if err := json.Unmarshal(raw, &block); err != nil {
 			return resp, err
 		}
@@ -156,15 +204,16 @@ func (r *reply) response() (assay.Response, error) {
 		case "text":
 			text.WriteString(block.Text)
 		case "thinking", "redacted_thinking":
-			thinking = append(thinking, string(raw))
+			thought = true
 		case "tool_use":
 			call := assay.ToolCall{ID: block.ID, Name: block.Name, Arguments: wire.ArgumentText(block.Input)}
 			resp.ToolCalls = append(resp.ToolCalls, call)
 		}
 	}
-	if len(resp.ToolCalls) > 0 && thinking != nil {
-		// The API wants these blocks back, unchanged, with the calls.
-		resp.ToolCalls[0].Signature = "[" + strings.Join(thinking, ",") + "]"
+	if len(resp.ToolCalls) > 0 && thought {
+		// The API wants its thinking back with the calls, unchanged and in the same places.
+		content, _ := json.Marshal(r.Content) // It was JSON.
+		resp.ToolCalls[0].Signature = string(content)
 	}
 	resp.Text = text.String()
 	return resp, nil

@@ -13,17 +13,24 @@ import (
 // foreignSignature is Google's stand-in for a call that another model made.
 const foreignSignature = "skip_thought_signature_validator"
 
-type codec struct{ model string }
+type codec struct {
+	model  string
+	vertex *wire.Vertex
+}
 
 func (c codec) Endpoint(u *url.URL, key string, header http.Header) {
-	if !strings.Contains(u.Path, "/v1") {
+	if c.vertex == nil && !strings.Contains(u.Path, "/v1") {
 		u.Path += "/v1beta"
 	}
-	name := c.model
-	if !strings.HasPrefix(name, "tunedModels/") {
-		name = "models/" + strings.TrimPrefix(name, "models/")
+	switch {
+	case c.vertex != nil:
+		u.Path = c.vertex.Path(u.Path, "google", c.model)
+	case strings.HasPrefix(c.model, "tunedModels/"):
+		u.Path += "/" + c.model
+	default:
+		u.Path += "/models/" + strings.TrimPrefix(c.model, "models/")
 	}
-	u.Path += "/" + name + ":generateContent"
+	u.Path += ":generateContent"
 	if key != "" {
 		header.Set("X-Goog-Api-Key", key)
 	}
@@ -94,7 +101,7 @@ func parts(m assay.Message) []wire.Object {
 	for i, call := range m.ToolCalls {
 		function := wire.Object{"name": call.Name, "args": wire.Arguments(call)}
 		part := wire.Object{"functionCall": withID(call.ID, function)}
-		if call.Signature != "" && !strings.HasPrefix(call.Signature, "[") { // A list is Anthropic's.
+		if call.Signature != "" && !strings.ContainsAny(call.Signature[:1], "[{") { // JSON is another vendor's.
 			part["thoughtSignature"] = call.Signature
 		} else if i == 0 {
 			part["thoughtSignature"] = foreignSignature

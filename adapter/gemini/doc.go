@@ -3,7 +3,7 @@
 //
 // [New] needs the model's name and a key:
 //
-//	flash, err := gemini.New("gemini-2.5-flash", &gemini.Options{APIKey: key})
+//	flash, err := gemini.New("gemini-3.8-flash", &gemini.Options{APIKey: key})
 //
 // A request's schema is sent as responseJsonSchema, with the order of its
 // properties. One that is recursive, or comes with tools, goes in the prompt.

@@ -59,15 +59,15 @@ type reply struct {
 	Output     int               `json:"eval_count"`
 }
 
-func (c codec) Decode(_ *wire.Call, body []byte) (assay.Response, error) {
+func (c codec) Decode(call *wire.Call, body []byte) (assay.Response, error) {
 	var r reply
 	if err := json.Unmarshal(body, &r); err != nil {
 		return assay.Response{}, err
 	}
-	return c.response(&r)
+	return c.response(call, &r)
 }
 
-func (c codec) response(r *reply) (assay.Response, error) {
+func (c codec) response(call *wire.Call, r *reply) (assay.Response, error) {
 	resp := assay.Response{
 		AnsweringModel: r.Model, Usage: assay.Usage{InputTokens: r.Input, CachedTokens: r.Cached, OutputTokens: r.Output},
 	}
@@ -82,16 +82,17 @@ func (c codec) response(r *reply) (assay.Response, error) {
 	case r.DoneReason != "stop" || !r.Done || r.Message == nil:
 		return resp, wire.Stopped("", r.DoneReason)
 	}
-	resp.Text, resp.ToolCalls = r.Message.Content.Text, r.Message.Calls()
+	resp.Text, resp.ToolCalls = r.Message.Content.Text, call.CallsOf(r.Message)
 	resp.Tokens = wire.Align(resp.Text, r.LogProbs)
 	return resp, nil
 }
 
-func (c codec) Assemble(*wire.Call) wire.Assembler { return &stream{codec: c} }
+func (c codec) Assemble(call *wire.Call) wire.Assembler { return &stream{codec: c, call: call} }
 
 // stream joins lines into the reply that a call without a stream would get.
 type stream struct {
 	codec   codec
+	call    *wire.Call
 	last    reply
 	message wire.ChatParts
 	tokens  []wire.Sampled
@@ -112,5 +113,5 @@ func (s *stream) Add(event []byte) (step wire.Step, err error) {
 
 func (s *stream) Reply() (assay.Response, error) {
 	s.last.Message, s.last.LogProbs = s.message.Message(), s.tokens
-	return s.codec.response(&s.last)
+	return s.codec.response(s.call, &s.last)
 }

@@ -30,7 +30,8 @@ type Options struct {
 	// Extra holds more fields for every request's body, such as
 	// {"think": false, "keep_alive": "1h"}. Fields that the adapter sets stay.
 	Extra map[string]any
-	// MaxTokens caps a reply whose request sets no cap. Zero means the rest of the window.
+	// MaxTokens caps a reply whose request has no cap, or only package extract's default.
+	// Zero means 25,000 for a model that thinks, and else the rest of the window.
 	MaxTokens int
 	// MaxReplyBytes caps the body of a reply. Zero means 8 MiB.
 	MaxReplyBytes int

@@ -3,15 +3,18 @@
 //
 //	ADAPTER:MODEL[@BASE_URL][#SETTING=VALUE&…]
 //
-// The adapters are openai, anthropic, gemini and ollama. The settings are
-// timeout, parallel, max_tokens and schema_in_prompt, for ollama also context,
-// and for openai also local and service.
+// The adapters are openai, anthropic, gemini, ollama, bedrock (Claude) and vertex
+// (Claude or Gemini, by the model's name). The settings are timeout, parallel,
+// max_tokens and schema_in_prompt; for ollama also context; for openai local, service
+// and api; for bedrock region; and for vertex project and region.
 //
 // Package [github.com/assay/assay/adapter/open/opendb] does the same for
 // stores and queues. It stands apart, so that this one links no database driver.
 package open
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -61,8 +64,10 @@ func Split(list string) []string {
 var baseStart = regexp.MustCompile(`(?i)@([a-z]+:/|localhost\b|\[|[\w.-]+:\d|[\w-]+(\.[\w-]+){2}|[\w-]+\.[a-z]{2}|$)`)
 
 // Provider returns the provider that spec describes, and makes no call. It asks
-// getenv, such as [os.Getenv], for OPENAI_API_KEY, ANTHROPIC_API_KEY or
-// GEMINI_API_KEY. A spec with a base URL needs no key, and getenv may be nil.
+// getenv, such as [os.Getenv], for OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY,
+// AWS_BEARER_TOKEN_BEDROCK or, for vertex, GOOGLE_OAUTH_ACCESS_TOKEN or GOOGLE_API_KEY.
+// AWS_REGION, GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION stand in for settings.
+// A spec with a base URL needs no key, and getenv may be nil.
 // Errors never show the base URL, which may hold a password.
 //
 // An openai spec with a loopback base URL is taken for a local model server:
@@ -82,7 +87,7 @@ func Provider(spec string, getenv func(string) string) (assay.Provider, error) {
 	s := settings{adapter: strings.ToLower(adapter), model: model, base: base, local: isLoopback(base)}
 	err := s.read(fragment)
 	if err == nil {
-		err = s.findKey(getenv)
+		err = s.complete(getenv)
 	}
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "model %s: %w", name, err)
@@ -92,6 +97,7 @@ func Provider(spec string, getenv func(string) string) (assay.Provider, error) {
 
 type settings struct {
 	adapter, model, base, key, service string
+	api, project, region, token        string
 	local, schemaInPrompt              bool
 	timeout                            time.Duration
 	parallel, maxTokens, context       int
@@ -118,9 +124,16 @@ func (s *settings) read(fragment string) error {
 			s.local, err = strconv.ParseBool(value)
 		case name == "service" && s.adapter == "openai":
 			s.service = value
+		case name == "api" && s.adapter == "openai":
+			s.api = value
+		case name == "region" && (s.adapter == "bedrock" || s.adapter == "vertex"):
+			s.region = value
+		case name == "project" && s.adapter == "vertex":
+			s.project = value
 		default:
 			return fmt.Errorf("unknown setting %q; there are timeout, parallel, max_tokens, schema_in_prompt, "+
-				"for ollama context, and for openai local and service", name)
+				"for ollama context, for openai local, service and api, for bedrock region, "+
+				"and for vertex project and region", name)
 		}
 		if err != nil {
 			return fmt.Errorf("setting %s: %w", name, err)
@@ -129,35 +142,65 @@ func (s *settings) read(fragment string) error {
 	return nil
 }
 
-func (s *settings) findKey(getenv func(string) string) error {
+// complete adds what the environment holds.
+func (s *settings) complete(getenv func(string) string) error {
+	env := func(name string) string {
+		if getenv == nil {
+			return ""
+		}
+		return strings.TrimSpace(getenv(name))
+	}
+	variable := strings.ToUpper(s.adapter) + "_API_KEY"
 	switch s.adapter {
 	case "ollama":
 		return nil
 	case "openai", "anthropic", "gemini":
+		s.key = env(variable)
+	case "bedrock":
+		variable = "AWS_BEARER_TOKEN_BEDROCK"
+		s.key, s.region = env(variable), cmp.Or(s.region, env("AWS_REGION"), env("AWS_DEFAULT_REGION"))
+		s.adapter, s.service = "anthropic", s.adapter
+		if s.region == "" && s.base == "" {
+			return errors.New("add #region=REGION, or set AWS_REGION")
+		}
+	case "vertex":
+		variable = "GOOGLE_OAUTH_ACCESS_TOKEN"
+		s.project, s.region = cmp.Or(s.project, env("GOOGLE_CLOUD_PROJECT")), cmp.Or(s.region, env("GOOGLE_CLOUD_LOCATION"))
+		s.adapter, s.service, s.token = "gemini", s.adapter, env(variable)
+		if strings.HasPrefix(strings.ToLower(s.model), "claude") {
+			s.adapter = "anthropic"
+		} else if s.token == "" {
+			s.key = env("GOOGLE_API_KEY")
+		}
+		if s.project == "" && s.key == "" {
+			return errors.New("add #project=PROJECT, or set GOOGLE_CLOUD_PROJECT")
+		}
 	default:
-		return fmt.Errorf("unknown adapter %q; use openai, anthropic, gemini or ollama", s.adapter)
+		return fmt.Errorf("unknown adapter %q; use openai, anthropic, gemini, ollama, bedrock or vertex", s.adapter)
 	}
-	variable := strings.ToUpper(s.adapter) + "_API_KEY"
-	if getenv != nil {
-		s.key = strings.TrimSpace(getenv(variable))
-	}
-	if s.key == "" && s.base == "" {
+	if s.key == "" && s.token == "" && s.base == "" {
 		return fmt.Errorf("%s is not set", variable)
 	}
 	return nil
 }
 
 func (s *settings) provider() (assay.Provider, error) {
+	var token func(context.Context) (string, error)
+	if s.token != "" {
+		token = func(context.Context) (string, error) { return s.token, nil }
+	}
 	switch s.adapter {
 	case "openai":
 		return orNil(openai.New(s.model, &openai.Options{BaseURL: s.base, APIKey: s.key,
-			Local: s.local, Service: openai.Service(s.service),
+			Local: s.local, Service: openai.Service(s.service), API: openai.API(s.api),
 			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
 	case "anthropic":
-		return orNil(anthropic.New(s.model, &anthropic.Options{BaseURL: s.base, APIKey: s.key,
+		return orNil(anthropic.New(s.model, &anthropic.Options{BaseURL: s.base, APIKey: s.key, Token: token,
+			Service: anthropic.Service(s.service), Project: s.project, Region: s.region,
 			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
 	case "gemini":
-		return orNil(gemini.New(s.model, &gemini.Options{BaseURL: s.base, APIKey: s.key,
+		return orNil(gemini.New(s.model, &gemini.Options{BaseURL: s.base, APIKey: s.key, Token: token,
+			Service: gemini.Service(s.service), Project: s.project, Region: s.region,
 			Timeout: s.timeout, MaxInFlight: s.parallel, MaxTokens: s.maxTokens, SchemaInPrompt: s.schemaInPrompt}))
 	}
 	return orNil(ollama.New(s.model, &ollama.Options{BaseURL: s.base, ContextTokens: s.context,

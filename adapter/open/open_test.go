@@ -20,10 +20,10 @@ func TestProvider(t *testing.T) {
 		return assay.ProviderInfo{Vendor: vendor, Model: model, Host: host, Timeout: timeout, MaxInFlight: inFlight}
 	}
 	for spec, want := range map[string]assay.ProviderInfo{
-		"openai:gpt-5":                                      info("openai", "gpt-5", "api.openai.com:443", 0, 0),
+		"openai:gpt-4.1":                                    info("openai", "gpt-4.1", "api.openai.com:443", 0, 0),
 		" Anthropic:claude@20260101 ":                       info("anthropic", "claude@20260101", "api.anthropic.com:443", 0, 0),
 		"gemini:flash#timeout=90s&parallel=4":               info("gemini", "flash", "generativelanguage.googleapis.com:443", 90*time.Second, 4),
-		"ollama:qwen3:0.6b":                                 info("ollama", "qwen3:0.6b", "127.0.0.1:11434", long, 1),
+		"ollama:gemma3:1b":                                  info("ollama", "gemma3:1b", "127.0.0.1:11434", long, 1),
 		"ollama:hf.co/a/b:Q4@http://gpu.example#parallel=2": info("ollama", "hf.co/a/b:Q4", "gpu.example:80", long, 2),
 		"openai:qwen@http://127.0.0.1:8080/v1":              info("openai", "qwen", "127.0.0.1:8080", long, 1),
 		"openai:qwen@http://[::1]:8080":                     info("openai", "qwen", "[::1]:8080", long, 1),
@@ -40,21 +40,28 @@ func TestProvider(t *testing.T) {
 
 func TestProviderExplainsMistakes(t *testing.T) {
 	for spec, want := range map[string]string{
-		"":                                     "ADAPTER:MODEL",
-		"gpt-5":                                "ADAPTER:MODEL",
-		"openai:":                              "ADAPTER:MODEL",
-		"openai:m@":                            "ADAPTER:MODEL",
-		"openai@http://127.0.0.1:1":            "ADAPTER:MODEL",
-		"http://u:geheim@127.0.0.1:1":          "ADAPTER:MODEL",
-		"claude:m":                             `unknown adapter "claude"`,
-		"anthropic:m":                          "ANTHROPIC_API_KEY is not set",
-		"openai:m@localhost:8080":              "http://host",
-		"openai:m@127.0.0.1/v1":                "http://host",
-		"openai:m@ftp://u:geheim@gw.example":   "http://host",
-		"ollama:m#timeout=soon":                "setting timeout",
-		"ollama:m#parallel=-1":                 "negative",
-		"ollama:m#local=false":                 `unknown setting "local"`,
-		"openai:m@http://gw.example#service=x": "unknown service",
+		"":                                   "ADAPTER:MODEL",
+		"gpt-5":                              "ADAPTER:MODEL",
+		"openai:":                            "ADAPTER:MODEL",
+		"openai:m@":                          "ADAPTER:MODEL",
+		"openai@http://127.0.0.1:1":          "ADAPTER:MODEL",
+		"http://u:geheim@127.0.0.1:1":        "ADAPTER:MODEL",
+		"claude:m":                           `unknown adapter "claude"`,
+		"anthropic:m":                        "ANTHROPIC_API_KEY is not set",
+		"openai:m@localhost:8080":            "http://host",
+		"openai:m@127.0.0.1/v1":              "http://host",
+		"openai:m@ftp://u:geheim@gw.example": "http://host",
+		"openai:m@http://gw.example#api=x":   "unknown API",
+		"bedrock:m":                          "set AWS_REGION",
+		"bedrock:m#region=eu-central-1":      "AWS_BEARER_TOKEN_BEDROCK is not set",
+		"vertex:gemini":                      "set GOOGLE_CLOUD_PROJECT",
+		"vertex:claude#project=p":            "GOOGLE_OAUTH_ACCESS_TOKEN is not set",
+		"vertex:claude@http://gw.example#project=p&region=gw.example/": "the region must",
+		"vertex:gemini@http://gw.example#project=../p":                 "the project must",
+		"ollama:m#timeout=soon":                                        "setting timeout",
+		"ollama:m#parallel=-1":                                         "negative",
+		"ollama:m#local=false":                                         `unknown setting "local"`,
+		"openai:m@http://gw.example#service=x":                         "unknown service",
 	} {
 		p, err := Provider(spec, nil)
 		require.ErrorContains(t, err, want, spec)
@@ -77,6 +84,41 @@ func TestEachAdapterGetsItsOwnKey(t *testing.T) {
 		require.NoError(t, err)
 		_, _ = p.Generate(t.Context(), &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}})
 		assert.Equal(t, want, <-keys)
+	}
+}
+
+func TestCloudSpecs(t *testing.T) {
+	seen := make(chan string, 1)
+	srv := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		seen <- r.URL.EscapedPath() + " " + r.Header.Get("Authorization")
+	}))
+	defer srv.Close()
+	vars := map[string]string{
+		"AWS_REGION": "eu-central-1", "AWS_BEARER_TOKEN_BEDROCK": "aws", "OPENAI_API_KEY": "sk",
+		"GOOGLE_CLOUD_PROJECT": "p1", "GOOGLE_OAUTH_ACCESS_TOKEN": "google",
+	}
+	getenv := func(name string) string { return vars[name] }
+	for _, c := range []struct{ name, settings, host, request string }{
+		{"openai:m", "#api=responses", "api.openai.com", "/v1/responses Bearer sk"},
+		{"bedrock:eu.anthropic.claude-haiku-4-5-20251001-v1:0", "", "bedrock-runtime.eu-central-1.amazonaws.com",
+			"/model/eu.anthropic.claude-haiku-4-5-20251001-v1%3A0/invoke Bearer aws"},
+		{"bedrock:arn:aws:bedrock:us-east-1:1:inference-profile/x", "#region=us-east-1", "bedrock-runtime.us-east-1.amazonaws.com",
+			"/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Ainference-profile%2Fx/invoke Bearer aws"},
+		{"vertex:claude-haiku-4-5@20251001", "#region=europe-west1", "europe-west1-aiplatform.googleapis.com",
+			"/v1/projects/p1/locations/europe-west1/publishers/anthropic/models/claude-haiku-4-5@20251001:rawPredict Bearer google"},
+		{"vertex:gemini-x", "#project=p2&region=eu", "aiplatform.eu.rep.googleapis.com",
+			"/v1/projects/p2/locations/eu/publishers/google/models/gemini-x:generateContent Bearer google"},
+		{"vertex:gemini-x", "", "aiplatform.googleapis.com",
+			"/v1/projects/p1/locations/global/publishers/google/models/gemini-x:generateContent Bearer google"},
+	} {
+		p, err := Provider(c.name+c.settings, getenv)
+		require.NoError(t, err)
+		assert.Equal(t, c.host+":443", assay.Describe(p).Host)
+
+		p, err = Provider(c.name+"@"+srv.URL+c.settings, getenv)
+		require.NoError(t, err)
+		_, _ = p.Generate(t.Context(), &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}})
+		assert.Equal(t, c.request, <-seen)
 	}
 }
 

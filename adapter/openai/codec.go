@@ -3,9 +3,11 @@ package openai
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,12 +22,18 @@ const (
 )
 
 type codec struct {
-	model    string
-	service  Service
-	capField string
+	model         string
+	service       Service
+	capField      string
+	api           API
+	responsesPath string
 }
 
-func serviceAt(u *url.URL) Service {
+func serviceAt(base string) Service {
+	u, err := url.Parse(strings.TrimSpace(base))
+	if err != nil {
+		return ServiceCompatible
+	}
 	under := func(domain string) bool { return strings.HasSuffix("."+strings.ToLower(u.Hostname()), "."+domain) }
 	switch {
 	case under("api.openai.com"):
@@ -40,7 +48,9 @@ func serviceAt(u *url.URL) Service {
 }
 
 func (c *codec) Endpoint(u *url.URL, key string, header http.Header) {
-	c.service = cmp.Or(c.service, serviceAt(u))
+	if base, found := strings.CutSuffix(u.Path, "/responses"); found {
+		u.Path, c.api = base, cmp.Or(c.api, APIResponses)
+	}
 	bare := u.Path == "" || c.service == ServiceAzure && u.Path == "/openai"
 	switch {
 	case !bare:
@@ -53,7 +63,11 @@ func (c *codec) Endpoint(u *url.URL, key string, header http.Header) {
 	default:
 		u.Path = "/v1"
 	}
-	u.Path = strings.TrimSuffix(u.Path, "/chat/completions") + "/chat/completions"
+	base := strings.TrimSuffix(u.Path, "/chat/completions")
+	u.Path, c.responsesPath = base+"/chat/completions", base+"/responses"
+	if above, _, found := strings.Cut(base, "/openai/deployments/"); found {
+		c.responsesPath = above + "/openai/responses"
+	}
 	if key != "" && c.service == ServiceAzure {
 		header.Set("Api-Key", key)
 	} else if key != "" {
@@ -61,10 +75,54 @@ func (c *codec) Endpoint(u *url.URL, key string, header http.Header) {
 	}
 }
 
+// own reports whether the models are OpenAI's. They are shown the schema. Other
+// servers only constrain the output with it, or take it as a hint.
+func (c *codec) own() bool { return c.service == ServiceOpenAI || c.service == ServiceAzure }
+
+// since56 matches GPT-5.6 and later, which charge for writing to the cache, and take
+// no tools through Chat Completions while they reason.
+var since56 = regexp.MustCompile(`(?i)^(ft:)?gpt-(5\.[6-9]|[6-9])`)
+
+// wantsResponses reports whether the call goes to the Responses API.
+func (c *codec) wantsResponses(call *wire.Call) bool {
+	if c.api != "" {
+		return c.api == APIResponses
+	}
+	chat, known := wire.ChatAPI, false
+	if len(call.Tools) > 0 {
+		chat, known = wire.ChatTools, c.own() && since56.MatchString(c.model) && call.Extra["reasoning_effort"] != "none"
+	}
+	return (known || !call.Try(chat)) && call.Try(wire.ResponsesAPI)
+}
+
+func (c *codec) sentToResponses(call *wire.Call) bool { return call.URL.Path == c.responsesPath }
+
+func (c *codec) Decode(call *wire.Call, body []byte) (assay.Response, error) {
+	if c.sentToResponses(call) {
+		return decodeResponse(call, body, nil)
+	}
+	var r chatReply
+	if err := json.Unmarshal(body, &r); err != nil {
+		return assay.Response{}, err
+	}
+	return r.response(call)
+}
+
+func (c *codec) Assemble(call *wire.Call) wire.Assembler {
+	if c.sentToResponses(call) {
+		return &responsesStream{call: call, aside: map[int]bool{}}
+	}
+	return &chatStream{call: call}
+}
+
 func (c *codec) Encode(call *wire.Call) wire.Object {
-	// OpenAI's own models are shown the schema. Other servers only constrain the
-	// output with it, or take it as a hint.
-	own := c.service == ServiceOpenAI || c.service == ServiceAzure
+	own, encode := c.own(), c.encodeChat
+	if own {
+		call.ListProperties()
+	}
+	if c.wantsResponses(call) {
+		encode = c.encodeResponses
+	}
 	var format wire.Object
 	// A grammar for the answer would keep a local model from calling tools.
 	if (own || len(call.Tools) == 0) && call.Structured() {
@@ -73,24 +131,10 @@ func (c *codec) Encode(call *wire.Call) wire.Object {
 	if !own || format["type"] != "json_schema" {
 		call.PromptSchema()
 	}
-	body := call.Chat(c.model, false)
-	if format != nil {
-		body["response_format"] = format
-	}
-	if call.Streamed() {
-		if body["stream"] = true; call.Try("stream_options") {
-			body["stream_options"] = wire.Object{"include_usage": true}
-		}
-	}
-	if call.MaxTokens > 0 {
-		usual, other := oldCap, newCap
-		if own {
-			usual, other = other, usual
-		}
-		if c.capField == "" && !call.Try(usual) {
-			usual = other
-		}
-		body[cmp.Or(c.capField, usual)] = call.MaxTokens
+	body := encode(call, format)
+	// A page under another schema misses the cache, so writing it would only cost.
+	if own && call.SchemasVary && since56.MatchString(c.model) && call.Try("prompt_cache_options") {
+		body["prompt_cache_options"] = wire.Object{"mode": "explicit"}
 	}
 	if call.Temperature != nil {
 		body["temperature"] = *call.Temperature
@@ -123,7 +167,8 @@ func (c *codec) responseFormat(call *wire.Call) wire.Object {
 	}
 	switch {
 	case schema != nil:
-		return wire.Object{"type": "json_schema", "json_schema": wire.Object{"name": "answer", "strict": strict, "schema": schema}}
+		named := wire.Object{"name": "answer", "strict": strict, "schema": schema}
+		return wire.Object{"type": "json_schema", "json_schema": named}
 	case call.ObjectRoot():
 		return wire.Object{"type": "json_object"}
 	}

@@ -3,7 +3,7 @@
 //
 // [New] needs the model's name, and a key or a base URL:
 //
-//	gpt, err := openai.New("gpt-5", &openai.Options{APIKey: key})
+//	gpt, err := openai.New("gpt-6.2-sol", &openai.Options{APIKey: key})
 //	llama, err := openai.New("qwen", &openai.Options{BaseURL: "http://127.0.0.1:8080/v1", Local: true})
 //
 // A request's schema is sent in strict mode, where every property is required:

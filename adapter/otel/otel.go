@@ -211,11 +211,7 @@ func place(e *assay.Event) []attribute.KeyValue {
 
 // target returns whom a model call went to.
 func target(e *assay.Event) []attribute.KeyValue {
-	provider := semconv.GenAIProviderNameKey.String(cmp.Or(e.Vendor, "unknown"))
-	if e.Vendor == "gemini" {
-		provider = semconv.GenAIProviderNameGCPGemini
-	}
-	attrs := []attribute.KeyValue{semconv.GenAIOperationNameChat, provider}
+	attrs := []attribute.KeyValue{semconv.GenAIOperationNameChat, providerName(e)}
 	if e.Origin.Model != "" {
 		attrs = append(attrs, semconv.GenAIRequestModel(e.Origin.Model))
 	}
@@ -226,6 +222,21 @@ func target(e *assay.Event) []attribute.KeyValue {
 		attrs = append(attrs, semconv.ServerAddress(e.Host))
 	}
 	return attrs
+}
+
+// providerName returns the conventions' name for the cloud of a call, or else for its vendor.
+func providerName(e *assay.Event) attribute.KeyValue {
+	switch cmp.Or(e.Platform, e.Vendor) {
+	case "azure":
+		return semconv.GenAIProviderNameAzureAIOpenAI
+	case "bedrock":
+		return semconv.GenAIProviderNameAWSBedrock
+	case "vertex":
+		return semconv.GenAIProviderNameGCPVertexAI
+	case "gemini":
+		return semconv.GenAIProviderNameGCPGemini
+	}
+	return semconv.GenAIProviderNameKey.String(cmp.Or(e.Vendor, "unknown"))
 }
 
 func settings(req *assay.Request) []attribute.KeyValue {

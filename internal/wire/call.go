@@ -3,17 +3,17 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // Call is a checked request on its way into a wire format. Its Request is a
@@ -21,35 +21,24 @@ import (
 // MaxTokens has the adapter's default.
 type Call struct {
 	assay.Request
-	// URL is where the call goes.
-	URL      url.URL
+	// URL is where the call goes, and Extra the host's fields. Encode may replace both.
+	URL   url.URL
+	Extra Object
+	// SchemasVary is that of [Defaults].
+	SchemasVary bool
+
 	client   *Client
 	out      *outlet         // nil unless the reply is streamed
 	messages []assay.Message // as they are without the schema
 	schema   *value
 	wrapper  string   // the property that holds a root that is no object
-	sent     []string // parameters in the last body that the call can do without
-	avoided  []string // parameters that the server rejected during this call
+	leastCap int      // the caller's default cap, for a server that refuses a larger one
+	token    string   // the host's token for the last request
+	sent     []string // what the last request had that the call can do without
+	avoided  []string // what the server rejected during this call
 }
 
-// structured stands for whichever parameter asks a vendor for JSON.
-const structured = "structured output"
-
-var (
-	sampling = []string{
-		"temperature", "top_p", "top_k", "topP", "topK",
-		"frequency_penalty", "presence_penalty", "frequencyPenalty", "presencePenalty",
-	}
-
-	formatNamed = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|` +
-		`structured.output|response_?(json_?)?schema|response_?mime_?type`)
-	unsupported = regexp.MustCompile(`not support|unsupported|unavailable|not available|not enabled|not permitted|` +
-		`unknown (name|field|parameter)|unrecognized|(only|be) (supported|enabled)`)
-	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|` +
-		`schemas contains|parser generation failed|\.schema\b`)
-)
-
-func (c *Client) newCall(req *assay.Request) (*Call, error) {
+func (c *Client) newCall(ctx context.Context, req *assay.Request) (*Call, error) {
 	if req == nil {
 		return nil, errors.New("the request is nil")
 	}
@@ -57,7 +46,7 @@ func (c *Client) newCall(req *assay.Request) (*Call, error) {
 		return nil, errors.New("MaxTokens is negative")
 	}
 	call := &Call{Request: *req, client: c}
-	call.MaxTokens = cmp.Or(req.MaxTokens, c.cfg.MaxTokens)
+	call.suit(ctx)
 	for i, m := range req.Messages {
 		m.Role = cmp.Or(m.Role, assay.RoleUser)
 		switch {
@@ -102,10 +91,13 @@ func (c *Client) newCall(req *assay.Request) (*Call, error) {
 }
 
 // body encodes the call, without the parameters that the server rejects.
-func (c *Call) body(codec Codec, extra Object) Object {
-	c.URL, c.Messages, c.wrapper, c.sent = *c.client.url, c.messages, "", nil
-	body := codec.Encode(c)
-	merge(body, extra)
+func (c *Call) body() Object {
+	c.URL, c.Extra, c.Messages, c.wrapper, c.sent = *c.client.url, c.client.extra, c.messages, "", nil
+	if c.leastCap > 0 && c.MaxTokens > c.leastCap && !c.Try(largerCap) {
+		c.MaxTokens = c.leastCap
+	}
+	body := c.client.codec.Encode(c)
+	merge(body, c.Extra)
 	for _, place := range []any{body, body["generationConfig"], body["options"]} {
 		fields, _ := place.(Object)
 		for _, name := range sampling {
@@ -117,16 +109,6 @@ func (c *Call) body(codec Codec, extra Object) Object {
 	return body
 }
 
-// Try reports whether to send the named parameter. If the server then rejects
-// it, the call is encoded again, and Try reports false from then on.
-func (c *Call) Try(name string) bool {
-	if slices.Contains(c.avoided, name) || c.client.learned.has(name) {
-		return false
-	}
-	c.sent = append(c.sent, name)
-	return true
-}
-
 // Streamed reports whether to ask for a stream.
 func (c *Call) Streamed() bool { return c.out != nil }
 
@@ -135,88 +117,32 @@ func (c *Call) Structured() bool {
 	return c.schema != nil && !c.client.cfg.SchemaInPrompt && c.Try(structured)
 }
 
+// ListProperties gives each tool's schema its "properties", without which OpenAI refuses it.
+func (c *Call) ListProperties() {
+	for i, tool := range c.Tools {
+		if s := parseSchema(tool.Schema); typeName(s) == "object" && !s.Has("properties") {
+			c.Tools[i].Schema = s.Add("properties", jsoncheck.NewObject()).Marshal()
+		}
+	}
+}
+
 // ObjectRoot reports whether the reply must be a JSON object.
 func (c *Call) ObjectRoot() bool { return typeName(c.schema) == "object" }
 
 // Render returns the schema in a dialect, or nil if the dialect cannot hold it
 // or the server has refused it before.
 func (c *Call) Render(d Dialect) json.RawMessage {
-	if c.client.learned.has(c.schemaID()) {
+	if c.client.learned.has(c.schemaID()) || slices.Contains(c.avoided, thisSchema) {
 		return nil
 	}
 	schema, wrapper := render(c.schema, d)
-	c.wrapper = wrapper
+	if c.wrapper = wrapper; schema != nil {
+		c.Try(thisSchema)
+	}
 	return schema
 }
 
 func (c *Call) schemaID() string { return fmt.Sprintf("%x", sha256.Sum256(c.Schema)) }
-
-// avoidRejected reports whether f rejects a parameter that the call can do
-// without, and if so takes it out.
-func (c *Call) avoidRejected(f *failure) bool {
-	if f.kind != assay.KindBadRequest {
-		return false
-	}
-	i := c.rejected(f)
-	if i < 0 && strings.Contains(strings.ToLower(f.message), noEndpoint) {
-		i = len(c.sent) - 1 // OpenRouter does not say which. Sampling comes last, and is missed least.
-	}
-	if i >= 0 {
-		c.avoided = append(c.avoided, c.sent[i])
-	}
-	return i >= 0
-}
-
-// rejected returns the index of the sent parameter that f names, or -1.
-func (c *Call) rejected(f *failure) int {
-	text := strings.ToLower(f.param + " " + f.message)
-	if schemaRefused.MatchString(text) {
-		return -1 // The message may name a property, such as "temperature".
-	}
-	return slices.IndexFunc(c.sent, func(name string) bool {
-		if name == structured {
-			return formatNamed.MatchString(text) && unsupported.MatchString(text)
-		}
-		if f.param != "" && !slices.Contains(sampling, name) {
-			return f.param == name && unsupported.MatchString(text)
-		}
-		return strings.Contains(text, strings.ToLower(name)) && (slices.Contains(sampling, name) || unsupported.MatchString(text))
-	})
-}
-
-// remember keeps what the call has learned. If the server still finds the
-// request bad, the parameters that were taken out were not to blame.
-func (c *Call) remember(f *failure) {
-	if f == nil || f.kind != assay.KindBadRequest {
-		c.client.learned.add(c.avoided...)
-	} else if slices.Contains(c.sent, structured) && schemaRefused.MatchString(strings.ToLower(f.message)) {
-		c.client.learned.add(c.schemaID())
-		f.note = "the server refuses the schema, so later calls put it in the prompt (SchemaInPrompt does from the start)"
-	}
-}
-
-// memory is a bounded set of what a server has rejected.
-type memory struct {
-	mu    sync.RWMutex
-	names map[string]bool
-}
-
-func (m *memory) has(name string) bool {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.names[name]
-}
-
-func (m *memory) add(names ...string) {
-	for _, name := range names {
-		m.mu.Lock()
-		if m.names == nil || len(m.names) >= 1024 {
-			m.names = map[string]bool{}
-		}
-		m.names[name] = true
-		m.mu.Unlock()
-	}
-}
 
 // schemaPrompt introduces a schema in a prompt.
 const schemaPrompt = "Answer with JSON only. It must match this JSON Schema:\n"

@@ -19,16 +19,19 @@ func (c *Call) Chat(model string, native bool) Object {
 	}
 	for _, m := range c.Turns() {
 		for _, result := range m.ToolResults {
-			msg := Object{"role": "tool", "tool_call_id": result.ID, "content": result.Text}
-			if result.Failed {
-				msg["content"] = "Error: " + result.Text
-			}
+			msg := Object{"role": "tool", "tool_call_id": result.ID, "content": ResultText(result)}
 			if native {
 				msg["tool_name"] = result.Name
 			}
 			messages = append(messages, msg)
 		}
 		msg := Object{"role": m.Role, "content": m.Text}
+		reasoning := c.Kept(m).Reasoning
+		for _, name := range reasoningNames {
+			if value, kept := reasoning[name]; kept && c.Try(name) {
+				msg[name] = value
+			}
+		}
 		var calls []Object
 		for _, call := range m.ToolCalls {
 			var args any = string(Arguments(call))
@@ -56,17 +59,17 @@ func (c *Call) Chat(model string, native bool) Object {
 
 // addImages puts images beside the text for Ollama, and before it for OpenAI.
 func addImages(msg Object, m assay.Message, native bool) {
-	var data []string
+	var data [][]byte
 	var parts []Object
 	for _, image := range m.Images {
-		encoded := base64.StdEncoding.EncodeToString(image.Data)
-		if data = append(data, encoded); !native {
-			url := "data:" + image.MediaType + ";base64," + encoded
-			parts = append(parts, Object{"type": "image_url", "image_url": Object{"url": url}})
+		if native {
+			data = append(data, image.Data)
+		} else {
+			parts = append(parts, Object{"type": "image_url", "image_url": Object{"url": DataURL(image)}})
 		}
 	}
 	switch {
-	case data == nil:
+	case len(m.Images) == 0:
 	case native:
 		msg["images"] = data
 	case m.Text == "":
@@ -74,6 +77,19 @@ func addImages(msg Object, m assay.Message, native bool) {
 	default:
 		msg["content"] = append(parts, Object{"type": "text", "text": m.Text})
 	}
+}
+
+// DataURL returns an image as OpenAI takes it.
+func DataURL(image assay.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+// ResultText returns a tool's result for a format that has no mark of failure.
+func ResultText(result assay.ToolResult) string {
+	if result.Failed {
+		return "Error: " + result.Text
+	}
+	return result.Text
 }
 
 // Declare describes a tool, with its schema under the given name.
@@ -150,10 +166,22 @@ type ChatCall struct {
 }
 
 // reasoningNames names what [ChatMessage.reasoning] returns.
-var reasoningNames = [...]string{"reasoning_content", "reasoning", "thinking"}
+var reasoningNames = [...]string{"reasoning_content", "reasoning", "thinking", "reasoning_details"}
 
 func (m *ChatMessage) reasoning() [len(reasoningNames)]*any {
-	return [...]*any{&m.ReasoningContent, &m.Reasoning, &m.Thinking}
+	return [...]*any{&m.ReasoningContent, &m.Reasoning, &m.Thinking, &m.ReasoningDetails}
+}
+
+// CallsOf returns the tool calls of a reply, with the reasoning that must go back with them.
+func (c *Call) CallsOf(m *ChatMessage) []assay.ToolCall {
+	calls, reasoning := m.Calls(), Object{}
+	for i, value := range m.reasoning() {
+		if *value != nil {
+			reasoning[reasoningNames[i]] = *value
+		}
+	}
+	c.Keep(State{Reasoning: reasoning}, calls)
+	return calls
 }
 
 // Calls returns the tool calls of m.

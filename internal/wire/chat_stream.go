@@ -3,13 +3,14 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 )
 
 // ChatParts joins the streamed parts of a [ChatMessage]. The zero value is ready.
 type ChatParts struct {
 	text      strings.Builder
-	reasoning [len(reasoningNames)]strings.Builder
+	reasoning [len(reasoningNames)]*strings.Builder
 	details   []any
 	refused   bool
 	calls     []*callParts
@@ -30,9 +31,11 @@ func (p *ChatParts) Add(part *ChatMessage) Step {
 	p.text.WriteString(step.Text)
 	p.refused = p.refused || part.Refusal != "" || part.Content.Refused
 	for i, value := range part.reasoning() {
-		text, _ := (*value).(string)
-		p.reasoning[i].WriteString(text)
-		step.Other += len(text)
+		if text, ok := (*value).(string); ok {
+			p.reasoning[i] = cmp.Or(p.reasoning[i], &strings.Builder{})
+			p.reasoning[i].WriteString(text)
+			step.Other += len(text)
+		}
 	}
 	if details, _ := part.ReasoningDetails.([]any); len(details) > 0 {
 		encoded, _ := json.Marshal(details) // It was JSON.
@@ -73,16 +76,38 @@ func (p *ChatParts) callFor(part ChatCall) (call *callParts, size int) {
 func (p *ChatParts) Message() *ChatMessage {
 	m := &ChatMessage{Content: Content{Text: p.text.String(), Refused: p.refused}}
 	for i, value := range m.reasoning() {
-		if p.reasoning[i].Len() > 0 {
+		if p.reasoning[i] != nil {
 			*value = p.reasoning[i].String()
 		}
 	}
 	if p.details != nil {
-		m.ReasoningDetails = p.details
+		m.ReasoningDetails = joinDetails(p.details)
 	}
 	for _, call := range p.calls {
 		call.Function.Arguments, _ = json.Marshal(call.arguments.String())
 		m.ToolCalls = append(m.ToolCalls, call.ChatCall)
 	}
 	return m
+}
+
+// joinDetails makes one entry again of each run of fragments, since a signature covers the whole text.
+func joinDetails(fragments []any) (entries []any) {
+	for len(fragments) > 0 {
+		kind, n := text(fragments[0], "type"), 1
+		name := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[kind]
+		for name != "" && n < len(fragments) && text(fragments[n], "type") == kind && text(fragments[n-1], "signature") == "" {
+			n++
+		}
+		entry := fragments[0]
+		if n > 1 {
+			joined, whole := Object{}, strings.Builder{}
+			for _, fragment := range fragments[:n] {
+				maps.Copy(joined, fragment.(Object))
+				whole.WriteString(text(fragment, name))
+			}
+			joined[name], entry = whole.String(), joined
+		}
+		entries, fragments = append(entries, entry), fragments[n:]
+	}
+	return entries
 }

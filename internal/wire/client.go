@@ -35,10 +35,11 @@ const (
 
 // Config holds the options that every adapter has.
 type Config struct {
-	Vendor, Model string
+	Vendor, Platform, Model string
 	// BaseURL is the host's choice and DefaultURL the vendor's own.
 	BaseURL, DefaultURL string
 	APIKey              string
+	Token               func(context.Context) (string, error)
 	Client              *http.Client
 	Header              http.Header
 	Extra               map[string]any
@@ -78,6 +79,7 @@ type Client struct {
 	extra   Object
 	secrets []string
 	learned memory
+	thinks  bool
 	// firstTokens finds out whether the server gives token probabilities.
 	firstTokens scout
 }
@@ -97,8 +99,10 @@ func New(cfg Config, codec Codec) (*Client, error) {
 		return invalid("the base URL must have the form http://host[:port][/path] or https://…")
 	case strings.ContainsFunc(cfg.APIKey, unicode.IsControl):
 		return invalid("the API key holds a line break or another control character")
-	case cfg.APIKey == "" && cfg.BaseURL == "" && !cfg.Local && cfg.Client == nil && cfg.Header == nil:
+	case cfg.APIKey == "" && cfg.Token == nil && cfg.BaseURL == "" && !cfg.Local && cfg.Client == nil && cfg.Header == nil:
 		return invalid("the API key is empty")
+	case cfg.APIKey != "" && cfg.Token != nil:
+		return invalid("set APIKey or Token, not both")
 	case cfg.Timeout < 0 || cfg.MaxInFlight < 0 || cfg.MaxTokens < 0 || cfg.MaxReplyBytes < 0:
 		return invalid("Timeout, MaxInFlight, MaxTokens and MaxReplyBytes must not be negative")
 	}
@@ -123,6 +127,8 @@ func New(cfg Config, codec Codec) (*Client, error) {
 		c.secrets = append(c.secrets, values...)
 	}
 	cfg.Header, cfg.Client = header, ownClient(cfg.Client)
+	room := thinkingCap(cfg.Model, c.extra)
+	c.thinks, cfg.MaxTokens = room > 0, cmp.Or(cfg.MaxTokens, room)
 	cfg.MaxReplyBytes = min(cmp.Or(cfg.MaxReplyBytes, defaultMaxReply), math.MaxInt32-1)
 	c.cfg = cfg
 	return c, nil
@@ -149,14 +155,16 @@ func ownClient(host *http.Client) *http.Client {
 // Info describes the provider; see [assay.Describe].
 func (c *Client) Info() assay.ProviderInfo {
 	info := assay.ProviderInfo{
-		Vendor: c.cfg.Vendor, Model: c.cfg.Model, Host: c.url.Host,
-		Timeout: c.cfg.Timeout, MaxInFlight: c.cfg.MaxInFlight,
+		Vendor: c.cfg.Vendor, Model: c.cfg.Model, Host: c.url.Host, Platform: c.cfg.Platform,
+		Timeout: c.cfg.Timeout, MaxInFlight: c.cfg.MaxInFlight, MaxTokens: c.cfg.MaxTokens,
 	}
 	if c.url.Port() == "" {
 		info.Host = net.JoinHostPort(c.url.Hostname(), map[string]string{"http": "80", "https": "443"}[c.url.Scheme])
 	}
 	if c.cfg.Local {
 		info.Timeout, info.MaxInFlight = cmp.Or(info.Timeout, longCall), cmp.Or(info.MaxInFlight, 1)
+	} else if c.thinks {
+		info.Timeout = cmp.Or(info.Timeout, thinkingTimeout)
 	}
 	return info
 }
@@ -183,7 +191,7 @@ func (c *Client) limit(ctx context.Context) time.Duration {
 
 // do makes a call, as a stream if out is not nil.
 func (c *Client) do(ctx context.Context, req *assay.Request, out *outlet) (*assay.Response, error) {
-	call, err := c.newCall(req)
+	call, err := c.newCall(ctx, req)
 	if err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
 	}
@@ -194,7 +202,7 @@ func (c *Client) do(ctx context.Context, req *assay.Request, out *outlet) (*assa
 		defer c.firstTokens.await(ctx)()
 	}
 	for {
-		body, err := json.Marshal(call.body(c.codec, c.extra))
+		body, err := json.Marshal(call.body())
 		if err != nil {
 			return nil, assay.Errorf(assay.KindInvalidInput, "%s: %w", c.cfg.Vendor, err)
 		}
@@ -209,7 +217,7 @@ func (c *Client) do(ctx context.Context, req *assay.Request, out *outlet) (*assa
 		}
 		resp.Usage.Calls = 1
 		if f != nil {
-			clean := func(said string) string { return scrub(said, req, c.secrets) }
+			clean := func(said string) string { return scrub(said, req, append(slices.Clip(c.secrets), call.token)) }
 			return nil, f.report(c.cfg.Vendor+" "+c.cfg.Model, clean, resp.Usage)
 		}
 		resp.Origin.Model = c.cfg.Model
@@ -231,6 +239,12 @@ func (c *Client) exchange(ctx context.Context, call *Call, body []byte) (resp as
 		return resp, broken(ctx, err)
 	}
 	post.Header = c.cfg.Header.Clone()
+	if c.cfg.Token != nil {
+		if call.token, f = c.token(ctx); f != nil {
+			return resp, f
+		}
+		post.Header.Set("Authorization", "Bearer "+call.token)
+	}
 	reply, err := c.cfg.Client.Do(post)
 	if err != nil {
 		if call.Streamed() && ctx.Err() != nil {
@@ -283,8 +297,7 @@ func undecodable(err error) *failure {
 		return f
 	}
 	// The text of a JSON error can quote the body.
-	const note = "the reply is not the JSON that this API returns; check the base URL"
-	return &failure{kind: assay.KindInvalidResponse, note: note}
+	return &failure{kind: assay.KindInvalidResponse, note: otherAPI}
 }
 
 // broken classifies a failure of the connection.

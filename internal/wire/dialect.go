@@ -66,6 +66,6 @@ var (
 		Closed: true, ObjectRoot: true, Keywords: "minItems", Formats: commonFormats + " uri", MaxCount: 1,
 		MaxOptional: 24, MaxUnions: 16,
 	}
-	// Gemini allows only some cycles, and is given none.
-	Gemini = Dialect{Ordering: true, Tuples: true, Keywords: bounds, Formats: "date-time time date"}
+	// Gemini allows only some cycles, and is given none. It fails on large counts of items.
+	Gemini = Dialect{Ordering: true, Tuples: true, Keywords: "minimum maximum", Formats: "date-time time date"}
 )

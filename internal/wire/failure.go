@@ -34,6 +34,16 @@ func (f *failure) Error() string { return f.note }
 // Fail returns an error for [Codec.Decode]. note must not quote the reply.
 func Fail(kind assay.Kind, note string) error { return &failure{kind: kind, note: note} }
 
+const otherAPI = "the reply is not the JSON that this API returns; check the base URL"
+
+// OtherAPI returns the error of a reply in a format that was not asked for.
+func OtherAPI() error { return Fail(assay.KindInvalidResponse, otherAPI) }
+
+// Failed returns the error that a reply with status 200 reports.
+func Failed(body []byte) error {
+	return cmp.Or(embedded(body), &failure{kind: assay.KindServer, note: "the reply failed"})
+}
+
 // Stopped returns the error of a reply that did not end well, for the reason
 // that the vendor gave. An empty kind stands for a reason that is not known.
 func Stopped(kind assay.Kind, reason string) error {
@@ -52,7 +62,7 @@ var kindByCode = invert(map[assay.Kind]string{
 	assay.KindQuota: `insufficient_quota credit_balance_exhausted billing_hard_limit_reached billing_not_active
 		billing_error enforced_spend_limit_reached organization_spend_limit_exceeded project_spend_limit_exceeded
 		organization_usage_limit_exceeded insufficient_credits insufficient_balance payment_required budget_exceeded
-		contract_spend_limit_reached`,
+		contract_spend_limit_reached servicequotaexceededexception billing_disabled`,
 	assay.KindContextLength: `context_length_exceeded exceed_context_size_error request_too_large
 		string_above_max_length payload_too_large`,
 	assay.KindRefused: `content_filter content_policy_violation responsibleaipolicyviolation
@@ -64,7 +74,7 @@ var kindByCode = invert(map[assay.Kind]string{
 		modeldeprecated model_retired unknown_model`,
 	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded
 		modelnotreadyexception`,
-	assay.KindRateLimit: `slow_down servicequotaexceededexception`,
+	assay.KindRateLimit: `slow_down`,
 })
 
 // statusByCode gives an error inside a 200 the status that it would have alone.
@@ -101,9 +111,9 @@ var (
 		`insufficient (credits|balance|funds)|` +
 		`(key|budget|spend\w*|credit) (limit|cap) (is |was |has been )?(exceeded|reached)|` +
 		`exceeded its (\w+ )?spending cap|credits are depleted|` +
-		`out of call volume quota|budget has been exceeded|free-models-per-day|` +
+		`out of call volume quota|budget has been exceeded|free-models-per-day|too many tokens per day|` +
 		`reached your (daily|weekly|monthly) usage limit`)
-	noModel = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|` +
+	noModel = regexp.MustCompile(`not a valid model|(invalid|unknown) model\b|model identifier is invalid|` +
 		`\bmodel\b \S* ?(is |was |has been )?(not found|does not exist|decommissioned|retired|deprecated|no longer)`)
 	noGrammar = regexp.MustCompile(`invalid json schema|schema conversion failed|failed to parse grammar`)
 	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key|` +
@@ -333,7 +343,7 @@ func (s *signals) byPhrase(status int) assay.Kind {
 		return assay.KindTruncated
 	case rejected && noModel.MatchString(said):
 		return assay.KindModelGone
-	case status == http.StatusNotFound && strings.Contains(said, noEndpoint),
+	case status == http.StatusNotFound && (strings.Contains(said, noEndpoint) || itemNamed.MatchString(said)),
 		status == http.StatusInternalServerError && noGrammar.MatchString(said):
 		return assay.KindBadRequest
 	}

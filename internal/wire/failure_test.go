@@ -73,6 +73,11 @@ func provider(t testing.TB, vendor string, transport http.RoundTripper) assay.Pr
 		p, err = gemini.New("m", &gemini.Options{APIKey: key, Client: client})
 	case "ollama":
 		p, err = ollama.New("m", &ollama.Options{APIKey: key, Client: client})
+	case "bedrock", "vertex":
+		p, err = anthropic.New("m", &anthropic.Options{APIKey: key, Client: client,
+			Service: anthropic.Service(vendor), Region: "eu", Project: "p"})
+	case "responses":
+		p, err = openai.New("m", &openai.Options{APIKey: key, Client: client, API: openai.APIResponses})
 	case "openai", "azure", "openrouter":
 		p, err = openai.New("m", &openai.Options{APIKey: key, Client: client, Service: openai.Service(vendor)})
 	default:
@@ -156,6 +161,26 @@ func TestOtherSignals(t *testing.T) {
 		{"anthropic", 400, `{"error":{"type":"invalid_request_error","message":"This organization has been disabled."}}`, assay.KindAuth},
 		{"anthropic", 400, `{"error":{"type":"invalid_request_error","message":"Output blocked by content filtering policy"}}`, assay.KindRefused},
 		{"openai", 413, `<html>Too large</html>`, assay.KindContextLength},
+		{"openai", 409, `{"error":{"message":"Try again."}}`, assay.KindServer},
+		{"openai", 400, `{"error":{"code":"bio_policy"}}`, assay.KindRefused},
+		{"openai", 400, `{"error":{"code":"cyber_policy"}}`, assay.KindRefused},
+		{"anthropic", 429, `{"error":{"type":"rate_limit_error","details":{"error_code":"contract_spend_limit_reached"}}}`, assay.KindQuota},
+		{"gemini", 200, `{"candidates":[{"finishReason":"PUP_LIMITED_DISABLED"}]}`, assay.KindAuth},
+		{"gemini", 200, `{"candidates":[{"finishReason":"MISSING_THOUGHT_SIGNATURE"}]}`, assay.KindBadRequest},
+		{"responses", 404, `{"error":{"message":"Item with id 'rs_1' not found."}}`, assay.KindBadRequest},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"}}`, assay.KindTruncated},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"content_filter"}}`, assay.KindRefused},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"steered"}}`, assay.KindInvalidResponse},
+		{"responses", 200, `{"status":"queued"}`, assay.KindInvalidResponse},
+		{"responses", 200, `{"status":"failed","error":{"code":"rate_limit_exceeded"}}`, assay.KindRateLimit},
+		{"responses", 200, `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal"}]}]}`, assay.KindRefused},
+		{"bedrock", 400, `{"__type":"com.amazon#ServiceQuotaExceededException:http://x","message":"Later."}`, assay.KindQuota},
+		{"bedrock", 424, `{"__type":"ModelErrorException"}`, assay.KindServer},
+		{"bedrock", 429, `{"__type":"ModelNotReadyException"}`, assay.KindOverloaded},
+		{"bedrock", 429, `{"message":"Too many tokens per day, please wait."}`, assay.KindQuota},
+		{"bedrock", 400, `{"message":"The provided model identifier is invalid."}`, assay.KindModelGone},
+		{"bedrock", 400, `{"message":"Input is too long for requested model."}`, assay.KindContextLength},
+		{"vertex", 403, `[{"error":{"code":403,"status":"PERMISSION_DENIED","details":[{"reason":"BILLING_DISABLED"}]}}]`, assay.KindQuota},
 		{"openai", 408, ``, assay.KindTimeout},
 		{"openai", 307, ``, assay.KindBadRequest},
 		{"openai", 200, ``, assay.KindInvalidResponse},
@@ -278,7 +303,7 @@ func FuzzReply(f *testing.F) {
 		f.Add(uint16(c.Status), c.Body)
 	}
 	f.Fuzz(func(t *testing.T, status uint16, body string) {
-		for _, vendor := range []string{"openai", "anthropic", "gemini", "ollama"} {
+		for _, vendor := range []string{"openai", "responses", "anthropic", "gemini", "ollama"} {
 			resp, err := provider(t, vendor, answering(200+int(status-200)%400, body)).Generate(t.Context(), ask("Hallo"))
 			require.NotEqual(t, resp == nil, err == nil)
 			if err != nil {

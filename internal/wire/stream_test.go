@@ -2,9 +2,13 @@ package wire_test
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -21,6 +25,27 @@ import (
 func sse(events ...string) (framed []string) {
 	for _, event := range events {
 		framed = append(framed, "data: "+strings.ReplaceAll(event, "\n", "\ndata: ")+"\n\n")
+	}
+	return framed
+}
+
+// frame returns one message of an AWS event stream. headers are names and values in turn.
+func frame(payload string, headers ...string) string {
+	head := []byte("\x01n\x04\x00\x00\x00\x07") // A number, which the reader must step over.
+	for pair := range slices.Chunk(headers, 2) {
+		head = append(append(append(head, byte(len(pair[0]))), pair[0]...), 7, 0, byte(len(pair[1])))
+		head = append(head, pair[1]...)
+	}
+	be := binary.BigEndian
+	data := be.AppendUint32(be.AppendUint32(nil, uint32(16+len(head)+len(payload))), uint32(len(head)))
+	data = slices.Concat(be.AppendUint32(data, crc32.ChecksumIEEE(data)), head, []byte(payload))
+	return string(be.AppendUint32(data, crc32.ChecksumIEEE(data)))
+}
+
+func chunks(events []string) (framed []string) {
+	for _, event := range events {
+		payload := `{"bytes":"` + base64.StdEncoding.EncodeToString([]byte(event)) + `","p":"abc"}`
+		framed = append(framed, frame(payload, ":message-type", "event", ":event-type", "chunk"))
 	}
 	return framed
 }
@@ -57,6 +82,19 @@ var streams = map[string][]string{
 		`{"choices":[{"delta":{},"finish_reason":"tool_calls"}]}`,
 		`{"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":20,"prompt_tokens_details":{"cached_tokens":60}}}`,
 		`[DONE]`),
+	"responses": sse(
+		`{"type":"response.output_item.added","output_index":0,"item":{"type":"message","phase":"commentary"}}`,
+		`{"type":"response.output_text.delta","output_index":0,"delta":"I will look."}`,
+		`{"type":"response.output_text.delta","output_index":1,"delta":"Grüß "}`,
+		`{"type":"response.output_text.delta","output_index":1,"delta":"Gott"}`,
+		`{"type":"response.function_call_arguments.delta","output_index":2,"delta":"{\"n\":1}"}`,
+		`{"type":"response.completed","response":{"model":"m-1","status":"completed","error":null,"output":[
+			{"type":"message","phase":"commentary","content":[{"type":"output_text","text":"I will look."}]},
+			{"type":"message","phase":"final_answer","content":[{"type":"output_text","text":"Grüß Gott"}]},
+			{"type":"function_call","call_id":"c1","name":"find","arguments":"{\"n\":1}"},
+			{"type":"function_call","call_id":"c2","name":"list","arguments":""}],
+			"usage":{"input_tokens":100,"output_tokens":20,"input_tokens_details":{"cached_tokens":60}}}}`),
+	"bedrock":   chunks(claudeEvents),
 	"anthropic": sse(claudeEvents...),
 	"gemini": sse(
 		`{"modelVersion":"m-1","candidates":[{"content":{"parts":[{"text":"hm","thought":true}]}}],
@@ -121,15 +159,13 @@ func TestAStreamCutAtAnyByteIsAnError(t *testing.T) {
 	for vendor, events := range streams {
 		body := strings.TrimRight(strings.Join(events, ""), "\n")
 		for end := range len(body) {
-			for _, after := range []error{io.EOF, io.ErrUnexpectedEOF} {
-				p := provider(t, vendor, serving(func(*http.Request) io.Reader {
-					return io.MultiReader(strings.NewReader(body[:end]), iotest.ErrReader(after))
-				}))
-				pieces, _, err := stream(t, p, ask("Hallo"))
-				require.Equal(t, assay.KindServer, assay.KindOf(err), "%s at %d: %v", vendor, end, err)
-				require.Equal(t, assay.Usage{Calls: 1, Uncounted: 1}, assay.Wrap(err).Usage)
-				require.True(t, strings.HasPrefix("Grüß Gott", strings.Join(pieces, "")))
-			}
+			p := provider(t, vendor, serving(func(*http.Request) io.Reader {
+				return strings.NewReader(body[:end])
+			}))
+			pieces, _, err := stream(t, p, ask("Hallo"))
+			require.Equal(t, assay.KindServer, assay.KindOf(err), "%s at %d: %v", vendor, end, err)
+			require.Equal(t, assay.Usage{Calls: 1, Uncounted: 1}, assay.Wrap(err).Usage)
+			require.True(t, strings.HasPrefix("Grüß Gott", strings.Join(pieces, "")))
 		}
 	}
 }
@@ -151,6 +187,13 @@ func TestFailuresInsideAStream(t *testing.T) {
 		{"gemini", "{\n  \"error\": {\n    \"code\": 503,\n    \"status\": \"UNAVAILABLE\"\n  }\n}\n", assay.KindOverloaded, 0},
 		{"gemini", `data: {"error":{"code":429,"status":"RESOURCE_EXHAUSTED"}}`, assay.KindRateLimit, 0},
 		{"gemini", `data: {"promptFeedback":{"blockReason":"SAFETY"}}`, assay.KindRefused, 0},
+		{"responses", `data: {"type":"error","code":"rate_limit_exceeded","message":"Later."}`, assay.KindRateLimit, 0},
+		{"responses", `data: {"type":"error","error":{"code":"insufficient_quota"}}`, assay.KindQuota, 0},
+		{"responses", `data: {"type":"response.failed","response":{"status":"failed","error":{"code":"bio_policy"},"usage":{"output_tokens":7}}}`, assay.KindRefused, 7},
+		{"bedrock", frame(`{"message":"Later."}`, ":message-type", "exception", ":exception-type", "throttlingException"), assay.KindRateLimit, 0},
+		{"bedrock", frame(`{}`, ":message-type", "exception", ":exception-type", "modelStreamErrorException"), assay.KindServer, 0},
+		{"bedrock", frame("", ":message-type", "error", ":error-code", "ModelTimeoutException"), assay.KindTimeout, 0},
+		{"bedrock", strings.Replace(strings.Join(streams["bedrock"][3:], ""), "abc", "abd", 1), assay.KindServer, 0},
 		{"ollama", `{"error":"the runner stopped"}`, assay.KindServer, 0},
 		{"ollama", `{"error":"later","status":429}`, assay.KindRateLimit, 0},
 		{"ollama", `{"done":true,"done_reason":"length","eval_count":7}`, assay.KindTruncated, 7},

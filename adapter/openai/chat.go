@@ -8,6 +8,29 @@ import (
 	"github.com/assay/assay/internal/wire"
 )
 
+func (c *codec) encodeChat(call *wire.Call, format wire.Object) wire.Object {
+	body := call.Chat(c.model, false)
+	if format != nil {
+		body["response_format"] = format
+	}
+	if call.Streamed() {
+		if body["stream"] = true; call.Try("stream_options") {
+			body["stream_options"] = wire.Object{"include_usage": true}
+		}
+	}
+	if call.MaxTokens > 0 {
+		usual, other := oldCap, newCap
+		if c.own() {
+			usual, other = other, usual
+		}
+		if c.capField == "" && !call.Try(usual) {
+			usual = other
+		}
+		body[cmp.Or(c.capField, usual)] = call.MaxTokens
+	}
+	return body
+}
+
 // chatReply is a reply of Chat Completions, or one chunk of its stream.
 type chatReply struct {
 	Model   string
@@ -47,17 +70,7 @@ func (u chatUsage) counted() assay.Usage {
 	}
 }
 
-func (*codec) Decode(_ *wire.Call, body []byte) (assay.Response, error) {
-	var r chatReply
-	if err := json.Unmarshal(body, &r); err != nil {
-		return assay.Response{}, err
-	}
-	return r.response()
-}
-
-func (*codec) Assemble(*wire.Call) wire.Assembler { return &chatStream{} }
-
-func (r *chatReply) response() (assay.Response, error) {
+func (r *chatReply) response(call *wire.Call) (assay.Response, error) {
 	resp := assay.Response{AnsweringModel: r.Model, Usage: cmp.Or(r.Usage, &chatUsage{}).counted()}
 	if len(r.Choices) == 0 {
 		return resp, wire.Fail(assay.KindInvalidResponse, "the reply has no choices")
@@ -75,13 +88,14 @@ func (r *chatReply) response() (assay.Response, error) {
 	case msg == nil || reason != "stop" && reason != "tool_calls" && reason != "eos":
 		return resp, wire.Stopped("", reason)
 	}
-	resp.Text, resp.ToolCalls = msg.Content.Text, msg.Calls()
+	resp.Text, resp.ToolCalls = msg.Content.Text, call.CallsOf(msg)
 	resp.Tokens = wire.Align(resp.Text, r.Choices[0].LogProbs.Content)
 	return resp, nil
 }
 
 // chatStream joins chunks into the reply that a call without a stream would get.
 type chatStream struct {
+	call    *wire.Call
 	whole   chatReply
 	first   choice
 	message wire.ChatParts
@@ -111,5 +125,5 @@ func (s *chatStream) Add(event []byte) (step wire.Step, err error) {
 func (s *chatStream) Reply() (assay.Response, error) {
 	s.first.Message = s.message.Message()
 	s.whole.Choices = []choice{s.first}
-	return s.whole.response()
+	return s.whole.response(s.call)
 }
