@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/internal/streamtest"
 	"github.com/assay/assay/adapter/ollama"
 	"github.com/assay/assay/adapter/openai"
 	"github.com/assay/assay/internal/dev/testenv"
@@ -60,6 +61,8 @@ func TestRealServer(t *testing.T) {
 		}
 	})
 
+	t.Run("streams", func(t *testing.T) { streamtest.Run(t, "ollama:"+testenv.ModelName+"@"+base+"#context=512") })
+
 	t.Run("unknown model", func(t *testing.T) {
 		gone, err := ollama.New("no-such-model", &ollama.Options{BaseURL: base})
 		require.NoError(t, err)
@@ -71,5 +74,13 @@ func TestRealServer(t *testing.T) {
 		compatible, err := openai.New(testenv.ModelName, &openai.Options{BaseURL: base, Local: true})
 		require.NoError(t, err)
 		answers(t, compatible, list)
+		streamtest.Run(t, "openai:"+testenv.ModelName+"@"+base)
+	})
+
+	t.Run("through the Responses API", func(t *testing.T) {
+		responses, err := openai.New(testenv.ModelName, &openai.Options{BaseURL: base, API: openai.APIResponses})
+		require.NoError(t, err)
+		answers(t, responses, list)
+		streamtest.Run(t, "openai:"+testenv.ModelName+"@"+base+"#api=responses")
 	})
 }

@@ -9,13 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/internal/streamtest"
 	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/internal/dev/testenv"
 )
 
 func TestRealLlamaCpp(t *testing.T) {
-	model, err := open.Provider(testenv.Model(t, "llama.cpp"), nil)
+	spec := testenv.Model(t, "llama.cpp")
+	model, err := open.Provider(spec, nil)
 	require.NoError(t, err)
+
+	t.Run("streams", func(t *testing.T) { streamtest.Run(t, spec) })
+	t.Run("streams of the Responses API", func(t *testing.T) { streamtest.Run(t, spec+"#api=responses") })
 
 	t.Run("schema", func(t *testing.T) {
 		resp, err := model.Generate(t.Context(), &assay.Request{

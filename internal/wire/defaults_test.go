@@ -97,7 +97,8 @@ func TestALargerCapStaysWithinABudget(t *testing.T) {
 	thinker := must(anthropic.New("claude-opus-5", &anthropic.Options{Client: server.client()}))
 	within := func(tokens int, p assay.Provider) int {
 		budget := must(chain.NewBudget(&chain.BudgetOptions{PerRun: chain.Amount{Tokens: tokens}}))
-		return capOf(extracting(t, must(chain.Providers(&chain.Options{Budget: budget}, chain.Model{Provider: p})), server, nil))
+		models := must(chain.Providers([]chain.Model{{Provider: p}}, &chain.Options{Budget: budget}))
+		return capOf(extracting(t, models, server, nil))
 	}
 	assert.Equal(t, 25_000, within(100_000, thinker))
 	assert.InDelta(t, 9000, within(10_000, thinker), 900)

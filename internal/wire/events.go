@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"net/http"
+	"regexp"
 
 	"github.com/assay/assay"
 )
@@ -16,10 +17,14 @@ import (
 // Done is the data of the last event of a Chat Completions stream.
 const Done = "[DONE]"
 
+// otherField matches the lines of a server-sent event that say nothing to us, comments included.
+var otherField = regexp.MustCompile(`^[\w-]*(:|$)`)
+
 // events returns a function that gives the data of the next server-sent event, valid
 // until its next call. JSON without "data:" is an event too: Ollama sends nothing else,
 // and Gemini sends its errors so. More than limit bytes without an event are [bufio.ErrTooLong].
-func events(r io.Reader, limit int) func() ([]byte, error) {
+// Any other line is an error, since it may be what is left of some text.
+func events(r io.Reader, limit int, onlyJSON bool) func() ([]byte, error) {
 	limit = max(limit, bufio.MaxScanTokenSize) // The limit is meant for the reply, not for what surrounds it.
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, limit)
@@ -39,13 +44,15 @@ func events(r io.Reader, limit int) func() ([]byte, error) {
 				}
 			case bare:
 				data = append(data, line...)
-			case isData:
+			case isData && !onlyJSON:
 				data = append(append(data, rest...), '\n')
 			case line[0] == '{' && len(data) == 0:
 				if json.Valid(line) {
 					return line, nil
 				}
 				data, bare = append(data, line...), true
+			case onlyJSON || !otherField.Match(line):
+				return nil, OtherAPI()
 			}
 		}
 		// The last event may lack its blank line, but half an event is none.

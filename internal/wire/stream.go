@@ -114,7 +114,7 @@ func (c *Client) readStream(ctx context.Context, call *Call, body io.Reader) (as
 	case first == '<' || (first == '{' || first == '[') && !c.cfg.JSONLines:
 		return c.readWhole(ctx, call, r) // The server does not stream.
 	default:
-		next = events(r, c.cfg.MaxReplyBytes)
+		next = events(r, c.cfg.MaxReplyBytes, c.cfg.JSONLines)
 	}
 	reply, size, complete := c.codec.Assemble(call), 0, false
 	for {

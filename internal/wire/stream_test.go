@@ -194,6 +194,8 @@ func TestFailuresInsideAStream(t *testing.T) {
 		{"bedrock", frame(`{}`, ":message-type", "exception", ":exception-type", "modelStreamErrorException"), assay.KindServer, 0},
 		{"bedrock", frame("", ":message-type", "error", ":error-code", "ModelTimeoutException"), assay.KindTimeout, 0},
 		{"bedrock", strings.Replace(strings.Join(streams["bedrock"][3:], ""), "abc", "abd", 1), assay.KindServer, 0},
+		{"llamacpp", "<html>\n" + strings.Join(streams["llamacpp"][4:], ""), assay.KindInvalidResponse, 0},
+		{"ollama", "Gott\n" + strings.Join(streams["ollama"][3:], ""), assay.KindInvalidResponse, 0},
 		{"ollama", `{"error":"the runner stopped"}`, assay.KindServer, 0},
 		{"ollama", `{"error":"later","status":429}`, assay.KindRateLimit, 0},
 		{"ollama", `{"done":true,"done_reason":"length","eval_count":7}`, assay.KindTruncated, 7},
