@@ -40,7 +40,8 @@ type Options struct {
 	// means 20.
 	MinCalls int
 	// Cooldown is how long the breaker stays open. Zero means 5 minutes. If the
-	// failure that opened it asked for a longer wait, that holds.
+	// failure that opened it asked for a longer wait, that holds. Rate limits open
+	// it only for as long as they have lasted.
 	Cooldown time.Duration
 	// Probes is how many calls a half-open breaker lets through, all of which
 	// must succeed. Zero means 3.
@@ -73,6 +74,10 @@ type period struct {
 
 	failures atomic.Int64 // in a row
 	window   *window      // nil unless closed with a FailureRate
+
+	// refusing is when the refusals began that have opened the breaker, or are being counted, and
+	// round is when the next of them counts. Both are under Breaker.mu.
+	refusing, round time.Time
 
 	// The rest is for half-open periods, under Breaker.mu.
 	probes    []probe
@@ -188,7 +193,7 @@ func (b *Breaker) wait(p *period, now time.Time) time.Duration {
 func (b *Breaker) advance(now time.Time) *period {
 	p := b.current.Load()
 	if p.state == Open && !p.forced && !now.Before(p.until) {
-		p = &period{state: HalfOpen}
+		p = &period{state: HalfOpen, refusing: p.refusing}
 		b.enter(p)
 	}
 	p.probes = slices.DeleteFunc(p.probes, func(pr probe) bool { return !now.Before(pr.until) })
@@ -268,7 +273,7 @@ func (b *Breaker) EndCooldown() {
 	b.mu.Lock()
 	defer b.unlock()
 	if p := b.current.Load(); p.state == Open && !p.forced {
-		b.enter(&period{state: HalfOpen})
+		b.enter(&period{state: HalfOpen, refusing: p.refusing})
 	}
 }
 

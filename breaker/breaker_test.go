@@ -80,7 +80,7 @@ func TestDefaultCycle(t *testing.T) {
 func TestKinds(t *testing.T) {
 	const neutral = 0
 	for kind, opensAt := range map[assay.Kind]int{
-		"rate_limit": 2, "overloaded": 2, "server": 2, "timeout": 2, "unknown": 2, "quota": 1, "auth": 1, "model_gone": 1,
+		"overloaded": 2, "server": 2, "timeout": 2, "unknown": 2, "quota": 1, "auth": 1, "model_gone": 1,
 		"invalid_response": neutral, "context_length": neutral, "truncated": neutral, "refused": neutral, "bad_request": neutral,
 		"budget": neutral, "unavailable": neutral, "invalid_input": neutral, "parked": neutral, "outcome_unknown": neutral,
 	} {
@@ -95,6 +95,33 @@ func TestKinds(t *testing.T) {
 	b := newBreaker(t, &breaker.Options{Failures: 1})
 	_ = do(b, 1, &assay.Error{Kind: assay.KindInvalidResponse, Status: 200})
 	assert.Equal(t, breaker.Open, b.State(), "a broken envelope counts")
+}
+
+func TestRefusalsOpenItOnlyIfTheyLast(t *testing.T) {
+	for _, refused := range []error{
+		&assay.Error{Kind: assay.KindRateLimit},
+		&assay.Error{Kind: assay.KindRateLimit, RetryAfter: time.Second},
+		&assay.Error{Kind: assay.KindOverloaded, RetryAfter: time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b := newBreaker(t, &breaker.Options{FailureRate: 0.5})
+			for range 9 {
+				require.Equal(t, refused, do(b, 500, refused))
+				time.Sleep(time.Second)
+			}
+			require.ErrorIs(t, do(b, 2, refused), breaker.ErrOpen)
+			for _, open := range []time.Duration{9, 18, 36, 72, 144, 288, 300} {
+				require.Equal(t, open*time.Second, b.Status().RetryAfter, "it is open for as long as they have lasted")
+				time.Sleep(open * time.Second)
+				_ = do(b, 1, refused)
+			}
+			b.EndCooldown()
+			for _, err := range []error{nil, refused, nil, refused, nil} {
+				require.Equal(t, err, do(b, 1, err))
+			}
+			assert.Equal(t, breaker.Closed, b.State(), "a server that takes some probes is up")
+		})
+	}
 }
 
 func TestFailureRate(t *testing.T) {

@@ -13,7 +13,9 @@
 //
 // The kind of an error decides what it means for the breaker:
 //
-//   - rate_limit, overloaded, server, timeout and unknown (any plain error or
+//   - rate_limit, and overloaded with a wait, ask for fewer calls. All within one
+//     such wait, or else a second, count as one failure, so a burst opens nothing.
+//   - overloaded, server, timeout and unknown (any plain error or
 //     panic) count as failures. So does an invalid_response that has an HTTP
 //     status, which is a broken envelope.
 //   - quota, auth and model_gone open the breaker at once.

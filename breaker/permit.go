@@ -1,6 +1,7 @@
 package breaker
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -50,8 +51,10 @@ func (p Permit) failed(ctx context.Context, err error, panicked any) error {
 	} else if panicked != nil {
 		err = assay.Errorf(assay.KindUnknown, "panic: %v", panicked)
 	}
+	// A connection notices the deadline a moment before the context does.
+	deadline, bounded := ctx.Deadline()
 	switch {
-	case err == nil || ctx.Err() != nil:
+	case err == nil || ctx.Err() != nil || bounded && !time.Now().Before(deadline):
 		p.Release()
 	case assay.KindOf(err) == assay.KindCanceled: // but not by the caller
 		p.Done(&assay.Error{Kind: assay.KindUnknown})
@@ -72,9 +75,41 @@ func (p Permit) fail(e *assay.Error) {
 	b := p.breaker
 	b.mu.Lock()
 	defer b.unlock()
-	if b.current.Load() == p.period && (opens || p.probe != 0 || p.tooMany()) {
+	switch {
+	case b.current.Load() != p.period:
+	case kind == assay.KindRateLimit || kind == assay.KindOverloaded && e.RetryAfter > 0:
+		p.refused(e.RetryAfter)
+	case opens || p.probe != 0 || p.tooMany():
 		b.enter(&period{state: Open, until: time.Now().Add(max(b.opts.Cooldown, e.RetryAfter))})
 	}
+}
+
+// refused counts a server's wish for fewer calls. All that come within the wait that it has
+// asked for are one failure, so only a server that goes on refusing opens the breaker.
+func (p Permit) refused(asked time.Duration) {
+	b, now, in := p.breaker, time.Now(), p.period
+	if in.refusing.IsZero() || p.probe == 0 && in.failures.Load() == 0 {
+		in.refusing = now
+	}
+	if p.probe != 0 {
+		// Probes that start together may be more than the limit allows.
+		if p.dropProbe(); in.passed > 0 || len(in.probes) > 0 {
+			return
+		}
+	} else {
+		if now.Before(in.round) {
+			return
+		}
+		if in.round = now.Add(cmp.Or(asked, time.Second)); !p.tooMany() {
+			return
+		}
+	}
+	wait := max(min(max(now.Sub(in.refusing), time.Second), b.opts.Cooldown), asked)
+	b.enter(&period{state: Open, until: now.Add(wait), refusing: in.refusing})
+}
+
+func (p Permit) dropProbe() {
+	p.period.probes = slices.DeleteFunc(p.period.probes, func(pr probe) bool { return pr.id == p.probe })
 }
 
 // tooMany counts a failure of a closed breaker and reports whether it must open.
@@ -98,8 +133,7 @@ func (p Permit) endProbe(passed bool) {
 	if b.current.Load() != p.period {
 		return
 	}
-	p.period.probes = slices.DeleteFunc(p.period.probes, func(pr probe) bool { return pr.id == p.probe })
-	if passed {
+	if p.dropProbe(); passed {
 		if p.period.passed++; p.period.passed >= b.opts.Probes {
 			b.enter(b.closed())
 		}

@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -18,24 +19,49 @@ type pass struct {
 	n int // of the attempt, from 1
 	// at is when the attempt starts, and end when the tier's turn is over, if ever.
 	at, end time.Time
-	permit  breaker.Permit
-	slot    bool
-	claim   claim
+	// patience is the time that the caller has allowed for the whole call.
+	patience time.Duration
+	permit   breaker.Permit
+	// trial is whether the attempt is made although the breaker is open; see [haste].
+	trial  bool
+	slot   bool
+	claim  claim
+	ticket ticket
+
+	// refused is the number of the ticket, if the server has refused the attempt. It has then
+	// accepted nothing for too long (stalled), or is serving others, or neither is known.
+	refused          int64
+	stalled, serving bool
 }
 
 // admit waits, from p.at on, until one attempt may start, at the latest until
 // p.end. It returns the input to send.
 func (t *tier[In, Out]) admit(ctx context.Context, in In, p *pass) (In, *assay.Error) {
-	if wait := t.cooling(p.at); wait > 0 && t.worthWaiting(wait, p) {
-		sleep(ctx, wait)
-		p.at = time.Now()
-	}
-	if e := t.closed(ctx, p.at, p.end); e != nil {
-		return in, e
-	}
 	limit := p.at.Add(t.maxWait)
 	if !p.end.IsZero() && p.end.Before(limit) {
 		limit = p.end
+	}
+	for {
+		if wait := t.cooling(p.at); wait > 0 && t.worthWaiting(wait, p) {
+			sleep(ctx, wait)
+			p.at = time.Now()
+		}
+		sent, e := t.enter(ctx, in, limit, p)
+		if e == nil || !errors.Is(e.Err, errCooling) || !p.at.Before(limit) {
+			return sent, e
+		}
+		// A cool-down has begun, or grown, while the call waited.
+		if wait := t.cooling(p.at); wait > 0 && !t.worthWaiting(wait, p) {
+			e.RetryAfter = wait
+			return sent, e
+		}
+	}
+}
+
+// enter takes all that an attempt needs, or nothing.
+func (t *tier[In, Out]) enter(ctx context.Context, in In, limit time.Time, p *pass) (In, *assay.Error) {
+	if e := t.closed(ctx, p); e != nil {
+		return in, e
 	}
 	// The claim comes before a place and pace, which wastes least when one is refused.
 	var err error
@@ -45,7 +71,9 @@ func (t *tier[In, Out]) admit(ctx context.Context, in In, p *pass) (In, *assay.E
 	e := t.queue(ctx, limit, p)
 	if e == nil && t.breaker != nil {
 		if p.permit, err = t.breaker.Allow(); err != nil {
-			e = t.cause(err)
+			if p.trial = t.haste.spares(p.patience); !p.trial {
+				e = t.cause(err)
+			}
 		}
 		t.announce(ctx)
 	}
@@ -55,21 +83,21 @@ func (t *tier[In, Out]) admit(ctx context.Context, in In, p *pass) (In, *assay.E
 	return in, e
 }
 
-// worthWaiting reports whether a cool-down is short enough, and no other model can answer.
+// worthWaiting reports whether a cool-down is short enough for a call to sit out.
 func (g *gate) worthWaiting(wait time.Duration, p *pass) bool {
-	short := wait <= g.retry.MaxDelay && (p.end.IsZero() || p.at.Add(wait).Before(p.end))
-	return short && g.retries && g.bypassed() == "" && g.shut() == 0 && !g.relieved(p.at)
+	fits := wait <= g.retry.MaxDelay && (p.end.IsZero() || p.at.Add(wait).Before(p.end))
+	return fits && g.retries && g.bypassed() == "" && g.shutFor(p) == 0 && !g.coolsLong(p.at)
 }
 
-// closed returns why the tier takes no call now, or nil.
-func (g *gate) closed(ctx context.Context, now, end time.Time) *assay.Error {
-	if e := g.ended(ctx, now, end); e != nil {
+// closed returns why the tier does not take the call now, or nil.
+func (g *gate) closed(ctx context.Context, p *pass) *assay.Error {
+	if e := g.ended(ctx, p.at, p.end); e != nil {
 		return e
 	}
 	if why := g.bypassed(); why != "" {
 		return g.refuse(assay.KindUnavailable, operatorWait, why)
 	}
-	cooling, shut := g.cooling(now), g.shut()
+	cooling, shut := g.cooling(p.at), g.shutFor(p)
 	switch {
 	case shut > 0:
 		if recheck := g.control.opts.Recheck; recheck > 0 && g.timed {
@@ -78,14 +106,14 @@ func (g *gate) closed(ctx context.Context, now, end time.Time) *assay.Error {
 		wait := max(shut, cooling)
 		return &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: breaker.ErrOpen, RetryAfter: wait}
 	case cooling > 0:
-		return g.refuse(assay.KindUnavailable, cooling, "the server has asked callers to wait")
+		return &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: errCooling, RetryAfter: cooling}
 	}
 	return nil
 }
 
 // queue takes a place and pace, and waits for them until limit.
 func (g *gate) queue(ctx context.Context, limit time.Time, p *pass) *assay.Error {
-	waited := p.claim != nil
+	began, waited := p.at, p.claim != nil
 	if g.slots != nil {
 		select {
 		case g.slots <- struct{}{}:
@@ -107,11 +135,18 @@ func (g *gate) queue(ctx context.Context, limit time.Time, p *pass) *assay.Error
 		}
 		waited = true
 	}
-	if !waited {
+	if waited {
+		p.at = time.Now()
+	}
+	if g.pacer != nil {
+		if e := g.awaitPace(ctx, limit, p); e != nil {
+			return e
+		}
+	}
+	if !waited && p.at.Equal(began) {
 		return nil
 	}
-	p.at = time.Now()
-	return g.closed(ctx, p.at, p.end)
+	return g.closed(ctx, p)
 }
 
 func (g *gate) keepPace(ctx context.Context, limit time.Time, p *pass) *assay.Error {
@@ -164,6 +199,8 @@ func (g *gate) leave(ctx context.Context, p *pass, used assay.Usage, e *assay.Er
 	if p.slot {
 		<-g.slots
 	}
+	p.claim, p.slot = nil, false
+	g.heed(ctx, p, false, nil) // An attempt that was made has done so already.
 	for _, warning := range warnings {
 		assay.Emit(ctx, g.event(assay.EventWarning, warning, nil))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/assay/assay"
@@ -28,13 +29,11 @@ func (t *tier[In, Out]) run(ctx context.Context, cl *call, in In, end time.Time,
 
 // runAlone makes the tier's attempts: retries and re-asks under one cap.
 func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.Time, r *result[Out]) {
-	var (
-		start time.Time
-		calls int
-	)
-	attempts, next := t.hook.attempts(in, t.retry.Attempts), in
-	for n := 1; ; n++ {
-		p := pass{n: n, at: cl.start, end: end}
+	var calls int
+	turn := turn{attempts: t.hook.attempts(in, t.retry.Attempts)}
+	turn.persists = t.persists && t.hook.attempts(in, math.MaxInt) == math.MaxInt
+	for n, next := 1, in; ; n++ {
+		p := pass{n: n, at: cl.start, end: end, patience: cl.patience()}
 		if n > 1 || t.index > 0 || cl.observed || cl.key != "" { // Otherwise the call has only just begun.
 			p.at = time.Now()
 		}
@@ -44,7 +43,7 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 			break
 		}
 		if n == 1 {
-			start = p.at
+			turn.start = p.at
 			t.retry.Budget.Earn()
 		}
 		out, reason := t.attempt(ctx, cl, sent, &p, r)
@@ -52,7 +51,7 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 			return
 		}
 		calls += max(r.err.Attempts, 1)
-		if cl.stream.over() || !t.again(ctx, n, attempts, start, end, r.err) {
+		if turn.count(&p); cl.stream.over() || !t.again(ctx, &turn, &p, r.err) {
 			break
 		}
 		if reason != nil {
@@ -60,6 +59,25 @@ func (t *tier[In, Out]) runAlone(ctx context.Context, cl *call, in In, end time.
 		}
 	}
 	r.err.Attempts, r.err.Usage = calls, r.usage
+}
+
+// turn is what one call has used of a tier's attempts.
+type turn struct {
+	start          time.Time
+	attempts, used int
+	// persists is whether the host has left the cap on attempts alone, and refused the
+	// ticket of the last attempt if that was refused.
+	persists bool
+	refused  int64
+}
+
+// count counts a failed attempt. A further refusal is free if others have called since the
+// last one: the tier then decides for all of them when to give up.
+func (t *turn) count(p *pass) {
+	if crowded := t.refused != 0 && p.refused > t.refused+1; !crowded || !t.persists {
+		t.used++
+	}
+	t.refused = p.refused
 }
 
 // notAdmitted returns the failure of a tier whose next attempt was refused with
@@ -77,35 +95,41 @@ func notAdmitted(e, before *assay.Error) *assay.Error {
 	return before
 }
 
-// again reports whether attempt n, which failed with e, is followed by another,
+// again reports whether the attempt p, which failed with e, is followed by another,
 // and waits for its time. If not, it marks e as exhausted where that applies.
-func (g *gate) again(ctx context.Context, n, attempts int, start, end time.Time, e *assay.Error) bool {
+func (g *gate) again(ctx context.Context, turn *turn, p *pass, e *assay.Error) bool {
 	if len(e.Causes) > 0 && (e.Exhausted || g.reasks) {
 		return false // A chain inside has had its retries.
 	}
 	now := time.Now()
 	asked := e.RetryAfter
-	tooLong := asked > min(g.longWait, g.retry.MaxDelay) || asked > 0 && !end.IsZero() && !now.Add(asked).Before(end)
-	if tooLong && e.Kind.Transient() && len(e.Causes) == 0 && (g.retries || g.timed) {
-		g.cool(ctx, now, asked)
+	long := asked > min(g.longWait, g.retry.MaxDelay)
+	beyond := asked > 0 && !p.end.IsZero() && !now.Add(asked).Before(p.end) && !p.serving
+	if (long || beyond) && e.Kind.Transient() && len(e.Causes) == 0 && (g.retries || g.timed) {
+		g.cool(ctx, now, asked, long)
 	}
 	reask := e.Kind == assay.KindInvalidResponse && g.reasks
 	if !g.retries || e.Exhausted || !reask && !e.Kind.Transient() {
 		return false
 	}
 	var wait time.Duration
-	ok := n < attempts && g.ended(ctx, now, end) == nil && g.shut() == 0 && (g.cooling(now) == 0 || !g.relieved(now))
+	ok := turn.used < turn.attempts && !p.stalled && g.ended(ctx, now, p.end) == nil &&
+		g.shutFor(p) == 0 && !g.coolsLong(now)
 	if ok && reask {
 		ok = g.retry.Budget.Spend()
 	} else if ok {
-		wait, ok = g.retry.Next(n, start, end, e)
+		policy := g.retry
+		if p.refused != 0 {
+			policy.Budget = nil // The pace bounds the load.
+		}
+		wait, ok = policy.Next(turn.used, turn.start, p.end, e)
 	}
 	if !ok {
-		e.Exhausted, e.RetryAfter = true, max(e.RetryAfter, g.shut())
+		e.Exhausted, e.RetryAfter = true, max(e.RetryAfter, g.shutFor(p))
 		return false
 	}
 	if g.retry.OnRetry != nil {
-		if err := guarded(ctx, func() error { g.retry.OnRetry(n, wait, assay.Wrap(e)); return nil }); err != nil {
+		if err := guarded(ctx, func() error { g.retry.OnRetry(p.n, wait, assay.Wrap(e)); return nil }); err != nil {
 			assay.Emit(ctx, g.event(assay.EventWarning, "OnRetry has failed", err))
 		}
 	}

@@ -33,14 +33,16 @@ func (t *tier[In, Out]) call(ctx context.Context, cl *call, in In, p *pass, o *o
 	if err != nil {
 		o.err = t.classify(ctx, err, l)
 		o.usage = o.err.Usage
-		t.judge(ctx, p, o, l)
+		t.heed(ctx, p, false, o.err)
+		t.judge(ctx, p, o.err, l, o.began)
 	} else {
+		t.heed(ctx, p, true, nil)
 		o.out, o.inner = out, said.Within(o.inner)
 		if o.reason = t.hook.check(ctx, in, out); o.reason != nil {
 			o.err = t.rejected(o.reason)
 			p.permit.Release()
 		} else {
-			p.permit.Done(nil)
+			t.passed(p)
 		}
 	}
 	if f != nil && o.err == nil {
@@ -118,29 +120,6 @@ func (g *gate) classify(ctx context.Context, err error, l lapse) *assay.Error {
 		e.Kind = assay.KindUnknown
 	}
 	return e
-}
-
-// judge tells the breaker of a failed attempt.
-func (t *tier[In, Out]) judge(ctx context.Context, p *pass, o *outcome[Out], l lapse) {
-	g, e, shareExpired := t.gate, o.err, l.expired && l.shared
-	switch {
-	case g.breaker == nil:
-	case e.Kind == assay.KindTimeout && o.began && (shareExpired || ctx.Err() != nil):
-		p.permit.Release() // The model was at work when the caller's time ran out.
-	case e.Kind == assay.KindTimeout && shareExpired && g.timed:
-		if g.usualLatency() > l.allowed {
-			p.permit.Release()
-		} else {
-			p.permit.Done(e)
-		}
-	case e.Kind == assay.KindTimeout && (shareExpired || ctx.Err() != nil) && !g.timed:
-		p.permit.Release()
-	case e.Kind == assay.KindInvalidResponse && g.reasks && len(e.Causes) == 0:
-		// An adapter does not read the answer, so what it rejects is the envelope.
-		p.permit.Done(&assay.Error{Kind: assay.KindServer})
-	default:
-		p.permit.Done(e)
-	}
 }
 
 // rejected returns the failure of a reply that the request's check has rejected.

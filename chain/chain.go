@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"reflect"
 	"strings"
 	"time"
@@ -154,6 +155,14 @@ type call struct {
 	observed bool
 	key      string  // of the input, if it may share a call
 	stream   *stream // nil for a whole call
+}
+
+// patience returns the time that the caller has allowed.
+func (cl *call) patience() time.Duration {
+	if cl.deadline.IsZero() {
+		return math.MaxInt64
+	}
+	return cl.deadline.Sub(cl.start)
 }
 
 func (c *Control) newCall(ctx context.Context) call {

@@ -26,7 +26,7 @@ func TestErrorTable(t *testing.T) {
 		next    bool
 		opensAt int
 	}{
-		{"rate_limit overloaded server timeout", 4, true, 10},
+		{"overloaded server timeout", 4, true, 10},
 		{"quota auth model_gone", 1, true, 1},
 		{"invalid_response", 4, true, 10}, // From an adapter, it is a broken envelope.
 		{"context_length truncated refused bad_request budget unavailable", 1, true, neutral},

@@ -129,7 +129,9 @@ func (c *Control) Disable(tier string) error {
 func (c *Control) Enable(tier string) error {
 	return c.operate(tier, "the tier is put back", func(g *gate) {
 		g.disabled.Store(false)
-		g.coolUntil.Store(nil)
+		g.cooldown.Store(nil)
+		g.pacer.interrupt(true)
+		g.haste.forget()
 		if g.breaker != nil {
 			g.breaker.Reset()
 		}

@@ -40,9 +40,16 @@ type gate struct {
 	slots                      chan struct{}
 	requests                   *rate.Limiter
 
-	disabled  atomic.Bool
-	coolUntil atomic.Pointer[time.Time]
-	inFlight  atomic.Int64
+	// pacer is nil if the tier never asks twice. ramps is whether it may hold back a crowd
+	// before any refusal, and persists whether refusals in a crowd use up no attempts.
+	pacer           *pacer
+	ramps, persists bool
+	pacedAt         atomic.Pointer[time.Time] // of the last refusal
+	haste           haste
+
+	disabled atomic.Bool
+	cooldown atomic.Pointer[cooldown]
+	inFlight atomic.Int64
 	// announced is the breaker.State of the last event.
 	announced atomic.Value
 
@@ -74,7 +81,12 @@ func (g *gate) configure(p Policy) error {
 			return err
 		}
 	}
+	if g.retries && g.retry.Attempts > 1 {
+		g.pacer, g.persists = newPacer(), p.Retry.Attempts == 0
+		g.ramps = p.Breaker != nil && (g.model != "" || g.reasks)
+	}
 	if p.Breaker != nil {
+		g.haste.enough = cmp.Or(max(p.Breaker.Failures, 0), 10)
 		o := *p.Breaker
 		o.ProbeTimeout = cmp.Or(o.ProbeTimeout, max(g.timeout, time.Minute))
 		g.announced.Store(breaker.Closed)
@@ -94,30 +106,51 @@ func (g *gate) bypassed() string {
 	return ""
 }
 
+// cooldown is a wait that a server has asked for, and that holds for all callers.
+type cooldown struct {
+	until time.Time
+	// long is whether it is too long for any one caller, and not just for the one who got it.
+	long bool
+}
+
 // cooling returns how long the server has asked all callers to stay away.
 func (g *gate) cooling(now time.Time) time.Duration {
-	if until := g.coolUntil.Load(); until != nil {
-		return max(until.Sub(now), 0)
+	if c := g.cooldown.Load(); c != nil {
+		return max(c.until.Sub(now), 0)
 	}
 	return 0
 }
 
-// cool keeps callers away until the given time, unless a later one is set.
-func (g *gate) cool(ctx context.Context, now time.Time, wait time.Duration) {
-	until := now.Add(wait)
+// coolsLong reports whether callers should go to a later model rather than sit out a cool-down.
+func (g *gate) coolsLong(now time.Time) bool {
+	c := g.cooldown.Load()
+	return c != nil && c.long && c.until.After(now) && g.relieved(now)
+}
+
+// cool keeps callers away for the given time, unless a later end is set.
+func (g *gate) cool(ctx context.Context, now time.Time, wait time.Duration, long bool) {
+	c := &cooldown{now.Add(wait), long}
 	for {
-		old := g.coolUntil.Load()
-		if old != nil && !until.After(*old) {
+		old := g.cooldown.Load()
+		if old != nil && !c.until.After(old.until) {
 			return
 		}
-		if g.coolUntil.CompareAndSwap(old, &until) {
-			if old == nil || !old.After(now) {
+		if g.cooldown.CompareAndSwap(old, c) {
+			if g.pacer.interrupt(false); old == nil || !old.until.After(now) {
 				message := "cooling down for " + wait.String() + ", as the server asked"
 				assay.Emit(ctx, g.event(assay.EventState, message, nil))
 			}
 			return
 		}
 	}
+}
+
+// shutFor is shut for one call, which may have more time than those that opened the breaker.
+func (g *gate) shutFor(p *pass) time.Duration {
+	if wait := g.shut(); wait > 0 && !g.haste.spares(p.patience) {
+		return wait
+	}
+	return 0
 }
 
 // shut returns how long the breaker keeps callers away.
@@ -129,7 +162,8 @@ func (g *gate) shut() time.Duration {
 }
 
 func (g *gate) available(now time.Time) bool {
-	return g.bypassed() == "" && g.cooling(now) == 0 && g.shut() == 0
+	stall, _ := g.pacer.stall(now)
+	return g.bypassed() == "" && g.cooling(now) == 0 && g.shut() == 0 && stall == 0
 }
 
 // anyModel reports whether a model tier among gates takes calls.

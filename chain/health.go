@@ -39,7 +39,7 @@ const (
 	StateUp       State = "up"        // it takes calls
 	StateOpen     State = "open"      // its breaker is open
 	StateHalfOpen State = "half_open" // its breaker lets probes through
-	StateCooling  State = "cooling"   // its server has asked callers to wait
+	StateCooling  State = "cooling"   // its server has asked callers to wait, or refuses all calls
 	StateDisabled State = "disabled"  // an operator has taken it out, or forced traffic past it
 )
 
@@ -134,14 +134,15 @@ func (g *gate) condition(now time.Time) TierHealth {
 	if g.breaker != nil {
 		status = g.breaker.Status()
 	}
-	cooling := g.cooling(now)
+	stall, stalled := g.pacer.stall(now)
+	cooling := max(g.cooling(now), stall)
 	t.RetryAfter = max(cooling, status.RetryAfter)
 	switch {
 	case g.bypassed() != "":
 		t.State = StateDisabled
 	case status.State == breaker.Open:
 		t.State = StateOpen
-	case cooling > 0:
+	case cooling > 0 || stalled:
 		t.State = StateCooling
 	case status.State == breaker.HalfOpen:
 		t.State = StateHalfOpen
