@@ -72,7 +72,7 @@ func (t *tier[In, Out]) enter(ctx context.Context, in In, limit time.Time, p *pa
 	if e == nil && t.breaker != nil {
 		if p.permit, err = t.breaker.Allow(); err != nil {
 			if p.trial = t.haste.spares(p.patience); !p.trial {
-				e = t.cause(err)
+				e = t.shutOut(assay.Wrap(err).RetryAfter)
 			}
 		}
 		t.announce(ctx)
@@ -103,8 +103,7 @@ func (g *gate) closed(ctx context.Context, p *pass) *assay.Error {
 		if recheck := g.control.opts.Recheck; recheck > 0 && g.timed {
 			shut = min(shut, recheck)
 		}
-		wait := max(shut, cooling)
-		return &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: breaker.ErrOpen, RetryAfter: wait}
+		return g.shutOut(max(shut, cooling))
 	case cooling > 0:
 		return &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: errCooling, RetryAfter: cooling}
 	}

@@ -161,6 +161,7 @@ type outcome[Out any] struct {
 	// latency is the whole time, first that until the answer or its first text, and
 	// consumer the part that the consumer of a stream has taken.
 	latency, first, consumer time.Duration
+	firstPiece               time.Duration // of any kind
 	// began is whether a stream has had a piece, and streamed how many bytes of text.
 	began    bool
 	streamed int
@@ -185,6 +186,7 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 	var o outcome[Out]
 	if cl.observed {
 		event = t.attemptEvent(own, p.at, assay.SizeOf(in))
+		event.Streamed = cl.stream != nil && t.spec.stream != nil
 		t.hook.describe(event, in, o)
 		ctx = assay.Begin(ctx, *event)
 	}
@@ -222,7 +224,7 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 	t.recordAttempt(r.end, o.latency-o.consumer, o.first, failure, o.usage)
 	if event != nil {
 		event.Latency, event.Origin.Model = o.latency, cmp.Or(o.inner.Model, own.Model)
-		if o.err == nil || o.reason != nil {
+		if event.FirstPiece = o.firstPiece; o.err == nil || o.reason != nil {
 			event.OutputSize = assay.SizeOf(o.out)
 		}
 		if o.err != nil {

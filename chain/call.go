@@ -85,7 +85,7 @@ func (t *tier[In, Out]) invoke(
 		if l = f.unwatch(); !l.expired && !f.owns && early.shared {
 			l = early
 		}
-		o.began, o.consumer, err = f.began, f.consumer, f.verify(asReply(out), err)
+		o.began, o.firstPiece, o.consumer, err = f.began, f.firstPiece, f.consumer, f.verify(asReply(out), err)
 		if f.owns {
 			o.first, o.streamed = f.first, f.stream.said.Len()
 		}

@@ -75,6 +75,11 @@ func TestOpenBreakersSayHowLongToWait(t *testing.T) {
 		assert.Equal(t, assay.KindUnavailable, assay.KindOf(err))
 		assert.Equal(t, 4*time.Minute, asError(t, err).RetryAfter)
 		assert.ErrorIs(t, err, breaker.ErrOpen)
+		assert.ErrorContains(t, err, "b: unavailable: the circuit breaker is open, after: auth: no")
+		assert.Equal(t, assay.KindAuth, assay.KindOf(asError(t, err).Causes[1].Err))
+		assert.Equal(t, "quota: no", c.Health().Tiers[0].Reason)
+		require.NoError(t, c.Enable("a"))
+		assert.Empty(t, c.Health().Tiers[0].Reason)
 	})
 }
 

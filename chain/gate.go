@@ -46,6 +46,8 @@ type gate struct {
 	ramps, persists bool
 	pacedAt         atomic.Pointer[time.Time] // of the last refusal
 	haste           haste
+	// blame is the last failure that counted before the breaker opened.
+	blame atomic.Pointer[assay.Error]
 
 	disabled atomic.Bool
 	cooldown atomic.Pointer[cooldown]

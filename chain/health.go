@@ -52,7 +52,9 @@ type TierHealth struct {
 	State    State `json:"state"`
 	// RetryAfter is how long its breaker or server still keeps callers away.
 	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
-	InFlight   int           `json:"in_flight"`
+	// Reason is the failure that has opened its breaker, until that closes again.
+	Reason   string `json:"reason,omitempty"`
+	InFlight int    `json:"in_flight"`
 	// Attempts counts its calls, and ErrorRate is the share of them that failed.
 	Attempts  int     `json:"attempts"`
 	ErrorRate float64 `json:"error_rate"`
@@ -133,6 +135,9 @@ func (g *gate) condition(now time.Time) TierHealth {
 	status := breaker.Status{State: breaker.Closed}
 	if g.breaker != nil {
 		status = g.breaker.Status()
+	}
+	if cause := g.blame.Load(); cause != nil && status.State != breaker.Closed {
+		t.Reason = cause.Error()
 	}
 	stall, stalled := g.pacer.stall(now)
 	cooling := max(g.cooling(now), stall)

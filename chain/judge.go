@@ -2,6 +2,8 @@ package chain
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +17,7 @@ func (g *gate) judge(ctx context.Context, p *pass, e *assay.Error, l lapse, bega
 	if g.breaker == nil {
 		return
 	}
-	hurried := e.Kind == assay.KindTimeout && (l.expired && l.shared || ctx.Err() != nil)
+	cause, hurried := e, e.Kind == assay.KindTimeout && (l.expired && l.shared || ctx.Err() != nil)
 	switch {
 	case p.refused != 0 && !p.stalled, hurried && (began || !g.timed || l.allowed < g.needs()):
 		p.permit.Release()
@@ -25,7 +27,30 @@ func (g *gate) judge(ctx context.Context, p *pass, e *assay.Error, l lapse, bega
 		e = &assay.Error{Kind: assay.KindServer}
 	}
 	g.haste.note(e, hurried, p.patience)
+	if blames(e.Kind) && g.breaker.State() != breaker.Open {
+		// It is a copy that wraps nothing: the errors of one call are not those of the next.
+		g.blame.Store(&assay.Error{Kind: cause.Kind, Status: cause.Status, Err: errors.New(causeOf(cause).Error())})
+	}
 	p.permit.Done(e)
+}
+
+// blames reports whether a failure of this kind may open a breaker.
+func blames(kind assay.Kind) bool {
+	return kind.Transient() || kind == assay.KindUnknown || lasting(kind)
+}
+
+// lasting reports whether a failure of this kind opens a breaker at once.
+func lasting(kind assay.Kind) bool {
+	return kind == assay.KindQuota || kind == assay.KindAuth || kind == assay.KindModelGone
+}
+
+// shutOut returns the failure of a call that the breaker keeps away.
+func (g *gate) shutOut(wait time.Duration) *assay.Error {
+	e := &assay.Error{Kind: assay.KindUnavailable, Stage: g.name, Err: breaker.ErrOpen, RetryAfter: wait}
+	if cause := g.blame.Load(); cause != nil {
+		e.Err = fmt.Errorf("%w, after: %w", breaker.ErrOpen, cause)
+	}
+	return e
 }
 
 // needs returns how long an attempt must be allowed for its timeout to mean anything. Until
@@ -71,9 +96,9 @@ func (h *haste) note(e *assay.Error, hurried bool, patience time.Duration) {
 	switch {
 	case hurried:
 		h.patience = max(h.patience, patience)
-	case e.Kind == assay.KindQuota || e.Kind == assay.KindAuth || e.Kind == assay.KindModelGone:
+	case lasting(e.Kind):
 		h.failures = h.enough
-	case e.Kind.Transient() || e.Kind == assay.KindUnknown:
+	case blames(e.Kind):
 		h.failures++
 	}
 }

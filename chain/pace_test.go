@@ -128,10 +128,10 @@ func TestTierFindsTheAllowedRate(t *testing.T) {
 		"deep bucket":    {func() limit { return bucket(20, 1200) }, 20, 3000},
 		"slow bucket":    {func() limit { return bucket(5, 5) }, 5, 1500},
 		"one call each":  {func() limit { return bucket(50, 10) }, 50, 1000},
-		"fixed window":   {func() limit { return fixedWindow(200, s) }, 200, 3000},
+		"fixed window":   {func() limit { return fixedWindow(100, s) }, 100, 3000},
 		"small window":   {func() limit { return fixedWindow(20, s) }, 20, 2000},
 		"short window":   {func() limit { return fixedWindow(20, s/10) }, 200, 3000},
-		"sliding window": {func() limit { return slidingWindow(200, s) }, 200, 3000},
+		"sliding window": {func() limit { return slidingWindow(100, s) }, 100, 3000},
 		"five seconds":   {func() limit { return fixedWindow(250, 5*s) }, 50, 3000},
 		"by the minute":  {func() limit { return fixedWindow(600, time.Minute) }, 10, 3000},
 	} {
@@ -144,7 +144,7 @@ func TestTierFindsTheAllowedRate(t *testing.T) {
 				assert.Equal(t, map[string]int{"a": c.calls}, crowd(t.Context(), models(t, nil, chain.Policy{}, v), 1000, c.calls))
 				used := float64(v.accepted) / (c.perSecond * v.last.Sub(v.born).Seconds())
 				refused := float64(v.refused) / float64(v.refused+v.accepted)
-				t.Logf("FIG %s used %.3f refused %.3f", t.Name(), used, refused)
+				t.Logf("used %.3f, refused %.3f", used, refused)
 				assert.GreaterOrEqual(t, used, 0.9)
 				assert.Less(t, refused, 0.1)
 			})
@@ -198,7 +198,6 @@ func TestRateLimitIsNoOutage(t *testing.T) {
 			start := time.Now()
 			assert.Equal(t, map[string]int{"a": 5000}, crowd(t.Context(), models(t, nil, chain.Policy{}, v), 40, 5000))
 			unpaced := 5000 / 40 * (0.1 + 1.05*share/(1-share))
-			t.Logf("FIG noise %v: %.2f", share, time.Since(start).Seconds()/unpaced)
 			assert.Less(t, time.Since(start).Seconds(), 2*unpaced)
 		})
 	}
@@ -220,7 +219,6 @@ func TestRateLimitIsNoOutage(t *testing.T) {
 		})
 		by := crowd(t.Context(), hurried, 200, 5000)
 		assert.Equal(t, 5000, by["a"]+by["b"])
-		t.Log("FIG spill", by, v.refused, v.accepted, v.last.Sub(v.born))
 		assert.Greater(t, float64(by["a"]), 90*v.last.Sub(v.born).Seconds())
 	})
 	bubble(t, "a cap that the host has set holds", func(t *testing.T) {
@@ -264,7 +262,7 @@ func TestImpatientCallersShutNobodyOut(t *testing.T) {
 	}
 	bubble(t, "a tier that hangs is shut for the patient too", func(t *testing.T) {
 		a := &vendor{delay: forever}
-		c := models(t, nil, noRetry, a, &vendor{})
+		c := models(t, nil, chain.Policy{Retry: noRetry.Retry, Timeout: 5 * time.Second}, a, &vendor{})
 		for _, deadline := range []time.Duration{time.Second, forever} {
 			for range 30 {
 				require.Equal(t, "b", who(within(t, deadline), c))

@@ -119,8 +119,9 @@ type feed struct {
 	// owns is whether the attempt holds the turn, and began whether its model has sent anything.
 	owns, began bool
 	refused     error // why a piece was not passed on, other than by the consumer
-	// first is when the first text came, and consumer how long emit has taken in all.
-	first, consumer time.Duration
+	// firstPiece and first are when the first piece and the first text came, and consumer how
+	// long emit has taken in all.
+	firstPiece, first, consumer time.Duration
 
 	// The rest is for the watch on a model that streams. Times are counted from start.
 	cancel context.CancelFunc
@@ -226,7 +227,10 @@ func (f *feed) piece(piece assay.Piece) (err error) {
 	if f.refused != nil {
 		return f.refused
 	}
-	if f.began = true; piece.Text != "" {
+	if !f.began {
+		f.began, f.firstPiece = true, time.Since(f.start)
+	}
+	if piece.Text != "" {
 		if f.refused = f.take(f.ctx); f.refused != nil {
 			return f.refused
 		}
@@ -294,7 +298,7 @@ func (f *feed) fail(e *assay.Error) {
 
 func causeOf(e *assay.Error) error {
 	if e.Err == nil {
-		return errors.New("it ended there")
+		return errors.New("no reason is given")
 	}
 	return e.Err
 }

@@ -211,13 +211,14 @@ func TestStreamUsage(t *testing.T) {
 		var events recorder
 		budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 10_000}})
 		cut := &assay.Error{Kind: assay.KindServer, Usage: assay.Usage{InputTokens: 7, OutputTokens: 1}}
-		c := models(t, &chain.Options{Budget: budget, Restart: true, Observer: &events}, noRetry, talk("a1", cut), talk("b1", "b2"))
+		c := models(t, &chain.Options{Budget: budget, Restart: true, Observer: &events}, noRetry, talk("a1", cut), talk(time.Second, "b1", time.Second, "b2"))
 		reply, err := c.Stream(t.Context(), &assay.Request{MaxTokens: 500}, func(assay.Piece) error { return nil })
 		require.NoError(t, err)
-		assert.Equal(t, assay.Usage{Calls: 2, InputTokens: 17, OutputTokens: 3}, reply.Usage)
+		assert.Equal(t, assay.Usage{Calls: 2, InputTokens: 17, OutputTokens: 3, Uncounted: 1}, reply.Usage)
 		assert.Equal(t, 507+12, budget.PeriodSpending().Spent.Tokens)
 		require.Len(t, events.events, 3)
 		assert.Equal(t, []string{"error", "degraded"}, []string{events.events[0].Outcome(), events.events[1].Outcome()})
-		assert.Equal(t, "b1b2", events.events[1].Response.Text)
+		second := events.events[1]
+		assert.Equal(t, []any{"b1b2", true, time.Second, 2 * time.Second}, []any{second.Response.Text, second.Streamed, second.FirstPiece, second.Latency})
 	})
 }

@@ -78,6 +78,10 @@ func (p *provider) account(req *assay.Request, o outcome[*assay.Response]) (usag
 	u := o.usage
 	if !o.nested() {
 		u.Calls = max(u.Calls, 1)
+		// A stream's counts come last, so what it has reported before it was cut is too little.
+		if o.began && o.out == nil && o.err.Kind != assay.KindTruncated && o.err.Kind != assay.KindRefused {
+			u.Uncounted = max(u.Uncounted, 1)
+		}
 	}
 	if u.Cost == 0 {
 		u.Cost = p.price.Cost(u)
@@ -102,20 +106,18 @@ func (p *provider) unreported(req *assay.Request, o *outcome[*assay.Response], u
 		if n := int64(u.OutputTokens); u.Calls == 1 && n > p.longest.Load() {
 			p.longest.Store(n)
 		}
-		return (o.out.Size() + 2) / 3, u.Tokens() == 0 && u.Calls > 0
+		return (o.out.Size() + 2) / 3, u.Tokens() == 0 && u.Calls > 0 || u.Uncounted > 0
 	}
 	kind := o.err.Kind
-	// A stream's counts come last, so what it has reported before it was cut is too little.
-	cut := o.began && kind != assay.KindTruncated && kind != assay.KindRefused
 	silent := o.err.Status < 300 && u.Tokens() == 0 && (kind == assay.KindTimeout || kind == assay.KindCanceled)
 	broke := o.err.Status/100 == 2 && u.Tokens() == 0 && kind == assay.KindServer
-	if u.Calls == 0 || !cut && !silent && !broke {
+	if u.Calls == 0 || u.Uncounted == 0 && !silent && !broke {
 		return 0, false
 	}
 	output = max(int(p.longest.Load()), (o.streamed+2)/3)
 	// A model that was at work may have gone on to its cap. One that has failed without a
 	// word is not charged that much, or its outage would spend what the next tier needs.
-	if req.MaxTokens > 0 && (cut || o.abandoned || output > req.MaxTokens) {
+	if req.MaxTokens > 0 && (o.streamed > 0 || o.abandoned || output > req.MaxTokens) {
 		output = min(req.MaxTokens, 1<<30)
 	}
 	return output, true
