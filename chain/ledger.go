@@ -17,6 +17,7 @@ type account struct {
 	holds       int
 	warned      bool
 	used        time.Time
+	escrow      *escrow // nil unless it is shared
 }
 
 func (a *account) taken() Amount { return a.spent.plus(a.held) }
@@ -35,6 +36,8 @@ func (b *Budget) advance(now time.Time) {
 	if !now.Before(b.periodEnd) {
 		b.period.spent, b.period.warned = Amount{}, false
 		b.periodEnd = now.Truncate(b.opts.Period).Add(b.opts.Period).UTC()
+		period := fmt.Sprintf("period %s %s", b.opts.Period, b.periodEnd.Format(time.RFC3339Nano))
+		b.period.escrow = b.newEscrow(period, b.opts.PerPeriod, b.periodEnd)
 	}
 }
 
@@ -49,7 +52,9 @@ func (b *Budget) account(run string, now time.Time) *account {
 			maps.DeleteFunc(b.runs, func(_ string, a *account) bool { return b.idle(a, now) })
 			b.sweepAt = max(2*len(b.runs), 1024)
 		}
-		a = &account{}
+		if a = (&account{}); run != "" && b.opts.PerRun != (Amount{}) {
+			a.escrow = b.newEscrow(runKey(run), b.opts.PerRun, time.Time{})
+		}
 		b.runs[run] = a
 	}
 	a.used = now
@@ -72,10 +77,12 @@ func (d demand) amount(output int) Amount {
 	return Amount{d.input + output, (float64(d.input)*inputPrice + float64(output)*d.price.Output) / 1e6}
 }
 
+func (d demand) most() int { return min(d.output, math.MaxInt32) }
+
 // room returns how many of d's output tokens fit beside what is used. It is
 // negative if not even the input does.
 func (d demand) room(limit, used Amount) int {
-	room := float64(min(d.output, math.MaxInt32))
+	room := float64(d.most())
 	if limit.Tokens > 0 {
 		room = min(room, float64(limit.Tokens-used.Tokens-d.input))
 	}
@@ -108,12 +115,16 @@ type hold struct {
 func (b *Budget) reserve(ctx context.Context, d demand, limit time.Time) (*hold, error) {
 	own, _ := ctx.Value(ownRunKey{}).(*account)
 	for {
-		h, settled, err := b.tryReserve(assay.RunID(ctx), own, d)
-		if settled == nil {
+		if err := b.cover(ctx, assay.RunID(ctx), d); err != nil {
+			return nil, err
+		}
+		h, again, err := b.tryReserve(assay.RunID(ctx), own, d)
+		if h != nil || err != nil {
 			return h, err
 		}
 		select {
-		case <-settled:
+		case <-again.settled:
+		case <-again.poll:
 		case <-time.After(time.Until(limit)):
 			held := errors.New("calls in flight hold the rest of the budget")
 			return nil, &assay.Error{Kind: assay.KindBudget, Err: held, RetryAfter: time.Second}
@@ -123,8 +134,17 @@ func (b *Budget) reserve(ctx context.Context, d demand, limit time.Time) (*hold,
 	}
 }
 
-// tryReserve returns a hold, an error, or a channel to wait on before trying again.
-func (b *Budget) tryReserve(id string, run *account, d demand) (*hold, <-chan struct{}, error) {
+// chance says when a reservation is worth trying again.
+type chance struct {
+	settled <-chan struct{}
+	poll    <-chan time.Time
+}
+
+// pollEvery is how often a call looks whether other processes have given something back.
+const pollEvery = 100 * time.Millisecond
+
+// tryReserve returns a hold, an error, or what to wait for before trying again.
+func (b *Budget) tryReserve(id string, run *account, d demand) (*hold, chance, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := time.Now()
@@ -132,23 +152,33 @@ func (b *Budget) tryReserve(id string, run *account, d demand) (*hold, <-chan st
 	if id != "" || run == nil {
 		run = b.account(id, now)
 	}
-	least := min(d.output, math.MaxInt32)
+	least := d.most()
 	if d.flexible {
 		least = min(least, minReply)
 	}
-	inRun, inPeriod := d.room(b.opts.PerRun, run.spent), d.room(b.opts.PerPeriod, b.period.spent)
-	if inRun < least {
-		return nil, nil, overBudget("run's", d.amount(least), run.spent, b.opts.PerRun, 0)
-	}
-	if inPeriod < least {
-		return nil, nil, overBudget("period's", d.amount(least), b.period.spent, b.opts.PerPeriod, b.periodEnd.Sub(now))
+	inRun, inPeriod := d.room(b.opts.PerRun, run.gone()), d.room(b.opts.PerPeriod, b.period.gone())
+	if min(inRun, inPeriod) < least {
+		whose, a, limit, wait := "period's", &b.period, b.opts.PerPeriod, b.periodEnd.Sub(now)
+		if inRun < least {
+			whose, a, limit, wait = "run's", run, b.opts.PerRun, 0
+		}
+		if held, soon := a.heldElsewhere(d, least); soon {
+			return nil, chance{poll: time.After(pollEvery)}, nil
+		} else if held {
+			wait = min(wait, time.Minute)
+		}
+		return nil, chance{}, overBudget(whose, d.amount(least), a.gone(), limit, wait)
 	}
 	output := min(inRun, inPeriod)
-	if min(d.room(b.opts.PerRun, run.taken()), d.room(b.opts.PerPeriod, b.period.taken())) < output {
+	inRunNow := d.room(b.opts.PerRun, run.gone().plus(run.held))
+	if min(inRunNow, d.room(b.opts.PerPeriod, b.period.gone().plus(b.period.held))) < output {
 		if b.settled == nil {
 			b.settled = make(chan struct{})
 		}
-		return nil, b.settled, nil
+		return nil, chance{settled: b.settled}, nil
+	}
+	if !run.covers(d, output) || !b.period.covers(d, output) { // Another call has taken what was drawn for this one.
+		return nil, chance{poll: time.After(0)}, nil
 	}
 	h := &hold{run: run, amount: d.amount(output)}
 	if limited := b.opts.PerRun != (Amount{}) || b.opts.PerPeriod != (Amount{}); d.flexible && limited {
@@ -160,7 +190,7 @@ func (b *Budget) tryReserve(id string, run *account, d demand) (*hold, <-chan st
 	for _, a := range []*account{run, &b.period} {
 		a.held, a.holds = a.held.plus(h.amount), a.holds+1
 	}
-	return h, nil, nil
+	return h, chance{}, nil
 }
 
 func overBudget(whose string, need, spent, limit Amount, wait time.Duration) error {
@@ -185,7 +215,8 @@ func (b *Budget) settle(h *hold, used assay.Usage) (warnings []string) {
 			a.held = Amount{} // Rounding must not leave a remainder.
 		}
 		a.spent, a.used = a.spent.plus(Amount{max(used.Tokens(), 0), max(used.Cost, 0)}), now
-		if share := a.spent.share(limit); share >= b.opts.WarnAt-1e-9 && !a.warned {
+		b.rest(a)
+		if share := a.spending().Spent.share(limit); share >= b.opts.WarnAt-1e-9 && !a.warned {
 			a.warned = true
 			warnings = append(warnings, fmt.Sprintf("%.0f%% of the %s budget is spent", 100*share, whose))
 		}
