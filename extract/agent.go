@@ -3,7 +3,9 @@ package extract
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
@@ -59,12 +61,26 @@ func NewAgent(model assay.Provider, tools []*Tool, opts *AgentOptions) (*Agent, 
 // with [assay.KindBudget]. Beside an error it returns the conversation so far,
 // since tools may have had effects.
 func (a *Agent) Run(ctx context.Context, req *assay.Request) (*Conversation, error) {
+	return a.run(ctx, a.model, req)
+}
+
+// Stream is like Run, and also passes the answer to emit while the model writes it.
+// If a model's words turn out to lead to a tool call, a piece with Restart follows
+// them. An error of emit ends the run.
+func (a *Agent) Stream(ctx context.Context, req *assay.Request, emit func(assay.Piece) error) (*Conversation, error) {
+	if emit == nil {
+		return nil, invalidf("a streaming agent needs a function for its pieces")
+	}
+	return a.run(ctx, &streaming{a.model, emit}, req)
+}
+
+func (a *Agent) run(ctx context.Context, model assay.Provider, req *assay.Request) (*Conversation, error) {
 	if req == nil || len(req.Messages) == 0 {
 		return nil, invalidf("an agent needs a request with a message")
 	}
 	return assay.Named("agent", 0, func(ctx context.Context, req *assay.Request) (*Conversation, error) {
 		c := &Conversation{Messages: slices.Clone(req.Messages)}
-		if err := a.converse(ctx, *req, c); err != nil {
+		if err := a.converse(ctx, model, *req, c); err != nil {
 			e := assay.Wrap(err)
 			e.Usage = c.Usage
 			return c, e
@@ -73,20 +89,22 @@ func (a *Agent) Run(ctx context.Context, req *assay.Request) (*Conversation, err
 	})(ctx, req)
 }
 
-func (a *Agent) converse(ctx context.Context, req assay.Request, c *Conversation) error {
+func (a *Agent) converse(ctx context.Context, model assay.Provider, req assay.Request, c *Conversation) error {
 	req.Tools = a.specs
 	caller := &run{plan: &plan{}, inFlight: make(chan struct{}, 1)}
 	for turn, calls := 1, 0; ; turn++ {
 		sent := req
 		sent.Messages = slices.Clip(c.Messages)
-		resp, err := caller.generate(ctx, a.model, &sent)
+		resp, err := caller.generate(ctx, model, &sent)
 		if c.Usage = caller.usage; err != nil {
 			return err
 		}
 		c.Origin = resp.Origin.Within(assay.Origin{Degraded: c.Origin.Degraded})
 		c.Messages = append(c.Messages, assay.Message{Role: assay.RoleAssistant, Text: resp.Text, ToolCalls: resp.ToolCalls})
 		if len(resp.ToolCalls) == 0 {
-			c.Text = resp.Text
+			if c.Text = resp.Text; strings.TrimSpace(c.Text) == "" {
+				return assay.Errorf(assay.KindInvalidResponse, "the model gave no answer")
+			}
 			return nil
 		}
 		if calls += len(resp.ToolCalls); turn == a.opts.MaxTurns || calls > a.opts.MaxCalls {
@@ -113,4 +131,48 @@ func (a *Agent) answer(ctx context.Context, call assay.ToolCall) (result assay.T
 		return result, err
 	}
 	return result, ctx.Err()
+}
+
+// streaming is a model whose every call is a stream.
+type streaming struct {
+	model assay.Provider
+	emit  func(assay.Piece) error
+}
+
+// maxStream bounds a whole stream. The model's own timeout holds for each piece.
+const maxStream = 24 * time.Hour
+
+func (s *streaming) Info() assay.ProviderInfo {
+	info := assay.Describe(s.model)
+	if info.Timeout >= 0 {
+		info.Timeout = maxStream
+	}
+	return info
+}
+
+func (s *streaming) Generate(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+	patience := cmp.Or(assay.Describe(s.model).Timeout, defaultTimeout)
+	if patience < 0 {
+		patience = maxStream
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := assay.Errorf(assay.KindTimeout, "the model was silent for %s", patience)
+	timer := time.AfterFunc(patience, func() { cancel(stalled) })
+	defer timer.Stop()
+	resp, err := assay.AsStreamer(s.model).Stream(ctx, req, func(piece assay.Piece) error {
+		timer.Stop()
+		defer timer.Reset(patience)
+		if piece.Text == "" && !piece.Restart {
+			return nil
+		}
+		return s.emit(piece)
+	})
+	switch {
+	case err != nil && errors.Is(context.Cause(ctx), stalled):
+		return nil, stalled
+	case err == nil && resp != nil && len(resp.ToolCalls) > 0 && resp.Text != "":
+		err = s.emit(assay.Piece{Restart: true})
+	}
+	return resp, err
 }

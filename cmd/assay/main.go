@@ -30,6 +30,10 @@ func register(newCommand ...func() *cobra.Command) { commands = append(commands,
 
 // run runs the command line and returns its exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	out, notes := newTerminal(stdout), newTerminal(stderr)
+	defer out.Close()
+	defer notes.Close()
+	stdout, stderr = out, notes
 	root := &cobra.Command{
 		Use:           "assay",
 		Short:         "Turn websites and documents into typed, checked values",

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/transform"
+)
+
+// terminal is an output on which text stays text: control codes and direction
+// overrides from a page or a model appear as \u001b. That is JSON's own escape, so
+// JSON loses nothing. It is safe for concurrent use, and must be closed.
+type terminal struct {
+	mu sync.Mutex
+	w  *transform.Writer
+}
+
+func newTerminal(out io.Writer) *terminal { return &terminal{w: transform.NewWriter(out, escaper{})} }
+
+func (t *terminal) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.w.Write(p)
+}
+
+func (t *terminal) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.w.Close()
+}
+
+type escaper struct{ transform.NopResetter }
+
+func (escaper) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	for read < len(src) {
+		rest := src[read:]
+		if !atEOF && (!utf8.FullRune(rest) || string(rest) == "\r") {
+			return written, read, transform.ErrShortSrc
+		} else if len(dst)-written < len(`\u0000`) {
+			return written, read, transform.ErrShortDst
+		}
+		r, size := utf8.DecodeRune(rest)
+		layout := r == '\n' || r == '\t' || r == '\r' && len(rest) > 1 && rest[1] == '\n'
+		overrides := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+		if overrides || unicode.IsControl(r) && !layout {
+			written += copy(dst[written:], fmt.Sprintf(`\u%04x`, r))
+		} else {
+			written += utf8.EncodeRune(dst[written:], r)
+		}
+		read += size
+	}
+	return written, read, nil
+}
