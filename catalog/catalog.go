@@ -44,6 +44,9 @@ type Catalog struct {
 	jobs     *job.Job[task, struct{}]
 	// plans holds the latest *plan of each category by its name.
 	plans sync.Map
+	// schemas holds the *validate.Schema of each field's name and shape.
+	schemas   sync.Map
+	directory directory
 }
 
 // New returns the catalog in store. Nothing is processed until [Catalog.Run] runs.
@@ -51,7 +54,7 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 	if store == nil {
 		return nil, invalidf("a catalog needs a store")
 	}
-	c := &Catalog{store: groupcommit.Wrap(store)}
+	c := &Catalog{store: groupcommit.Wrap(store), directory: directory{parts: map[rune]directoryPart{}}}
 	if opts != nil {
 		c.opts = *opts
 	}

@@ -104,6 +104,9 @@ func (c *Catalog) SaveCategory(ctx context.Context, by string, cat Category) (Ca
 		next.By, next.At = by, now()
 		b.add(categories.Over(old.row).Put(cat.Name, &next, old.row.Version))
 		b.log(by, "category.save", cat.Name, "")
+		if old.row.Version != "" && old.layout() != cat.layout() {
+			b.mark(sharedMark)
+		}
 		return nil
 	})
 	if err != nil {
@@ -112,7 +115,7 @@ func (c *Catalog) SaveCategory(ctx context.Context, by string, cat Category) (Ca
 	if saved, err := c.Category(ctx, cat.Name); err != nil || old.row.Version == "" || !countsDiffer(old.Category, saved) {
 		return saved, err
 	}
-	return c.recountAll(ctx, cat.Name)
+	return c.recountAll(ctx, old.Category)
 }
 
 // checkCategory adds to [Category.Validate] what needs this catalog.
@@ -186,26 +189,41 @@ func (c *Catalog) savePrompts(ctx context.Context, b *batch, by string, cat Cate
 	return cat.bare(), nil
 }
 
-// countsDiffer reports whether the sources' counts and titles need to be made anew.
-func countsDiffer(old, cat Category) bool {
-	removed := slices.ContainsFunc(old.Fields, func(f extract.Field) bool {
-		_, kept := fieldNamed(cat.Fields, f.Name)
-		return !kept
-	})
-	return removed || old.titleField() != cat.titleField() || !slices.Equal(old.inactive(), cat.inactive())
+// layout stands for what the site shows of a category.
+func (c Category) layout() string {
+	parts := []any{c.Title, c.Description, c.Language, c.SchemaType, c.TitleField, c.SummaryField, c.Template, c.Groups}
+	for _, f := range c.Fields {
+		parts = append(parts, f.Name, f.Label, f.Group, shapeOf(f))
+	}
+	return digest(parts...)
 }
 
-func (c *Catalog) recountAll(ctx context.Context, name string) (Category, error) {
-	cat, err := c.Category(ctx, name)
+// countsDiffer reports whether the sources' counts and titles need to be made anew.
+func countsDiffer(old, cat Category) bool {
+	return !sameShapes(old, cat) || old.titleField() != cat.titleField() || !slices.Equal(old.inactive(), cat.inactive())
+}
+
+// recountAll rewrites the sources of a category that was old until now, and returns the category.
+func (c *Catalog) recountAll(ctx context.Context, old Category) (Category, error) {
+	cat, err := c.Category(ctx, old.Name)
 	if err != nil {
 		return Category{}, err
 	}
-	ids, err := c.selectSources(ctx, RunOptions{Category: name})
+	ids, err := c.selectSources(ctx, RunOptions{Category: cat.Name})
 	if err != nil {
 		return Category{}, err
+	}
+	noteShapes := func(_ *batch, _ *entry, fields values) error {
+		for _, f := range old.Fields {
+			if s := fields[f.Name]; s.Removed && s.Shape == "" { // Earlier releases stored none.
+				s.Shape = shapeOf(f)
+				fields[f.Name] = s
+			}
+		}
+		return nil
 	}
 	return cat, forEach(ctx, width, ids, func(ctx context.Context, id string) error {
-		return ignoreNotFound(c.changeProfile(ctx, id, cat, func(*batch, *entry, values) error { return nil }))
+		return ignoreNotFound(c.changeProfile(ctx, id, noteShapes))
 	})
 }
 

@@ -97,7 +97,7 @@ func (c Category) Validate() error {
 	check(c.Language == "" || languageTag.MatchString(c.Language),
 		`the language %q must be a code such as "de"`, c.Language)
 	check(len(c.Fields) <= maxFields, "a category has at most %d fields", maxFields)
-	faults = append(faults, c.Fields.Validate())
+	faults = append(faults, c.Fields.Validate(), c.Selectors.Validate())
 	variables := map[string]bool{"profile.title": true, "profile.url": true, "profile.date": true, "group.": true}
 	for _, g := range c.Groups {
 		check(isVariableName(g.Name), "the group name %q must be letters, digits, hyphens and underscores", g.Name)

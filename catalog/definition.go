@@ -3,6 +3,7 @@ package catalog
 import (
 	"time"
 
+	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/extract"
 )
 
@@ -18,6 +19,9 @@ type Category struct {
 	SchemaType string `json:"schema_type,omitempty" yaml:"schema_type,omitempty"`
 	// Instructions go to the model with every field.
 	Instructions string `json:"instructions,omitempty" yaml:"instructions,omitempty"`
+	// Selectors name the parts of each page to keep and to drop, and the links to follow.
+	// If any is set, they take the place of those in [Options].Crawl.
+	Selectors crawl.Selectors `json:"selectors,omitzero" yaml:"selectors,omitempty"`
 	// TitleField names the field that gives a profile its title. Empty means the first.
 	TitleField string `json:"title_field,omitempty" yaml:"title_field,omitempty"`
 	// SummaryField names the field that describes a profile in lists.

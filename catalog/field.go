@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/textenc"
 	"github.com/assay/assay/normalize"
 )
 
@@ -185,6 +186,7 @@ func (e *entry) recount(cat Category, fields values) {
 		}
 	}
 	e.assess(stale, outage)
+	e.Names = fields.names(cat)
 	e.Fields.InReview, e.Fields.EntityReviews = len(e.Reviews), len(e.LinkReviews)
 	if e.Degraded = max(e.Degraded, 1); !degraded {
 		e.Degraded = 0
@@ -215,6 +217,7 @@ func (l Link) open() bool { return l.Decision == normalize.DecisionReview }
 // shorten keeps a title within what a list can show.
 func shorten(title string) string {
 	const limit = 200
+	title = textenc.Plain(title)
 	if runes := []rune(title); len(runes) > limit {
 		return string(runes[:limit-1]) + "…"
 	}

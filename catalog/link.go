@@ -41,7 +41,7 @@ func (c *Catalog) link(ctx context.Context, fields extract.Fields, have values, 
 	for _, f := range fields {
 		s := have[f.Name]
 		for _, m := range mentions(f, decode(s.Value), site) {
-			if l := s.linkOf(m.Text); (l == nil || l.By == "") && !slices.Contains(open, m) {
+			if l := s.linkOf(m.Text); (l == nil || l.By == "" || l.Type != m.Type) && !slices.Contains(open, m) {
 				open = append(open, m)
 			}
 		}
@@ -75,7 +75,7 @@ func (s *stored) relink(f extract.Field, found links, site string) {
 		old := s.linkOf(m.Text)
 		switch res, ok := found[m]; {
 		case next.linkOf(m.Text) != nil:
-		case ok && (old == nil || old.By == ""):
+		case ok && (old == nil || old.By == "" || old.Type != m.Type):
 			res.Text = m.Text
 			next.Links = append(next.Links, Link{Result: res, Type: m.Type})
 		case old != nil:
@@ -101,56 +101,4 @@ func (c *Catalog) EntityReviews(ctx context.Context, f ReviewFilter) iter.Seq2[E
 	return listing(f.Limit, func(emit func(EntityReview) bool) error {
 		return c.walkReviews(ctx, f, true, func(r Review, l Link) bool { return emit(EntityReview{r, l}) })
 	})
-}
-
-// DecideLink links a name in a field, its [Link].Text, to an entity, or to none
-// for "". revision is the field's. The registry learns from it: the spelling
-// is confirmed for that entity, and an entity that it was linked to is rejected.
-// For none, so are the candidates.
-func (c *Catalog) DecideLink(ctx context.Context, by, source, field, revision, text, entity string) (Extraction, error) {
-	chosen := normalize.Result{Text: text, Decision: normalize.DecisionNone, Reason: "a person found no entity for it"}
-	if entity != "" {
-		e, err := c.registry.Get(ctx, entity)
-		if err != nil {
-			return Extraction{}, err
-		}
-		chosen.Decision, chosen.Reason = normalize.DecisionLink, "a person chose it"
-		chosen.ID, chosen.Name, chosen.Confidence = e.ID, e.Name, 1
-	}
-	var was Link
-	choose := func(b *batch, _ *entry, _ extract.Field, s *stored) error {
-		l := s.linkOf(text)
-		if l == nil {
-			return notFoundf("the field %q does not hold that name", field)
-		}
-		was, chosen.Candidates = *l, l.Candidates
-		l.Result, l.By = chosen, by
-		b.log(by, "field.link", source, field)
-		return nil
-	}
-	decided, err := c.changeField(ctx, source, field, revision, choose)
-	if err != nil {
-		return Extraction{}, err
-	}
-	return decided, c.teach(ctx, was, chosen.ID)
-}
-
-func (c *Catalog) teach(ctx context.Context, was Link, entity string) (err error) {
-	wrong := []string{was.ID}
-	if entity == "" {
-		for _, candidate := range was.Candidates {
-			wrong = append(wrong, candidate.ID)
-		}
-	}
-	for _, id := range wrong {
-		if id != "" && id != entity {
-			if _, err := c.registry.Reject(ctx, id, was.Text); ignoreNotFound(err) != nil {
-				return err
-			}
-		}
-	}
-	if entity != "" {
-		_, err = c.registry.Confirm(ctx, entity, was.Text)
-	}
-	return err
 }

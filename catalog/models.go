@@ -3,7 +3,9 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,16 +81,66 @@ func (m *models) patient(ctx context.Context, req *assay.Request, next assay.Pro
 		return resp, err
 	}
 	e, tiers := assay.Wrap(err), m.chain.Health().Tiers
+	var causes []string
+	for _, alert := range shutTiers(tiers) {
+		causes = append(causes, alert.Message)
+	}
+	if asksToWait(e) && e.Kind != assay.KindBudget && len(causes) > 0 { // "The breaker is open" helps nobody.
+		e.Err = errors.New(strings.Join(causes, "; "))
+		return nil, e
+	}
 	if asksToWait(e) || slices.ContainsFunc(tiers, ready) {
 		return nil, err
 	}
-	wait := &assay.Error{Kind: assay.KindUnavailable, Err: errors.New(err.Error()), Usage: e.Usage}
+	why := errors.New(strings.Join(append(causes, err.Error()), "; "))
+	wait := &assay.Error{Kind: assay.KindUnavailable, Err: why, Usage: e.Usage}
 	for _, t := range tiers {
 		if t.RetryAfter > 0 && (wait.RetryAfter == 0 || t.RetryAfter < wait.RetryAfter) {
 			wait.RetryAfter = t.RetryAfter
 		}
 	}
 	return nil, wait
+}
+
+// shutTiers returns an alert for each tier whose breaker is open, with the cause and what to do.
+func shutTiers(tiers []chain.TierHealth) (alerts []chain.Alert) {
+	for _, t := range tiers {
+		if t.State != chain.StateOpen || t.LastError == "" {
+			continue
+		}
+		message := fmt.Sprintf("the model %s keeps failing (%s), and is tried again shortly", t.Name, t.LastError)
+		switch t.LastError {
+		case assay.KindAuth:
+			message = fmt.Sprintf("the key of the model %s was refused (auth): correct it, and try again", t.Name)
+		case assay.KindQuota:
+			message = fmt.Sprintf("the quota of the model %s is used up: raise it, and try again", t.Name)
+		case assay.KindModelGone:
+			message = fmt.Sprintf("the vendor does not serve the model %s: name another, and try again", t.Name)
+		default:
+		}
+		alerts = append(alerts, chain.Alert{Name: "shut/" + t.Name, Tier: t.Name, Message: message})
+	}
+	return alerts
+}
+
+// RetryModels ends the wait for a model, as after its key was corrected: it closes this
+// process's open breakers, and the sources that wait are due at once.
+func (c *Catalog) RetryModels(ctx context.Context, by string) error {
+	if err := c.Log(ctx, Change{By: by, Action: "model.retry", Subject: "models"}); err != nil {
+		return err
+	}
+	if c.models != nil {
+		for _, t := range c.models.chain.Health().Tiers {
+			if t.State != chain.StateOpen {
+				continue
+			}
+			if err := c.models.chain.Enable(t.Name); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := c.jobs.Wake(ctx)
+	return err
 }
 
 // ready reports whether a tier would be asked now.

@@ -90,11 +90,11 @@ func (p *pass) run(ctx context.Context, e entry) error {
 	if err != nil {
 		return err
 	}
-	doc, crawled, err := p.read(ctx, e)
+	doc, crawled, err := p.read(ctx, e, plan.Category)
 	if err != nil {
 		return err
 	}
-	have, err := p.values(ctx, e.ID)
+	have, err := p.values(ctx, e.ID, plan.Category)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (p *pass) run(ctx context.Context, e entry) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	var wait error
-	err = p.changeProfile(ctx, e.ID, plan.Category, func(b *batch, e *entry, fields values) error {
+	err = p.changeProfile(ctx, e.ID, func(b *batch, e *entry, fields values) error {
 		before := maps.Clone(fields)
 		next, wait = p.advance(plan, fields, fresh, docDigest)
 		guard.apply(fields, next)
@@ -128,6 +128,7 @@ func (p *pass) run(ctx context.Context, e entry) error {
 		}
 		if crawled {
 			p.keep(b, e, doc, docDigest)
+			e.Selectors = plan.Selectors
 		}
 		if len(fresh) > 0 && !plan.byRules {
 			e.Degraded, e.Extracted = e.Degraded+1, now()
@@ -162,18 +163,19 @@ func (p *pass) advance(plan *plan, have values, fresh answers, docDigest string)
 		default:
 			s = s.update(x, input, &p.opts)
 		}
+		s.Shape = shapeOf(f) // The category may have changed during the pass.
 		next[f.Name] = s
 	}
 	return next, wait
 }
 
 // read returns the source's pages, and whether they come from the site just now.
-func (p *pass) read(ctx context.Context, e entry) (doc *assay.Document, crawled bool, err error) {
-	if p.task.Run == "" || e.ReadBy == p.job.Key {
+func (p *pass) read(ctx context.Context, e entry, cat Category) (doc *assay.Document, crawled bool, err error) {
+	if (p.task.Run == "" || e.ReadBy == p.job.Key) && e.Selectors == cat.Selectors {
 		doc, err = p.Document(ctx, e.ID)
 		return doc, false, err
 	}
-	if doc, err = p.crawler.Crawl(ctx, e.URL); err != nil {
+	if doc, err = p.crawl(ctx, cat, e.URL); err != nil {
 		p.unreadable = ctx.Err() == nil
 		return nil, false, err
 	}

@@ -150,8 +150,9 @@ func (e Extraction) InReview() bool { return e.State == StateReview || e.State =
 type Link struct {
 	normalize.Result
 	Type normalize.Type `json:"type"`
-	// By is the person who decided, if one did.
-	By string `json:"by,omitempty"`
+	// By is the person who decided, if one did, and At is when.
+	By string    `json:"by,omitempty"`
+	At time.Time `json:"at,omitzero"`
 }
 
 // Action is what a person does with a field.
@@ -214,7 +215,7 @@ type Trial struct {
 
 // Published is a profile as the public may see it. It holds nothing of a field
 // that is rejected, inactive, or in review with no stale value. Every string but HTML is plain text
-// or Markdown, to be escaped where it is shown.
+// or Markdown, to be escaped where it is shown. None holds control codes or direction overrides.
 type Published struct {
 	ID       string `json:"id"`
 	Category string `json:"category"`

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/assay/assay/internal/input/textenc"
 	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/normalize"
 )
@@ -52,36 +53,34 @@ func (c *Catalog) Preview(ctx context.Context, source string, draft Category) (P
 // categoryLookup returns a category by its name.
 type categoryLookup func(name string) (Category, error)
 
-// knownEntities holds the entities that have been read, by id.
-type knownEntities map[string]normalize.Entity
-
 // publisher returns the function that makes a source's public view. It reads each
 // entity once.
 func (c *Catalog) publisher(ctx context.Context, category categoryLookup) func(entry) (Published, error) {
-	entities := knownEntities{}
+	entities := c.entityReader(ctx)
 	return func(e entry) (Published, error) {
 		cat, err := category(e.Category)
 		if err != nil {
 			return Published{}, err
 		}
-		have, err := c.values(ctx, e.ID)
+		have, err := c.values(ctx, e.ID, cat)
 		if err != nil {
 			return Published{}, err
 		}
 		p := Published{
-			ID: e.ID, Category: e.Category, Title: withoutScheme(e.URL), URL: e.URL, Pages: e.Pages,
+			ID: e.ID, Category: e.Category, Title: textenc.Plain(withoutScheme(e.URL)),
+			URL: textenc.Plain(e.URL), Pages: plainAll(e.Pages),
 			Checked: cmp.Or(e.Checked, e.Changed), Changed: cmp.Or(e.Changed, e.Checked), Stale: e.Stale,
 		}
 		for _, f := range cat.Active() {
 			s := have[f.Name]
 			field := PublishedField{
-				Name: f.Name, Label: cmp.Or(f.Label, f.Name), Group: f.Group, Type: typeOf(f),
-				Value: s.Value, Texts: texts(f, s.Value), Stale: s.Stale,
+				Name: f.Name, Label: textenc.Plain(cmp.Or(f.Label, f.Name)), Group: f.Group, Type: typeOf(f),
+				Value: plainValue(s.Value), Texts: texts(f, s.Value), Stale: s.Stale,
 			}
 			if !s.published() || len(field.Texts) == 0 {
 				continue
 			}
-			if field.Entities, err = c.publishLinks(ctx, s.Links, entities); err != nil {
+			if field.Entities, err = publishLinks(s.Links, entities); err != nil {
 				return Published{}, err
 			}
 			if f.Name == cat.titleField() {
@@ -92,32 +91,35 @@ func (c *Catalog) publisher(ctx context.Context, category categoryLookup) func(e
 			}
 			p.Fields = append(p.Fields, field)
 		}
-		p.Markdown = render(cat, p)
+		p.Markdown = textenc.Plain(render(cat, p))
 		p.HTML, err = toHTML(p.Markdown)
 		return p, err
 	}
 }
 
-func (c *Catalog) publishLinks(ctx context.Context, all []Link, known knownEntities) ([]PublishedEntity, error) {
+func publishLinks(all []Link, read entityReader) ([]PublishedEntity, error) {
 	var linked []PublishedEntity
 	for _, l := range all {
 		if l.Decision != normalize.DecisionLink {
 			continue
 		}
-		e, ok := known[l.ID]
-		if !ok {
-			var err error
-			if e, err = c.registry.Get(ctx, l.ID); ignoreNotFound(err) != nil {
-				return nil, err
-			}
-			known[l.ID] = e
+		e, err := read(l.ID)
+		if err != nil {
+			return nil, err
 		}
 		if e.ID != "" {
 			linked = append(linked, PublishedEntity{
-				ID: e.ID, Type: cmp.Or(e.Type, l.Type), Name: e.Name, Text: l.Text,
-				Variants: e.Variants, City: e.City, Country: e.Country,
+				ID: textenc.Plain(e.ID), Type: cmp.Or(e.Type, l.Type), Name: textenc.Plain(e.Name), Text: textenc.Plain(l.Text),
+				Variants: plainAll(e.Variants), City: textenc.Plain(e.City), Country: textenc.Plain(e.Country),
 			})
 		}
 	}
 	return linked, nil
+}
+
+func plainAll(texts []string) (plain []string) {
+	for _, text := range texts {
+		plain = append(plain, textenc.Plain(text))
+	}
+	return plain
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/internal/store/record"
 )
 
@@ -19,7 +20,10 @@ type entry struct {
 	// Reviews and LinkReviews name the field of each review.
 	Reviews     []string `json:"reviews,omitempty"`
 	LinkReviews []string `json:"link_reviews,omitempty"`
-	// PageTitle, Pages and Digest describe the stored document.
+	// Names stands for the names whose links follow the registry; see [values.names].
+	Names []string `json:"names,omitzero"`
+	// Selectors, PageTitle, Pages and Digest describe the stored document.
+	Selectors crawl.Selectors `json:"selectors,omitzero"`
 	PageTitle string   `json:"page_title,omitempty"`
 	Pages     []string `json:"pages,omitempty"`
 	Digest    string   `json:"digest,omitempty"`
@@ -52,6 +56,11 @@ type stored struct {
 	SeenQuotes string          `json:"seen_quotes,omitempty"`
 	// Withheld is what the latest answer would make of the field, if a [guard] holds that back.
 	Withheld *stored `json:"withheld,omitempty"`
+	// Shape is the [shapeOf] the field when it was written, and Removed says that its category
+	// has lost it since. Former is what the field was in another shape.
+	Shape   string  `json:"shape,omitempty"`
+	Removed bool    `json:"removed,omitempty"`
+	Former  *stored `json:"former,omitempty"`
 }
 
 // values holds a source's fields by name.
@@ -93,6 +102,12 @@ var (
 	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
 	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members", "latest"}}
 	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
+	// A mark gets a new version in each commit that changes what it stands for.
+	marks = record.Table[struct{}]{Kind: "catalog.mark", Format: 1}
+	// places keeps when a deleted source was added, for the listings that go on behind it.
+	places = record.Table[time.Time]{Kind: "catalog.place", Format: 1, Index: func(*time.Time) record.Index {
+		return record.Index{Expires: now().Add(day)}
+	}}
 
 	sources = record.Table[entry]{Kind: "catalog.source", Format: 1, Index: func(e *entry) record.Index {
 		t := e.Fields
@@ -126,6 +141,27 @@ var (
 	}}
 )
 
+// The prefixes of the marks for what the site shows, and for what the [directory] holds.
+// Sources share 16 of each, by the first digit of their id, so that commits seldom meet there.
+const (
+	siteMarks   = "site/"
+	searchMarks = "search/"
+	// sharedMark is the site's mark for categories and entities.
+	sharedMark = siteMarks + "shared"
+)
+
+// marks returns the versions of the marks with a prefix, by key.
+func (c *Catalog) marks(ctx context.Context, prefix string) (map[string]string, error) {
+	versions := map[string]string{}
+	for row, err := range marks.List(ctx, c.store, assay.Query{Prefix: prefix}) {
+		if err != nil {
+			return nil, err
+		}
+		versions[row.Key] = row.Version
+	}
+	return versions, nil
+}
+
 // batch collects the writes of one commit, and the first error in making them.
 type batch struct {
 	writes []assay.Write
@@ -135,6 +171,13 @@ type batch struct {
 func (b *batch) add(w assay.Write, err error) {
 	if b.err == nil {
 		b.writes, b.err = append(b.writes, w), err
+	}
+}
+
+// mark renews a mark, once in a commit.
+func (b *batch) mark(key string) {
+	if !slices.ContainsFunc(b.writes, func(w assay.Write) bool { return w.Record.Kind == marks.Kind && w.Record.Key == key }) {
+		b.add(marks.Put(key, &struct{}{}, assay.IfAny))
 	}
 }
 
@@ -165,11 +208,14 @@ func (c *Catalog) commit(ctx context.Context, build func(*batch) error) error {
 func (c *Catalog) changeEntry(ctx context.Context, id string, change func(*entry) error) (e entry, err error) {
 	err = c.commit(ctx, func(b *batch) error {
 		row, err := c.entry(ctx, id)
+		wasStale := row.Value.Stale
 		if err == nil {
 			err = change(&row.Value)
 		}
 		e = row.Value
-		b.add(sources.Rewrite(row))
+		if b.add(sources.Rewrite(row)); e.Stale != wasStale {
+			b.mark(siteMarks + id[:1])
+		}
 		return err
 	})
 	return e, err
@@ -178,25 +224,37 @@ func (c *Catalog) changeEntry(ctx context.Context, id string, change func(*entry
 // profileChange edits a source and its fields, and may add writes to their commit.
 type profileChange func(*batch, *entry, values) error
 
-// changeProfile lets change edit a source and its fields, and stores both with
-// new counts. The source's version guards its fields too.
-func (c *Catalog) changeProfile(ctx context.Context, id string, cat Category, change profileChange) error {
+// changeProfile lets change edit a source and its fields, and stores both with new
+// counts, for the category as it is now. The source's version guards its fields too.
+func (c *Catalog) changeProfile(ctx context.Context, id string, change profileChange) error {
 	return c.commit(ctx, func(b *batch) error {
 		row, err := c.entry(ctx, id)
 		if err != nil {
 			return err
 		}
-		profile, err := profiles.Find(ctx, c.store, id)
-		fields := values{}
-		if maps.Copy(fields, profile.Value); err == nil {
-			err = change(b, &row.Value, fields)
-		}
+		category, err := find(ctx, c.store, categories, "category", row.Value.Category)
 		if err != nil {
 			return err
 		}
-		row.Value.recount(cat, fields)
+		e, cat := &row.Value, category.Value
+		profile, fields, err := c.load(ctx, id, cat)
+		if err != nil {
+			return err
+		}
+		shown, title, names := e.shown(cat, fields), e.Title, e.Names
+		if err := change(b, e, fields); err != nil {
+			return err
+		}
+		c.conform(cat, fields)
+		e.recount(cat, fields)
 		b.add(sources.Rewrite(row))
 		b.add(profiles.Over(profile).Put(id, &fields, assay.IfAny))
+		if e.shown(cat, fields) != shown {
+			b.mark(siteMarks + id[:1])
+		}
+		if e.Title != title || names == nil || !slices.Equal(e.Names, names) {
+			b.mark(searchMarks + id[:1])
+		}
 		return nil
 	})
 }
@@ -205,12 +263,19 @@ func (c *Catalog) entry(ctx context.Context, id string) (record.Row[entry], erro
 	return find(ctx, c.store, sources, "source", id)
 }
 
-func (c *Catalog) values(ctx context.Context, id string) (values, error) {
+// load returns a source's fields as they fit its category and the registry, and their record.
+func (c *Catalog) load(ctx context.Context, id string, cat Category) (record.Row[values], values, error) {
 	row, err := profiles.Find(ctx, c.store, id)
-	if row.Value == nil {
-		return values{}, err
+	if err != nil || row.Value == nil {
+		return row, values{}, err
 	}
-	return row.Value, err
+	c.conform(cat, row.Value)
+	return row, row.Value, c.entityReader(ctx).followDecided(row.Value)
+}
+
+func (c *Catalog) values(ctx context.Context, id string, cat Category) (values, error) {
+	_, fields, err := c.load(ctx, id, cat)
+	return fields, err
 }
 
 // find reads a row whose key comes from a user, and says what is missing.

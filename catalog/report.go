@@ -111,7 +111,8 @@ type Change struct {
 	By string    `json:"by"`
 	// Action is "source.add", "source.import", "source.delete", "source.confirm",
 	// "category.save", "category.delete", "prompt.save", "field.accept", "field.edit",
-	// "field.reject", "field.link", "run.start", or a word of the host's.
+	// "field.reject", "field.link", "run.start", "site.publish",
+	// "model.retry", or a word of the host's.
 	Action string `json:"action"`
 	// Subject is the id of the source, category, prompt or run.
 	Subject string `json:"subject"`

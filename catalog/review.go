@@ -23,10 +23,11 @@ func (c *Catalog) Profile(ctx context.Context, id string) (Profile, error) {
 	if err != nil {
 		return Profile{}, err
 	}
-	have, err := c.values(ctx, id)
-	p := Profile{Source: s, Revision: have.revision(cat)}
+	have, err := c.values(ctx, id, cat)
+	p, entities := Profile{Source: s, Revision: have.revision(cat)}, c.entityReader(ctx)
 	for _, f := range cat.Active() {
-		p.Fields = append(p.Fields, have.field(f.Name).Extraction)
+		x := have.field(f.Name).Extraction
+		p.Fields, err = append(p.Fields, x), cmp.Or(err, entities.follow(x.Links))
 	}
 	return p, err
 }
@@ -76,7 +77,7 @@ func (c *Catalog) walkReviews(ctx context.Context, f ReviewFilter, ofLinks bool,
 	if err != nil {
 		return err
 	}
-	category := c.categoryCache(ctx)
+	category, entities := c.categoryCache(ctx), c.entityReader(ctx)
 	visit := func(row record.Row[entry]) (bool, error) {
 		e, names := row.Value, row.Value.Reviews
 		if ofLinks {
@@ -90,9 +91,14 @@ func (c *Catalog) walkReviews(ctx context.Context, f ReviewFilter, ofLinks bool,
 		if err != nil {
 			return false, err
 		}
-		have, err := c.values(ctx, e.ID)
+		have, err := c.values(ctx, e.ID, cat)
 		for i, field := range cat.Active() {
 			x := have[field.Name].Extraction
+			if slices.Contains(names, field.Name) {
+				if err := entities.follow(x.Links); err != nil {
+					return false, err
+				}
+			}
 			for j, link := range x.waiting(ofLinks) {
 				passed := after.source == e.ID && cmp.Or(i-after.field, j-after.link) <= 0
 				wanted := !passed && (f.Field == "" || f.Field == field.Name)
@@ -106,7 +112,9 @@ func (c *Catalog) walkReviews(ctx context.Context, f ReviewFilter, ofLinks bool,
 	if first := cmp.Or(f.Source, after.source); first != "" {
 		row, err := c.entry(ctx, first)
 		if f.Source == "" && assay.KindOf(err) == assay.KindNotFound {
-			after.source = "" // It was deleted, so the queue starts over.
+			if _, err := c.placeOf(ctx, first); err != nil {
+				after.source = "" // It was deleted long ago, so the queue starts over.
+			}
 		} else if err != nil {
 			return err
 		} else if more, err := visit(row); err != nil || !more || f.Source != "" {
@@ -181,7 +189,7 @@ func (c *Catalog) changeField(ctx context.Context, source, field, revision strin
 		return Extraction{}, notFoundf("the category %q has no active field %.80q", cat.Name, field)
 	}
 	var s stored
-	err = c.changeProfile(ctx, source, cat, func(b *batch, e *entry, fields values) error {
+	err = c.changeProfile(ctx, source, func(b *batch, e *entry, fields values) error {
 		if s = fields.field(field); revision != s.Revision && revision != assay.IfAny {
 			who := "a run or another editor"
 			if s.Decision != nil && !s.Decision.At.Before(s.At) {
@@ -190,6 +198,7 @@ func (c *Catalog) changeField(ctx context.Context, source, field, revision strin
 			return assay.Errorf(assay.KindConflict, "%s changed the field %q meanwhile", who, field)
 		}
 		err := change(b, e, f, &s)
+		s.Shape = shapeOf(f)
 		s.seal()
 		fields[field] = s
 		return err
@@ -222,7 +231,7 @@ func (c *Catalog) ExportLabels(ctx context.Context, category string, w io.Writer
 	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
 	err = c.walk(ctx, map[string]string{"category": category}, "", func(row record.Row[entry]) (bool, error) {
-		have, err := c.values(ctx, row.Key)
+		have, err := c.values(ctx, row.Key, cat)
 		labels := map[string]json.RawMessage{}
 		for _, f := range cat.Active() {
 			if s := have[f.Name]; s.Decision != nil && !s.InReview() {
@@ -263,10 +272,10 @@ func (c *Catalog) TryPrompt(ctx context.Context, source string, draft Prompt) ([
 
 // TryCategory extracts the named fields of a source as a draft defines them.
 // Without names, it takes those that the draft changes, or all if it changes none.
-// It uses the stored pages, or reads the site if there are none, and stores nothing
-// but the spending.
+// It uses the stored pages, or reads the site if there are none or the draft has other
+// selectors, and stores nothing but the spending.
 func (c *Catalog) TryCategory(ctx context.Context, source string, draft Category, fields ...string) ([]Trial, error) {
-	s, err := c.Source(ctx, source)
+	row, err := c.entry(ctx, source)
 	if err == nil {
 		err = draft.Validate()
 	}
@@ -278,13 +287,13 @@ func (c *Catalog) TryCategory(ctx context.Context, source string, draft Category
 		return nil, err
 	}
 	doc, err := c.Document(ctx, source)
-	if assay.KindOf(err) == assay.KindNotFound {
-		doc, err = c.crawler.Crawl(ctx, s.URL)
+	if assay.KindOf(err) == assay.KindNotFound || row.Value.Selectors != draft.Selectors {
+		doc, err = c.crawl(ctx, draft, row.Value.URL)
 	}
 	if err != nil {
 		return nil, err
 	}
-	have, err := c.values(ctx, source)
+	have, err := c.values(ctx, source, Category{}) // As they are stored, whatever the draft makes of them.
 	if err != nil {
 		return nil, err
 	}

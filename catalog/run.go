@@ -230,11 +230,11 @@ func (c *Catalog) estimate(ctx context.Context, id string, force bool) (Estimate
 	if err != nil {
 		return Estimate{}, err
 	}
-	have, err := c.values(ctx, id)
+	have, err := c.values(ctx, id, p.Category)
 	if err != nil {
 		return Estimate{}, err
 	}
-	doc, err := c.crawler.Crawl(ctx, s.URL)
+	doc, err := c.crawl(ctx, p.Category, s.URL)
 	if err != nil {
 		warn(ctx, err)
 		return Estimate{Unreadable: 1}, ctx.Err()

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/internal/store/record"
 )
 
@@ -78,6 +77,7 @@ func (c *Catalog) addSources(
 		if err != nil {
 			return err
 		}
+		added = 0
 		for _, address := range urls {
 			id := sourceID(category, address)
 			if row, err := sources.Find(ctx, c.store, id); err != nil {
@@ -86,9 +86,11 @@ func (c *Catalog) addSources(
 				at = at.Add(time.Microsecond)
 				source := Source{ID: id, URL: address, Category: category, Status: SourceNew, AddedBy: by, Added: at}
 				b.add(sources.Put(id, &entry{Source: source}, assay.IfAbsent))
+				b.mark(searchMarks + id[:1])
+				added++
 			}
 		}
-		if added = len(b.writes); added > 0 {
+		if added > 0 {
 			b.add(categories.Check(category, cat.Version), nil)
 			b.log(by, action, subject, fmt.Sprintf("%d added to %s", added, category))
 		}
@@ -117,16 +119,31 @@ func (c *Catalog) Source(ctx context.Context, id string) (Source, error) {
 // after an error.
 func (c *Catalog) Sources(ctx context.Context, f SourceFilter) iter.Seq2[Source, error] {
 	return listing(f.Limit, func(emit func(Source) bool) error {
-		labels := map[string]string{"category": f.Category, "status": string(f.Status)}
-		if f.InReview {
-			labels["review"] = "true"
+		visit := func(row record.Row[entry]) (bool, error) { return emit(row.Value.Source), nil }
+		if strings.TrimSpace(f.Search) != "" {
+			return c.search(ctx, f, visit)
 		}
-		matches := searchFor(f.Search)
-		return c.walk(ctx, labels, f.After, func(row record.Row[entry]) (bool, error) {
-			s := row.Value.Source
-			return !matches(s.URL, s.Title) || emit(s), nil
-		})
+		return c.walk(ctx, f.labels(), f.After, visit)
 	})
+}
+
+func (f SourceFilter) labels() map[string]string {
+	labels := map[string]string{"category": f.Category, "status": string(f.Status)}
+	if f.InReview {
+		labels["review"] = "true"
+	}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	return labels
+}
+
+// placeOf returns when a source was added, also for a day after it was deleted.
+func (c *Catalog) placeOf(ctx context.Context, id string) (time.Time, error) {
+	row, err := c.entry(ctx, id)
+	if assay.KindOf(err) != assay.KindNotFound {
+		return row.Time, err
+	}
+	place, err := find(ctx, c.store, places, "source", id)
+	return place.Value, err
 }
 
 // visitor is shown a source, and returns whether it wants more.
@@ -142,11 +159,11 @@ func (c *Catalog) walk(ctx context.Context, labels map[string]string, after stri
 		}
 	}
 	if after != "" {
-		row, err := c.entry(ctx, after)
+		added, err := c.placeOf(ctx, after)
 		if err != nil {
 			return err
 		}
-		q.AfterKey, q.AfterTime = row.Key, row.Time
+		q.AfterKey, q.AfterTime = after, added
 	}
 	for row, err := range sources.List(ctx, c.store, q) {
 		if err != nil {
@@ -193,8 +210,24 @@ func (c *Catalog) DeleteSource(ctx context.Context, by, id string) error {
 		b.add(profiles.Delete(id, assay.IfAny), nil)
 		b.add(documents.Delete(id, assay.IfAny), nil)
 		b.add(documents.Delete(keptKey(id), assay.IfAny), nil)
+		b.add(places.Put(id, &e.Added, assay.IfAny))
+		if b.mark(searchMarks + id[:1]); !e.Changed.IsZero() {
+			b.mark(siteMarks + id[:1])
+		}
 		return nil
 	})
+}
+
+// crawl reads a site with a category's selectors.
+func (c *Catalog) crawl(ctx context.Context, cat Category, address string) (*assay.Document, error) {
+	if cat.Selectors == (crawl.Selectors{}) {
+		return c.crawler.Crawl(ctx, address)
+	}
+	crawler, err := c.crawler.WithSelectors(cat.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	return crawler.Crawl(ctx, address)
 }
 
 // forget drops the crawler's copies of a source's pages.
@@ -204,28 +237,4 @@ func (c *Catalog) forget(ctx context.Context, e entry) error {
 		doc.Pages = append(doc.Pages, assay.Page{URL: address})
 	}
 	return c.crawler.Forget(ctx, doc)
-}
-
-var digraphs = strings.NewReplacer("ae", "a", "oe", "o", "ue", "u", "ß", "ss")
-
-// fold makes "München", "Muenchen" and "munchen" the same.
-func fold(text string) string {
-	return digraphs.Replace(strings.Map(func(r rune) rune {
-		if r >= 0x300 && unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(text)))
-}
-
-// searchFor returns a function that reports whether texts hold every word of search.
-func searchFor(search string) func(texts ...string) bool {
-	words := strings.Fields(fold(search))
-	return func(texts ...string) bool {
-		if len(words) == 0 {
-			return true
-		}
-		text := fold(strings.Join(texts, "\n"))
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
-	}
 }

@@ -200,12 +200,13 @@ func (s stored) latest() stored {
 		return s
 	}
 	n := *s.Withheld
-	n.Links = s.Links
+	n.Links, n.Former = s.Links, s.Former
 	return n
 }
 
 // withhold returns s with next set aside. A published value stays so, as a stale one.
 func (s stored) withhold(next stored, why *assay.Error) stored {
+	next.Former = nil
 	s.Withheld, s.Latest, s.RetryAt = &next, nil, next.RetryAt
 	if next.Err == nil && !next.unanswered() {
 		s.Latest = &next.Finding
@@ -234,7 +235,7 @@ func (c *Catalog) ConfirmChanges(ctx context.Context, by, source, revision strin
 	if err != nil {
 		return Profile{}, err
 	}
-	err = c.changeProfile(ctx, source, cat, func(b *batch, e *entry, fields values) error {
+	err = c.changeProfile(ctx, source, func(b *batch, e *entry, fields values) error {
 		if revision != fields.revision(cat) && revision != assay.IfAny {
 			return assay.Errorf(assay.KindConflict, "a run or another editor changed the profile meanwhile")
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/assay/assay"
 )
@@ -47,15 +48,19 @@ func (c *Catalog) Status(ctx context.Context) (Status, error) {
 	}
 	if c.models != nil {
 		s.Models = new(c.models.chain.Health())
+		s.Models.Alerts = append(shutTiers(s.Models.Tiers), s.Models.Alerts...)
 	}
 	return s, nil
 }
 
 // Log notes a change that was made past the catalog, such as to the registry. It
-// sets the time.
+// sets the time. An action such as "entity.merge" makes the [Publication] outdated.
 func (c *Catalog) Log(ctx context.Context, change Change) error {
 	return c.commit(ctx, func(b *batch) error {
 		b.log(change.By, change.Action, change.Subject, change.Detail)
+		if strings.HasPrefix(change.Action, "entity.") && change.Action != "entity.add" {
+			b.mark(sharedMark)
+		}
 		return nil
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/assay/assay/internal/input/checkdigit"
 	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
-	"github.com/assay/assay/validate"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 const maxValueBytes = 64 << 10
@@ -35,6 +35,33 @@ func encode(v any) json.RawMessage {
 	enc.SetEscapeHTML(false)
 	_ = enc.Encode(v) // Plain data always encodes.
 	return bytes.TrimSpace(out.Bytes())
+}
+
+// plainValue returns a JSON value whose strings are [textenc.Plain].
+func plainValue(value json.RawMessage) json.RawMessage {
+	changed := false
+	var clean func(any) any
+	clean = func(value any) any {
+		switch v := value.(type) {
+		case string:
+			plain := textenc.Plain(v)
+			changed = changed || plain != v
+			return plain
+		case []any:
+			for i := range v {
+				v[i] = clean(v[i])
+			}
+		case map[string]any:
+			for name := range v {
+				v[name] = clean(v[name])
+			}
+		}
+		return value
+	}
+	if cleaned := clean(decode(value)); changed {
+		return encode(cleaned)
+	}
+	return value
 }
 
 func sameValue(a, b json.RawMessage) bool {
@@ -102,7 +129,7 @@ func inWords(f extract.Field, value any) string {
 			return parts[0] + " (" + strings.Join(parts[1:], ", ") + ")"
 		}
 	default:
-		return fmt.Sprint(v)
+		return textenc.Plain(fmt.Sprint(v))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -244,18 +271,18 @@ func readIdentifier(want checkdigit.Kind, text string) (any, error) {
 // an empty list, if it fits the field.
 func checkValue(f extract.Field, value json.RawMessage) (json.RawMessage, error) {
 	var compact bytes.Buffer
-	if len(value) > maxValueBytes || json.Compact(&compact, value) != nil {
-		return nil, invalidf("the value of %q must be JSON of at most %d bytes", f.Name, maxValueBytes)
+	switch {
+	case len(bytes.TrimSpace(value)) == 0:
+		return nil, invalidf("the value is blank: enter one, or reject the field if it has none")
+	case len(value) > maxValueBytes:
+		return nil, invalidf("the value is over the limit of %d bytes", maxValueBytes)
+	case json.Compact(&compact, value) != nil:
+		return nil, invalidf("the value of %q is not JSON", f.Name)
 	}
 	if text := compact.String(); text == "null" || text == "[]" || text == `""` {
 		return nil, nil
 	}
-	f.DependsOn = nil
-	definition, err := extract.Fields{f}.Schema()
-	if err != nil {
-		return nil, err
-	}
-	schema, err := validate.Compile(definition)
+	schema, err := schemaOf(f)
 	if err == nil {
 		err = schema.Validate(encode(map[string]json.RawMessage{f.Name: compact.Bytes()}))
 	}

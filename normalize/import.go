@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ type ImportReport struct {
 	Added     int `json:"added"`
 	Updated   int `json:"updated"`
 	Unchanged int `json:"unchanged"`
-	// Withdrawn counts the records that ROR has taken back. They are left out.
+	// Withdrawn counts the records that ROR has taken back. They are left out. One that
+	// the registry has is merged into its successor, or deleted if it has not exactly one.
 	Withdrawn int `json:"withdrawn,omitempty"`
 	// Problems lists the rows that were left out because they are wrong.
 	Problems []ImportProblem `json:"problems,omitempty"`
@@ -56,7 +58,7 @@ const importBatch = 500
 // its variants and all that it has learned. A merged id stays merged. Rows are
 // committed in batches, so after an error import the file again.
 func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptions) (ImportReport, error) {
-	im := importer{registry: r, names: map[string]string{}, pending: map[string]int{}}
+	im := importer{registry: r, names: map[string]string{}, pending: map[string]int{}, withdrawn: map[string][]string{}}
 	if opts != nil {
 		im.opts = *opts
 	}
@@ -70,9 +72,10 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 		if err == nil {
 			err = im.add(e)
 		}
-		switch {
-		case errors.Is(err, errWithdrawn):
+		switch gone, withdrawn := errors.AsType[withdrawnError](err); {
+		case withdrawn:
 			im.report.Withdrawn++
+			im.withdrawn[gone.id] = gone.successors
 		case err != nil:
 			message := strings.TrimPrefix(assay.Wrap(err).Err.Error(), fmt.Sprintf("line %d: ", line))
 			im.report.Problems = append(im.report.Problems, ImportProblem{line, message})
@@ -83,6 +86,9 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 	})
 	if err == nil {
 		err = im.flush(ctx)
+	}
+	if err == nil {
+		err = im.retire(ctx) // Last, since a successor may stand later in the file.
 	}
 	switch problems := im.report.Problems; {
 	case err != nil:
@@ -96,12 +102,13 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 }
 
 type importer struct {
-	registry *Registry
-	opts     ImportOptions
-	report   ImportReport
-	names    map[string]string // of the rows so far, by id
-	batch    []Entity
-	pending  map[string]int // index into batch, by id
+	registry  *Registry
+	opts      ImportOptions
+	report    ImportReport
+	names     map[string]string // of the rows so far, by id
+	batch     []Entity
+	pending   map[string]int      // index into batch, by id
+	withdrawn map[string][]string // the successors of each withdrawn id
 }
 
 // add queues a row. Rows with the same id and name are one entity.
@@ -165,4 +172,30 @@ func (im *importer) flush(ctx context.Context) error {
 		clear(im.pending)
 	}
 	return err
+}
+
+// retire takes out the withdrawn entities that an earlier import has added.
+func (im *importer) retire(ctx context.Context) error {
+	r := im.registry
+	for _, id := range slices.Sorted(maps.Keys(im.withdrawn)) {
+		e, err := r.Get(ctx, id)
+		if assay.KindOf(err) == assay.KindNotFound || err == nil && e.ID != id {
+			continue
+		}
+		heir := id
+		for hops := 0; len(im.withdrawn[heir]) == 1 && hops < maxHops; hops++ {
+			heir = im.withdrawn[heir][0]
+		}
+		_, heirless := im.withdrawn[heir]
+		if err == nil && !heirless {
+			_, err = r.Merge(ctx, id, heir)
+		}
+		if err == nil && heirless || assay.KindOf(err) == assay.KindNotFound {
+			err = r.Delete(ctx, id)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -64,6 +64,36 @@ func TestImportROR(t *testing.T) {
 	}
 }
 
+func TestImportRetiresWithdrawnRecords(t *testing.T) {
+	record := func(id, status string, successors ...string) string {
+		var related []string
+		for _, to := range successors {
+			related = append(related, `{"type":"successor","id":"https://ror.org/`+to+`"}`)
+		}
+		return `{"id":"https://ror.org/` + id + `","names":[{"value":"Werk ` + id + `"}],"status":"` + status +
+			`","relationships":[` + strings.Join(related, ",") + "]}\n"
+	}
+	var old string
+	for _, id := range []string{"twin", "chain", "wrong", "split", "orphan", "loop"} {
+		old += record(id, "active")
+	}
+	r, _ := imported(t, old)
+	newer := record("twin", "withdrawn", "heir") + record("chain", "withdrawn", "twin") + record("wrong", "withdrawn") +
+		record("split", "withdrawn", "heir", "other") + record("orphan", "withdrawn", "unknown") +
+		record("loop", "withdrawn", "loop") + record("heir", "active")
+	for range 2 {
+		report, err := r.Import(t.Context(), strings.NewReader(newer), nil)
+		require.NoError(t, err)
+		assert.Equal(t, 6, report.Withdrawn)
+		for id, want := range map[string]string{"twin": "heir", "chain": "heir", "wrong": "", "split": "", "orphan": "", "loop": ""} {
+			e, _ := r.Get(t.Context(), id)
+			link, err := r.Link(t.Context(), normalize.Mention{Text: "Werk " + id})
+			require.NoError(t, err)
+			assert.Equal(t, []string{want, want}, []string{e.ID, link.ID}, id)
+		}
+	}
+}
+
 func TestImportFormsOfOneRow(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\tname\tvariants\tNotiz\r\n007\tUniversität Süderau\tUS|Uni, die\tx\r\n")
 	require.NoError(t, err)

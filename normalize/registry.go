@@ -167,8 +167,23 @@ func (r *Registry) checkSpelling(text string) error {
 // metadata it lacked. The id from keeps resolving through [Registry.Get].
 // Merging an entity into itself changes nothing.
 func (r *Registry) Merge(ctx context.Context, from, into string) (Entity, error) {
+	return r.MergeIf(ctx, from, into, assay.IfAny)
+}
+
+// getAt is get for an entity that must still have a version, or [assay.IfAny].
+func (r *Registry) getAt(ctx context.Context, id, version string) (stored, error) {
+	s, err := r.get(ctx, id)
+	if err == nil && version != assay.IfAny && (s.ID != id || s.Version != version) {
+		err = assay.Errorf(assay.KindConflict, "the entity has changed since it was read")
+	}
+	return s, err
+}
+
+// MergeIf is [Registry.Merge] if the entity from has the given version when the
+// change is committed. If not, the error has [assay.KindConflict].
+func (r *Registry) MergeIf(ctx context.Context, from, into, version string) (Entity, error) {
 	return r.commitEntity(ctx, func(tx *edit) (Entity, error) {
-		gone, err := r.get(ctx, from)
+		gone, err := r.getAt(ctx, from, version)
 		if err != nil {
 			return Entity{}, err
 		}
@@ -212,8 +227,14 @@ func unite(e, other Entity) Entity {
 // Delete removes an entity. Its id, and those merged into it, stop resolving;
 // for a duplicate use [Registry.Merge].
 func (r *Registry) Delete(ctx context.Context, id string) error {
+	return r.DeleteIf(ctx, id, assay.IfAny)
+}
+
+// DeleteIf is [Registry.Delete] if the entity has the given version when the change
+// is committed. If not, the error has [assay.KindConflict].
+func (r *Registry) DeleteIf(ctx context.Context, id, version string) error {
 	return r.commit(ctx, func(tx *edit) error {
-		e, err := r.Get(ctx, id)
+		e, err := r.getAt(ctx, id, version)
 		if err == nil && e.ID != id {
 			err = assay.Errorf(assay.KindConflict, "the entity was merged into %q", e.ID)
 		}

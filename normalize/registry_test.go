@@ -1,6 +1,7 @@
 package normalize_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/adapter/sqlite"
+	"github.com/assay/assay/internal/dev/testenv"
 	"github.com/assay/assay/normalize"
 )
 
@@ -178,4 +181,22 @@ func TestListAndCount(t *testing.T) {
 	counts, err := r.Count(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, map[normalize.Type]int{"organization": 23, "place": 7, "person": 3, "technology": 8}, counts)
+}
+
+func TestRemovalChecksItsVersionInTheCommit(t *testing.T) {
+	for _, merge := range []bool{false, true} {
+		store := &testenv.FaultyStore{Store: memory.NewStore()}
+		r, colleague := open(t, store, nil), open(t, store.Store, nil)
+		a := ok(t)(r.Add(t.Context(), normalize.Entity{Name: "Alpha"}))
+		b := ok(t)(r.Add(t.Context(), normalize.Entity{Name: "Beta"}))
+		store.Before = func(ctx context.Context) { ok(t)(colleague.Rename(ctx, a.ID, "Gamma")) }
+		var err error
+		if merge {
+			_, err = r.MergeIf(t.Context(), a.ID, b.ID, a.Version)
+		} else {
+			err = r.DeleteIf(t.Context(), a.ID, a.Version)
+		}
+		assert.Equal(t, assay.KindConflict, assay.KindOf(err))
+		assert.Equal(t, "Gamma", ok(t)(r.Get(t.Context(), a.ID)).Name)
+	}
 }

@@ -16,8 +16,13 @@ import (
 
 const rorPrefix = "https://ror.org/"
 
-// errWithdrawn marks a record that ROR has taken back.
-var errWithdrawn = errors.New("withdrawn")
+// withdrawnError marks a record that ROR has taken back.
+type withdrawnError struct {
+	id         string
+	successors []string
+}
+
+func (withdrawnError) Error() string { return "withdrawn" }
 
 // rorRecord is an organisation in schema 1 or 2 of the Research Organization Registry.
 type rorRecord struct {
@@ -61,11 +66,11 @@ func readROR(data []byte) (Entity, error) {
 		return Entity{}, errors.New("not a ROR record of schema 1 or 2")
 	}
 	if rec.Status == "withdrawn" {
-		return Entity{}, errWithdrawn
+		return Entity{}, withdrawnError{strings.TrimPrefix(rec.ID, rorPrefix), rec.related("successor")}
 	}
 	e := Entity{
 		ID: strings.TrimPrefix(rec.ID, rorPrefix), Type: Organization, Name: rec.Name,
-		Country: rec.Country.Code, Domains: rec.Domains,
+		Country: rec.Country.Code, Domains: rec.Domains, Parents: rec.related("parent"),
 		Metadata: map[string]string{
 			"ror": rec.ID, "status": cmp.Or(rec.Status, "active"),
 			"types": strings.ToLower(strings.Join(rec.Types, ",")),
@@ -92,12 +97,17 @@ func readROR(data []byte) (Entity, error) {
 			e.Domains = append(e.Domains, link.Value)
 		}
 	}
+	return e, nil
+}
+
+// related returns the ids of the organisations in one kind of relationship.
+func (rec *rorRecord) related(kind string) (ids []string) {
 	for _, rel := range rec.Relationships {
-		if strings.EqualFold(rel.Type, "parent") {
-			e.Parents = append(e.Parents, strings.TrimPrefix(rel.ID, rorPrefix))
+		if strings.EqualFold(rel.Type, kind) {
+			ids = append(ids, strings.TrimPrefix(rel.ID, rorPrefix))
 		}
 	}
-	return e, nil
+	return ids
 }
 
 // openDump returns the JSON file in a zip archive. Dumps of 2024 and 2025 hold

@@ -34,6 +34,13 @@ func (s *server) latestChanges(ctx context.Context, subject string, limit int) (
 	for i, c := range changes {
 		v := changeView{Change: c}
 		switch kind, verb, _ := strings.Cut(c.Action, "."); {
+		case verb == "discard": // Its detail is the source's id and the reason.
+			var id string
+			var of catalog.Source
+			id, v.Detail, _ = strings.Cut(c.Detail, " ")
+			if of, err = source(id); err == nil {
+				v.About, v.Href = cmp.Or(of.Title, of.URL), "sources/"+url.PathEscape(id)
+			}
 		case verb == "import" || kind == "run" || kind == "letter":
 			v.Count, v.Detail = firstNumber.FindString(c.Detail), ""
 		case verb == "delete":

@@ -43,6 +43,7 @@ type server struct {
 	cat        *catalog.Catalog
 	opts       Options
 	views      map[string]*view // By language.
+	messages   *web.Messages
 	live       liveCache
 	publishing sync.Mutex
 }
@@ -76,19 +77,22 @@ func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user string, 
 	if err != nil {
 		return nil, err
 	}
+	if s.messages, err = newMessages(); err != nil {
+		return nil, err
+	}
 	identify := func(r *http.Request) (user, tenant string, err error) {
 		user, err = authenticate(r)
 		return user, "", err
 	}
 	app, err := web.New(identify, web.Options{
 		Static: static, MaxBody: cmp.Or(s.opts.MaxBodyBytes, 32<<20), TrustedOrigins: s.opts.TrustedOrigins,
-		Logger: s.opts.Logger, ErrorPage: s.errorPage,
+		Logger: s.opts.Logger, ErrorPage: s.errorPage, Messages: s.messages,
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, language := range []string{english, german} {
-		if s.views[language], err = newView(language); err != nil {
+		if s.views[language], err = newView(language, s.messages); err != nil {
 			return nil, err
 		}
 	}

@@ -1,17 +1,13 @@
 package admin
 
 import (
-	"context"
+	"cmp"
 	"net/http"
 	"slices"
 
-	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/internal/web"
 )
-
-// siteSubject is the subject under which the log of changes has the publications.
-const siteSubject = "site"
 
 func (s *server) api() api {
 	return api{
@@ -31,15 +27,13 @@ func (s *server) runAPI() []operation {
 			}),
 		{
 			route: "GET /api/events", id: "followStatus", media: "text/event-stream", handle: s.events,
-			summary: `Server-sent events named "status", each with the answer of getStatus and the member latest_changes`,
+			summary: `Server-sent events named "status", each with the answer of getStatus and the members latest_changes and publication`,
 		},
 		op("GET /api/changes", "listChanges", "Who changed what, newest first", s.changes,
 			"subject: The id of a source, category, prompt, run or entity.", limitParam),
 		op("GET /api/runs", "listRuns", "The latest runs, newest first", s.runs, limitParam),
-		op("POST /api/runs", "startRun", "Queue a run of some sources, a category or everything",
-			func(r *http.Request, in catalog.RunOptions) (catalog.Report, error) {
-				return s.cat.Start(r.Context(), user(r), &in)
-			}),
+		op("POST /api/runs", "startRun", "Queue a run of some sources, a category or everything", s.startRun,
+			"need_sources: Whether to refuse a run that would have no sources."),
 		op("GET /api/runs/{id}", "getRun", "A run's progress or report",
 			func(r *http.Request, _ none) (catalog.Report, error) {
 				return s.cat.Report(r.Context(), r.PathValue("id"))
@@ -49,6 +43,14 @@ func (s *server) runAPI() []operation {
 				return s.cat.Estimate(r.Context(), &in)
 			}),
 		op("POST /api/publish", "publish", "Build the public site", s.publish),
+		op("GET /api/publication", "getPublication", "When the site was last published, and whether it is behind",
+			func(r *http.Request, _ none) (catalog.Publication, error) {
+				return s.cat.Publication(r.Context())
+			}),
+		op("POST /api/models/retry", "retryModels", "Close the open breakers, and let the sources that wait go on",
+			func(r *http.Request, _ none) (none, error) {
+				return none{}, s.cat.RetryModels(r.Context(), user(r))
+			}),
 	}
 }
 
@@ -74,9 +76,19 @@ func (s *server) publish(r *http.Request, _ none) (none, error) {
 	}
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	build := assay.Stage[none, none](func(ctx context.Context, _ none) (none, error) { return none{}, s.opts.Publish(ctx) })
-	if _, err := build.Run(r.Context(), none{}); err != nil {
-		return none{}, err
+	return none{}, s.cat.Publish(r.Context(), user(r), s.opts.Publish)
+}
+
+func (s *server) startRun(r *http.Request, in catalog.RunOptions) (catalog.Report, error) {
+	needed, err := flag(r, "need_sources")
+	if err != nil {
+		return catalog.Report{}, err
 	}
-	return none{}, s.log(r, "site.publish", siteSubject, "")
+	if needed && len(in.Sources) == 0 {
+		first, err := web.Collect(s.cat.Sources(r.Context(), catalog.SourceFilter{Category: in.Category, Limit: 1}))
+		if err != nil || len(first) == 0 {
+			return catalog.Report{}, cmp.Or(err, invalidf("there are no sources to run: add some first"))
+		}
+	}
+	return s.cat.Start(r.Context(), user(r), &in)
 }

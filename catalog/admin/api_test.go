@@ -104,6 +104,8 @@ func testReviews(t *testing.T, f *fixture, c client) {
 		c.expect(status, fields+"hochschule/link", body)
 	}
 	assert.Empty(t, call[list[object]](c, "GET /api/entities?q=waise", nil).Items, "a refused link adds no entity")
+	reach := call[catalog.Reach](c, "GET"+strings.TrimPrefix(fields, "POST")+"hochschule/link?text=Hochschule+Neustadt", nil)
+	assert.Len(t, reach.Owners, 2)
 	linked := call[catalog.Extraction](c, fields+"hochschule/link", object{"text": name.Link.Text, "entity": "hn-2", "revision": name.Extraction.Revision})
 	assert.Equal(t, "hn-2", linked.Links[0].ID)
 	assert.JSONEq(t, `{"items": []}`, c.expect(200, "GET /api/entity-reviews", nil))
@@ -248,6 +250,8 @@ func testSources(t *testing.T, f *fixture, c client) {
 	assert.Equal(t, run.ID, call[list[catalog.Report]](c, "GET /api/runs?limit=1", nil).Items[0].ID)
 	c.expect(204, "POST /api/publish", nil)
 	assert.EqualValues(t, 1, f.published.Load())
+	assert.Equal(t, "ada", call[catalog.Publication](c, "GET /api/publication", nil).By)
+	c.expect(204, "POST /api/models/retry", nil)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	r, w := httptest.NewRequestWithContext(ctx, http.MethodGet, "/api/events", nil), leavingClient{httptest.NewRecorder(), cancel}

@@ -152,10 +152,11 @@ func TestBrowserEditing(t *testing.T) {
 	}
 	e.Wait("#field-ziel .state", "Rejected") // Live, while the open editor stays.
 	e.use("#field-leitung button")
-	e.Wait("#field-leitung [role=alert]", "Somebody else has changed this")
+	e.Wait("#field-leitung [role=alert]", "somebody else has changed this")
 	assert.Equal(t, "Ada B.", e.Eval(`document.querySelector("#field-leitung textarea").value`))
 	assert.Equal(t, "bo", f.field("/lernraum", "leitung").Decision.By)
 	e.Shot("profile")
+	e.Press(browser.Escape)
 	e.use("#edit-hochschule")
 	e.use("#field-hochschule .danger")
 	e.Wait("#field-hochschule .state", "Rejected")

@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"net/http"
 	"strconv"
@@ -28,7 +30,7 @@ func (s *server) deadLetterAPI() []operation {
 	return []operation{
 		op("GET /api/dead-letters", "listDeadLetters",
 			"The open dead letters, oldest first; getStatus has them grouped by reason", s.deadLetters,
-			"reason: Only the entries of this reason.", afterParam, limitParam),
+			"reason: Only the entries of this reason.", "status: open, the default, or discarded.", afterParam, limitParam),
 		op("POST /api/dead-letters/replay", "replayDeadLetters",
 			"Hand open dead letters back to the workers: all, or those named",
 			func(r *http.Request, in replay) (dlq.Report, error) {
@@ -48,9 +50,10 @@ func (s *server) deadLetterAPI() []operation {
 }
 
 func (s *server) deadLetters(r *http.Request, _ none) (list[dlq.Entry], error) {
+	status := cmp.Or(dlq.Status(param(r, "status")), dlq.Open)
 	return paged(r, func(after string, limit int) iter.Seq2[dlq.Entry, error] {
 		f := catalog.DeadLetterFilter()
-		f.Status, f.Reason, f.After, f.Limit = dlq.Open, param(r, "reason"), after, limit
+		f.Status, f.Reason, f.After, f.Limit = status, param(r, "reason"), after, limit
 		return s.cat.DeadLetters().List(r.Context(), f)
 	}, func(e dlq.Entry) string { return e.ID })
 }
@@ -70,19 +73,30 @@ func (s *server) discard(r *http.Request, in discard) (dlq.Entry, error) {
 	if err != nil {
 		return e, err
 	}
-	return e, s.log(r, "letter.discard", lettersSubject, "")
+	return e, s.log(r, "letter.discard", lettersSubject, fmt.Sprintf("%s %.200s", payloadOf(e).Source, in.Reason))
+}
+
+// payload names the source of a dead letter.
+type payload struct{ Source, URL string }
+
+func payloadOf(e dlq.Entry) (p payload) {
+	_ = json.Unmarshal(e.Input(), &p) // A payload of another form is shown by its key.
+	return p
 }
 
 func (s *server) deadLettersPage(r *http.Request, d data) error {
 	page, err := s.deadLetters(r, none{})
 	type letter struct {
 		dlq.Entry
-		Of struct{ Source, URL string }
+		Of   payload
+		Last dlq.Change
 	}
 	letters := make([]letter, len(page.Items))
 	for i, e := range page.Items {
-		letters[i].Entry = e
-		_ = json.Unmarshal(e.Input(), &letters[i].Of) // A payload of another form is shown by its key.
+		letters[i] = letter{Entry: e, Of: payloadOf(e)}
+		if n := len(e.History); n > 0 {
+			letters[i].Last = e.History[n-1]
+		}
 	}
 	d["List"] = list[letter]{letters, page.Next}
 	return err

@@ -71,7 +71,11 @@ func (s *server) addEntity(r *http.Request, in newEntity) (normalize.Entity, err
 
 func (s *server) importEntities(r *http.Request, _ upload) (normalize.ImportReport, error) {
 	report, err := s.cat.Registry().Import(r.Context(), r.Body, &normalize.ImportOptions{Type: normalize.Type(param(r, "type"))})
-	if changed := report.Added + report.Updated; changed > 0 { // An import that fails may have committed some rows.
+	for i, p := range report.Problems {
+		report.Problems[i].Message = s.messages.In(web.ScriptLanguage(r), p.Message)
+	}
+	// An import that fails may have committed some rows.
+	if changed := report.Added + report.Updated; changed+report.Withdrawn > 0 {
 		if logErr := s.log(r, "entity.import", "entities", fmt.Sprint(changed)); err == nil {
 			err = logErr
 		}
@@ -90,24 +94,20 @@ func (s *server) saveEntity(r *http.Request, e normalize.Entity) (normalize.Enti
 	return e, s.log(r, "entity.save", e.ID, "")
 }
 
-// checkEntity fails unless the path's entity still has the version that was read.
-func (s *server) checkEntity(r *http.Request, version string) (normalize.Entity, error) {
-	if version == "" {
+// leaving returns the path's entity for the log. The registry checks the version when it commits.
+func (s *server) leaving(r *http.Request, version string) (normalize.Entity, error) {
+	if version == "" || version == assay.IfAny {
 		return normalize.Entity{}, invalidf("version is required")
 	}
-	e, err := s.cat.Registry().Get(r.Context(), r.PathValue("id"))
-	if err == nil && (e.Version != version || e.ID != r.PathValue("id")) {
-		err = assay.Errorf(assay.KindConflict, "somebody else has changed the entity")
-	}
-	return e, err
+	return s.cat.Registry().Get(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) mergeEntity(r *http.Request, in merge) (normalize.Entity, error) {
-	gone, err := s.checkEntity(r, in.Version)
+	gone, err := s.leaving(r, in.Version)
 	if err != nil {
 		return normalize.Entity{}, err
 	}
-	e, err := s.cat.Registry().Merge(r.Context(), r.PathValue("id"), in.Into)
+	e, err := s.cat.Registry().MergeIf(r.Context(), r.PathValue("id"), in.Into, in.Version)
 	if err != nil {
 		return e, err
 	}
@@ -115,11 +115,11 @@ func (s *server) mergeEntity(r *http.Request, in merge) (normalize.Entity, error
 }
 
 func (s *server) deleteEntity(r *http.Request, _ none) (none, error) {
-	gone, err := s.checkEntity(r, param(r, "version"))
+	gone, err := s.leaving(r, param(r, "version"))
 	if err != nil {
 		return none{}, err
 	}
-	if err := s.cat.Registry().Delete(r.Context(), r.PathValue("id")); err != nil {
+	if err := s.cat.Registry().DeleteIf(r.Context(), r.PathValue("id"), param(r, "version")); err != nil {
 		return none{}, err
 	}
 	return none{}, s.log(r, "entity.delete", gone.ID, gone.Name)

@@ -56,6 +56,7 @@ var sites = map[string][]string{
 		"Projekt: Tutor für Statistik", "Ziel: Rückmeldungen zu Übungsblättern in wenigen Minuten geben",
 		"Laufzeit: bis 2026 oder 2027", "Hochschule: Hochschule Neustadt", "Leitung: Dr. Bo Muster oder Dr. Cem Probe",
 	},
+	"/zweites": {"Projekt: Zweites Projekt", "Hochschule: Universität Musterstadt"},
 	"/markup": {
 		"Projekt: &lt;script&gt;alert(1)&lt;/script&gt; Labor", "Leitung: &lt;img src=x&gt; oder niemand",
 		"Ziel: [mehr](javascript:alert(2))", "Laufzeit: javascript:alert(3)", `<a href="javascript:alert(4)">Weiter</a>`,
@@ -67,6 +68,10 @@ func serveSite(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		http.NotFound(w, r)
 		return
+	}
+	if r.URL.Query().Has("edited") {
+		edit := strings.NewReplacer("2028", "2030", "Ada Beispiel", "Eva Exempel")
+		lines = strings.Split(edit.Replace(strings.Join(lines, "\n")), "\n")
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	fmt.Fprintf(w, `<title>Über das Projekt</title><main><h1>Über das Projekt</h1>
@@ -123,13 +128,27 @@ type fixture struct {
 	cat       *catalog.Catalog
 	sites     string
 	published atomic.Int64
+	// edited changes two facts of the sites, and wrongKey makes the model refuse.
+	edited, wrongKey atomic.Bool
 }
 
 func newFixture(t testing.TB, store assay.Store, handler http.HandlerFunc) *fixture {
-	server := httptest.NewServer(handler)
+	f := &fixture{t: t}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if f.edited.Load() {
+			r.URL.RawQuery = "edited"
+		}
+		handler(w, r)
+	}))
+	model := func(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+		if f.wrongKey.Load() {
+			return nil, assay.Errorf(assay.KindAuth, "HTTP 401: invalid key")
+		}
+		return lineReader(ctx, req)
+	}
 	t.Cleanup(server.Close)
 	cat, err := catalog.New(store, &catalog.Options{
-		Models: []chain.Model{{Name: "line-reader", Provider: assay.ProviderFunc(lineReader)}},
+		Models: []chain.Model{{Name: "line-reader", Provider: assay.ProviderFunc(model)}},
 		Link:   normalize.Options{ReviewPicks: true},
 		Crawl:  crawl.Options{AllowPrivate: true, Delay: -1},
 	})
@@ -137,7 +156,8 @@ func newFixture(t testing.TB, store assay.Store, handler http.HandlerFunc) *fixt
 	var workers sync.WaitGroup
 	workers.Go(func() { _ = cat.Run(t.Context()) })
 	t.Cleanup(workers.Wait)
-	return &fixture{t: t, cat: cat, sites: server.URL}
+	f.cat, f.sites = cat, server.URL
+	return f
 }
 
 // filled returns a catalog that has run: /lernraum is all accepted, /tutor has two
@@ -164,6 +184,11 @@ func (f *fixture) run(definition string, paths []string) {
 	require.NoError(f.t, err)
 	_, err = f.cat.ImportSources(ctx, "setup", category.Name, strings.NewReader(f.sites+strings.Join(paths, "\n"+f.sites)))
 	require.NoError(f.t, err)
+	f.rerun()
+}
+
+func (f *fixture) rerun() {
+	ctx := f.t.Context()
 	run, err := f.cat.Start(ctx, "setup", nil)
 	require.NoError(f.t, err)
 	_, err = f.cat.Wait(ctx, run.ID, nil)

@@ -15,6 +15,8 @@ type liveStatus struct {
 	catalog.Status
 	// Latest tells of a colleague's edit, which may leave every figure as it is.
 	Latest []catalog.Change `json:"latest_changes"`
+	// Publication may change with no figure and no line of the log.
+	Publication catalog.Publication `json:"publication"`
 }
 
 // liveCache lets all open pages share one reading of the status.
@@ -45,6 +47,10 @@ func (c *liveCache) get(ctx context.Context, cat *catalog.Catalog, maxAge time.D
 	if err != nil {
 		return liveStatus{}, err
 	}
-	c.status, c.read = liveStatus{status, latest}, time.Now()
+	publication, err := cat.Publication(ctx)
+	if err != nil {
+		return liveStatus{}, err
+	}
+	c.status, c.read = liveStatus{status, latest, publication}, time.Now()
 	return c.status, nil
 }

@@ -5,9 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/chain"
 	"github.com/assay/assay/internal/web"
 )
 
@@ -52,7 +53,10 @@ func (s *server) show(p page) web.Handler {
 			return err
 		}
 		d := data{"Status": status}
-		if err := p.load(r, d); err != nil {
+		err = p.load(r, d)
+		if assay.KindOf(err) == assay.KindNotFound && param(r, "after") != "" { // The place in the list is gone.
+			return web.Redirect(w, r, strings.TrimPrefix(r.URL.EscapedPath(), "/")+web.WithParam(r.URL.Query(), "after", ""))
+		} else if err != nil {
 			return err
 		}
 		return s.render(w, r, http.StatusOK, p, status, d)
@@ -96,33 +100,30 @@ func (s *server) errorPage(w http.ResponseWriter, r *http.Request, p *web.Proble
 	}
 }
 
-func (s *server) dashboardPage(r *http.Request, d data) error {
+func (s *server) dashboardPage(r *http.Request, d data) (err error) {
 	d["CanPublish"], d["SiteURL"] = s.opts.Publish != nil, s.opts.SiteURL
-	publications, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Subject: siteSubject, Limit: 1})
+	if d["Publication"], err = s.cat.Publication(r.Context()); err != nil {
+		return err
+	}
+	if d["Changes"], err = s.latestChanges(r.Context(), "", 7); err != nil {
+		return err
+	}
+	if models := d["Status"].(catalog.Status).Models; models != nil {
+		d["Shut"] = slices.ContainsFunc(models.Tiers, func(t chain.TierHealth) bool { return t.State == chain.StateOpen })
+	}
+	// The sources tell of the workers in other processes too.
+	queued, err := web.Collect(s.cat.Sources(r.Context(), catalog.SourceFilter{Status: catalog.SourceQueued, Limit: pageSize}))
 	if err != nil {
 		return err
 	}
-	changes, err := s.latestChanges(r.Context(), "", 7)
-	if err != nil {
-		return err
-	}
-	if d["Changes"] = changes; len(publications) > 0 {
-		at := publications[0].At
-		d["Published"], d["Outdated"] = at, changedAfter(at, changes, d["Status"].(catalog.Status).Runs)
+	if i := slices.IndexFunc(queued, waitsForModel); i >= 0 {
+		d["Waiting"] = queued[i].Err
 	}
 	return s.addCategories(r, d)
 }
 
-// changedAfter reports whether an editor or a run has changed something after a time.
-func changedAfter(at time.Time, changes []changeView, runs []catalog.Report) bool {
-	edited := slices.ContainsFunc(changes, func(c changeView) bool {
-		kind, _, _ := strings.Cut(c.Action, ".")
-		return c.At.After(at) && (slices.Contains([]string{"field", "category", "entity"}, kind) ||
-			c.Action == "source.delete" || c.Action == "source.confirm")
-	})
-	return edited || slices.ContainsFunc(runs, func(run catalog.Report) bool {
-		return run.Changed+run.Stale > 0 && (run.Finished.IsZero() || run.Finished.After(at))
-	})
+func waitsForModel(s catalog.Source) bool {
+	return s.Status == catalog.SourceQueued && s.Err != nil && s.Err.Kind == assay.KindUnavailable
 }
 
 func (s *server) activityPage(r *http.Request, d data) (err error) {

@@ -27,6 +27,7 @@ type linkDecision struct {
 	Text     string     `json:"text" doc:"The name, as the link has it."`
 	Entity   string     `json:"entity,omitempty" doc:"The entity's id. Without one the name stays unlinked."`
 	Add      *newEntity `json:"add,omitempty" doc:"Instead of entity: one to add to the registry first."`
+	OnlyHere bool       `json:"only_here,omitempty" doc:"Whether to leave the registry, and so all other profiles, as they are."`
 }
 
 func (s *server) reviewAPI() []operation {
@@ -43,7 +44,15 @@ func (s *server) reviewAPI() []operation {
 				return paged(r, s.entityReviews(r), func(v catalog.EntityReview) string { return v.Cursor })
 			}, filter...),
 		op("POST /api/sources/{id}/fields/{field}/link", "decideLink",
-			"Link a name to an entity or to none, and teach the registry", s.link),
+			"Link a name to an entity or to none, and teach the registry unless only_here is set", s.link),
+		op("GET /api/sources/{id}/fields/{field}/link", "getLinkReach", "What else changes if the registry is taught a name",
+			func(r *http.Request, _ none) (catalog.Reach, error) {
+				f, l, err := s.name(r, param(r, "text"))
+				if err != nil {
+					return catalog.Reach{}, err
+				}
+				return s.cat.Reach(r.Context(), f.Source.ID, l)
+			}, "text: The name, as the link has it. Required."),
 	}
 }
 
@@ -101,7 +110,11 @@ func (s *server) link(r *http.Request, in linkDecision) (catalog.Extraction, err
 		}
 		in.Entity = e.ID
 	}
-	return s.cat.DecideLink(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, in.Text, in.Entity)
+	decide := s.cat.DecideLink
+	if in.OnlyHere {
+		decide = s.cat.DecideLinkHere
+	}
+	return decide(r.Context(), user(r), r.PathValue("id"), r.PathValue("field"), in.Revision, in.Text, in.Entity)
 }
 
 // name returns the path's field and the link of one of its names.
@@ -164,6 +177,13 @@ func (s *server) addQueue(r *http.Request, d data, queue string, actions ...stri
 	}
 	if d["Queue"], d["Filter"] = queue, ""; len(filter) > 0 {
 		d["Filter"] = "?" + filter.Encode()
+	}
+	if id := param(r, "source"); id != "" {
+		only, err := s.cat.Source(r.Context(), id)
+		if err != nil {
+			return err
+		}
+		d["Only"] = only
 	}
 	changes, err := s.cat.Changes(r.Context(), catalog.ChangeFilter{Limit: pageSize})
 	if err != nil {
@@ -230,13 +250,13 @@ func (s *server) entityReviewPage(r *http.Request, d data) error {
 }
 
 // linkPage is the entity review for one name, whatever its state. Without the
-// parameter text it takes one that the user has decided, or else the first.
+// parameter text it takes the one that the user decided last, or else the first.
 func (s *server) linkPage(r *http.Request, d data) error {
 	f, l, err := s.name(r, param(r, "text"))
 	if param(r, "text") == "" && len(f.Links) > 0 {
 		l, err = f.Links[0], nil
 		for _, other := range f.Links {
-			if other.By == user(r) {
+			if other.By == user(r) && (l.By != other.By || !other.At.Before(l.At)) {
 				l = other
 			}
 		}
@@ -249,6 +269,9 @@ func (s *server) linkPage(r *http.Request, d data) error {
 }
 
 func (s *server) addLink(r *http.Request, d data, f fieldView, l catalog.Link) (err error) {
+	if d["Reach"], err = s.cat.Reach(r.Context(), f.Source.ID, l); err != nil {
+		return err
+	}
 	d["Link"] = l
 	if words := param(r, "q"); words != "" {
 		if d["Found"], err = s.searchEntities(r, l.Type, words); err != nil {

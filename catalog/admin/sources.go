@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"fmt"
 	"html/template"
 	"iter"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/web"
 	"github.com/assay/assay/normalize"
 )
 
@@ -113,11 +115,31 @@ func (s *server) importSources(r *http.Request, _ upload) (importResult, error) 
 		return importResult{}, err
 	}
 	report, err := s.cat.ImportSources(r.Context(), user(r), param(r, "category"), r.Body)
+	if err != nil && len(report.IDs) == 0 && len(report.Problems) > 0 {
+		return importResult{}, badRows(err, report.Problems)
+	}
+	for i, p := range report.Problems {
+		report.Problems[i].Message = s.messages.In(web.ScriptLanguage(r), p.Message)
+	}
 	if err != nil || !run || len(report.IDs) == 0 { // A run without sources would take them all.
 		return importResult{ImportReport: report}, err
 	}
 	started, err := s.cat.Start(r.Context(), user(r), &catalog.RunOptions{Sources: report.IDs})
 	return importResult{ImportReport: report, Run: started.ID}, err
+}
+
+// badRows adds the rows to the error of a list that has no good one.
+func badRows(err error, rows []catalog.ImportProblem) error {
+	const named = 10
+	p := web.ProblemOf(err)
+	p.Extra = map[string]any{"problems": rows}
+	for _, row := range rows[:min(len(rows), named)] {
+		p.Detail += fmt.Sprintf("\nline %d: %s", row.Line, row.Message)
+	}
+	if len(rows) > named {
+		p.Detail += fmt.Sprintf("\nand %d more", len(rows)-named)
+	}
+	return p
 }
 
 func (s *server) sourcesPage(r *http.Request, d data) error {
@@ -147,6 +169,11 @@ func (f fieldView) Label() string { return label(f.Definition) }
 
 // Format returns one of the field's values as text to read or edit.
 func (f fieldView) Format(value []byte) string { return catalog.FormatValue(f.Definition, value) }
+
+// Contradicted reports whether the site now gives a value that stands against a decision.
+func (f fieldView) Contradicted() bool {
+	return f.Reason == catalog.ReasonContradicted && f.Decision != nil && f.Finding.Value != nil
+}
 
 // Multiline reports whether Enter makes a new line in the field's editor.
 func (f fieldView) Multiline() bool { return f.Definition.List || f.Definition.Type == "list" }
@@ -232,6 +259,7 @@ func (s *server) profilePage(r *http.Request, d data) error {
 		}
 	}
 	d["Title"], d["Source"], d["Category"], d["Sections"] = cmp.Or(source.Title, source.URL), source, category, sections
+	d["Waiting"] = waitsForModel(source)
 	d["Held"] = slices.DeleteFunc(fields, func(f fieldView) bool { return f.Latest == nil })
 	published, err := s.cat.PublishedProfile(r.Context(), source.ID)
 	if unlessAbsent(err) != nil {

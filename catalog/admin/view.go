@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"io/fs"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +27,7 @@ type view struct {
 	language  string
 	templates map[string]*template.Template
 	*web.Words
+	messages *web.Messages
 	// terms names the values of enumerations.
 	terms map[string]map[string]term
 }
@@ -35,8 +35,8 @@ type view struct {
 // term is a value's English name, its German name and its colour.
 type term []string
 
-func newView(lang string) (*view, error) {
-	v := &view{language: lang, templates: map[string]*template.Template{}}
+func newView(lang string, messages *web.Messages) (*view, error) {
+	v := &view{language: lang, messages: messages, templates: map[string]*template.Template{}}
 	if err := readWords("terms", &v.terms); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func newView(lang string) (*view, error) {
 		"term": v.term, "badge": v.badge, "took": v.took, "number": v.number, "percent": v.percent,
 		"money": func(x float64) string { return v.Numbers.Sprintf("%.2f", x) },
 		"label": label, "segment": url.PathEscape, "dict": dict,
-		"inTemplate": inTemplate, "cause": cause, "value": v.value,
+		"inTemplate": inTemplate, "cause": v.cause, "message": v.message, "value": v.value,
 		"join": strings.Join, "array": func(items ...any) []any { return items },
 		"add":   func(a, b int) int { return a + b },
 		"lines": func(items []string) string { return strings.Join(items, "\n") },
@@ -133,12 +133,6 @@ func (v *view) took(d time.Duration) string {
 	}
 	return v.Numbers.Sprintf("%.0f min", d.Minutes())
 }
-
-var stageAndKind = regexp.MustCompile(`^([\w/-]+: )?[a-z_]+: (https?://\S+: )?`)
-
-// cause returns an error's text without the stage, kind and address in front,
-// for a place that shows those already.
-func cause(text string) string { return stageAndKind.ReplaceAllString(text, "") }
 
 // dict makes a map of names and values, for a template's arguments or a request's body.
 func dict(pairs ...any) map[string]any {

@@ -18,7 +18,7 @@ import (
 
 // A template fails only when its branch runs, and these run only on a bad day.
 func TestRareStates(t *testing.T) {
-	v, err := newView(german)
+	v, err := newView(german, nil)
 	require.NoError(t, err)
 	s := &server{views: map[string]*view{german: v}, opts: Options{Language: german}}
 	shows := func(template string, d data, texts ...string) {

@@ -14,12 +14,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/examples/samplesite"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/dev/testenv/browser"
+	"github.com/assay/assay/normalize"
 )
 
 // crawled returns a catalog that has read the sample sites by rules. Its field
@@ -81,6 +83,36 @@ func TestFieldInReviewIsInNoFileUntilItIsDecided(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, page.Find("article").Text(), markup)
 	assert.Zero(t, page.Find(`[onerror], [href^=javascript]`).Length())
+}
+
+func TestNoFileHoldsControlCodes(t *testing.T) {
+	const text = "Rot\x1b[31m\u009b\u202eleben\u2067"
+	c, sources := crawled(t)
+	ctx, dir := t.Context(), t.TempDir()
+	category, err := c.Category(ctx, sources[0].Category)
+	require.NoError(t, err)
+	category.Title, category.Description, category.Template, category.TitleField = text, text, "", "host"
+	category.Fields = extract.Fields{{Name: "host", Label: text, Entity: "organization"}, {Name: "all", List: true}}
+	category.SummaryField = "all"
+	_, err = c.SaveCategory(ctx, "editor", category)
+	require.NoError(t, err)
+	for name, value := range map[string]any{"host": text, "all": []string{text}} {
+		data, err := json.Marshal(value)
+		require.NoError(t, err)
+		_, err = c.Decide(ctx, "editor", sources[0].ID, name, assay.IfAny, catalog.Decision{Action: catalog.Edit, Value: data})
+		require.NoError(t, err)
+	}
+	e, err := c.Registry().Add(ctx, normalize.Entity{ID: text, Name: text, City: text, Variants: []string{text + "2"}})
+	require.NoError(t, err)
+	_, err = c.DecideLink(ctx, "editor", sources[0].ID, "host", assay.IfAny, text, e.ID)
+	require.NoError(t, err)
+
+	_, err = Build(ctx, c, dir, nil)
+	require.NoError(t, err)
+	for name, file := range snapshot(t, dir) {
+		assert.NotRegexp(t, `[\x1b\x{9b}\x{202e}\x{2067}]|\\u(001b|009b|202e|2067)`, file, name)
+	}
+	assert.Contains(t, read(t, dir, "data/profiles.csv"), "Rot[31mleben")
 }
 
 func TestCrawledProfilesInChromiumInEnglish(t *testing.T) {

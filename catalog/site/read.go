@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/assay/assay/catalog"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // category is a category with its profiles.
@@ -53,7 +54,8 @@ func (b *builder) read(ctx context.Context) error {
 	}
 	categories, german := map[string]*category{}, 0
 	for _, c := range all {
-		c.Title, c.Language = cmp.Or(c.Title, c.Name), cmp.Or(c.Language, "en")
+		c.Title, c.Description = textenc.Plain(cmp.Or(c.Title, c.Name)), textenc.Plain(c.Description)
+		c.Language = cmp.Or(c.Language, "en")
 		categories[c.Name] = &category{Category: c, Path: "categories/" + c.Name + ".html"}
 	}
 	for p, err := range b.content.Published(ctx, catalog.PublishedFilter{}) {

@@ -156,6 +156,10 @@ func (f *catalogFlags) importRegistry(cmd *cobra.Command) error {
 	for _, p := range report.Problems {
 		notef(cmd, "%s: line %d: %s", f.registry, p.Line, p.Message)
 	}
+	if changed := report.Added + report.Updated; changed > 0 {
+		change := catalog.Change{By: f.by, Action: "entity.import", Subject: "entities", Detail: strconv.Itoa(changed)}
+		err = errors.Join(err, f.catalog.Log(cmd.Context(), change))
+	}
 	return err
 }
 

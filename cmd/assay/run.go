@@ -115,7 +115,7 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 	// A run that failed does not put an empty site in the place of an earlier one.
 	none, err := isEmpty(c.catalog.Published(ctx, catalog.PublishedFilter{}))
 	if err == nil && c.out != "" && (failure == nil || !none) {
-		err = c.publish(ctx, c.cmd)
+		err = c.catalog.Publish(ctx, c.by, func(ctx context.Context) error { return c.publish(ctx, c.cmd) })
 	}
 	if err == nil && c.opts.Retention > 0 { // A short run may end before the workers' sweep does.
 		_, err = c.catalog.Prune(ctx, time.Now().Add(-c.opts.Retention))

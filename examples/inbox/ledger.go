@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 )
 
 type booking struct {
@@ -54,9 +55,13 @@ func (l *ledger) add(_ context.Context, id string, b booking) (bool, error) {
 	return true, os.Rename(next.Name(), l.path)
 }
 
-// plain keeps a spreadsheet from reading a document's text as a formula.
+// plain keeps a spreadsheet from reading a document's text as a formula, and drops
+// the codes that steer a terminal or the direction of writing.
 func plain(text string) string {
-	if strings.IndexAny(text, "=+-@\t\r") == 0 {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+	}), " ")
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text

@@ -194,13 +194,11 @@
 "Saved: %s": "Gespeichert: %s"
 "Search the registry": "Im Register suchen"
 "Search": "Suchen"
-"Show all sources": "Alle Quellen anzeigen"
 "Show all": "Alle anzeigen"
 "Show the evidence": "Beleg anzeigen"
 "Shown as": "Darstellung"
 "Sign in, or open the link that the server printed when it started.": "Melden Sie sich an, oder öffnen Sie den Link, den der Server beim Start ausgegeben hat."
 "Skip": "Überspringen"
-"Somebody else has changed this in the meantime, or it exists already. Nothing was saved. Copy your input and reload the page.": "Jemand anderes hat dies inzwischen geändert, oder es existiert bereits. Es wurde nichts gespeichert. Kopieren Sie Ihre Eingabe und laden Sie die Seite neu."
 "Somebody else was faster, so nothing was saved. This is how it stands now.": "Jemand anderes war schneller, daher wurde nichts gespeichert. Dies ist der aktuelle Stand."
 "Source text": "Text der Quelle"
 "Source to try on": "Quelle zum Testen"
@@ -217,13 +215,11 @@
 "Template and groups": "Vorlage und Gruppen"
 "Template": "Vorlage"
 "That did not work": "Das hat nicht geklappt"
-"That did not work:": "Das hat nicht geklappt:"
 "The draft changes no field of this source.": "Der Entwurf ändert kein Feld dieser Quelle."
 "The first field": "Das erste Feld"
 "The official name of what the website presents.": "Der offizielle Name dessen, was die Website vorstellt."
 "The reviewed fields, for assay eval": "Die geprüften Felder, für assay eval"
 "The run has started.": "Der Lauf hat begonnen."
-"The server does not answer. Your input is still here.": "Der Server antwortet nicht. Ihre Eingabe ist noch da."
 The last run could not bear out this profile. Its last good values stay published.: Der letzte Lauf konnte dieses Profil nicht bestätigen. Die letzten guten Werte bleiben veröffentlicht.
 Changes that are held back: Zurückgehaltene Änderungen
 The last good values stay published. Look at the website, and confirm only if it has really changed.: Die letzten guten Werte bleiben veröffentlicht. Sehen Sie sich die Website an, und bestätigen Sie nur, wenn sie sich wirklich geändert hat.
@@ -251,7 +247,6 @@ Confirm the changes: Änderungen bestätigen
 "What is the name of a profile?": "Was ist der Name eines Profils?"
 "What to check, and how to clean": "Was geprüft und wie bereinigt wird"
 "What to look for": "Was gesucht wird"
-"Which entity is meant? Your choice is remembered for this spelling.": "Welche Entität ist gemeint? Ihre Wahl wird für diese Schreibweise gespeichert."
 "Who changed what": "Wer was geändert hat"
 "Working …": "Einen Moment …"
 "YAML or JSON": "YAML oder JSON"
@@ -266,3 +261,31 @@ Confirm the changes: Änderungen bestätigen
 "unchanged": "unverändert"
 "unreadable": "nicht erreichbar"
 "updated": "aktualisiert"
+"This page has changes that you have not saved. They would be lost.": Diese Seite hat Änderungen, die Sie nicht gespeichert haben. Sie gingen verloren.
+"This is not valid JSON. Check its quotation marks, commas and brackets.": Das ist kein gültiges JSON. Prüfen Sie Anführungszeichen, Kommas und Klammern.
+withdrawn: zurückgezogen
+Only %s: Nur %s
+Sources are waiting for a model.: Quellen warten auf ein Modell.
+A model is out of use.: Ein Modell ist außer Betrieb.
+Try again now: Jetzt erneut versuchen
+The models are tried again.: Die Modelle werden erneut versucht.
+Parts of the pages: Teile der Seiten
+Keep only: Nur behalten
+Leave out: Weglassen
+Links to follow: Diesen Links folgen
+"CSS selectors. Where one is empty, the crawler decides. The next run, or a try of the draft, reads the sites anew with them.": CSS-Selektoren. Wo einer leer ist, entscheidet der Crawler. Der nächste Lauf oder ein Test des Entwurfs liest die Websites damit neu.
+Values that do not fit a new type are set aside.: Werte, die nicht zu einem neuen Typ passen, werden beiseitegelegt.
+Decided earlier by %s: Früher entschieden von %s
+Keep this: Dabei bleiben
+"Kept: %s": "Beibehalten: %s"
+Accept the new value: Neuen Wert annehmen
+Which entity is meant?: Welche Entität ist gemeint?
+Only here: Nur hier
+No other profile changes, and no entity gets a new name.: Kein anderes Profil ändert sich, und keine Entität erhält einen weiteren Namen.
+"This is the own name of:": "So heißt bereits:"
+Your choice is remembered for this spelling, which is published as another name of the entity.: Ihre Wahl gilt künftig für diese Schreibweise, die als weiterer Name der Entität veröffentlicht wird.
+"These profiles follow it at their next run:": "Diese Profile folgen ihr beim nächsten Lauf:"
+No other profile has it.: Kein anderes Profil enthält sie.
+Waiting: Offen
+Given up: Verworfen
+Discarded by %s: Verworfen von %s

@@ -97,6 +97,7 @@ action:
   field.link: [Entity chosen, Entität zugeordnet]
   run.start: [Run started, Lauf gestartet]
   site.publish: [Site published, Website veröffentlicht]
+  model.retry: [Models tried again, Modelle erneut versucht]
   letter.replay: [Dead letters replayed, Fehlschläge wiederholt]
   letter.discard: [Dead letter discarded, Fehlschlag verworfen]
   entity.add: [Entity added, Entität hinzugefügt]

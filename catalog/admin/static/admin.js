@@ -9,10 +9,12 @@
 //                 {id} stands for that member of the answer. The default is to reload.
 //   data-quiet    errors come as a toast, since the form is only a button, and
 //                 a conflict reloads the page, since no input can be lost
-//
-// An element with data-live follows the server's state.
-import { ApiError, api, base, el, follow, toast } from "./web.js";
-import { edited, request } from "./form.js";
+//   data-fresh    the page from which conflict.js renews the form, if not this one
+import { api, base, el, toast } from "./web.js";
+import { explain, failureOf, showError } from "./save.js";
+import { rebase } from "./conflict.js";
+import { edited, requests } from "./form.js";
+import { load, refresh } from "./live.js";
 import { results, word } from "./results.js";
 import "./keys.js";
 
@@ -33,19 +35,15 @@ function ask(question, answer) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
 }
 
-/** @param {unknown} error */
-function explain(error) {
-  if (error instanceof ApiError && error.status === 409) return `${word("changed")} (${error.message})`;
-  if (error instanceof TypeError) return word("offline");
-  return `${word("refused")} ${error instanceof Error ? error.message : String(error)}`;
-}
-
 let leaving = false;
 
-/** Reports whether the page's main form holds input that has not been saved. */
-function unsaved() {
-  const form = document.getElementById("save")?.closest("form");
-  return form ? edited(form) : false;
+/**
+ * Reports whether the page's main form or an open editor holds input that has not been saved.
+ * @param {HTMLFormElement} [except]
+ */
+function unsaved(except) {
+  const forms = /** @type {NodeListOf<HTMLFormElement>} */ (document.querySelectorAll("form:has(#save), .editor[open] form"));
+  return [...forms].some((form) => form !== except && edited(form));
 }
 
 /**
@@ -61,88 +59,87 @@ function leave(note, next) {
 }
 
 /**
+ * Sends a form's requests, and adds the views of their answers to output.
+ * @param {HTMLFormElement} form
+ * @param {DOMStringMap} options
+ * @param {HTMLElement | null} output
+ * @returns {Promise<any>} the last answer
+ */
+async function send(form, options, output) {
+  let answer;
+  for (const { method, path, body, label } of requests(form, options.api ?? "")) {
+    if (label) output?.append(el("h3", {}, label));
+    const plain = () => api(method, path, body);
+    // Where markup is refused, the plain request gives the reason.
+    answer = await (options.result === "preview" ? load(method, path, body).catch(plain) : plain());
+    if (options.result) output?.append(...results[options.result](answer));
+  }
+  return answer;
+}
+
+/**
+ * Does what follows a change.
+ * @param {HTMLFormElement} form
+ * @param {DOMStringMap} options
+ * @param {{message?: string, focus?: string}} note
+ * @param {any} [answer]
+ */
+async function goOn(form, options, note, answer) {
+  if (options.then !== "live") {
+    const next = options.then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name]));
+    return leave({ ...note, focus: next ? "" : note.focus }, next);
+  }
+  if (note.message) toast(note.message);
+  // A file that stayed chosen would be sent again with the next typed text.
+  for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
+  const editor = form.closest("details.editor");
+  editor?.removeAttribute("open");
+  editor?.querySelector("summary")?.focus();
+  await refresh().catch(() => {}); // The change is made; the next event tries again.
+}
+
+/**
+ * Shows why a form failed, or settles its conflict.
+ * @param {HTMLFormElement} form
+ * @param {DOMStringMap} options
+ * @param {HTMLElement | null} output
+ * @param {unknown} error
+ */
+async function fail(form, options, output, error) {
+  const failure = failureOf(error), saves = output && !options.result;
+  if (failure.kind === "conflict" && !output && !unsaved()) {
+    return leave({ message: `${word("overtaken")} (${explain(error)})`, tone: "warn" });
+  }
+  const settled = () => void (edited(form) ? submit(form, null) : goOn(form, options, {}));
+  if (failure.kind === "conflict" && saves && (await rebase(form, settled))) return;
+  showError(output?.appendChild(el("p")) ?? null, saves ? failure.message : explain(error));
+}
+
+/**
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
  */
 async function submit(form, button) {
   const options = button?.dataset.api ? button.dataset : form.dataset;
   if (leaving || form.ariaBusy === "true") return;
-  if (options.confirm && !(await ask(options.confirm, button?.textContent ?? ""))) return;
+  if (form.querySelector(".clash")) return form.querySelector(".clash")?.scrollIntoView({ block: "nearest" });
+  const stays = options.then === "live" || options.result;
+  const question = [options.confirm, !stays && unsaved(form) && word("discard")].filter(Boolean).join(" ");
+  if (question && !(await ask(question, button?.textContent ?? word("save")))) return;
   const output = "quiet" in options ? null : (form.querySelector("output") ?? form.appendChild(el("output")));
+  const working = el("p", { class: "muted" }, word("working"));
   form.ariaBusy = "true";
-  output?.replaceChildren(options.result ? el("p", { class: "muted" }, word("working")) : "");
+  output?.replaceChildren(options.result ? working : "");
   try {
-    const { method, path, body } = request(form, options.api ?? "");
-    // Where markup is refused, the plain request gives the reason.
-    const answer = await (options.result === "preview" ? load(method, path, body).catch(() => api(method, path, body)) : api(method, path, body));
-    output?.replaceChildren(...(options.result ? results[options.result](answer) : []));
-    if (options.then === "live") {
-      if (options.done) toast(options.done);
-      // A file that stayed chosen would be sent again in place of typed text.
-      for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
-      const editor = form.closest("details.editor");
-      editor?.removeAttribute("open");
-      editor?.querySelector("summary")?.focus();
+    const answer = await send(form, options, output).finally(() => {
+      working.remove();
       form.ariaBusy = null;
-      await refresh().catch(() => {}); // The change is made; the next event tries again.
-    } else if (!options.result) {
-      const next = options.then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name]));
-      leave({ message: options.done, focus: next ? "" : button?.id }, next);
-    }
+    });
+    if (options.then || !options.result) await goOn(form, options, { message: options.done, focus: button?.id }, answer);
   } catch (error) {
-    if (output) output.replaceChildren(el("p", { class: "notice bad", role: "alert" }, explain(error)));
-    else if (error instanceof ApiError && error.status === 409 && !unsaved()) leave({ message: `${word("overtaken")} (${error.message})`, tone: "warn" });
-    else toast(explain(error), "bad");
-  } finally {
-    form.ariaBusy = null;
-    if (!leaving && output?.hasChildNodes()) output.scrollIntoView({ block: "nearest" });
+    await fail(form, options, output, error);
   }
-}
-
-/**
- * Requests markup from the server.
- * @param {string} method
- * @param {string} path
- * @param {unknown} [body]
- * @returns {Promise<Document>}
- */
-function load(method, path, body) {
-  return new Promise((resolve, reject) => {
-    // Unlike DOMParser, this parses markup without a Trusted Types policy.
-    const xhr = new XMLHttpRequest();
-    xhr.open(method, new URL(path, base));
-    xhr.responseType = "document";
-    xhr.onloadend = () => (xhr.status === 200 ? resolve(xhr.response) : reject(new Error(`HTTP ${xhr.status}`)));
-    xhr.send(JSON.stringify(body));
-  });
-}
-
-let requested = 0;
-let shown = 0;
-
-/** Renews the live regions. One that is being edited keeps its input and its revision. */
-async function refresh() {
-  const turn = ++requested;
-  const fresh = await load("GET", location.href);
-  if (turn < shown) return;
-  shown = turn;
-  for (const region of document.querySelectorAll("header nav, [data-live]")) {
-    const next = region.id ? fresh.getElementById(region.id) : fresh.querySelector("header nav");
-    if (!next || region.querySelector(".editor[open], [aria-busy=true]")) continue;
-    if (region.querySelector("details[open]")) next.querySelector("details")?.setAttribute("open", "");
-    if (next.isEqualNode(region)) continue;
-    /** @param {Element} root */
-    const stops = (root) => [...root.querySelectorAll("a, button, summary")];
-    const focused = stops(region).findIndex((stop) => stop === document.activeElement);
-    const before = stops(region)[focused];
-    region.replaceWith(next);
-    if (!before) continue;
-    // If the place now holds something else, a waiting Enter must not hit it.
-    /** @param {Element} stop */
-    const identity = (stop) => stop.id || stop.getAttribute("href") || `${stop.closest("form")?.dataset.body} ${stop.textContent}`;
-    const same = [stops(next)[focused], ...stops(next)].find((stop) => stop && identity(stop) === identity(before));
-    /** @type {HTMLElement | null} */ (same ?? document.querySelector("main"))?.focus({ preventScroll: true });
-  }
+  if (!leaving && output?.textContent) output.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("submit", (event) => {
@@ -172,27 +169,5 @@ function showQuote() {
 showQuote();
 document.getElementById("next-quote")?.addEventListener("click", showQuote);
 
-let busy = false;
-let due = false;
-
-/** Refreshes with one request at a time, so that a slow server is not flooded. */
-async function catchUp() {
-  due = true;
-  if (busy) return;
-  busy = true;
-  while (due) {
-    due = false;
-    await refresh().catch(() => {}); // The next event tries again.
-  }
-  busy = false;
-}
-
-if (document.querySelector("[data-live]")) {
-  const badge = document.getElementById("connection");
-  // A region has stood still while its editor was open.
-  document.addEventListener("toggle", (event) => event.target instanceof HTMLDetailsElement && !event.target.open && catchUp(), true);
-  follow("api/events", "status", catchUp, (connected) => {
-    badge?.replaceChildren(word(connected ? "connected" : "lost"));
-    badge?.setAttribute("class", `badge ${connected ? "ok" : "warn"}`);
-  });
-}
+// On a phone the navigation is one row that scrolls.
+document.querySelector("header [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

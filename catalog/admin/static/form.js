@@ -4,12 +4,15 @@
 // as "fields.3.label", or with a leading "?" a query parameter. data-type is
 // "lines", "number" or "json", and an empty input removes its member. A fieldset
 // with data-optional is dropped if its first input is empty. Inputs with data-raw
-// are the body themselves: a chosen file, or else the text.
+// are bodies themselves: the text and a chosen file make a request each. data-with is
+// the id of an element whose inputs count as the form's own.
 //
 // A form with data-patch sends what the user did not touch exactly as it was, since
 // even another spelling of a field's definition may make a run extract it again.
 //
 // An input with data-suggests fills the key of that name, until the user types there.
+
+import { word } from "./results.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Input */
 
@@ -26,26 +29,41 @@ function valueOf(input) {
     case "number":
       return Number(input.value);
     case "json":
-      return JSON.parse(input.value);
+      try {
+        return JSON.parse(input.value);
+      } catch {
+        throw new Error(`${input.closest("label")?.querySelector("span")?.textContent}: ${word("json")}`);
+      }
     default:
       return input.value;
   }
 }
 
+/** @type {(input: Input) => input is HTMLInputElement & {type: "checkbox"}} */
+const isCheckbox = (input) => input.type === "checkbox";
+
 /** @param {Input} input */
-function touched(input) {
-  if (input instanceof HTMLSelectElement) return input.selectedIndex !== Math.max(0, [...input.options].findIndex((option) => option.defaultSelected));
-  if (input instanceof HTMLInputElement && input.type === "checkbox") return input.checked !== input.defaultChecked;
-  return input.value !== input.defaultValue;
+export const current = (input) => (isCheckbox(input) ? input.checked : input.value);
+
+/** @param {Input} input what the server put there */
+export function initial(input) {
+  if (input instanceof HTMLSelectElement) {
+    return ([...input.options].find((option) => option.defaultSelected) ?? input.options[0])?.value ?? "";
+  }
+  return isCheckbox(input) ? input.defaultChecked : input.defaultValue;
 }
+
+/** @param {Input} input */
+const touched = (input) => current(input) !== initial(input);
+
+/** @param {Element | null} root */
+export const inputsOf = (root) => [.../** @type {NodeListOf<Input>} */ (root?.querySelectorAll("[name], textarea") ?? [])];
 
 /**
  * Reports whether the user has changed what a form would save.
  * @param {HTMLFormElement} form
  */
-export function edited(form) {
-  return [.../** @type {NodeListOf<Input>} */ (form.querySelectorAll("[name]:not([name^='?']), textarea"))].some(touched);
-}
+export const edited = (form) => inputsOf(form).some((input) => !input.name.startsWith("?") && touched(input));
 
 /**
  * @param {Record<string, any>} body
@@ -62,14 +80,15 @@ function set(body, path, value) {
 /**
  * @param {HTMLFormElement} form
  * @param {string} route as in "POST api/runs"
- * @returns {{method: string, path: string, body: unknown}}
+ * @returns {{method: string, path: string, body: unknown, label?: string}[]}
  */
-export function request(form, route) {
+export function requests(form, route) {
   const [method, address] = route.split(" ");
   const [path, given] = address.split("?");
   const query = new URLSearchParams(given);
   const body = JSON.parse(form.dataset.body ?? "{}");
-  for (const input of /** @type {NodeListOf<Input>} */ (form.querySelectorAll("[name]"))) {
+  for (const input of [...inputsOf(form), ...inputsOf(document.getElementById(form.dataset.with ?? ""))]) {
+    if (!input.name) continue;
     if ("patch" in form.dataset && !input.name.startsWith("?") && !touched(input)) continue;
     const value = valueOf(input);
     if (!input.name.startsWith("?")) set(body, input.name, value);
@@ -83,13 +102,15 @@ export function request(form, route) {
     else if (Array.isArray(value) && key !== "value") body[key] = value.filter((item) => item !== undefined);
   }
 
+  const to = { method, path: query.size ? `${path}?${query}` : path };
   const raw = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[data-raw]")]);
-  const upload = raw.find((input) => input.files?.length)?.files?.[0] ?? raw[0]?.value;
-  return {
-    method,
-    path: query.size ? `${path}?${query}` : path,
-    body: upload !== undefined ? new Blob([upload], { type: "application/octet-stream" }) : method === "DELETE" ? undefined : body,
-  };
+  if (raw.length === 0) return [{ ...to, body: method === "DELETE" ? undefined : body }];
+  const filled = raw.filter((input) => input.value.trim());
+  return (filled.length ? filled : [raw[0]]).map((input) => ({
+    ...to,
+    body: new Blob([input.files?.[0] ?? input.value], { type: "application/octet-stream" }),
+    label: filled.length > 1 ? (input.files?.[0].name ?? input.closest("label")?.querySelector("span")?.textContent) : "",
+  }));
 }
 
 /** @type {Record<string, string>} */

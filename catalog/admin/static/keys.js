@@ -20,10 +20,11 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   const target = event.target;
   if (!(target instanceof HTMLElement) || event.isComposing || document.querySelector("dialog[open]")) return;
-  const editor = target.closest("details.editor[open]");
+  const editor = target.closest("details.editor[open]") ?? document.querySelector("details.editor[open]");
   if (event.key === "Escape" && editor) {
     editor.removeAttribute("open");
     editor.querySelector("form")?.reset();
+    for (const note of editor.querySelectorAll(".clash, output")) note.remove();
     editor.querySelector("summary")?.focus();
     return;
   }
@@ -35,10 +36,11 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   // A key that is held down must not decide one case after the other, nor any key drop an open edit.
-  if (command || event.altKey || event.repeat || document.querySelector(".editor[open]") || target.matches("input, textarea, select")) return;
-  const element = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`);
+  const typing = target.matches("input:not([type=checkbox]), textarea, select");
+  if (command || event.altKey || event.repeat || editor || typing) return;
+  const element = document.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key.toUpperCase())}"]`);
   if (!(element instanceof HTMLElement)) return;
   event.preventDefault();
-  if (element instanceof HTMLInputElement) element.focus();
+  if (element.matches("[type=search]")) element.focus();
   else element.click();
 });

@@ -44,7 +44,7 @@ function side(heading, text, { state, finding, decision }) {
 export const results = {
   /** @param {Record<string, number> & {problems?: {line: number, message: string}[]}} report */
   import(report) {
-    const counts = ["added", "known", "repeated", "updated", "unchanged"].filter((name) => name === "added" || report[name]);
+    const counts = ["added", "known", "repeated", "updated", "unchanged", "withdrawn"].filter((name) => name === "added" || report[name]);
     const problems = (report.problems ?? []).map((p) => el("div", {}, `${word("line")} ${p.line}: ${p.message}`));
     return [
       el("p", { class: "notice ok" }, counts.map((name) => `${number(report[name])} ${word(name)}`).join(" · ")),

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // read returns the columns "id" and "name" of each row, or its error.
@@ -103,6 +105,13 @@ func TestFormulasStayTextAndReadBack(t *testing.T) {
 	assert.Equal(t, []string{"=1+1='@x", "+49=O'Neil"}, got)
 }
 
+func TestWriteDropsControlCodes(t *testing.T) {
+	var out strings.Builder
+	w := NewWriter(&out)
+	require.NoError(t, errors.Join(w.Write("a\x1b[2J\u009bb\u202ec\u2066", "\x07=1", "d\r\ne\rf\u200dg"), w.Flush()))
+	assert.Equal(t, "\ufeffa[2Jbc,'=1,\"d\ne f\u200dg\"\n", out.String())
+}
+
 // endless repeats a text, and counts the bytes that are read.
 type endless struct {
 	text string
@@ -139,7 +148,7 @@ func FuzzRoundTrip(f *testing.F) {
 	f.Add("'@a;b\n\"c\"")
 	f.Fuzz(func(t *testing.T, cell string) {
 		cell = norm.NFC.String(strings.TrimFunc(cell, isBlank))
-		if !utf8.ValidString(cell) || strings.ContainsAny(cell, "\r\x00\x1a") || strings.IndexByte(cell, 0xdf) >= 0 || len(cell) > 1000 {
+		if !utf8.ValidString(cell) || textenc.Plain(cell) != cell || strings.IndexByte(cell, 0xdf) >= 0 || len(cell) > 1000 {
 			t.Skip("reading changes these on purpose")
 		}
 		var out strings.Builder

@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"io"
 	"strings"
+
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // Writer writes CSV that a spreadsheet opens as UTF-8 and never runs as a formula.
@@ -16,8 +18,8 @@ type Writer struct {
 // NewWriter returns a Writer. Call Flush at the end.
 func NewWriter(w io.Writer) *Writer { return &Writer{out: w, csv: csv.NewWriter(w)} }
 
-// Write writes one row. A cell that starts like a formula gets an apostrophe in
-// front, which [Read] takes off again.
+// Write writes one row, without control codes or direction overrides. A cell that
+// starts like a formula gets an apostrophe in front, which [Read] takes off again.
 func (w *Writer) Write(cells ...string) error {
 	if !w.started {
 		w.started = true
@@ -27,8 +29,8 @@ func (w *Writer) Write(cells ...string) error {
 	}
 	safe := make([]string, len(cells))
 	for i, cell := range cells {
-		if safe[i] = cell; startsFormula(cell) {
-			safe[i] = "'" + cell
+		if safe[i] = textenc.Plain(cell); startsFormula(safe[i]) {
+			safe[i] = "'" + safe[i]
 		}
 	}
 	return w.csv.Write(safe)
