@@ -170,4 +170,5 @@ showQuote();
 document.getElementById("next-quote")?.addEventListener("click", showQuote);
 
 // On a phone the navigation is one row that scrolls.
-document.querySelector("header [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+const section = /** @type {HTMLElement | null} */ (document.querySelector("header [aria-current]"));
+section?.parentElement?.scrollTo({ left: section.offsetLeft - (innerWidth - section.offsetWidth) / 2 });

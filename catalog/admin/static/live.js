@@ -38,7 +38,9 @@ export async function refresh() {
     const stops = (root) => [...root.querySelectorAll("a, button, summary")];
     const focused = stops(region).findIndex((stop) => stop === document.activeElement);
     const before = stops(region)[focused];
+    const { scrollLeft } = region;
     region.replaceWith(next);
+    next.scrollLeft = scrollLeft;
     if (!before) continue;
     // If the place now holds something else, a waiting Enter must not hit it.
     /** @param {Element} stop */
