@@ -24,9 +24,9 @@ type entry struct {
 	Names []string `json:"names,omitzero"`
 	// Selectors, PageTitle, Pages and Digest describe the stored document.
 	Selectors crawl.Selectors `json:"selectors,omitzero"`
-	PageTitle string   `json:"page_title,omitempty"`
-	Pages     []string `json:"pages,omitempty"`
-	Digest    string   `json:"digest,omitempty"`
+	PageTitle string          `json:"page_title,omitempty"`
+	Pages     []string        `json:"pages,omitempty"`
+	Digest    string          `json:"digest,omitempty"`
 
 	// Run is the latest run that queued the source. Task, ReadBy, ChangedBy and
 	// Dead are the job keys that last took it, read it, changed it and gave it up.
