@@ -52,6 +52,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.opts.Crawl.MaxPages, "pages", 5, "most pages to read from a site")
 	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false, "permit sites at private, loopback or link-local addresses")
 	flags.BoolVar(&f.opts.Crawl.DecodeEmails, "decode-emails", false, "restore email addresses that a page disguises")
+	addBrowserFlag(cmd, &f.opts.Crawl)
 	flags.StringVar(&f.registry, "registry", "", "`FILE` of entities to import first: CSV, JSON Lines or a ROR dump")
 	flags.BoolVar(&f.linkPicks, "link-picks", false, "link the entities that the model picks, instead of sending them to review")
 	flags.StringVar(&f.out, "out", "", "`DIR` of the published site, which is replaced whole")

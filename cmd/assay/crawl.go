@@ -39,7 +39,7 @@ To read a whole list or directory, use "assay walk".`,
 			if f.opts.MaxPages < 1 || f.opts.MaxBytes < 1 || f.opts.TotalTimeout <= 0 {
 				return usagef("--pages, --max-bytes and --timeout must be above 0")
 			}
-			crawler, err := f.crawler(cmd)
+			crawler, err := f.crawler()
 			if err != nil {
 				return err
 			}

@@ -20,6 +20,7 @@ type crawlerFlags struct {
 func (f *crawlerFlags) register(cmd *cobra.Command) {
 	f.files.register(cmd)
 	addSelectorFlags(cmd, &f.opts.Selectors)
+	addBrowserFlag(cmd, &f.opts)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.opts.AllowPrivate, "allow-private", false, "permit private, loopback and link-local addresses")
 	flags.BoolVar(&f.opts.DecodeEmails, "decode-emails", false, "restore disguised e-mail addresses")
@@ -31,7 +32,7 @@ func (f *crawlerFlags) register(cmd *cobra.Command) {
 }
 
 // crawler completes f.opts, and returns their crawler.
-func (f *crawlerFlags) crawler(cmd *cobra.Command) (crawler *crawl.Crawler, err error) {
+func (f *crawlerFlags) crawler() (crawler *crawl.Crawler, err error) {
 	if f.opts.Delay == 0 {
 		f.opts.Delay = -1
 	}
@@ -46,8 +47,11 @@ func (f *crawlerFlags) crawler(cmd *cobra.Command) (crawler *crawl.Crawler, err 
 
 // withCrawlHint adds to a crawler's error the flag that would help.
 func withCrawlHint(err error) error {
-	if errors.Is(err, crawl.ErrPrivateAddress) {
+	switch {
+	case errors.Is(err, crawl.ErrPrivateAddress):
 		return fmt.Errorf("%w (--allow-private permits them)", err)
+	case errors.Is(err, crawl.ErrNeedsScripts):
+		return fmt.Errorf("%w (--browser runs the scripts of a URL)", err)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 func TestCrawlURL(t *testing.T) {
@@ -58,4 +59,17 @@ func TestSelectorFlags(t *testing.T) {
 	assert.Equal(t, result{0, "b\n", ""}, runCLI(t, page, "crawl", "--keep", "main", "--drop", ".x", "--drop", "#y"))
 	assert.Equal(t, 1, runCLI(t, page, "crawl", "--keep", "article").status)
 	assert.Equal(t, 2, runCLI(t, page, "crawl", "--keep", "p[").status)
+}
+
+func TestBrowserFlag(t *testing.T) {
+	testenv.Program(t, "chromium", "install Chromium")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<div id=app></div><script>app.append("Ada " + "Roth")</script>`)
+	}))
+	defer server.Close()
+	assert.Contains(t, runCLI(t, "", "crawl", server.URL, "--allow-private").stderr, "--browser")
+	assert.Contains(t, runCLI(t, "", "crawl", "--browser", server.URL).stderr, "--allow-private")
+	assert.Equal(t, 2, runCLI(t, "", "crawl", "--browser=all", server.URL).status)
+	got := runCLI(t, "", "crawl", "--browser", server.URL, "--allow-private")
+	assert.Contains(t, got.stdout, "\n\nAda Roth\n", got.stderr)
 }

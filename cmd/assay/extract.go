@@ -60,6 +60,7 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
 	f.files.register(cmd)
 	addSelectorFlags(cmd, &f.crawl.Selectors)
+	addBrowserFlag(cmd, &f.crawl)
 }
 
 // prepare checks the flags and completes f.opts and f.models.
@@ -298,13 +299,10 @@ func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options, maxC
 		return nil, err
 	}
 	doc, err := readDocument(cmd, name, opts, guard)
-	switch {
-	case errors.Is(err, crawl.ErrPrivateAddress):
-		return nil, fmt.Errorf("%w (--allow-private permits them)", err)
-	case assay.KindOf(err) == assay.KindUnknown:
+	if assay.KindOf(err) == assay.KindUnknown {
 		return nil, &assay.Error{Kind: assay.KindInvalidInput, Err: err}
 	}
-	return doc, err
+	return doc, withCrawlHint(err)
 }
 
 func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *validate.Guard) (*assay.Document, error) {

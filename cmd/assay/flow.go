@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
+	"github.com/assay/assay/crawl"
 	"github.com/assay/assay/flow"
 )
 
@@ -28,6 +29,7 @@ func newFlowCommand() *cobra.Command {
 
 // flowCall is one call of a flow command: its shared flags, and what they open.
 type flowCall struct {
+	crawl      crawl.Options
 	cmd        *cobra.Command
 	openStore  storeOpener
 	tenantName string
@@ -57,6 +59,9 @@ func (c *flowCall) do(work func(ctx context.Context, args []string) error) *cobr
 			return work(cmd.Context(), args)
 		})
 	}
+	if c.cmd.Flag("model") != nil { // It runs nodes.
+		addBrowserFlag(c.cmd, &c.crawl)
+	}
 	return c.cmd
 }
 
@@ -75,6 +80,9 @@ func (c *flowCall) open(store assay.Store) (err error) {
 	}
 	if !slices.ContainsFunc(c.opts.Types, func(t flow.NodeType) bool { return t.Name == "read_file" }) {
 		c.opts.Files = defaultFiles()
+	}
+	if err := shareBrowser(&c.crawl, &c.opts); err != nil {
+		return err
 	}
 	if c.engine, err = flow.New(store, &c.opts); err == nil {
 		c.tenant = c.engine.Tenant(c.tenantName)

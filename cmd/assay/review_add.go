@@ -30,13 +30,6 @@ costs no call. One that fails does not stop the others. The flags are those of "
 		Example: "  assay review add --db inbox.db --fields invoice.yaml --model ollama:qwen3 inbox/*.pdf",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	c.registerAll(cmd)
-	flags := cmd.Flags()
-	flags.Lookup("json").Usage = "print each item as a line of JSON"
-	flags.Lookup("partial").Usage = "always so here: what could not be extracted goes to review"
-	flags.Lookup("timeout").Usage = "time limit for each file, in place of each call's"
-	flags.Float64Var(&c.review.Audit, "audit", 0, "`SHARE` of the documents, from 0 to 1, to check in every field")
-	flags.Float64Var(&c.review.Precision, "precision", 0.95, "the precision that the audits are to certify")
 	openStore, name := dbFlag(cmd), reviewNameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		extractor, err := c.build(cmd)
@@ -54,6 +47,13 @@ costs no call. One that fails does not stop the others. The flags are those of "
 		}
 		return c.addAll(cmd, queue, paths)
 	}
+	c.registerAll(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("json").Usage = "print each item as a line of JSON"
+	flags.Lookup("partial").Usage = "always so here: what could not be extracted goes to review"
+	flags.Lookup("timeout").Usage = "time limit for each file, in place of each call's"
+	flags.Float64Var(&c.review.Audit, "audit", 0, "`SHARE` of the documents, from 0 to 1, to check in every field")
+	flags.Float64Var(&c.review.Precision, "precision", 0.95, "the precision that the audits are to certify")
 	return cmd
 }
 

@@ -180,6 +180,9 @@ func (c *serveCommand) console(login *web.Login, logger *slog.Logger) (http.Hand
 	if models := c.catalog.Models(); models != nil {
 		opts.Model = models
 	}
+	if err := shareBrowser(&c.opts.Crawl, opts); err != nil {
+		return nil, err
+	}
 	engine, err := flow.New(c.store, opts)
 	if err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func (c *walkCommand) run(cmd *cobra.Command, address string) error {
 }
 
 func (c *walkCommand) print(cmd *cobra.Command, address string) error {
-	crawler, err := c.crawler(cmd)
+	crawler, err := c.crawler()
 	if err != nil {
 		return err
 	}
