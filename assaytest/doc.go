@@ -4,13 +4,14 @@
 // # Models
 //
 // [Reply], [CallTools], [Fail] and [Hang] are providers that always do one thing.
+// [Pieces] and [Midway] script a stream, and one that breaks.
 // [NewScript] lines them up, one for each call, and keeps the requests:
 //
 //	model := assaytest.NewScript(assaytest.Fail(assay.KindOverloaded), assaytest.Reply(`{"city":"Bremen"}`))
 //
 // [Record] writes a real model's answers to a file, and [Replay] answers from it.
 //
-// [NewServer] tests the real adapters too. It speaks their four wire formats on
+// [NewServer] tests the real adapters too. It speaks their wire formats on
 // a loopback port, answers through any provider, and fails on demand:
 //
 //	srv.SetFault(assaytest.Fault{Kind: assaytest.FaultRateLimit, Wait: time.Second})
