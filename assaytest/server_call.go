@@ -137,8 +137,9 @@ func (c *call) inject(fault Fault) {
 		c.w.Header().Set("Content-Type", "application/json")
 		c.w.Header().Set("Content-Length", "512")
 		_, _ = io.WriteString(c.w, `{"model":"assaytest","id":"`)
-	case kind == FaultGarbled && c.begun:
-		c.write(event{"message", signInPage})
+	case kind == FaultGarbled && c.begun: // A client that skips the event has lost text, and sees a regular end.
+		c.write(event{data: signInPage})
+		c.reply(assay.Response{Text: c.said.String()}, c.format.stop)
 	case kind == FaultGarbled:
 		_, _ = io.WriteString(c.w, signInPage)
 	case kind == FaultTruncated && c.begun:
