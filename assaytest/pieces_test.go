@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,15 +34,14 @@ func TestScriptedStreams(t *testing.T) {
 	for name, c := range map[string]struct {
 		step   assay.Provider
 		pieces []string
-		text   string
 		kind   assay.Kind
 	}{
-		"reply":  {step: assaytest.Reply("Grüße aus  Köln"), pieces: []string{"Grüße ", "aus ", " ", "Köln"}, text: "Grüße aus  Köln"},
-		"pieces": {step: assaytest.Pieces("Kö", "", "ln ist"), pieces: []string{"Kö", "ln ist"}, text: "Köln ist"},
-		"tools":  {step: assaytest.Midway(assaytest.CallTools(call), "Mo", "ment"), pieces: []string{"Mo", "ment"}, text: "Moment"},
-		"more":   {step: assaytest.Midway(assaytest.Reply("b c"), "a "), pieces: []string{"a ", "b ", "c"}, text: "a b c"},
-		"breaks": {step: assaytest.Midway(assaytest.Fail(assay.KindServer), "a"), pieces: []string{"a"}, kind: assay.KindServer},
-		"stalls": {step: assaytest.Midway(assaytest.Hang(), "a"), pieces: []string{"a"}, kind: assay.KindTimeout},
+		"reply":  {assaytest.Reply("In  Köln"), []string{"In ", " ", "Köln"}, ""},
+		"pieces": {assaytest.Pieces("Kö", "", "ln ist"), []string{"Kö", "ln ist"}, ""},
+		"tools":  {assaytest.Midway(assaytest.CallTools(call), "Mo", "ment"), []string{"Mo", "ment"}, ""},
+		"more":   {assaytest.Midway(assaytest.Reply("b c"), "a "), []string{"a ", "b ", "c"}, ""},
+		"breaks": {assaytest.Midway(assaytest.Fail(assay.KindServer), "a"), []string{"a"}, assay.KindServer},
+		"stalls": {assaytest.Midway(assaytest.Hang(), "a"), []string{"a"}, assay.KindTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -54,11 +54,12 @@ func TestScriptedStreams(t *testing.T) {
 				assert.Equal(t, whole, streamed)
 				assert.Equal(t, 2, script.Calls())
 				if c.kind != "" {
-					assert.Equal(t, []assay.Kind{c.kind, c.kind}, []assay.Kind{assay.KindOf(err), assay.KindOf(wholeErr)})
+					assert.Equal(t, c.kind, assay.KindOf(err))
+					assert.Equal(t, c.kind, assay.KindOf(wholeErr))
 					return
 				}
 				require.NoError(t, err)
-				assert.Equal(t, c.text, streamed.Text)
+				assert.Equal(t, strings.Join(c.pieces, ""), streamed.Text)
 			})
 		})
 	}

@@ -89,10 +89,13 @@ func (e chatEvents) text(piece string) []event { return []event{e.delta(object{"
 
 func (e chatEvents) calls(calls []assay.ToolCall) (list []event) {
 	for i, call := range calls {
-		head := object{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}
-		list = append(list, e.delta(object{"tool_calls": []object{head}}))
+		add := func(part object) {
+			part["index"] = i
+			list = append(list, e.delta(object{"tool_calls": []object{part}}))
+		}
+		add(object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}})
 		for _, half := range halves(call.Arguments) {
-			list = append(list, e.delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": half}}}}))
+			add(object{"function": object{"arguments": half}})
 		}
 	}
 	return list

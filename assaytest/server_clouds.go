@@ -14,7 +14,8 @@ var bedrockFormat = func() format {
 	f := anthropicFormat
 	f.path = regexp.MustCompile(`/model/([^/]+)/invoke(?:-with-response-stream)?$`)
 	f.streams = func(r *http.Request, body *wireRequest) (stream, ok bool) {
-		return strings.HasSuffix(r.URL.Path, "-stream"), body.AnthropicVersion != "" && body.Model == "" && body.Stream == nil
+		suits := body.AnthropicVersion != "" && body.Model == "" && body.Stream == nil
+		return strings.HasSuffix(r.URL.Path, "-stream"), suits
 	}
 	f.problems = map[FaultKind]problem{
 		FaultRateLimit:     {code: "ThrottlingException"},

@@ -159,6 +159,7 @@ func (p *wireParts) UnmarshalJSON(data []byte) error {
 
 func (w *wireRequest) decode() (*assay.Request, error) {
 	config := w.GenerationConfig
+	included := slices.Contains(w.Include, "message.output_text.logprobs")
 	limit := cmp.Or(w.MaxTokens, w.MaxCompletionTokens, w.MaxOutputTokens, config.MaxOutputTokens, w.Options.NumPredict)
 	schema := firstObject(w.ResponseFormat.JSONSchema.Schema, w.OutputConfig.Format.Schema,
 		w.Text.Format.Schema, config.ResponseJSONSchema, w.Format)
@@ -167,7 +168,7 @@ func (w *wireRequest) decode() (*assay.Request, error) {
 		Schema:      schema,
 		Temperature: cmp.Or(w.Temperature, config.Temperature, w.Options.Temperature),
 		MaxTokens:   limit,
-		TokenProbs:  w.LogProbs || config.ResponseLogProbs || slices.Contains(w.Include, "message.output_text.logprobs"),
+		TokenProbs:  w.LogProbs || config.ResponseLogProbs || included,
 		Tools:       decodeTools(w.Tools),
 	}
 	w.SystemInstruction.Role = "system"

@@ -56,7 +56,8 @@ func reasoningItems(c *call) []object {
 
 func messageItem(status string, parts ...object) object {
 	return object{
-		"type": "message", "id": "msg_1", "role": "assistant", "status": status, "content": append([]object{}, parts...),
+		"type": "message", "id": "msg_1", "role": "assistant", "status": status,
+		"content": append([]object{}, parts...),
 	}
 }
 
