@@ -21,7 +21,7 @@ func TestAPI(t *testing.T) { testAPI(newWorld(t), maxPage) }
 
 // testAPI has every described route succeed at least once.
 func testAPI(w *world, items int) {
-	for _, part := range []func(*world){editing, secrets, running, sessions, auditing, splitting} {
+	for _, part := range []func(*world){editing, secrets, running, sessions, auditing, splitting, mending, retiring} {
 		part(w)
 	}
 	loops(w, items)

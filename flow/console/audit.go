@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
@@ -13,7 +14,10 @@ import (
 // audits has the marks of a run, by tenant, workflow, version and run.
 var audits = record.Table[[]Mark]{Kind: "console.audit", Format: 1}
 
-const maxNoteBytes, maxMarks = 4000, 2000
+// sweeps has, by tenant, the key of audits after which the next sweep goes on.
+var sweeps = record.Table[string]{Kind: "console.sweep", Format: 1}
+
+const maxNoteBytes, maxMarks, sweptPerMark = 4000, 2000, 20
 
 func (r *request) auditKey(run flow.Run) string {
 	return r.prefix + run.Workflow + " " + strconv.Itoa(run.Version) + " " + run.ID
@@ -55,7 +59,40 @@ func (r *request) mark(m Mark) (any, error) {
 		return nil, notFoundf("the node %.80q has no such message or tool call", m.Node)
 	}
 	m.By, m.Time = r.user, time.Now().UTC()
-	return m, r.replaceMark(m)
+	if err := r.replaceMark(m); err != nil {
+		return nil, err
+	}
+	return m, r.sweepSome()
+}
+
+// sweepSome looks at a few of the tenant's marked runs, and at the next few the next time.
+// Marks thus go faster than they come once the host has pruned their runs.
+func (r *request) sweepSome() error {
+	row, err := sweeps.Find(r.Context(), r.store, r.prefix)
+	if err != nil {
+		return err
+	}
+	last, err := r.sweepMarks(assay.Query{Prefix: r.prefix, AfterKey: row.Value, Limit: sweptPerMark})
+	if err == nil {
+		_, err = sweeps.Save(r.Context(), r.store, r.prefix, &last, assay.IfAny)
+	}
+	return err
+}
+
+// sweepMarks erases those of the marks whose run is gone, and returns the last key that it saw.
+func (r *request) sweepMarks(q assay.Query) (last string, err error) {
+	for row, err := range audits.List(r.Context(), r.store, q) {
+		if last = row.Key; err == nil {
+			_, err = r.tenant.Get(r.Context(), last[strings.LastIndex(last, " ")+1:])
+		}
+		if assay.KindOf(err) == assay.KindNotFound {
+			err = r.store.Commit(r.Context(), audits.Delete(last, assay.IfAny))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return last, nil
 }
 
 func (r *request) unmark() (any, error) {

@@ -26,10 +26,22 @@ type person struct {
 
 func TestBrowser(t *testing.T) {
 	t.Parallel()
-	p := person{newWorld(t), browser.Start(t)}
-	for _, part := range []func(person){buildFromAnEmptyPage, editInTheBrowser, fillInForms, layOutAnyGraph, controlRuns, auditAndCompare, inspectALargeLoop} {
-		part(p)
+	inBrowser(t, newWorld, map[string]func(person){
+		"building": buildFromAnEmptyPage, "editing": editInTheBrowser, "forms": fillInForms, "layout": layOutAnyGraph,
+		"control": controlRuns, "audits": auditAndCompare, "large loop": inspectALargeLoop,
+	})
+}
+
+// inBrowser runs each part as a test of its own, in a new world.
+func inBrowser(t *testing.T, newWorld func(*testing.T) *world, parts map[string]func(person)) {
+	chromium := browser.Start(t)
+	for name, part := range parts {
+		t.Run(name, func(t *testing.T) { part(person{newWorld(t), chromium.Window(t)}) })
 	}
+}
+
+func (p person) value(field string) string {
+	return p.Eval(fmt.Sprintf("document.querySelector(%q).value", ".panel "+named(field)))
 }
 
 func node(id string) string { return `[data-node="` + id + `"]` }
@@ -38,7 +50,8 @@ func port(id, name string) string { return `[data-from="` + id + `"][data-port="
 
 func named(name string) string { return `[name="` + name + `"]` }
 
-func (p person) saved() { p.Wait("#saved", "Saved") }
+// saved waits until the editor has no request under way.
+func (p person) saved() { p.Wait("#saved:not([aria-busy])", "") }
 
 // use clicks something in the editor, and waits for the edits that it makes.
 func (p person) use(selector string) {
@@ -147,7 +160,7 @@ func buildFromAnEmptyPage(p person) {
 	p.Fill("dialog "+named("input"), `{"invoices": [{"name": "Jo", "amount": 20}, {"name": "Ünal", "amount": 900}]}`)
 	p.Shot("start")
 	p.confirm("Start")
-	p.Wait(node("invoices"), "1 done · 1 running")
+	p.Wait(node("invoices"), "1 done · 1 open")
 	p.Click(node("invoices"))
 	p.Click(`[data-step="invoices/1"]`)
 	p.Click(node("approval") + ".warn")
@@ -226,9 +239,6 @@ func editInTheBrowser(p person) {
 	require.NoError(t, must(p.acme.Edit(p.ctx, "notes"))(t).SetVariable(p.ctx, flow.Variable{Name: "theirs"}))
 	p.Fill(named("input"), "mine")
 	p.Press(browser.Tab)
-	p.Wait("dialog", "program has changed the workflow")
-	p.Shot("conflict")
-	p.confirm("Apply my change to it")
 	p.saved()
 	merged := p.draft("notes")
 	assert.Equal(t, []string{"theirs", `"mine"`}, []string{merged.Variables[0].Name, string(merged.Nodes[0].Input)})
@@ -246,9 +256,7 @@ func editInTheBrowser(p person) {
 	p.Shot("publish")
 	require.NoError(t, must(p.acme.Edit(p.ctx, "notes"))(t).RemoveVariable(p.ctx, "theirs"))
 	p.Click(`dialog [value="Publish"]`)
-	p.Wait("dialog .bad", "Not published")
-	p.Click(`dialog [value="Publish"]`)
-	p.Wait("dialog .bad", "The draft has changed")
+	p.Wait("dialog .bad", "Not published, because the draft has changed")
 	p.Click("dialog .dismiss")
 
 	p.use(node("b"))
@@ -277,6 +285,7 @@ func fillInForms(p person) {
 	p.set("input", "{broken")
 	p.Wait(`[data-path="input"] .fault`, "not valid JSON")
 	assert.Equal(t, odd, string(p.draft("forms").Nodes[1].Input))
+	p.set("input", odd)
 
 	p.use(node("route"))
 	for i, text := range []string{"gone", "7", `"8"`, "default"} {

@@ -197,6 +197,19 @@ func (c *Client) editor(ctx context.Context, call call) (*Editor, error) {
 	return &Editor{Draft: d, c: c, path: workflowPath(d.Blueprint.Name)}, nil
 }
 
+// Archive closes a published workflow to new runs, or opens it again.
+func (c *Client) Archive(ctx context.Context, workflow string, archived bool) error {
+	if archived {
+		return c.do(ctx, put(workflowPath(workflow)+"/archive", nil))
+	}
+	return c.do(ctx, remove(workflowPath(workflow)+"/archive"))
+}
+
+// DeleteWorkflow erases a workflow with its draft, experiment and marks; see [flow.Tenant.DeleteWorkflow].
+func (c *Client) DeleteWorkflow(ctx context.Context, workflow string) error {
+	return c.do(ctx, remove(workflowPath(workflow)))
+}
+
 // SetSecret sets a secret for all versions and the draft. Nothing returns it.
 func (c *Client) SetSecret(ctx context.Context, workflow, name, value string) error {
 	return c.do(ctx, put(workflowPath(workflow)+"/secrets/"+url.PathEscape(name), secretValue{value}))

@@ -73,7 +73,7 @@ func (c *Client) Runs(ctx context.Context, f flow.RunFilter) iter.Seq2[flow.Run,
 // Steps yields steps of a run, and stops after an error.
 func (c *Client) Steps(ctx context.Context, run string, f flow.StepFilter) iter.Seq2[flow.Step, error] {
 	return pages[flow.Step](ctx, c, runPath(run)+"/steps", f.After, f.Limit,
-		"parent", f.Parent, "failed", strconv.FormatBool(f.Failed))
+		"parent", f.Parent, "failed", strconv.FormatBool(f.Failed), "waiting", strconv.FormatBool(f.Waiting))
 }
 
 // Step returns one step of a run, with its whole input and output.
@@ -144,6 +144,16 @@ func (c *Client) Wait(ctx context.Context, run string) (flow.Run, error) {
 // Signal sends a signal; see [flow.Tenant.Signal].
 func (c *Client) Signal(ctx context.Context, run string, s flow.Signal) error {
 	return c.do(ctx, post(runPath(run)+"/signals", s))
+}
+
+// UntakenSignals yields the signals that no node has taken, without data of over 2 KiB.
+func (c *Client) UntakenSignals(ctx context.Context, run string) iter.Seq2[flow.Signal, error] {
+	return pages[flow.Signal](ctx, c, runPath(run)+"/signals", "", 0)
+}
+
+// RetryItems starts a run that repeats the failed items of another; see [flow.Tenant.RetryItems].
+func (c *Client) RetryItems(ctx context.Context, run string) (flow.Run, error) {
+	return fetch[flow.Run](ctx, c, post(runPath(run)+"/retry-items", nil))
 }
 
 // Cancel asks a running or failed run to end.

@@ -6,6 +6,7 @@ import (
 	_ "embed" // For the description of the API.
 	"encoding/hex"
 	"errors"
+	"html/template"
 	"iter"
 	"log/slog"
 	"net/http"
@@ -27,6 +28,8 @@ type Options struct {
 	MaxSample int
 	// Poll is how often a followed run is read. Zero means 300 ms.
 	Poll time.Duration
+	// Language is "en" or "de", for a browser that asks for neither. Empty means "en".
+	Language string
 	// TrustedOrigins, such as "https://app.example", may write although they are not
 	// the handler's own origin.
 	TrustedOrigins []string
@@ -42,6 +45,8 @@ type server struct {
 	store  assay.Store
 	opts   Options
 	app    *web.App
+	frame  *template.Template
+	german german
 }
 
 // New returns the handler of the API and the pages, which works under any path
@@ -61,20 +66,28 @@ func New(
 		return nil, invalidf("the console needs an engine and a store")
 	case o.MaxSample < 0 || o.Poll < 0:
 		return nil, invalidf("the options of the console cannot be negative")
+	case o.Language != "" && o.Language != web.English && o.Language != web.German:
+		return nil, invalidf(`the language %q is neither "en" nor "de"`, o.Language)
 	}
 	o.MaxSample, o.Poll = cmp.Or(o.MaxSample, 10_000), cmp.Or(o.Poll, 300*time.Millisecond)
-	app, err := web.New(authenticate, web.Options{
+	s := &server{engine: engine, store: store, opts: o}
+	var err error
+	if s.german, err = readGerman(); err != nil {
+		return nil, err
+	}
+	if s.frame, err = web.Template(assets, nil, "page.html"); err != nil {
+		return nil, err
+	}
+	s.app, err = web.New(authenticate, web.Options{
 		Static: staticFiles(), MaxBody: o.MaxBodyBytes, TrustedOrigins: o.TrustedOrigins, Logger: o.Logger,
+		ErrorPage: s.errorPage, Messages: s.german.messages,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &server{engine: engine, store: store, opts: o, app: app}
 	s.routeAPI()
-	if err := s.routePages(); err != nil {
-		return nil, err
-	}
-	return app, nil
+	s.routePages()
+	return s.app, nil
 }
 
 func (s *server) routeAPI() {
@@ -89,6 +102,9 @@ func (s *server) routeAPI() {
 		"GET /api/workflows":  (*request).workflows,
 		"POST /api/workflows": (*request).create,
 
+		"DELETE" + workflow:                             withDraft((*request).deleteWorkflow),
+		"PUT" + workflow + "/archive":                   (*request).archive,
+		"DELETE" + workflow + "/archive":                (*request).archive,
 		"GET" + workflow + "/draft":                     withDraft((*request).getDraft),
 		"PUT" + workflow + "/draft":                     (*request).replaceDraft,
 		"DELETE" + workflow + "/draft":                  (*request).discardDraft,
@@ -121,9 +137,11 @@ func (s *server) routeAPI() {
 		"GET" + run + "/events":       (*request).follow,
 		"GET" + run + "/steps":        (*request).steps,
 		"GET" + run + "/step":         (*request).step,
+		"GET" + run + "/signals":      (*request).untakenSignals,
 		"POST" + run + "/signals":     withBody((*request).signal),
 		"POST" + run + "/cancel":      (*request).cancel,
 		"POST" + run + "/retry":       (*request).retry,
+		"POST" + run + "/retry-items": (*request).retryItems,
 		"GET" + run + "/session":      (*request).session,
 		"POST" + run + "/tool-calls":  withBody((*request).callTool),
 		"GET" + run + "/conversation": (*request).conversation,
@@ -173,7 +191,7 @@ func (s *server) handle(pattern string, answer func(*request) (any, error)) {
 		v, err := answer(r)
 		if problems, ok := errors.AsType[flow.Problems](err); ok {
 			return &web.Problem{Status: http.StatusUnprocessableEntity, Kind: assay.KindInvalidInput,
-				Detail: problems.Error(), Extra: map[string]any{"problems": problems}}
+				Detail: problems.Error(), Extra: map[string]any{"problems": r.translate(problems)}}
 		} else if err != nil {
 			return err
 		}
@@ -186,7 +204,7 @@ func (s *server) handle(pattern string, answer func(*request) (any, error)) {
 		case *Draft:
 			w.Header().Set("ETag", strconv.Quote(v.Revision))
 		}
-		return web.JSON(w, cmp.Or(r.status, http.StatusOK), v)
+		return web.JSON(w, cmp.Or(r.status, http.StatusOK), r.translate(v))
 	})
 }
 

@@ -65,16 +65,16 @@ func (r *request) draft() (*draftRow, error) {
 	return &row, err
 }
 
-// published returns the current version, which is empty if there is none.
-func (r *request) published() (int, *flow.Blueprint, error) {
+// published returns the workflow and its current version, which are empty if there is none.
+func (r *request) published() (flow.Workflow, *flow.Blueprint, error) {
 	w, err := r.tenant.Workflow(r.Context(), r.workflow)
 	if assay.KindOf(err) == assay.KindNotFound {
-		return 0, &flow.Blueprint{}, nil
+		return w, &flow.Blueprint{}, nil
 	} else if err != nil {
-		return 0, nil, err
+		return w, nil, err
 	}
 	bp, err := r.tenant.Blueprint(r.Context(), r.workflow, w.Current)
-	return w.Current, bp, err
+	return w, bp, err
 }
 
 func (r *request) view(row *draftRow) (*Draft, error) {
@@ -82,7 +82,7 @@ func (r *request) view(row *draftRow) (*Draft, error) {
 	if bp.Nodes == nil {
 		bp.Nodes = []flow.Node{}
 	}
-	current, published, err := r.published()
+	w, published, err := r.published()
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +96,9 @@ func (r *request) view(row *draftRow) (*Draft, error) {
 		return nil, err
 	}
 	d := &Draft{
-		Blueprint: bp, Revision: revision(row), Base: row.Value.Base, Current: current, Changed: len(changes(published, &bp)) > 0,
-		EditedBy: row.Value.By, Edited: row.Value.Time, Problems: append(flow.Problems{}, problems...),
+		Blueprint: bp, Revision: revision(row), Base: row.Value.Base, Current: w.Current, Archived: w.Archived,
+		Changed: len(changes(published, &bp)) > 0, EditedBy: row.Value.By, Edited: row.Value.Time,
+		Problems: append(flow.Problems{}, problems...), Warnings: r.engine.Warnings(&bp),
 		Ports: r.ports(&bp), Secrets: append([]string{}, secrets...),
 	}
 	return d, nil
@@ -222,12 +223,12 @@ func (r *request) create() (any, error) {
 		return nil, err
 	}
 	r.workflow, r.status = bp.Name, http.StatusCreated
-	current, _, err := r.published()
+	w, _, err := r.published()
 	row := draftRow{Value: draftRecord{Blueprint: *bp, By: r.user, Time: time.Now().UTC()}}
-	if err == nil && current == 0 {
+	if err == nil && w.Current == 0 {
 		row.Version, err = drafts.Save(r.Context(), r.store, r.key(), &row.Value, assay.IfAbsent)
 	}
-	if current != 0 || assay.KindOf(err) == assay.KindConflict {
+	if w.Current != 0 || assay.KindOf(err) == assay.KindConflict {
 		return nil, assay.Errorf(assay.KindConflict, "there already is a workflow %s", bp.Name)
 	} else if err != nil {
 		return nil, err
@@ -260,11 +261,11 @@ func (r *request) discardDraft() (any, error) {
 	if err != nil || row.Version == "" {
 		return nil, err
 	}
-	current, _, err := r.published()
+	w, _, err := r.published()
 	if err == nil {
 		err = r.store.Commit(r.Context(), drafts.Delete(row.Key, row.Version))
 	}
-	if err != nil || current != 0 {
+	if err != nil || w.Current != 0 {
 		return nil, err
 	}
 	// The workflow is gone, and a later one of its name must not inherit its secrets.
@@ -315,4 +316,27 @@ func (r *request) makeCurrent(version int) error {
 		return err
 	}
 	return r.store.Commit(r.Context(), experiments.Delete(r.key(), assay.IfAny))
+}
+
+func (r *request) archive() (any, error) {
+	return nil, r.tenant.Archive(r.Context(), r.workflow, r.Method == http.MethodPut)
+}
+
+// deleteWorkflow erases what the console keeps once the engine has agreed. Marks that an
+// interruption leaves behind go with [request.sweepSome].
+func (r *request) deleteWorkflow(*draftRow) (any, error) {
+	err := r.tenant.DeleteWorkflow(r.Context(), r.workflow)
+	if err != nil && assay.KindOf(err) != assay.KindNotFound {
+		return nil, err
+	}
+	if err := r.store.Commit(r.Context(), experiments.Delete(r.key(), assay.IfAny)); err != nil {
+		return nil, err
+	}
+	if _, err := r.sweepMarks(assay.Query{Prefix: r.key() + " "}); err != nil {
+		return nil, err
+	}
+	if _, err = r.discardDraft(); assay.KindOf(err) == assay.KindNotFound {
+		err = nil // It had no draft.
+	}
+	return nil, err
 }

@@ -50,18 +50,43 @@ func (r *request) setNode() (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	move, err := r.flag("move_edges")
+	if err != nil {
+		return nil, err
+	}
 	id := r.PathValue("node")
 	return r.edit(func(bp *flow.Blueprint) error {
 		i, err := findNode(bp, id)
 		if err != nil {
 			return err
 		}
-		n.ID, n.Type = cmp.Or(n.ID, id), cmp.Or(n.Type, bp.Nodes[i].Type)
+		if n.ID, n.Type = cmp.Or(n.ID, id), cmp.Or(n.Type, bp.Nodes[i].Type); move {
+			r.moveEdges(bp, bp.Nodes[i], n)
+		}
 		if bp.Nodes[i] = n; n.ID != id && isID(n.ID) {
 			rename(bp, id, n.ID)
 		}
 		return nil
 	})
+}
+
+// moveEdges has the edges of a port follow when its class, case or tool is renamed: that is,
+// when a new port stands in the place of one that has gone.
+func (r *request) moveEdges(bp *flow.Blueprint, old, next flow.Node) {
+	names := func(n flow.Node) []string {
+		ports, _ := r.engine.Ports(n) // Faulty settings give none.
+		return slices.Concat(ports.Branches, ports.Blocks)
+	}
+	before, after := names(old), names(next)
+	if len(before) != len(after) {
+		return
+	}
+	for i, e := range bp.Edges {
+		at := slices.Index(before, e.On)
+		if e.From == old.ID && at >= 0 && !slices.Contains(after, e.On) && !slices.Contains(before, after[at]) {
+			bp.Edges[i].On = after[at]
+		}
+	}
 }
 
 // expression matches a ${…} whose braces are nested at most once.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -24,10 +25,57 @@ type experimentRecord struct {
 
 const maxArms, maxWeight = 10, 1_000_000
 
-// assign returns the version for a start, or zero if there is no experiment.
-func (r *request) assign(key string) (int, error) {
+// startSplit starts a run on the version that an experiment picks, if there is one.
+func (r *request) startSplit(s Start) (flow.Run, error) {
 	row, err := experiments.Find(r.Context(), r.store, r.key())
-	return pick(row.Value.Arms, r.key(), key), err
+	if err != nil {
+		return flow.Run{}, err
+	}
+	arms := row.Value.Arms
+	version := pick(arms, r.key(), cmp.Or(s.SplitKey, s.Key, assay.NewVersion()))
+	variables, err := r.variablesByArm(arms, s.Variables)
+	if err != nil {
+		return flow.Run{}, err
+	}
+	start := func(version int) (flow.Run, error) {
+		opts := &flow.StartOptions{Key: s.Key, Version: version, Variables: variables[version]}
+		return r.tenant.Start(r.Context(), r.workflow, s.Input, opts)
+	}
+	run, err := start(version)
+	// Under other weights, the first start with this key may have gone to another version, with its variables.
+	for _, arm := range arms {
+		if s.Key != "" && arm.Version != version && assay.KindOf(err) == assay.KindConflict {
+			run, err = start(arm.Version)
+		}
+	}
+	return run, err
+}
+
+// variablesByArm returns a start's variables by version, without those that only other arms
+// declare. One that no arm declares stays, so that the start is refused. Version zero has all.
+func (r *request) variablesByArm(arms []Arm, given map[string]any) (map[int]map[string]any, error) {
+	all, declared := map[int]map[string]any{0: given}, map[string][]int{}
+	if len(given) == 0 {
+		return all, nil
+	}
+	for _, arm := range arms {
+		bp, err := r.tenant.Blueprint(r.Context(), r.workflow, arm.Version)
+		if err != nil {
+			return nil, err
+		}
+		for _, v := range bp.Variables {
+			if !v.Secret {
+				declared[v.Name] = append(declared[v.Name], arm.Version)
+			}
+		}
+	}
+	for _, arm := range arms {
+		all[arm.Version] = maps.Clone(given)
+		maps.DeleteFunc(all[arm.Version], func(name string, _ any) bool {
+			return declared[name] != nil && !slices.Contains(declared[name], arm.Version)
+		})
+	}
+	return all, nil
 }
 
 // pick is weighted rendezvous hashing: each arm draws an exponential time from the
@@ -167,6 +215,7 @@ func (r *request) measure(arm Arm, since time.Time) (ArmResult, error) {
 		sampled[r.auditKey(run)] = true
 		if a.Runs[run.Status]++; run.Status == flow.Succeeded {
 			seconds = append(seconds, run.Ended.Sub(run.Started).Seconds())
+			a.WithFailedItems += min(run.FailedItems, 1)
 		}
 		if run.Status == flow.Succeeded || run.Status == flow.Failed {
 			costs = append(costs, run.Usage.Cost)

@@ -24,15 +24,21 @@ import (
 )
 
 // world is a console under /console/ whose every answer is checked against the
-// description. A token is the name of its tenant, and the browser is acme.
+// description. A token is the name of its tenant, and a browser is acme unless
+// its cookie "tenant" says otherwise.
 type world struct {
 	*testing.T
 	ctx    context.Context
 	url    string
 	engine *flow.Engine
+	store  assay.Store
 	spec   *webtest.Spec
 	acme   *Client
 	mended atomic.Bool
+	// While cut is set, no request reaches the console. While mute is set, no write gets its answer.
+	cut, mute atomic.Bool
+	// booked counts the calls of the node type "fragile".
+	booked atomic.Int64
 }
 
 type greetSettings struct {
@@ -71,6 +77,7 @@ func newWorld(t *testing.T) *world { return newWorldOn(t, flow.New) }
 
 func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.Engine, error)) *world {
 	w, store := &world{T: t, ctx: t.Context()}, memory.NewStore()
+	w.store = store
 	var err error
 	w.engine, err = newEngine(store, &flow.Options{
 		Model: model{}, Poll: 20 * time.Millisecond,
@@ -86,7 +93,7 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 			}),
 			flow.StageWith("ship", func(_ context.Context, s routeSettings, _ any) (routeSettings, error) { return s, nil }),
 			flow.Stage("fragile", func(_ context.Context, breaks bool) (string, error) {
-				if breaks && !w.mended.Load() {
+				if w.booked.Add(1); breaks && !w.mended.Load() {
 					return "", assay.Errorf(assay.KindBadRequest, "the calendar refused the booking")
 				}
 				return "booked", nil
@@ -101,6 +108,8 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 	handler, err := New(w.engine, store, func(r *http.Request) (string, string, error) {
 		if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
 			return "program", token, nil
+		} else if c, err := r.Cookie("tenant"); err == nil {
+			return "bo", c.Value, nil
 		} else if r.Header.Get("Sec-Fetch-Mode") != "" {
 			return "ada", "acme", nil
 		}
@@ -110,7 +119,15 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 	w.spec = webtest.OpenAPI(t, openAPI, handler.(*web.App).Routes(), "/api/")
 	mux := http.NewServeMux()
 	mux.Handle("/console/", http.StripPrefix("/console", w.spec.Check(handler)))
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && w.mute.Load() {
+			mux.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		if w.cut.Load() || r.Method != http.MethodGet && w.mute.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		mux.ServeHTTP(rw, r)
+	}))
 	t.Cleanup(server.Close)
 	w.url = server.URL + "/console/"
 	w.acme = w.client("acme")

@@ -5,6 +5,7 @@ info:
   description: >-
     Build, publish, run and compare workflows. The host's authentication names the tenant;
     what belongs to another tenant is answered with 404. Errors are RFC 9457 problem details.
+    With the header "Assay-Language: de", their messages are in German where a translation exists.
 servers:
   - url: ..
 security:
@@ -44,6 +45,28 @@ paths:
       responses:
         "201": {$ref: "#/components/responses/Draft"}
         default: {$ref: "#/components/responses/Problem"}
+  /api/workflows/{workflow}:
+    parameters: [{$ref: "#/components/parameters/Workflow"}]
+    delete:
+      operationId: deleteWorkflow
+      summary: Erase a workflow with its versions, secrets and runs. While it has open runs or callers, the answer is 409
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/workflows/{workflow}/archive:
+    parameters: [{$ref: "#/components/parameters/Workflow"}]
+    put:
+      operationId: archiveWorkflow
+      summary: Refuse new starts with 409, and keep everything
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: restoreWorkflow
+      summary: Take starts again
+      responses:
+        "204": {description: Done}
+        default: {$ref: "#/components/responses/Problem"}
   /api/workflows/{workflow}/draft:
     parameters: [{$ref: "#/components/parameters/Workflow"}]
     get:
@@ -82,7 +105,9 @@ paths:
     put:
       operationId: setNode
       summary: Replace a node. With a new id, edges and expressions follow
-      parameters: [{$ref: "#/components/parameters/IfMatch"}]
+      parameters:
+        - {$ref: "#/components/parameters/IfMatch"}
+        - {name: move_edges, in: query, schema: {type: boolean}, description: "Edges follow a renamed class, case or tool too"}
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
       responses:
         "200": {$ref: "#/components/responses/Draft"}
@@ -300,6 +325,7 @@ paths:
       summary: Follow a run as server-sent events
       parameters:
         - {name: open, in: query, schema: {type: string}, description: "A block, such as each/7, to report with its nodes and the blocks around it"}
+        - {name: language, in: query, schema: {type: string, enum: [en, de]}, description: "The language of the errors"}
       responses:
         "200":
           description: >-
@@ -315,6 +341,7 @@ paths:
       parameters:
         - {name: parent, in: query, schema: {type: string}, description: "By default the run itself"}
         - {name: failed, in: query, schema: {type: boolean}, description: "List instead the failed nodes at any depth"}
+        - {name: waiting, in: query, schema: {type: boolean}, description: "List instead the nodes that wait for a signal, at any depth"}
         - {$ref: "#/components/parameters/After"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
@@ -331,6 +358,13 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
   /api/runs/{run}/signals:
     parameters: [{$ref: "#/components/parameters/Run"}]
+    get:
+      operationId: listUntakenSignals
+      summary: List the signals that no node has taken, without data of over 2 KiB
+      parameters: [{$ref: "#/components/parameters/After"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200": {description: The signals, content: {application/json: {schema: {$ref: "#/components/schemas/Signals"}}}}
+        default: {$ref: "#/components/responses/Problem"}
     post:
       operationId: signalRun
       summary: Send a signal, which is kept until a node waits for it
@@ -354,6 +388,15 @@ paths:
       summary: Continue a failed run from the nodes that failed
       responses:
         "204": {description: Done}
+        "429": {$ref: "#/components/responses/Limited"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/runs/{run}/retry-items:
+    parameters: [{$ref: "#/components/parameters/Run"}]
+    post:
+      operationId: retryItems
+      summary: Start a run that repeats the failed items of one that has succeeded. A second call returns the same run
+      responses:
+        "201": {description: The new run, content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
         "429": {$ref: "#/components/responses/Limited"}
         default: {$ref: "#/components/responses/Problem"}
   /api/runs/{run}/session:
@@ -539,6 +582,7 @@ components:
         updated: {type: string, format: date-time}
         draft: {type: boolean}
         experiment: {type: boolean}
+        archived: {type: boolean}
     Workflows:
       type: object
       additionalProperties: false
@@ -558,6 +602,8 @@ components:
         edited_by: {type: string}
         edited: {type: string, format: date-time}
         problems: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Fault"}, description: "What is valid and yet probably not meant"}
+        archived: {type: boolean}
         ports: {type: object, additionalProperties: {$ref: "#/components/schemas/Ports"}, description: "By the id of each node"}
         secrets: {type: array, items: {type: string}, description: "The names of the secrets that have a value"}
     Graph:
@@ -667,6 +713,9 @@ components:
         failed_node: {type: string}
         dead_letter: {type: string}
         replays: {type: integer}
+        failed_items: {type: integer, description: "The items that its loops have passed over"}
+        retry_of: {type: string, description: "The run whose failed items it repeats"}
+        retried_by: {type: string}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
         usage: {$ref: "#/components/schemas/Usage"}
@@ -737,6 +786,13 @@ components:
         node: {type: string, description: "The only node that may take it"}
         data: {}
         sent: {type: string, format: date-time}
+    Signals:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Signal"}}
+        next: {type: string}
     Tool:
       type: object
       additionalProperties: false
@@ -845,6 +901,7 @@ components:
         runs: {type: object, additionalProperties: {type: integer}, description: "By status"}
         truncated: {type: boolean, description: "Whether older runs are left out"}
         success: {$ref: "#/components/schemas/Estimate", description: "The share of succeeded runs among succeeded and failed ones"}
+        with_failed_items: {type: integer, description: "The succeeded runs whose loops passed over failed items"}
         latency: {$ref: "#/components/schemas/Estimate", description: "The mean seconds of succeeded runs"}
         cost: {$ref: "#/components/schemas/Estimate", description: "The mean cost of succeeded and failed runs"}
         audits: {$ref: "#/components/schemas/Estimate", description: "The share of marked runs without a bad mark"}

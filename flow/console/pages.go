@@ -5,11 +5,12 @@ import (
 	"embed"
 	"io/fs"
 	"net/http"
+	"strings"
 
 	"github.com/assay/assay/internal/web"
 )
 
-//go:embed page.html static
+//go:embed page.html de.yaml static
 var assets embed.FS
 
 func staticFiles() fs.FS {
@@ -19,11 +20,7 @@ func staticFiles() fs.FS {
 
 // routePages adds the pages. Each is the shared frame around a script, which does
 // all its reading and writing through the API.
-func (s *server) routePages() error {
-	frame, err := web.Template(assets, nil, "page.html")
-	if err != nil {
-		return err
-	}
+func (s *server) routePages() {
 	for _, p := range []struct {
 		path, title, script string
 		runs, wide          bool
@@ -44,13 +41,42 @@ func (s *server) routePages() error {
 			if err != nil {
 				return nil, err
 			}
-			return answered{}, web.Render(r.w, r.Request, http.StatusOK, frame, web.Page{
-				App: "console", Title: cmp.Or(p.title, r.workflow), Wide: p.wide,
-				Nav:    []web.Link{{Label: "Workflows", Current: !p.runs}, {Href: "runs", Label: "Runs", Current: p.runs}},
-				Extra:  []web.Link{{Href: "api/openapi.yaml", Label: "API"}},
-				Styles: []string{"console.css"}, Scripts: []string{p.script}, Data: cmp.Or(r.workflow, r.run),
-			})
+			page := s.page(r.w, r.Request, p.title, p.runs)
+			page.Title, page.Wide, page.Scripts = cmp.Or(page.Title, r.workflow), p.wide, []string{p.script}
+			data := pageData{Subject: cmp.Or(r.workflow, r.run)}
+			if page.Lang == web.German {
+				data.Words = s.german.json
+			}
+			page.Data = data
+			return answered{}, web.Render(r.w, r.Request, http.StatusOK, s.frame, page)
 		})
 	}
-	return nil
+}
+
+// pageData is what page.html shows: a script's subject and words, or else a problem.
+type pageData struct{ Subject, Words, Problem string }
+
+// page returns the frame in the user's language.
+func (s *server) page(w http.ResponseWriter, r *http.Request, title string, runs bool) web.Page {
+	lang := web.Language(w, r, cmp.Or(s.opts.Language, web.English))
+	t := func(english string) string {
+		if lang == web.German {
+			return cmp.Or(s.german.Pages[english], english)
+		}
+		return english
+	}
+	return web.Page{
+		App: t("console"), Title: t(title), Lang: lang, Styles: []string{"console.css"},
+		Nav:   []web.Link{{Label: t("Workflows"), Current: !runs}, {Href: "runs", Label: t("Runs"), Current: runs}},
+		Extra: []web.Link{{Href: "api/openapi.yaml", Label: "API"}, web.OtherLanguage(r, lang)},
+	}
+}
+
+func (s *server) errorPage(w http.ResponseWriter, r *http.Request, p *web.Problem) {
+	titles := map[int]string{http.StatusUnauthorized: "Not signed in", http.StatusNotFound: "Not found"}
+	page := s.page(w, r, cmp.Or(titles[p.Status], "That did not work"), strings.HasPrefix(r.URL.Path, "/runs"))
+	page.Data = pageData{Problem: s.german.messages.In(page.Lang, p.Detail)}
+	if web.Render(w, r, p.Status, s.frame, page) != nil {
+		http.Error(w, p.Detail, p.Status)
+	}
 }

@@ -44,16 +44,15 @@ func (r *request) readStart() (Start, error) {
 
 func (r *request) start() (any, error) {
 	s, err := r.readStart()
-	if err == nil && s.Version == 0 {
-		s.Version, err = r.assign(cmp.Or(s.SplitKey, s.Key, assay.NewVersion()))
-	}
 	if err != nil {
 		return nil, err
+	} else if s.Version != 0 {
+		opts := &flow.StartOptions{Key: s.Key, Version: s.Version, Variables: s.Variables}
+		return r.tenant.Start(r.Context(), r.workflow, s.Input, opts)
 	}
-	opts := &flow.StartOptions{Key: s.Key, Version: s.Version, Variables: s.Variables}
-	run, err := r.tenant.Start(r.Context(), r.workflow, s.Input, opts)
+	run, err := r.startSplit(s)
 	if assay.KindOf(err) == assay.KindNotFound {
-		if row, draftErr := r.draft(); draftErr == nil && row.Value.Base == 0 && s.Version == 0 {
+		if row, draftErr := r.draft(); draftErr == nil && row.Value.Base == 0 {
 			err = assay.Errorf(assay.KindConflict, "the workflow %s is only a draft; publish it first", r.workflow)
 		}
 	}
@@ -181,7 +180,7 @@ func (r *request) follow() (any, error) {
 			}
 			p.Steps = append(p.Steps, nodes...)
 		}
-		return p, run.Status != flow.Running, nil
+		return r.translate(p), run.Status != flow.Running, nil
 	})
 }
 
@@ -228,10 +227,13 @@ func shorten(values ...*json.RawMessage) (large bool) {
 func (r *request) steps() (any, error) {
 	limit, limitErr := web.Limit(r.Request, usualPage, maxPage)
 	failed, failedErr := r.flag("failed")
-	if err := cmp.Or(limitErr, failedErr); err != nil {
+	waiting, waitingErr := r.flag("waiting")
+	if err := cmp.Or(limitErr, failedErr, waitingErr); err != nil {
 		return nil, err
 	}
-	f := flow.StepFilter{Parent: r.param("parent"), Failed: failed, After: r.param("after"), Limit: limit + 1}
+	f := flow.StepFilter{
+		Parent: r.param("parent"), Failed: failed, Waiting: waiting, After: r.param("after"), Limit: limit + 1,
+	}
 	return paged(r.tenant.Steps(r.Context(), r.run, f), limit, func(s flow.Step) string { return s.ID })
 }
 
@@ -240,6 +242,33 @@ func (r *request) step() (any, error) { return r.tenant.Step(r.Context(), r.run,
 func (r *request) signal(s flow.Signal) (any, error) {
 	s.ID = cmp.Or(s.ID, r.Header.Get("Idempotency-Key"))
 	return nil, r.tenant.Signal(r.Context(), r.run, s)
+}
+
+func (r *request) untakenSignals() (any, error) {
+	limit, err := web.Limit(r.Request, usualPage, maxPage)
+	if err != nil {
+		return nil, err
+	}
+	p, after := page[flow.Signal]{Items: []flow.Signal{}}, r.param("after")
+	for s, err := range r.tenant.UntakenSignals(r.Context(), r.run) {
+		switch {
+		case err != nil:
+			return nil, err
+		case s.ID <= after:
+		case len(p.Items) == limit:
+			p.Next = p.Items[limit-1].ID
+			return p, nil
+		default:
+			shorten(&s.Data)
+			p.Items = append(p.Items, s)
+		}
+	}
+	return p, nil
+}
+
+func (r *request) retryItems() (any, error) {
+	r.status = http.StatusCreated
+	return r.tenant.RetryItems(r.Context(), r.run)
 }
 
 func (r *request) cancel() (any, error) { return nil, r.tenant.Cancel(r.Context(), r.run) }

@@ -13,13 +13,19 @@ import (
 	"github.com/assay/assay/internal/dev/testenv"
 )
 
-func TestAPIOnTemporal(t *testing.T) {
+func TestOnTemporal(t *testing.T) {
 	t.Parallel()
 	cluster := must(client.DialContext(t.Context(), client.Options{
 		HostPort: testenv.Temporal(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 	}))(t)
 	t.Cleanup(cluster.Close)
-	testAPI(newWorldOn(t, func(store assay.Store, opts *flow.Options) (*flow.Engine, error) {
-		return temporal.New(store, cluster, &temporal.Options{Flow: *opts})
-	}), 5)
+	onTemporal := func(t *testing.T) *world {
+		return newWorldOn(t, func(store assay.Store, opts *flow.Options) (*flow.Engine, error) {
+			return temporal.New(store, cluster, &temporal.Options{Flow: *opts, TaskQueue: t.Name()})
+		})
+	}
+	t.Run("API", func(t *testing.T) { testAPI(onTemporal(t), 5) })
+	inBrowser(t, onTemporal, map[string]func(person){
+		"control": controlRuns, "items": retryFailedItems, "signals": findWhatWaits, "tenants": keepTenantsApart,
+	})
 }

@@ -23,6 +23,10 @@ type Draft struct {
 	Edited   time.Time `json:"edited,omitzero"`
 	// Problems keep the draft from being tried and published.
 	Problems flow.Problems `json:"problems"`
+	// Warnings name what is valid and yet probably not meant.
+	Warnings flow.Problems `json:"warnings,omitempty"`
+	// Archived is true if the workflow takes no starts.
+	Archived bool `json:"archived,omitempty"`
 	// Ports has the ports of each node, by id.
 	Ports map[string]flow.Ports `json:"ports"`
 	// Secrets names the secrets that have a value.
@@ -134,6 +138,8 @@ type ArmResult struct {
 	// and Cost the mean cost of the same runs.
 	Success Estimate `json:"success"`
 	Cost    Estimate `json:"cost"`
+	// WithFailedItems counts the succeeded runs whose loops passed over failed items.
+	WithFailedItems int `json:"with_failed_items,omitempty"`
 	// Latency is the mean duration of succeeded runs in seconds, waits included.
 	Latency Estimate `json:"latency"`
 	// Audits is the share of marked runs that have no bad mark. It counts runs since

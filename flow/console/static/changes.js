@@ -1,10 +1,11 @@
 // Shows the difference between two blueprints.
-import { badge, pretty } from "./ui.js";
+import { badge, pretty, t } from "./ui.js";
 import { el } from "./web.js";
 
 /** @import { Schemas } from "./ui.js" */
 
 const maxCells = 1_000_000;
+const parts = { workflow: t("workflow"), variable: t("variable"), node: t("node"), edge: t("edge") };
 
 /**
  * Compares two values line by line, by their longest common subsequence.
@@ -29,10 +30,11 @@ function lines(before, after) {
 
 /** @param {Schemas["Change"][]} changes */
 export function showChanges(changes) {
-  if (!changes.length) return el("p", { class: "muted" }, "Nothing differs.");
+  if (!changes.length) return el("p", { class: "muted" }, t("Nothing differs."));
   return el("div", { class: "changes" }, ...changes.map(({ part, name, before, after }) => {
-    const [verb, tone] = before === undefined ? ["added", "ok"] : after === undefined ? ["removed", "bad"] : ["changed", "warn"];
-    const title = [badge(verb, tone), el("span", { class: "muted" }, ` ${part} `), name];
-    return part === "edge" ? el("p", {}, ...title) : el("details", { open: verb === "changed" }, el("summary", {}, ...title), lines(before, after));
+    const [verb, tone] = before === undefined ? [t("added"), "ok"]
+      : after === undefined ? [t("removed"), "bad"] : [t("changed"), "warn"];
+    const title = [badge(verb, tone), el("span", { class: "muted" }, ` ${parts[part]} `), name];
+    return part === "edge" ? el("p", {}, ...title) : el("details", { open: tone === "warn" }, el("summary", {}, ...title), lines(before, after));
   }));
 }

@@ -1,22 +1,22 @@
-// The draft under edit: its requests one after another, undo, and conflicts.
-import { ask, call, parse, refused, workflowPath } from "./ui.js";
-import { el } from "./web.js";
+// The draft under edit: its requests one after another, and undo.
+import { same } from "./save.js";
+import { call, parse, refused, t, workflowPath } from "./ui.js";
 
 /** @import { Schemas } from "./ui.js" */
 /** @typedef {(method: string, path: string, body?: unknown) => Promise<void>} Send its path is below the draft */
 
-const maxUndo = 100, maxKept = 1_000_000;
+const maxUndo = 100, maxKept = 1_000_000, maxConflicts = 5;
 
 /**
- * Fires "change" when the draft or its being busy has changed, and "replace" before
- * that if open forms no longer show what it holds.
+ * Fires "state" as soon as it holds a new state, after "rename" for each node with a new id.
+ * "change" tells the page to draw itself.
  */
 export class Draft extends EventTarget {
   /** @type {Schemas["Blueprint"][]} */
   past = [];
   /** @type {Schemas["Blueprint"][]} */
   future = [];
-  /** The number of edits that are not yet saved. */
+  /** The number of requests that are under way or wait for their turn. */
   pending = 0;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
@@ -26,13 +26,14 @@ export class Draft extends EventTarget {
     super();
     this.state = state;
     this.path = workflowPath(state.blueprint.name);
-    const kept = parse(sessionStorage.getItem("undo") ?? "{}");
-    if (kept.page === location.pathname && kept.revision === state.revision) [this.past, this.future] = [kept.past, kept.future];
+    const { page, revision, past, future } = parse(sessionStorage.getItem("undo") ?? "{}");
+    if (page === location.pathname && revision === state.revision) [this.past, this.future] = [past, future];
   }
 
   /** Keeps the steps to undo while the tab shows another page, such as a trial. */
   remember() {
-    const kept = JSON.stringify({ page: location.pathname, revision: this.state.revision, past: this.past, future: this.future });
+    const { past, future, state: { revision } } = this;
+    const kept = JSON.stringify({ page: location.pathname, revision, past, future });
     sessionStorage.setItem("undo", kept.length < maxKept ? kept : "{}");
   }
 
@@ -44,15 +45,42 @@ export class Draft extends EventTarget {
     return this.state.blueprint.edges ?? [];
   }
 
+  /** The problems of the draft, and behind them its warnings. */
+  get remarks() {
+    const { problems, warnings = [] } = this.state;
+    return [...problems.map((one) => ({ ...one, tone: "bad" })), ...warnings.map((one) => ({ ...one, tone: "warn" }))];
+  }
+
+  /** @param {string} id */
+  node(id) {
+    return this.nodes.find((node) => node.id === id);
+  }
+
   /** The header that makes a request fail if someone else has changed the draft. */
   get guard() {
     return { "If-Match": `"${this.state.revision}"` };
   }
 
+  /** Drawing waits for the running script, since removing a focused field saves it and so draws again. */
+  changed() {
+    queueMicrotask(() => this.dispatchEvent(new Event("change")));
+  }
+
+  /** @param {Schemas["Draft"]} state */
+  #adopt(state) {
+    const before = this.nodes;
+    this.state = state;
+    this.nodes.forEach(({ id, type }, i) => {
+      const { id: from = "", type: was } = before[i] ?? {};
+      if (was !== type || this.node(from) || before.some((node) => node.id === id)) return;
+      this.dispatchEvent(new CustomEvent("rename", { detail: { from, to: id } }));
+    });
+    this.dispatchEvent(new Event("state"));
+    this.changed();
+  }
+
   /** @type {Send} */
-  #send = async (method, path, body) => {
-    this.state = await call(method, `${this.path}/draft${path}`, body, this.guard);
-  };
+  #send = async (method, path, body) => this.#adopt(await call(method, `${this.path}/draft${path}`, body, this.guard));
 
   /**
    * Runs work once the edits before it are done.
@@ -61,10 +89,10 @@ export class Draft extends EventTarget {
    */
   after(work) {
     this.pending++;
-    this.dispatchEvent(new Event("change"));
+    this.changed();
     const done = this.#queue.then(work).finally(() => {
       this.pending--;
-      this.dispatchEvent(new Event("change"));
+      this.changed();
     });
     this.#queue = done.catch(() => {});
     return done;
@@ -72,55 +100,46 @@ export class Draft extends EventTarget {
 
   /** Reads the draft again. What others have done to it cannot be undone from here. */
   async reload() {
-    const known = JSON.stringify(this.state.blueprint);
-    this.state = await call("GET", `${this.path}/draft`);
-    if (JSON.stringify(this.state.blueprint) !== known) [this.past, this.future] = [[], []];
-    this.dispatchEvent(new Event("replace"));
+    const state = await call("GET", `${this.path}/draft`);
+    if (!same(state.blueprint, this.state.blueprint)) [this.past, this.future] = [[], []];
+    this.#adopt(state);
   }
 
   /**
-   * Makes one step that can be undone. After a conflict, change may be called again.
+   * Makes one step that can be undone. If someone else has changed the draft, change is called again on theirs.
    * @param {(send: Send) => Promise<unknown>} change
    */
   edit(change) {
     const attempt = async () => {
       const before = this.state.blueprint;
-      try {
-        await change(this.#send);
-      } finally {
-        if (JSON.stringify(before) !== JSON.stringify(this.state.blueprint)) [this.past, this.future] = [[...this.past.slice(1 - maxUndo), before], []];
-      }
+      await change(this.#send).finally(() => {
+        if (!same(before, this.state.blueprint)) [this.past, this.future] = [[...this.past.slice(1 - maxUndo), before], []];
+      });
     };
-    return this.after(() => this.#settle(attempt, true));
+    return this.after(async () => {
+      for (let conflicts = 0; ; conflicts++) {
+        try {
+          return await attempt();
+        } catch (error) {
+          if (!refused(error, 412) || conflicts === maxConflicts) throw error;
+          await this.reload();
+        }
+      }
+    });
   }
 
   /** @param {"past" | "future"} from past undoes a step, and future redoes it */
   travel(from) {
-    return this.after(() => this.#settle(async () => {
+    return this.after(async () => {
       const before = this.state.blueprint, wanted = this[from].at(-1);
       if (!wanted) return;
-      await this.#send("PUT", "", wanted);
+      await this.#send("PUT", "", wanted).catch(async (error) => {
+        if (!refused(error, 412)) throw error;
+        await this.reload();
+        throw new Error(t("That would have undone somebody else's work. You now see their draft."));
+      });
       this[from].pop();
       this[from === "past" ? "future" : "past"].push(before);
-      this.dispatchEvent(new Event("replace"));
-    }, false));
-  }
-
-  /**
-   * Lets the user decide what follows if an attempt meets someone else's change.
-   * @param {() => Promise<void>} attempt
-   * @param {boolean} repeatable
-   */
-  async #settle(attempt, repeatable) {
-    try {
-      await attempt();
-    } catch (error) {
-      if (!refused(error, 412)) throw error;
-      const load = () => this.reload(), repeat = () => load().then(attempt).then(() => this.dispatchEvent(new Event("replace")));
-      const chosen = await ask("Conflicting edits", [el("p", {}, `Your last change is not saved: ${error.message}.`),
-        repeatable && el("p", { class: "muted" }, "Applying your change replaces what they did to the same node or variable.")],
-        { "Load their draft": load, ...(repeatable && { "Apply my change to it": repeat }) });
-      if (!chosen) throw error;
-    }
+    });
   }
 }

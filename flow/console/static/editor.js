@@ -1,20 +1,25 @@
 // The editor: a palette, the graph of the draft, and a panel for what is selected.
-import { showChanges } from "./changes.js";
 import { Draft } from "./draft.js";
 import { glyph, Graph } from "./graph.js";
 import { connect, disconnect, nodePanel, portName, removeNode } from "./inspector.js";
 import { workflowPanel } from "./overview.js";
+import { publish, unsavedNotice } from "./publish.js";
 import { startCurrent, startRun } from "./start.js";
-import { ask, badge, begin, button, call, complain, counted, isObject, page, refused, subject, update, workflowHeading, workflowPath } from "./ui.js";
-import { el, toast } from "./web.js";
+import {
+  badge, begin, button, call, complain, counted, href, page, subject, t, update, workflowHeading, workflowPath,
+} from "./ui.js";
+import { Unsaved } from "./unsaved.js";
+import { el, isObject } from "./web.js";
 
 /** @import { Schemas } from "./ui.js" */
 /** @typedef {{from: string, on: string}} Port */
 
 const graph = new Graph(), bar = el("div", { class: "head" }), hint = el("p", { class: "hint", role: "status" });
-const side = el("aside", { class: "panel", "aria-label": "Selection" });
+const side = el("aside", { class: "panel", "aria-label": t("Selection") });
 /** @type {Draft} */
 let draft;
+/** @type {Unsaved} */
+let unsaved;
 /** @type {Schemas["NodeType"][]} */
 let types;
 /** @type {import("./inspector.js").Panel} */
@@ -46,40 +51,46 @@ function exists() {
 function openPanel() {
   if (!exists()) chosen = {};
   const { node, edge } = chosen;
-  if (node) panel = nodePanel(draft, node, types);
-  else if (!edge) panel = workflowPanel(draft, (id) => choose({ node: { id } }));
+  if (node) panel = nodePanel(unsaved, node, types);
+  else if (!edge) panel = workflowPanel(unsaved, (id) => choose({ node: { id } }));
   else {
-    panel = { refresh() {}, element: el("div", { class: "stack" }, el("div", { class: "head" }, el("h2", {}, "Connection"),
-      button("Delete", removeChosen, { class: "small danger", id: "delete" })), el("p", {}, `From ${edge.from} (${portName(edge.on)}) to ${edge.to}`)) };
+    const remove = button(t("Delete"), removeChosen, { class: "small danger", id: "delete" });
+    panel = { refresh() {}, element: el("div", { class: "stack" },
+      el("div", { class: "head" }, el("h2", {}, t("Connection")), remove),
+      el("p", {}, t("From %s (%s) to %s", edge.from, portName(edge.on), edge.to))) };
   }
   side.replaceChildren(panel.element);
 }
 
-/**
- * Selects once the edits under way are saved, so that the panel shows them.
- * @param {typeof chosen} next
- */
-const choose = (next) => draft.after(() => {
+/** @param {typeof chosen} next */
+function choose(next) {
   [chosen, armed] = [next, undefined];
   openPanel();
+  draw();
   side.scrollTop = 0;
-}).then(() => next.node && graph.reveal(next.node.id));
+  if (next.node) graph.reveal(next.node.id);
+}
 
-const removeChosen = async () => (chosen.node ? removeNode(draft, chosen.node) : chosen.edge && disconnect(draft, chosen.edge));
+async function removeChosen() {
+  if (chosen.node) await removeNode(unsaved, chosen.node);
+  else if (chosen.edge) await disconnect(draft, chosen.edge);
+}
 
 /** @param {string} type */
 async function add(type) {
-  let id = "";
+  const stem = type.replace(/[^\p{L}0-9_]/gu, "_").replace(/^\d/, "_$&").slice(0, 60);
+  let added = "";
   await draft.edit(async (send) => {
-    const port = anchor(), stem = type.replace(/[^\p{L}0-9_]/gu, "_").replace(/^\d/, "_$&").slice(0, 60);
-    id = stem;
-    for (let n = 2; draft.nodes.some((node) => node.id === id); n++) id = stem + n;
-    await send("POST", "/nodes", { id, type });
-    if (port) await send("POST", "/edges", { ...port, to: id });
-    [chosen, armed] = [{ node: { id } }, undefined];
-    openPanel();
+    const port = anchor();
+    if (!added) {
+      let id = stem;
+      for (let n = 2; draft.node(id); n++) id = stem + n;
+      await send("POST", "/nodes", { id, type });
+      added = id;
+    }
+    if (port) await send("POST", "/edges", { ...port, to: added });
+    choose({ node: { id: added } });
   });
-  graph.reveal(id);
 }
 
 /** @param {string} to */
@@ -89,44 +100,37 @@ function finishConnection(to) {
   return port && port.from !== to ? connect(draft, { ...port, to }) : draw();
 }
 
-async function publish() {
-  const { items } = await draft.after(() => call("GET", `${draft.path}/diff`));
-  const { problems, base, current, secrets, blueprint, revision } = draft.state;
-  /** @type {Schemas["Workflows"]} */
-  const all = await call("GET", "workflows");
-  const unset = (blueprint.variables ?? []).filter(({ secret, name = "" }) => secret && !secrets.includes(name)).map(({ name }) => name);
-  const Publish = () => draft.after(async () => {
-    if (draft.state.revision !== revision) throw new Error("The draft has changed. Close this and review again.");
-    try {
-      toast(`Published version ${(await call("POST", `${draft.path}/versions`, undefined, draft.guard)).number}`);
-    } catch (error) {
-      throw refused(error, 412) ? new Error(`Not published: ${error.message}. Close this and review again.`) : error;
-    } finally {
-      await draft.reload();
-    }
-  });
-  await ask(current ? `Changes since version ${current}` : "The first version", [
-    problems.length > 0 && el("p", { class: "notice bad" }, `Fix ${counted(problems.length, "problem")} before you publish.`),
-    base !== current && el("p", { class: "notice warn" }, `Version ${current} became the current one after this draft was begun. Publishing replaces it.`),
-    all.items.some(({ name, experiment }) => name === subject && experiment) &&
-      el("p", { class: "notice warn" }, "An A/B test is running. The new version gets no starts until it joins the test or the test ends."),
-    unset.length > 0 && el("p", { class: "notice warn" }, `These secrets have no value yet: ${unset.join(", ")}.`),
-    showChanges(items),
-  ], problems.length ? {} : { Publish });
+/** Says "Saved" only if the draft holds all that has been typed. */
+function saveState() {
+  const fields = unsaved.parts.flatMap(({ paths }) => paths).length;
+  const attributes = { id: "saved", "aria-busy": draft.pending > 0 && "true" };
+  if (unsaved.stuck) {
+    const label = counted(fields, "%s field not saved", "%s fields not saved");
+    return button(label, () => choose({}), { ...attributes, class: "badge bad" });
+  }
+  const text = draft.pending ? t("Saving…") : fields ? t("Editing…") : t("Saved");
+  return el("span", { ...attributes, class: "muted small" }, text);
 }
 
 function drawBar() {
-  const { current, changed, problems } = draft.state, faults = draft.nodes.length ? problems.length : 0;
+  const { current, changed, problems, warnings = [], archived } = draft.state, empty = !draft.nodes.length;
+  const edited = changed || !current;
+  /** @type {(label: string, tone: string, id: string) => HTMLElement} */
+  const listed = (label, tone, id) => button(label, () => choose({}), { class: `badge ${tone}`, id });
+  /** @type {(start: (warning?: HTMLElement) => unknown) => () => unknown} */
+  const whenSaved = (start) => () => unsaved.save().then(() => start(unsavedNotice(unsaved)));
+  const state = edited ? (current ? t("draft of version %s", current) : t("draft")) : t("version %s", current);
   update(bar,
-    workflowHeading("Editor", badge(changed || !current ? (current ? `draft of version ${current}` : "draft") : `version ${current}`, changed || !current ? "warn" : "ok"),
-      faults > 0 && button(counted(faults, "problem"), () => choose({}), { class: "badge bad", id: "problems" })),
-    el("div", { class: "row" }, el("span", { id: "saved", class: "muted small" }, draft.pending ? "Saving…" : "Saved"),
-      button("Undo", () => draft.travel("past"), { id: "undo", disabled: !draft.past.length, title: "Ctrl+Z" }),
-      button("Redo", () => draft.travel("future"), { id: "redo", disabled: !draft.future.length, title: "Ctrl+Shift+Z" }),
-      button("Try", () => draft.after(() => {}).then(() => startRun(draft.state.blueprint, draft.guard)), { id: "try", disabled: !draft.nodes.length }),
-      changed || !current
-        ? button("Review and publish", publish, { id: "publish", class: "primary", disabled: !draft.nodes.length })
-        : button("Start a run", () => startCurrent(subject), { id: "start", class: "primary" })));
+    workflowHeading("editor", badge(state, edited ? "warn" : "ok"), archived && badge(t("archived")),
+      !empty && problems.length > 0 && listed(counted(problems.length, "%s problem", "%s problems"), "bad", "problems"),
+      warnings.length > 0 && listed(counted(warnings.length, "%s warning", "%s warnings"), "warn", "warnings")),
+    el("div", { class: "row grow end" }, saveState(),
+      button(t("Undo"), () => draft.travel("past"), { id: "undo", disabled: !draft.past.length, title: t("Ctrl+Z") }),
+      button(t("Redo"), () => draft.travel("future"), { id: "redo", disabled: !draft.future.length, title: t("Ctrl+Shift+Z") }),
+      button(t("Try"), whenSaved((warning) => startRun(draft.state.blueprint, draft.guard, warning)), { id: "try", disabled: empty }),
+      edited || unsaved.parts.length
+        ? button(t("Review and publish"), () => publish(unsaved), { id: "publish", class: "primary", disabled: empty })
+        : button(t("Start a run"), () => startCurrent(subject), { id: "start", class: "primary", disabled: archived })));
 }
 
 /**
@@ -141,20 +145,23 @@ function brief(value) {
 
 function draw() {
   if (!exists()) openPanel();
-  const { blueprint, ports, problems } = draft.state, next = anchor();
+  const { blueprint, ports } = draft.state, { remarks } = draft, next = anchor();
   drawBar();
   panel.refresh();
   hint.classList.toggle("info", Boolean(armed));
-  hint.textContent = armed ? `Click a node or a type to connect ${armed.from} (${portName(armed.on)}). Esc cancels.`
-    : next ? `A new node follows ${next.from} (${portName(next.on)}). Click a port to choose another.`
-      : draft.nodes.length ? "Click a node to set it up, or a port to connect it." : "Choose the first node from the list of types.";
+  hint.textContent = armed ? t("Click a node or a type to connect %s (%s). Esc cancels.", armed.from, portName(armed.on))
+    : next ? t("A new node follows %s (%s). Click a port to choose another.", next.from, portName(next.on))
+      : draft.nodes.length ? t("Click a node to set it up, or a port to connect it.")
+        : t("Choose the first node from the list of types.");
   graph.draw(blueprint, ports, {
-    node({ id, type, input, settings, description }) {
-      const own = problems.filter((problem) => problem.node === id), summary = description ?? brief(typeof input === "string" ? input : settings ?? input);
+    node({ id = "", type, input, settings, description }) {
+      const own = remarks.filter(({ node }) => node === id), stuck = unsaved.notes(id).length > 0;
+      const summary = description ?? brief(typeof input === "string" ? input : settings ?? input);
+      const remark = own[0] && [own[0].field?.replace(/^edges.*|^settings\//, ""), own[0].message].filter(Boolean).join(": ");
       return {
-        classes: `${id === chosen.node?.id ? "chosen" : ""} ${own.length ? "bad" : ""}`,
-        badge: own.length > 0 && badge(String(own.length), "bad"),
-        line: own[0] ? [own[0].field?.replace(/^edges.*|^settings\//, ""), own[0].message].filter(Boolean).join(": ") : [type, summary].filter(Boolean).join(" · "),
+        classes: `${id === chosen.node?.id ? "chosen" : ""} ${stuck ? "bad unsaved" : own[0]?.tone ?? ""}`,
+        badge: own.length > 0 && badge(String(own.length), own[0].tone),
+        line: stuck ? t("Some fields are not saved") : remark || [type, summary].filter(Boolean).join(" · "),
       };
     },
     edge: (edge) => (edgeKey(edge) === edgeKey(chosen.edge) ? "chosen" : ""),
@@ -169,16 +176,16 @@ function draw() {
 }
 
 function palette() {
-  const search = el("input", { type: "search", placeholder: "Find a type", "aria-label": "Find a node type" });
+  const search = el("input", { type: "search", placeholder: t("Find a type"), "aria-label": t("Find a type") });
   const entries = types.map(({ name, description }) => {
-    const entry = button("", () => add(name), { class: "quiet", "data-type": name, title: description });
+    const entry = button("", () => add(name), { class: "quiet", "data-type": name, title: t(description ?? "") });
     entry.append(glyph(name), el("span", {}, name));
     return entry;
   });
   search.oninput = () => entries.forEach((entry, i) => {
     entry.hidden = !`${types[i].name} ${entry.title}`.toLowerCase().includes(search.value.trim().toLowerCase());
   });
-  return el("section", { class: "palette", "aria-label": "Node types" }, search, ...entries);
+  return el("section", { class: "palette", "aria-label": t("Node types") }, search, ...entries);
 }
 
 function listen() {
@@ -195,25 +202,36 @@ function listen() {
   document.onkeydown = (event) => {
     if (hit(event, "input, textarea, select, dialog")) return;
     const key = event.key.toLowerCase(), command = event.ctrlKey || event.metaKey;
-    const action = command && key === "z" ? draft.travel(event.shiftKey ? "future" : "past")
-      : command && key === "y" ? draft.travel("future")
-        : key === "escape" ? choose(armed ? chosen : {})
-          : (key === "delete" || key === "backspace") && removeChosen();
+    // Only the graph deletes: when a field loses the focus, typing must not go on as commands.
+    const action = command && key === "z" ? () => draft.travel(event.shiftKey ? "future" : "past")
+      : command && key === "y" ? () => draft.travel("future")
+        : key === "escape" ? async () => choose(armed ? chosen : {})
+          : (key === "delete" || key === "backspace") && hit(event, ".scroller") && removeChosen;
     if (!action) return;
     event.preventDefault();
-    action.catch(complain);
+    action().catch(complain);
   };
+  // Unsaved work lasts as long as the tab, so a link within the console needs no question.
+  let staying = false;
+  const { navigation } = /** @type {{navigation?: EventTarget}} */ (/** @type {unknown} */ (window));
+  navigation?.addEventListener("navigate", (/** @type {any} */ { destination }) => (staying = destination.url.startsWith(href(""))));
   window.onbeforeunload = (event) => {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // That saves a field.
-    if (draft.pending) event.preventDefault();
+    if (draft.pending || (unsaved.parts.length && !staying)) event.preventDefault();
+    staying = false;
   };
   window.onpagehide = () => draft.remember();
+  window.ononline = () => unsaved.save();
 }
 
 begin(async () => {
   const [state, all] = await Promise.all([call("GET", `${workflowPath(subject)}/draft`), call("GET", "types")]);
   [draft, types] = [new Draft(state), all.items];
-  draft.addEventListener("replace", openPanel);
+  unsaved = new Unsaved(draft);
+  draft.addEventListener("rename", (event) => {
+    const { from, to } = /** @type {CustomEvent} */ (event).detail;
+    if (chosen.node && chosen.node.id === from) chosen.node.id = to;
+  });
   draft.addEventListener("change", draw);
   graph.element.append(hint);
   page.replaceChildren(bar, el("div", { class: "studio editing" }, palette(), graph.element, side));
@@ -221,4 +239,5 @@ begin(async () => {
   draw();
   graph.fit(0.7);
   listen();
+  if (unsaved.parts.length) await unsaved.save();
 });

@@ -1,33 +1,64 @@
 // Builds a form from a JSON Schema. What the schema does not describe is edited as
 // JSON, and a value that nobody has touched is read back as it came.
-import { button, isObject, labelled, parse, pretty, select } from "./ui.js";
-import { el } from "./web.js";
+import { clashNote, same } from "./save.js";
+import { button, labelled, parse, pretty, select, t } from "./ui.js";
+import { el, isObject } from "./web.js";
 
-/** @import { Schemas } from "./ui.js" */
 /** @typedef {Record<string, any>} Schema */
-/** @typedef {{element: HTMLElement, read: () => any}} Field read returns undefined for an empty one */
+/**
+ * @typedef {object} Part
+ * @property {HTMLElement} element
+ * @property {() => any} read returns undefined for an empty one
+ * @property {(value: any) => boolean} [adopt] shows another value in the same element, if it can
+ */
+/** @typedef {{element: HTMLElement, read: () => any, write: (value: unknown) => void}} Field */
+/**
+ * A remark on a field. With decide, it offers the choice between the field's value and theirs.
+ * @typedef {{field?: string, message: string, tone?: string, theirs?: unknown, decide?: (side: "mine" | "theirs") => void}} Note
+ */
 /**
  * @typedef {object} Place
  * @property {string} path as problems name it, such as "settings/window"
  * @property {string} label
  * @property {boolean} [required]
  * @property {boolean} [expressions] whether a ${…} may stand for any value
+ * @property {Record<string, string>} [examples] by path, with * for the position in a list
  * @property {Schema} [root] what a $ref points into
  */
 
 const maxDepth = 8;
 
-/** Text in a field that is no value. */
-export class FieldError extends Error {
-  /**
-   * @param {Place} place
-   * @param {string} message
-   */
-  constructor({ path, label }, message) {
-    super(`${label}: ${message}`);
-    this.problem = { problems: [{ field: path, message }] };
-  }
+// A field reads as its text behind one of these marks while it is being typed in, and if that is no value.
+const typingMark = "\0t", invalidMark = "\0x";
+
+/**
+ * @param {unknown} value
+ * @returns {value is string}
+ */
+const isText = (value) => typeof value === "string" && [typingMark, invalidMark].includes(value.slice(0, 2));
+
+/**
+ * Returns the fields of a form's value that hold only text so far.
+ * @param {unknown} value
+ * @returns {{path: string, typing: boolean}[]}
+ */
+export function texts(value, path = "") {
+  if (isText(value)) return [{ path, typing: value.startsWith(typingMark) }];
+  return Object.entries(value instanceof Object ? value : {}).flatMap(([key, inner]) => texts(inner, `${path}/${key}`));
 }
+
+/**
+ * Reads the field of a dialog, and throws if it holds no value.
+ * @param {Field} field
+ */
+export function valueOf({ element, read }) {
+  for (const control of element.querySelectorAll("[name]")) control.dispatchEvent(new Event("change"));
+  const value = read(), [{ path } = { path: "" }] = texts(value, element.dataset.path);
+  if (path) throw new Error(`${path}: ${notJSON()}`);
+  return value;
+}
+
+export const notJSON = () => t("this is not valid JSON. Text that starts like JSON needs double quotes around it.");
 
 /**
  * Follows a local reference, and takes null out of the choices.
@@ -52,112 +83,160 @@ const opensJSON = (text) => /^\s*[[{"]/.test(text);
 /**
  * Reads text as JSON if it is that, and else as a string.
  * @param {string} text
- * @param {Place} place
  */
-function readAny(text, place) {
+function readAny(text) {
   try {
     return parse(text);
   } catch {
-    if (opensJSON(text)) throw new FieldError(place, "this is not valid JSON; text that starts like JSON needs double quotes around it");
-    return text;
+    return opensJSON(text) ? invalidMark + text : text;
   }
 }
 
 /**
  * The inverse of readAny.
  * @param {unknown} value
+ */
+const writeAny = (value) => (typeof value === "string" && value && readAny(value) === value ? value : pretty(value));
+
+/**
+ * Returns a field's description and its example.
+ * @param {Schema} schema
  * @param {Place} place
  */
-const writeAny = (value, place) => (typeof value === "string" && value && !opensJSON(value) && readAny(value, place) === value ? value : pretty(value));
+function about({ description, examples }, place) {
+  const example = place.examples?.[place.path.replace(/\/\d+/g, "/*")] ?? writeAny(examples?.[0]);
+  return [description && el("small", {}, t(description)),
+    example && el("small", { class: "example" }, t("Example: "), el("code", {}, example))];
+}
 
-/** @type {(schema: Schema, value: unknown, place: Place) => Field} */
+/** @type {(schema: Schema, value: unknown, place: Place) => Part} */
 function single(schema, value, place) {
-  const hint = schema.default === undefined ? "" : writeAny(schema.default, place);
+  const hint = schema.default === undefined ? "" : writeAny(schema.default);
   const options = schema.enum ?? (schema.type === "boolean" ? [true, false] : undefined);
   const plain = schema.type === "string" && (value === undefined || typeof value === "string");
-  const shown = plain ? (value ?? "") : writeAny(value, place);
+  const write = (/** @type {unknown} */ v) => (plain ? String(v ?? "") : writeAny(v));
+  const shown = isText(value) ? value.slice(2) : write(value);
   /** @type {HTMLSelectElement | HTMLTextAreaElement | HTMLInputElement} */
   let control;
+  let typing = false;
   if (options && !place.expressions) {
-    const texts = new Set([...options.map((/** @type {unknown} */ option) => (plain ? String(option) : writeAny(option, place))), shown]);
-    control = select(place.path, [["", hint ? `default (${hint})` : "–"], ...[...texts].filter(Boolean).map((text) => [text])], String(shown));
+    const choices = [...new Set([...options.map(write), shown])].filter(Boolean).map((text) => [text]);
+    control = select(place.path, [["", hint ? t("default (%s)", hint) : "–"], ...choices], shown);
   } else {
-    const example = place.expressions && (options ? `${options.join(", ")} or \${…}` : schema.type && !plain && `\${…} or a JSON ${schema.type}`);
-    const attributes = { name: place.path, placeholder: hint || example, class: (!plain || place.expressions) && "mono", spellcheck: "false", autocomplete: "off" };
-    control = schema.line || ["number", "integer"].includes(schema.type) ? el("input", attributes) : el("textarea", { ...attributes, rows: 1 });
-    control.value = String(shown);
+    const example = place.expressions
+      && (options ? t("%s or ${…}", options.join(", ")) : schema.type && !plain && t("${…} or a JSON %s", schema.type));
+    const attributes = {
+      name: place.path, placeholder: hint || example, class: (!plain || place.expressions) && "mono",
+      spellcheck: "false", autocomplete: "off",
+    };
+    const line = schema.line || ["number", "integer"].includes(schema.type);
+    control = line ? el("input", attributes) : el("textarea", { ...attributes, rows: 1 });
+    control.value = shown;
+    control.oninput = () => (typing = true);
+    control.onchange = () => (typing = false);
+    // A browser reports no change for text that was typed and taken back.
+    control.onblur = () => typing && control.dispatchEvent(new Event("change", { bubbles: true }));
   }
-  const initial = control.value;
-  const element = labelled(place.label + (place.required && !schema.nullable ? " *" : ""), control, schema.description);
+  const initial = isText(value) ? undefined : control.value;
+  const element = labelled(place.label + (place.required && !schema.nullable ? " *" : ""), control);
+  element.append(...about(schema, place).filter(Boolean));
   return { element, read() {
+    if (typing) return typingMark + control.value;
     if (control.value === initial) return value;
     if (plain) return control.value || undefined;
-    return control.value.trim() ? readAny(control.value, place) : undefined;
+    return control.value.trim() ? readAny(control.value) : undefined;
   } };
 }
 
 /**
- * @param {string} label
+ * @param {Place} place
  * @param {Schema} schema
  * @param {...HTMLElement} content
  */
-const group = (label, schema, ...content) => el("fieldset", { class: "group" }, label && el("legend", {}, label),
-  schema.description && el("small", {}, schema.description), ...content);
+const group = (place, schema, ...content) =>
+  el("fieldset", { class: "group" }, place.label && el("legend", {}, place.label), ...about(schema, place), ...content);
 
-/** @type {(schema: Schema, value: Record<string, unknown> | undefined, place: Place) => Field} */
+/** @type {(schema: Schema, value: Record<string, unknown> | undefined, place: Place) => Part} */
 function object(schema, value, place) {
   const names = [...new Set([...Object.keys(schema.properties), ...Object.keys(value ?? {})])];
   const fields = names.map((name) => {
     const inner = resolve(schema.properties[name], place.root ?? {}), required = schema.required?.includes(name);
-    const label = inner.title ?? name[0]?.toUpperCase() + name.slice(1).replaceAll("_", " ");
+    const label = inner.title ?? t(name[0]?.toUpperCase() + name.slice(1).replaceAll("_", " "));
     const path = place.path ? `${place.path}/${name}` : name;
-    const none = !required ? undefined : inner.nullable ? null : inner.type === "array" && !place.expressions ? [] : undefined;
-    return { name, none, ...field(inner, value?.[name], { ...place, path, label, required }) };
+    const list = inner.type === "array" && !place.expressions;
+    const none = !required ? undefined : inner.nullable ? null : list ? [] : undefined;
+    const made = field(inner, value?.[name], { ...place, path, label, required });
+    const holds = (/** @type {unknown} */ v) => same(made.read(), v) || (made.read() === undefined && same(none, v));
+    return { name, none, made, holds };
   });
-  return { element: group(place.label, schema, ...fields.map((f) => f.element)), read() {
-    const values = fields.map((f) => f.read());
-    if (fields.every((f, i) => values[i] === value?.[f.name])) return value;
-    if (values.every((v) => v === undefined)) return undefined;
-    return Object.fromEntries(fields.map((f, i) => [f.name, values[i] === undefined ? f.none : values[i]]));
-  } };
+  return {
+    element: group(place, schema, ...fields.map((f) => f.made.element)),
+    read() {
+      if (fields.every((f) => f.holds(value?.[f.name]))) return value;
+      const values = fields.map((f) => f.made.read());
+      if (values.every((v) => v === undefined)) return undefined;
+      return Object.fromEntries(fields.map((f, i) => [f.name, values[i] === undefined ? f.none : values[i]]));
+    },
+    adopt(next) {
+      if (next !== undefined && !(isObject(next) && Object.keys(next).every((name) => names.includes(name)))) return false;
+      value = next;
+      for (const f of fields) if (!f.holds(next?.[f.name])) f.made.write(next?.[f.name]);
+      return true;
+    },
+  };
 }
 
-/** @type {(schema: Schema, value: unknown[] | undefined, place: Place) => Field} */
+/** @type {(schema: Schema, value: unknown[] | undefined, place: Place) => Part} */
 function list(schema, value, place) {
   /** @type {Field[]} */
   const items = [];
   const rows = el("div", { class: "items" });
-  const element = group(place.label, schema, rows, button("Add", () => add(undefined).querySelector("[name]")?.focus(), { class: "small", "data-add": place.path }));
-  /** @type {(item: unknown) => {querySelector(selector: string): HTMLElement | null}} */
+  const more = button(t("Add"), () => focus(add(undefined)), { class: "small", "data-add": place.path });
+  const element = group(place, schema, rows, more);
+  /** @param {unknown} item */
   const add = (item) => {
     const made = field(schema.items, item, { ...place, path: `${place.path}/${items.length}`, label: "", required: false });
     const row = el("div", { class: "item" }, made.element, button("×", () => {
       made.read = () => undefined;
       row.remove();
+      more.focus();
       element.dispatchEvent(new Event("change", { bubbles: true }));
-    }, { class: "small quiet", "aria-label": `Remove from ${place.label}` }));
+    }, { class: "small quiet", "aria-label": t("Remove from %s", place.label) }));
     made.element.querySelector(":scope > [name]")?.setAttribute("aria-label", place.label);
     items.push(made);
     return rows.appendChild(row);
   };
   value?.forEach(add);
-  return { element, read() {
-    const values = [];
-    for (const item of items) {
-      // Problems name an item by its position among those that are filled.
-      const v = item.read(), old = item.element.dataset.path ?? "", path = `${place.path}/${v === undefined ? "-" : values.length}`;
-      for (const part of [item.element, ...item.element.querySelectorAll("[data-path]")]) {
-        part.setAttribute("data-path", path + part.getAttribute("data-path")?.slice(old.length));
+  return {
+    element,
+    read() {
+      const values = [];
+      for (const item of items) {
+        // Problems name an item by its position among those that are filled.
+        const v = item.read(), old = item.element.dataset.path ?? "";
+        const path = `${place.path}/${v === undefined ? "-" : values.length}`;
+        for (const part of [item.element, ...item.element.querySelectorAll("[data-path]")]) {
+          part.setAttribute("data-path", path + part.getAttribute("data-path")?.slice(old.length));
+        }
+        if (v !== undefined) values.push(v);
       }
-      if (v !== undefined) values.push(v);
-    }
-    if (values.length === (value?.length ?? 0) && values.every((v, i) => v === value?.[i])) return value;
-    return values.length ? values : undefined;
-  } };
+      return same(values, value ?? []) ? value : values.length ? values : undefined;
+    },
+    adopt(next) {
+      const filled = items.filter((item) => item.read() !== undefined);
+      if (!Array.isArray(next) || next.length !== filled.length) return false;
+      value = next;
+      filled.forEach((item, i) => item.write(next[i]));
+      return true;
+    },
+  };
 }
 
+/** @param {Element} element whose first control takes the focus */
+const focus = (element) => /** @type {HTMLElement | null} */ (element.querySelector("[name], button"))?.focus();
+
 /**
- * Returns the form of a value.
+ * Returns the form of a value. Writing another value touches only the controls that differ.
  * @param {unknown} given its schema
  * @param {unknown} value
  * @param {Place} place
@@ -166,29 +245,54 @@ function list(schema, value, place) {
 export function field(given, value, place) {
   const root = place.root ?? (isObject(given) ? given : {}), schema = resolve(given, root);
   const inner = { ...place, root }, roomy = place.path.split("/").length < maxDepth;
-  let made;
-  if (roomy && schema.properties && (value === undefined || isObject(value))) made = object(schema, value, inner);
-  else if (roomy && isObject(schema.items) && !place.expressions && (value === undefined || Array.isArray(value))) made = list(schema, value, inner);
-  else made = single(schema, value, inner);
-  made.element.dataset.path = place.path;
-  return made;
+  /** @param {unknown} v */
+  const build = (v) => {
+    let part;
+    if (roomy && schema.properties && (v === undefined || isObject(v))) part = object(schema, v, inner);
+    else if (roomy && isObject(schema.items) && !place.expressions && (v === undefined || Array.isArray(v))) {
+      part = list(schema, v, inner);
+    } else part = single(schema, v, inner);
+    part.element.dataset.path = place.path;
+    return part;
+  };
+  let made = build(value);
+  return {
+    get element() {
+      return made.element;
+    },
+    read: () => made.read(),
+    write(next) {
+      if (same(next, made.read()) || made.adopt?.(next)) return;
+      const old = made.element, focused = old.contains(document.activeElement);
+      old.replaceWith((made = build(next)).element);
+      if (focused) focus(made.element);
+    },
+  };
 }
 
 /**
- * Shows each problem at the field that is nearest to it, or else at the top of the form.
+ * Shows each note at the field that is nearest to it, or else at the top of the form. Notes that
+ * are there already stay, and with them a click under way.
  * @param {HTMLElement} form
- * @param {Schemas["Fault"][]} problems
+ * @param {Note[]} notes
  */
-export function showProblems(form, problems) {
-  for (const old of form.querySelectorAll(".fault")) old.remove();
-  for (const old of form.querySelectorAll("[aria-invalid]")) old.removeAttribute("aria-invalid");
-  for (const { field: path = "", message } of problems) {
-    const nearest = [...form.querySelectorAll("[data-path]")].findLast((part) => `${path}/`.startsWith(`${part.getAttribute("data-path")}/`));
+export function showNotes(form, notes) {
+  const old = new Set(form.querySelectorAll("[data-note]")), parts = [...form.querySelectorAll("[data-path]")];
+  for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+  for (const note of notes) {
+    const { field: path = "", message, tone = "bad", theirs, decide } = note, key = JSON.stringify(note);
+    const nearest = parts.findLast((part) => `${path}/`.startsWith(`${part.getAttribute("data-path")}/`));
+    if (tone === "bad") nearest?.querySelector(":scope > [name]")?.setAttribute("aria-invalid", "true");
+    const shown = [...old].find((node) => node.getAttribute("data-note") === key);
+    if (shown && old.delete(shown)) continue;
     const rest = path.slice(nearest?.getAttribute("data-path")?.length ?? 0).replace(/^\/|^edges.*/, "");
-    const note = el("p", { class: nearest ? "fault" : "fault notice bad", role: "alert" }, rest && `${rest}: `, message);
-    if (nearest) nearest.append(note);
-    else form.prepend(note);
-    nearest?.querySelector(":scope > [name]")?.setAttribute("aria-invalid", "true");
+    const node = decide ? clashNote(theirs, decide) : el("p", { class: `fault ${tone}`, role: "alert" }, message);
+    node.dataset.note = key;
+    if (rest) node.prepend(`${rest}: `);
+    if (!nearest) node.classList.add("notice");
+    if (nearest) nearest.append(node);
+    else form.prepend(node);
     nearest?.closest("details")?.setAttribute("open", "");
   }
+  for (const node of old) node.remove();
 }

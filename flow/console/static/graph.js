@@ -1,6 +1,6 @@
 // Draws a blueprint, for the editor and for a run.
 import { headHeight, layout, portWidth } from "./layout.js";
-import { button, update } from "./ui.js";
+import { button, t, update } from "./ui.js";
 import { el } from "./web.js";
 
 /** @import { Child, Schemas } from "./ui.js" */
@@ -64,7 +64,7 @@ function drawPorts(box, view) {
   ].map(({ name, x, y, block }) => {
     const attributes = { class: `port ${block} ${view.port(id, name)}`, "data-from": id, "data-port": name, title: name };
     const port = onPort
-      ? button(name || "+", () => onPort(id, name), { ...attributes, "aria-label": `Connect ${id} ${name}`.trim() })
+      ? button(name || "+", () => onPort(id, name), { ...attributes, "aria-label": t("Connect %s", `${id} ${name}`.trim()) })
       : el("span", attributes, name);
     return at(port, { x: x - portWidth(name) / 2, y: y - 9, w: portWidth(name), h: 18 });
   });
@@ -73,11 +73,11 @@ function drawPorts(box, view) {
 /** A scrolling, zoomable drawing. */
 export class Graph {
   sheet = el("div", { class: "sheet" });
-  scroller = el("div", { class: "scroller" }, this.sheet);
-  element = el("section", { class: "canvas", "aria-label": "Graph" }, this.scroller, el("div", { class: "zoom" },
-    button("−", () => this.#zoom(this.#scale / 1.25), { class: "small", "aria-label": "Zoom out" }),
-    button("+", () => this.#zoom(this.#scale * 1.25), { class: "small", "aria-label": "Zoom in" }),
-    button("Fit", () => this.fit(), { class: "small" })));
+  scroller = el("div", { class: "scroller", tabindex: -1 }, this.sheet);
+  element = el("section", { class: "canvas", "aria-label": t("Graph") }, this.scroller, el("div", { class: "zoom" },
+    button("−", () => this.#zoom(this.#scale / 1.25), { class: "small", "aria-label": t("Zoom out") }),
+    button("+", () => this.#zoom(this.#scale * 1.25), { class: "small", "aria-label": t("Zoom in") }),
+    button(t("Fit"), () => this.fit(), { class: "small" })));
   #scale = 1;
   #size = { w: 0, h: 0 };
 
@@ -112,7 +112,7 @@ export class Graph {
     const frames = boxes.filter((box) => box.frames.length).flatMap((box) => [
       at(el("div", { class: "owner" }), box),
       ...box.frames.map((frame) => at(el("div", { class: "frame", "data-frame": `${box.node.id} ${frame.port}` },
-        el("span", {}, view.frame?.(box.node.id ?? "", frame.port) || (box.node.type === "loop" && "↻ per item"))), frame)),
+        el("span", {}, view.frame?.(box.node.id ?? "", frame.port) || (box.node.type === "loop" && `↻ ${t("per item")}`))), frame)),
     ]);
     const lines = routes.map(({ edge, points }) => {
       const d = curve(points), [x, y] = points[points.length - 1];

@@ -1,5 +1,6 @@
 // What the console's pages share: requests, dialogs, and the look of values.
-import { api, ApiError, base, el, toast } from "./web.js";
+import { explain, showError } from "./save.js";
+import { api, ApiError, base, el } from "./web.js";
 
 /** @typedef {import("../typescript/src/schema.js").components["schemas"]} Schemas */
 /** @typedef {Node | string | null | undefined | false} Child */
@@ -9,7 +10,19 @@ export const page = /** @type {HTMLElement} */ (document.getElementById("page"))
 /** The workflow or run that the page is about. */
 export const subject = page.dataset.subject ?? "";
 
-const exact = /** @type {{rawJSON?: (text: string) => unknown, isRawJSON?: (value: unknown) => boolean}} */ (JSON);
+export const { lang } = document.documentElement;
+/** @type {Map<string, string>} */
+const words = new Map(Object.entries(JSON.parse(page.dataset.words || "{}")));
+
+/**
+ * Returns an English sentence in the page's language, with the arguments in place of its %s.
+ * @param {string} sentence
+ * @param {...unknown} args
+ */
+export const t = (sentence, ...args) =>
+  (words.get(sentence) ?? sentence).replace(/%s/g, (verb) => (args.length ? String(args.shift()) : verb));
+
+const exact = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
 
 /**
  * Like JSON.parse, but keeps the digits of an integer that a number cannot hold.
@@ -20,12 +33,6 @@ export function parse(text) {
   return JSON.parse(text, (_, value, /** @type {{source?: string}} */ { source } = {}) =>
     typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && source && exact.rawJSON ? exact.rawJSON(source) : value);
 }
-
-/**
- * @param {unknown} value
- * @returns {value is Record<string, any>}
- */
-export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !exact.isRawJSON?.(value);
 
 /**
  * Calls the API.
@@ -46,11 +53,8 @@ export const query = (values) =>
 /** @param {string} path */
 export const href = (path) => new URL(path, base).href;
 
-/** @param {unknown} error */
-export const reason = (error) => (error instanceof TypeError ? "The server cannot be reached." : /** @type {Error} */ (error).message);
-
-/** @param {unknown} error */
-export const complain = (error) => toast(reason(error), "bad");
+/** @param {unknown} error of an action that has no input */
+export const complain = (error) => showError(null, explain(error));
 
 /**
  * @param {unknown} error
@@ -59,8 +63,15 @@ export const complain = (error) => toast(reason(error), "bad");
  */
 export const refused = (error, status) => error instanceof ApiError && error.status === status;
 
+/**
+ * @param {string} tone
+ * @param {...Child} content
+ */
+export const notice = (tone, ...content) => el("p", { class: `notice ${tone}` }, ...content);
+
 /** @param {() => Promise<unknown>} load fills the page */
-export const begin = (load) => load().catch((error) => page.replaceChildren(el("p", { class: "notice bad" }, reason(error))));
+export const begin = (load) => load().catch((error) => page.replaceChildren(
+  notice("bad", explain(error)), el("div", {}, button(t("Try again"), () => location.reload()))));
 
 /**
  * Returns a button that shows why its action failed.
@@ -120,10 +131,11 @@ function assimilate(old, next) {
  */
 export function ask(title, content, actions = {}) {
   const dialog = el("dialog", { "aria-labelledby": "dialog-title" });
-  const fault = el("p", { class: "notice bad lines", role: "alert", hidden: true });
+  const fault = el("p", { hidden: true });
   const buttons = Object.keys(actions).map((label, i) => el("button", { value: label, class: i === 0 && "primary" }, label));
   const form = el("form", { class: "stack" }, el("h2", { id: "dialog-title" }, title), ...content, fault,
-    el("div", { class: "row" }, ...buttons, button(buttons.length ? "Cancel" : "Close", () => dialog.close(), { class: "dismiss" })));
+    el("div", { class: "row" }, ...buttons,
+      button(buttons.length ? t("Cancel") : t("Close"), () => dialog.close(), { class: "dismiss" })));
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
@@ -133,8 +145,7 @@ export function ask(title, content, actions = {}) {
       await actions[label]();
       dialog.close(label);
     } catch (error) {
-      fault.hidden = false;
-      fault.textContent = reason(error);
+      showError(fault, explain(error));
     }
     form.ariaBusy = null;
   };
@@ -170,37 +181,56 @@ export const select = (name, options, chosen) =>
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 
 /** @type {Record<string, string>} */
-export const tones = { running: "info", waiting: "warn", succeeded: "ok", failed: "bad", canceled: "off" };
+export const tones = { running: "info", waiting: "warn", succeeded: "ok", failed: "bad", canceled: "off", paused: "off" };
+
+/** @type {Record<string, string>} */
+export const statuses = {
+  running: t("running"), waiting: t("waiting"), succeeded: t("succeeded"), failed: t("failed"), canceled: t("canceled"),
+  paused: t("paused"),
+};
 
 /** @param {string} status */
-export const statusBadge = (status) => badge(status, tones[status]);
+export const statusBadge = (status) => badge(statuses[status], tones[status]);
+
+/**
+ * A run that has passed over failed items is no plain success.
+ * @param {Schemas["Run"]} run
+ */
+export const runBadge = ({ status, failed_items: failed }) => (failed && status === "succeeded"
+  ? badge(counted(failed, "ended, %s item failed", "ended, %s items failed"), "warn") : statusBadge(status));
 
 /** @param {number} n */
-export const count = (n) => n.toLocaleString("en");
+export const count = (n) => n.toLocaleString(lang);
 
 /**
  * @param {number} n
- * @param {string} noun
+ * @param {string} one a sentence with %s
+ * @param {string} many
  */
-export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const counted = (n, one, many) => t(n === 1 ? one : many, count(n));
 
 /** @param {number} cost in the unit of the host's prices */
-export const amount = (cost) => cost.toLocaleString("en", { maximumSignificantDigits: 3 });
+export const amount = (cost) => cost.toLocaleString(lang, { maximumSignificantDigits: 3 });
 
 /** @param {number} seconds */
 export function duration(seconds) {
   const units = /** @type {const} */ ([["d", 86400], ["h", 3600], ["min", 60], ["s", 1]]);
   if (seconds < 0.001) return "<1 ms";
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["ms", 0.001];
-  return `${(seconds / size).toFixed(seconds / size < 10 && unit !== "ms" ? 1 : 0)} ${unit}`;
+  const digits = seconds / size < 10 && unit !== "ms" ? 1 : 0;
+  return `${(seconds / size).toLocaleString(lang, { minimumFractionDigits: digits, maximumFractionDigits: digits })} ${unit}`;
 }
 
 /** @param {{started: string, ended?: string}} span */
 export const took = ({ started, ended }) => (ended ? duration((Date.parse(ended) - Date.parse(started)) / 1000) : "");
 
+/** The page's language, as the browser's region writes it. */
+const region = navigator.languages.find((tag) => tag.startsWith(lang)) ?? lang;
+
 /** @param {string} time */
 export const moment = (time) =>
-  el("time", { datetime: time, title: time }, new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }));
+  el("time", { datetime: time, title: time },
+    new Date(time).toLocaleString(region, { dateStyle: "medium", timeStyle: "medium" }));
 
 /** @param {unknown} value */
 export const pretty = (value) => JSON.stringify(value, null, 2) ?? "";
@@ -223,13 +253,16 @@ export const empty = (title, advice) => el("div", { class: "empty" }, el("h2", {
 
 /**
  * The name of the page's workflow, and the links between its views.
- * @param {string} current
+ * @param {"editor" | "versions"} current
  * @param {...Child} badges
  */
 export function workflowHeading(current, ...badges) {
-  const views = { Editor: workflowPath(subject), "Versions and A/B test": `${workflowPath(subject)}/versions`, Runs: `runs${query({ workflow: subject })}` };
-  return el("div", { class: "row" }, el("h1", {}, subject), el("nav", { class: "views", "aria-label": "Views of the workflow" },
-    ...Object.entries(views).map(([label, path]) => el("a", { href: href(path), "aria-current": label === current && "page" }, label))), ...badges);
+  const path = workflowPath(subject), views = [
+    ["editor", t("Editor"), path], ["versions", t("Versions and A/B test"), `${path}/versions`],
+    ["runs", t("Runs"), `runs${query({ workflow: subject })}`],
+  ].map(([name, label, to]) => el("a", { href: href(to), "aria-current": name === current && "page" }, label));
+  return el("div", { class: "row" }, el("h1", {}, subject),
+    el("nav", { class: "views", "aria-label": t("Views of the workflow") }, ...views), ...badges);
 }
 
 /** Returns a key that makes it safe to repeat a request. */

@@ -52,9 +52,21 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true), chromedp.Flag("accept-lang", "en"),
 		chromedp.WSURLReadTimeout(2*patience), chromedp.StartTimeout(2*patience))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, cancel := chromedp.NewContext(allocator)
+	t.Cleanup(stop)
+	return open(allocator, t)
+}
+
+// Window opens another window, with cookies of its own, until t ends. That is quicker than [Start].
+func (b *Browser) Window(t testing.TB) *Browser {
+	t.Helper()
+	return open(b.Context, t, chromedp.WithNewBrowserContext())
+}
+
+func open(parent context.Context, t testing.TB, options ...chromedp.ContextOption) *Browser {
+	t.Helper()
+	ctx, cancel := chromedp.NewContext(parent, options...)
 	var watcher sync.WaitGroup
-	t.Cleanup(func() { cancel(); stop(); watcher.Wait() })
+	t.Cleanup(func() { cancel(); watcher.Wait() })
 	if err := chromedp.Do(ctx, chromedp.EmulateViewport(width, height)); err != nil {
 		t.Fatalf("start Chromium: %v", err)
 	}
