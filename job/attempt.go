@@ -25,6 +25,8 @@ type attempt struct {
 	lease *lease.Lease
 	// resumed is set if an earlier attempt may have left checkpoints.
 	resumed bool
+	// vacate, if set, gives the attempt's place in its pool to the next key.
+	vacate func()
 
 	stepsMu sync.Mutex
 	// steps has the names that this attempt has used: true unless the step failed.
@@ -237,6 +239,9 @@ func (a *attempt) finish(ctx context.Context, next *state, reason string) error 
 	for try := 0; ; try++ {
 		writes, err := a.ending(ctx, *next, reason)
 		if err == nil {
+			if a.vacate != nil && next.State == Done { // The next key is looked up while this commit is under way.
+				a.vacate()
+			}
 			err = a.lease.Release(writes...)
 		}
 		// What is left is a person's change to the dead letter, or a failed read of it.

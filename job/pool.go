@@ -26,7 +26,10 @@ const (
 // observers of ctx and tries again. The stage's context has ctx's values.
 func (j *Job[In, Out]) Run(ctx context.Context) error {
 	e := j.e
-	p := &pool{engine: e, wake: make(chan struct{}, 1), looked: make(chan struct{}), unreadable: map[string]bool{}}
+	p := &pool{
+		engine: e, wake: make(chan struct{}, 1), looked: make(chan struct{}), next: make(chan *attempt),
+		unreadable: map[string]bool{},
+	}
 	e.mu.Lock()
 	e.pools[p] = true
 	e.mu.Unlock()
@@ -50,8 +53,8 @@ func (j *Job[In, Out]) Run(ctx context.Context) error {
 	return nil
 }
 
-// pool is one call of Run. One goroutine claims keys in batches, and starts a
-// goroutine for each.
+// pool is one call of Run. One goroutine claims keys in batches, and gives
+// each to a goroutine of its own.
 type pool struct {
 	*engine
 	work    context.Context // ends when the grace period does
@@ -59,6 +62,9 @@ type pool struct {
 	busy    atomic.Int64
 	crew    *crew
 	wake    chan struct{}
+	// next reaches the goroutines that idle counts.
+	next chan *attempt
+	idle atomic.Int64
 
 	lookedMu sync.Mutex
 	looked   chan struct{} // closed at the next look into the Store
@@ -180,20 +186,44 @@ func (p *pool) fill(ctx context.Context) error {
 	for i, a := range b.attempts {
 		a.lease = leases[i]
 		p.running.Add(1)
-		go func() {
-			_, _ = a.run(p.work, func() { // The outcome is in the Store, and in events.
-				p.crew.release(a)
-				p.busy.Add(-1)
-				p.nudge()
-				p.running.Done()
-			})
-		}()
+		select {
+		case p.next <- a:
+		default:
+			go p.serve(a)
+		}
 	}
 	b.attempts = nil
 	if b.room == 0 {
 		p.nudge()
 	}
 	return nil
+}
+
+// serve runs a, and then further attempts, which spares them growing a stack each.
+func (p *pool) serve(a *attempt) {
+	for a != nil {
+		p.start(a)
+		a = nil
+		if p.idle.Add(1) <= int64(p.opts.Workers) {
+			select {
+			case a = <-p.next:
+			case <-p.work.Done():
+			}
+		}
+		p.idle.Add(-1)
+	}
+}
+
+func (p *pool) start(a *attempt) {
+	a.vacate = sync.OnceFunc(func() {
+		p.busy.Add(-1)
+		p.nudge()
+	})
+	_, _ = a.run(p.work, func() { // The outcome is in the Store, and in events.
+		p.crew.release(a)
+		a.vacate()
+		p.running.Done()
+	})
 }
 
 // gather fills b with lapsed keys, then replays, then each priority in turn.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -30,6 +31,7 @@ const (
 type writer struct {
 	sqlstore.Reader
 	sweeper sqlstore.Sweeper
+	busy    time.Duration // how long to wait for the write lock
 
 	mu       sync.Mutex // held for a transaction
 	conn     *sql.Conn
@@ -38,6 +40,11 @@ type writer struct {
 
 func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
 	if w.conn, err = db.Conn(ctx); err != nil {
+		return err
+	}
+	// SQLite's own wait cannot be interrupted, so transact repeats a short one.
+	wait := fmt.Sprintf("PRAGMA busy_timeout = %d", min(w.busy.Milliseconds(), 100))
+	if _, err := w.conn.ExecContext(ctx, wait); err != nil {
 		return err
 	}
 	w.prepared = map[string]*sql.Stmt{}
@@ -66,20 +73,20 @@ func (w *writer) Commit(ctx context.Context, writes ...assay.Write) error {
 	if err := cmp.Or(ctx.Err(), assay.ValidateWrites(writes)); err != nil {
 		return assay.Wrap(err)
 	}
-	err := w.transact(func(s *session) error { return s.apply(writes) })
+	err := w.transact(ctx, func(s *session) error { return s.apply(writes) })
 	if err == nil {
 		w.sweeper.Run(func() (n int) {
 			// A failed sweep costs only space, until the next one.
-			_ = w.transact(func(s *session) (err error) { n, err = s.sweep(); return err })
+			_ = w.transact(ctx, func(s *session) (err error) { n, err = s.sweep(); return err })
 			return n
 		})
 	}
 	return sqlstore.Failure(ctx, err)
 }
 
-// transact takes no context: a transaction is short, and finishing it leaves
-// fewer outcomes unknown than interrupting it.
-func (w *writer) transact(work func(*session) error) error {
+// transact heeds ctx only while it waits for another process. A transaction is short,
+// and finishing it leaves fewer outcomes unknown than interrupting it.
+func (w *writer) transact(ctx context.Context, work func(*session) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s, committed := &session{db: w.conn, prepared: w.prepared}, false
@@ -88,7 +95,12 @@ func (w *writer) transact(work func(*session) error) error {
 			_, _ = w.conn.ExecContext(context.Background(), "ROLLBACK")
 		}
 	}()
-	if s.exec(begin); s.err == nil {
+	for deadline := time.Now().Add(w.busy); ; s.err = nil {
+		if s.exec(begin); !isBusy(s.err) || ctx.Err() != nil || time.Now().After(deadline) {
+			break
+		}
+	}
+	if s.err == nil {
 		s.err = work(s)
 	}
 	s.exec(commit)

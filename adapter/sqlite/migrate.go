@@ -63,8 +63,13 @@ func migrate(ctx context.Context, db *sql.DB, busy time.Duration) error {
 func enableWAL(ctx context.Context, db *sql.DB, busy time.Duration) error {
 	for deadline := time.Now().Add(busy); ; time.Sleep(10 * time.Millisecond) {
 		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		if e, ok := errors.AsType[*driver.Error](err); !ok || e.Code()&0xff != codes.SQLITE_BUSY || time.Now().After(deadline) {
+		if !isBusy(err) || time.Now().After(deadline) {
 			return err
 		}
 	}
+}
+
+func isBusy(err error) bool {
+	e, ok := errors.AsType[*driver.Error](err)
+	return ok && e.Code()&0xff == codes.SQLITE_BUSY
 }

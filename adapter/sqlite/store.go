@@ -62,7 +62,7 @@ func Open(ctx context.Context, path string, opts *Options) (*Store, error) {
 	s.writers.SetMaxOpenConns(1)
 	s.readers.SetMaxOpenConns(8)
 	s.readers.SetMaxIdleConns(8)
-	s.writer = &writer{Reader: reader((&statements{db: s.readers, prepared: map[string]*sql.Stmt{}}).query)}
+	s.writer = &writer{busy: busy, Reader: reader((&statements{db: s.readers, prepared: map[string]*sql.Stmt{}}).query)}
 	if err = migrate(ctx, s.writers, busy); err == nil {
 		err = s.writer.connect(ctx, s.writers)
 	}

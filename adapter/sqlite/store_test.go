@@ -86,6 +86,27 @@ func TestHostTransaction(t *testing.T) {
 	}
 }
 
+func TestAFrozenWriterHoldsUpOnlyWrites(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.db")
+	s, err := sqlite.Open(t.Context(), path, &sqlite.Options{BusyTimeout: time.Hour})
+	require.NoError(t, err)
+	defer s.Close()
+	impatient, err := sqlite.Open(t.Context(), path, &sqlite.Options{BusyTimeout: 150 * time.Millisecond})
+	require.NoError(t, err)
+	defer impatient.Close()
+	frozen, err := hostDB(t, path).Begin()
+	require.NoError(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond)
+	defer cancel()
+	assert.Equal(t, assay.KindTimeout, assay.KindOf(s.Commit(ctx, put("a"))))
+	assert.Equal(t, assay.KindUnavailable, assay.KindOf(impatient.Commit(t.Context(), put("a"))))
+	_, err = s.Get(t.Context(), "k", "a")
+	assert.Equal(t, assay.KindNotFound, assay.KindOf(err))
+	require.NoError(t, frozen.Rollback())
+	assert.NoError(t, s.Commit(t.Context(), put("a")))
+}
+
 func TestExpiredRecordsAreDeleted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.db")
 	w := put("old")

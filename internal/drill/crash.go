@@ -16,26 +16,28 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/open/opendb"
 	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 
 func init() {
-	drills["crash"] = drill{"kill workers at random, and count what is lost or doubled at the target", runCrash}
+	drills["crash"] = drill{"kill and freeze workers at random, and count what is lost or doubled at the target", runCrash}
 	drills["crash-worker"] = asWorker(crashSpec.work)
 }
 
 // crashConfig is the drill's flags.
 type crashConfig struct {
-	db, queue, midway string
-	jobs, kills       int
-	seed              uint64
-	lease, patience   time.Duration
+	db, queue, midway    string
+	jobs, kills, freezes int
+	seed                 uint64
+	lease, patience      time.Duration
 }
 
 func runCrash(ctx context.Context, args []string, out io.Writer) error {
@@ -47,14 +49,15 @@ func runCrash(ctx context.Context, args []string, out io.Writer) error {
 	flags.StringVar(&c.midway, "midway", "", "a shell `command` to run halfway through each target, such as a server restart")
 	flags.IntVar(&c.jobs, "jobs", 5000, "jobs for each target")
 	flags.IntVar(&c.kills, "kills", 50, "SIGKILLs for each target")
+	flags.IntVar(&c.freezes, "freezes", 5, "freezes at random moments, for the target that enforces keys")
 	flags.Uint64Var(&c.seed, "seed", 1, "seed of the kills, faults and duplicates")
 	flags.DurationVar(&c.lease, "lease", 3*time.Second, "the workers' lease")
 	flags.DurationVar(&c.patience, "patience", 2*time.Minute, "how long the drill may make no progress")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if flags.NArg() > 0 || c.jobs < 20 || c.kills < 0 {
-		return errors.New("crash takes only flags, at least 20 jobs, and no negative number of kills")
+	if flags.NArg() > 0 || c.jobs < 20 || min(c.kills, c.freezes) < 0 {
+		return errors.New("crash takes only flags, at least 20 jobs, and no negative number of kills or freezes")
 	}
 	if c.db == "" {
 		dir, err := os.MkdirTemp("", "assay-crash")
@@ -80,6 +83,8 @@ type crashRun struct {
 	job     *job.Job[crashOrder, crashBooking]
 	tasks   assay.Queue
 	workers crashWorkers
+	// delivery is held to keep new orders back.
+	delivery sync.Mutex
 }
 
 func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict) error {
@@ -101,13 +106,19 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 		return err
 	}
 	var duplicates, kills, freezes, overtaken int
+	var stalled stalls
 	g, gctx := errgroup.WithContext(ctx)
 	killed := make(chan struct{})
 	g.Go(func() (err error) { duplicates, err = r.deliver(gctx, killed); return err })
 	g.Go(func() (err error) { defer close(killed); kills, err = r.kill(gctx); return err })
 	g.Go(func() error { return r.disturb(gctx) })
 	if enforced {
-		g.Go(func() (err error) { freezes, overtaken, err = r.freeze(gctx); return err })
+		g.Go(func() (err error) {
+			if stalled, err = r.stall(gctx); err == nil {
+				freezes, overtaken, err = r.freeze(gctx)
+			}
+			return err
+		})
 	}
 	if err = g.Wait(); err == nil {
 		err = r.until(ctx, func() bool {
@@ -129,6 +140,11 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 	v.check(err == nil, "the work came to an end")
 	v.check(kills == c.kills, "%d SIGKILLs while work was left", kills)
 	if enforced {
+		v.check(stalled.passed == c.freezes, "%d of %d freezes at random moments, in which the others finished all running keys",
+			stalled.passed, stalled.passed+stalled.blocked)
+		if opendb.IsFile(c.db) {
+			v.printf("       %d more inside a SQLite write, in which nobody could write", stalled.locked)
+		}
 		v.check(overtaken > 0, "%d freezes past the lease, in %d of which another worker sent the same effect first", freezes, overtaken)
 	}
 	return r.count(ctx, v)
@@ -197,7 +213,9 @@ func (r *crashRun) deliver(ctx context.Context, killed <-chan struct{}) (duplica
 		if i == r.jobs*9/10 {
 			<-killed
 		}
+		r.delivery.Lock()
 		submit(i)
+		r.delivery.Unlock()
 		if rng.IntN(4) == 0 {
 			duplicates++
 			again := max(0, i-rng.IntN(1+r.jobs/5)*rng.IntN(2))
@@ -234,42 +252,6 @@ func (r *crashRun) kill(ctx context.Context) (kills int, err error) {
 		}
 	}
 	return kills, nil
-}
-
-// freeze stops a worker whose booking is on its way, and delivers that booking
-// only after another worker has taken over and sent it too. On SQLite nobody can
-// take over from a worker that freezes in the middle of a write, so it may take
-// several freezes.
-func (r *crashRun) freeze(ctx context.Context) (freezes, overtaken int, err error) {
-	for freezes < 10 && (overtaken == 0 || freezes < min(3, r.jobs/1000)) {
-		if err := r.untilBooked(ctx, r.jobs*(1+freezes)/12); err != nil {
-			return freezes, overtaken, err
-		}
-		held := r.target.holdNext()
-		for waiting := true; waiting; {
-			select {
-			case pid := <-held.arrived:
-				if thaw := r.workers.freeze(pid); thaw != nil {
-					freezes++
-					select {
-					case <-held.overtaken:
-						overtaken++
-					case <-time.After(3 * r.lease):
-					case <-ctx.Done():
-					}
-					thaw()
-				}
-				waiting = false
-			case <-time.After(100 * time.Millisecond):
-				if ctx.Err() != nil || r.target.progress() == r.jobs {
-					close(held.release)
-					return freezes, overtaken, nil
-				}
-			}
-		}
-		close(held.release)
-	}
-	return freezes, overtaken, nil
 }
 
 func (r *crashRun) disturb(ctx context.Context) error {

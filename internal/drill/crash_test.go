@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // The drill starts its own executable as a worker, which here is the test binary.
@@ -23,10 +25,25 @@ func init() {
 }
 
 func TestCrashDrill(t *testing.T) {
-	var out strings.Builder
-	err := runCrash(t.Context(), []string{"--jobs", "300", "--kills", "5", "--seed", "7", "--lease", "2s"}, &out)
-	require.NoError(t, err, out.String())
-	assert.Equal(t, 2, strings.Count(out.String(), "ok     0 doubled"), out.String())
+	for name, store := range map[string]func(*testing.T) []string{
+		"SQLite": func(*testing.T) []string { return nil },
+		"PostgreSQL and Redis": func(t *testing.T) []string {
+			return []string{"--db", testenv.Postgres(t), "--queue", testenv.Redis(t)}
+		},
+		"PostgreSQL and River behind PgBouncer": func(t *testing.T) []string {
+			url := testenv.PgBouncer(t, testenv.Postgres(t))
+			return []string{"--db", url, "--queue", url}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var out strings.Builder
+			args := append(store(t), "--jobs", "300", "--kills", "5", "--freezes", "1", "--seed", "7", "--lease", "2s")
+			err := runCrash(t.Context(), args, &out)
+			t.Log(out.String())
+			require.NoError(t, err)
+			assert.Equal(t, 2, strings.Count(out.String(), "ok     0 doubled"))
+		})
+	}
 }
 
 func TestCrashTargetSeesEveryFault(t *testing.T) {

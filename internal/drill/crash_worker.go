@@ -167,6 +167,12 @@ func (w *crashWorkers) replace(i int) (err error) {
 	return err
 }
 
+func (w *crashWorkers) pid(i int) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.procs[i].Process.Pid
+}
+
 // freeze stops a worker and returns what wakes it, or nil if it is gone.
 func (w *crashWorkers) freeze(pid int) (thaw func()) {
 	w.mu.Lock()

@@ -34,7 +34,7 @@ func Postgres(t testing.TB) string {
 }
 
 // PgBouncer starts PgBouncer in transaction mode before a server of [Postgres], with
-// two connections to it, and returns its URL.
+// three connections to it, and returns its URL.
 func PgBouncer(t testing.TB, postgresURL string) string {
 	t.Helper()
 	program := "/usr/sbin/pgbouncer" // Debian keeps it off the PATH of users.
@@ -55,7 +55,7 @@ listen_port = %s
 unix_socket_dir =
 auth_type = any
 pool_mode = transaction
-default_pool_size = 2
+default_pool_size = 3
 `, server.Port(), port)
 	if err := os.WriteFile(filepath.Join(dir, "pgbouncer.ini"), []byte(config), 0o644); err != nil {
 		t.Fatal(err)
