@@ -38,15 +38,29 @@ func (r *crashRun) stall(ctx context.Context) (s stalls, err error) {
 	return s, nil
 }
 
+// locked reports whether a SQLite file cannot be written for a whole lease.
+func (r *crashRun) locked(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, r.lease)
+	defer cancel()
+	return opendb.IsFile(r.db) && r.job.Resume(ctx) != nil // It writes, and changes nothing.
+}
+
+// freezeBetweenWrites freezes a worker so that others can take over from it.
+func (r *crashRun) freezeBetweenWrites(ctx context.Context, pid int) (thaw func()) {
+	for try := 0; ; try++ {
+		if thaw = r.workers.freeze(pid); thaw == nil || try == 20 || !r.locked(ctx) {
+			return thaw
+		}
+		thaw()
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
 // watch sees whether the keys that are running get done while a worker is frozen.
 func (r *crashRun) watch(ctx context.Context, s *stalls) {
-	if opendb.IsFile(r.db) {
-		probe, cancel := context.WithTimeout(ctx, r.lease)
-		defer cancel()
-		if r.job.Resume(probe) != nil { // It writes, and changes nothing.
-			s.locked++
-			return
-		}
+	if r.locked(ctx) {
+		s.locked++
+		return
 	}
 	var keys []string
 	for st, err := range r.job.List(ctx, job.Filter{State: job.Running}) {
@@ -73,9 +87,7 @@ func (r *crashRun) watch(ctx context.Context, s *stalls) {
 }
 
 // freeze stops a worker whose booking is on its way, and delivers that booking
-// only after another worker has taken over and sent it too. On SQLite nobody can
-// take over from a worker that freezes in the middle of a write, so it may take
-// several freezes.
+// only after another worker has taken over and sent it too.
 func (r *crashRun) freeze(ctx context.Context) (freezes, overtaken int, err error) {
 	for freezes < 10 && (overtaken == 0 || freezes < min(3, r.jobs/1000)) {
 		if err := r.untilBooked(ctx, r.jobs*(1+freezes)/12); err != nil {
@@ -85,7 +97,7 @@ func (r *crashRun) freeze(ctx context.Context) (freezes, overtaken int, err erro
 		for waiting := true; waiting; {
 			select {
 			case pid := <-held.arrived:
-				if thaw := r.workers.freeze(pid); thaw != nil {
+				if thaw := r.freezeBetweenWrites(ctx, pid); thaw != nil {
 					freezes++
 					select {
 					case <-held.overtaken:
