@@ -32,8 +32,8 @@ func (c codec) Endpoint(u *url.URL, key string, header http.Header) {
 	default:
 		u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/v1/messages"), "/v1") + "/v1/messages"
 		name, value = "X-Api-Key", key
+		header.Set("Anthropic-Version", "2023-06-01") // The clouds take it in the body.
 	}
-	header.Set("Anthropic-Version", "2023-06-01")
 	if key != "" {
 		header.Set(name, value)
 	}

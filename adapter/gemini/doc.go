@@ -1,5 +1,5 @@
 // Package gemini is an [assay.Provider] for the generateContent method of
-// Google's Gemini API.
+// Google's Gemini API and of Vertex AI.
 //
 // [New] needs the model's name and a key:
 //

@@ -69,7 +69,8 @@ func (c codec) Decode(call *wire.Call, body []byte) (assay.Response, error) {
 
 func (c codec) response(call *wire.Call, r *reply) (assay.Response, error) {
 	resp := assay.Response{
-		AnsweringModel: r.Model, Usage: assay.Usage{InputTokens: r.Input, CachedTokens: r.Cached, OutputTokens: r.Output},
+		AnsweringModel: r.Model,
+		Usage:          assay.Usage{InputTokens: r.Input, CachedTokens: r.Cached, OutputTokens: r.Output},
 	}
 	switch {
 	// A release that ignores "truncate" has cut the input to fit. A larger count

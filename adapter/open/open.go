@@ -165,7 +165,8 @@ func (s *settings) complete(getenv func(string) string) error {
 		}
 	case "vertex":
 		variable = "GOOGLE_OAUTH_ACCESS_TOKEN"
-		s.project, s.region = cmp.Or(s.project, env("GOOGLE_CLOUD_PROJECT")), cmp.Or(s.region, env("GOOGLE_CLOUD_LOCATION"))
+		s.project = cmp.Or(s.project, env("GOOGLE_CLOUD_PROJECT"))
+		s.region = cmp.Or(s.region, env("GOOGLE_CLOUD_LOCATION"))
 		s.adapter, s.service, s.token = "gemini", s.adapter, env(variable)
 		if strings.HasPrefix(strings.ToLower(s.model), "claude") {
 			s.adapter = "anthropic"

@@ -90,7 +90,8 @@ func (c *codec) wantsResponses(call *wire.Call) bool {
 	}
 	chat, known := wire.ChatAPI, false
 	if len(call.Tools) > 0 {
-		chat, known = wire.ChatTools, c.own() && since56.MatchString(c.model) && call.Extra["reasoning_effort"] != "none"
+		chat = wire.ChatTools
+		known = c.own() && since56.MatchString(c.model) && call.Extra["reasoning_effort"] != "none"
 	}
 	return (known || !call.Try(chat)) && call.Try(wire.ResponsesAPI)
 }

@@ -1,5 +1,5 @@
-// Package openai is an [assay.Provider] for the Chat Completions API: OpenAI,
-// Azure OpenAI, OpenRouter, and compatible servers such as llama.cpp and vLLM.
+// Package openai is an [assay.Provider] for the Chat Completions and Responses APIs:
+// OpenAI, Azure OpenAI, OpenRouter, and compatible servers such as llama.cpp and vLLM.
 //
 // [New] needs the model's name, and a key or a base URL:
 //

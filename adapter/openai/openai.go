@@ -71,7 +71,8 @@ type Options struct {
 	// parameter.
 	SchemaInPrompt bool
 	// Timeout bounds each call, and is what a chain allows it. Zero means the chain's default, or
-	// 5 minutes for a model that thinks, or 10 if Local. A call with no deadline at all ends after 10 minutes.
+	// 5 minutes for a model that thinks, or 10 if Local.
+	// A call with no deadline at all ends after 10 minutes.
 	Timeout time.Duration
 	// MaxInFlight tells a chain how many calls to make at a time. Zero means
 	// the chain's default, or 1 if Local.
@@ -124,7 +125,8 @@ func New(model string, opts *Options) (*Provider, error) {
 		platform = string(service)
 	}
 	client, err := wire.New(wire.Config{
-		Vendor: "openai", Platform: platform, Model: model, BaseURL: opts.BaseURL, DefaultURL: vendorURL, Local: opts.Local,
+		Vendor: "openai", Platform: platform, Model: model,
+		BaseURL: opts.BaseURL, DefaultURL: vendorURL, Local: opts.Local,
 		APIKey: opts.APIKey, Token: opts.Token, Client: opts.Client, Header: opts.Header, Extra: opts.Extra,
 		MaxTokens: opts.MaxTokens, MaxReplyBytes: opts.MaxReplyBytes, SchemaInPrompt: opts.SchemaInPrompt,
 		Timeout: opts.Timeout, MaxInFlight: opts.MaxInFlight,

@@ -92,7 +92,8 @@ func input(call *wire.Call) (items []any) {
 		}
 		var parts []wire.Object
 		for _, image := range m.Images {
-			parts = append(parts, wire.Object{"type": "input_image", "image_url": wire.DataURL(image), "detail": "auto"})
+			url := wire.DataURL(image)
+			parts = append(parts, wire.Object{"type": "input_image", "image_url": url, "detail": "auto"})
 		}
 		if m.Text != "" {
 			parts = append(parts, wire.Object{"type": "input_text", "text": m.Text})

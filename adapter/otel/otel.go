@@ -69,7 +69,8 @@ func New(opts *Options) (*Observer, error) {
 		metric.WithDescription("Cost of calls, in the currency of the host's prices."))
 	obs.notices, errs[5] = meter.Int64Counter("assay.notices",
 		metric.WithUnit("{event}"), metric.WithDescription("Changes of state, warnings, and alerts that fired or cleared."))
-	obs.firstPieces, errs[6] = duration("gen_ai.client.operation.time_to_first_chunk", "Time to a stream's first piece.")
+	obs.firstPieces, errs[6] = duration("gen_ai.client.operation.time_to_first_chunk",
+		"Time to a stream's first piece.")
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, assay.Errorf(assay.KindInvalidInput, "otel: %w", err)
 	}

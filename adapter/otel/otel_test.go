@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/adapter/openai"
 	"github.com/assay/assay/adapter/otel"
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/chain"
@@ -122,6 +125,30 @@ func TestSpansAndMetricsFollowTheConventions(t *testing.T) {
 	assert.Equal(t, map[string]int64{"input": 100, "output": 20}, tokens)
 	assert.Len(t, metrics["gen_ai.client.operation.duration"].(metricdata.Histogram[float64]).DataPoints, 2)
 	assert.InDelta(t, 1, metrics["assay.cost"].(metricdata.Sum[float64]).DataPoints[0].Value, 1e-9)
+}
+
+func TestAStreamFromACloud(t *testing.T) {
+	ctx, recorder, reader := observe(t, false)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `data: {"model":"gpt-6-sol","choices":[{"delta":{"content":"A"},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]")
+	}))
+	defer server.Close()
+	azure, err := openai.New("ours", &openai.Options{BaseURL: server.URL, Service: openai.ServiceAzure})
+	require.NoError(t, err)
+	models, err := chain.Providers([]chain.Model{{Provider: azure}}, nil)
+	require.NoError(t, err)
+	for _, err := range assay.Stream(ctx, models, &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}}) {
+		require.NoError(t, err)
+	}
+	attrs := attributes(recorder.Ended()[0])
+	assert.Subset(t, attrs, map[string]any{
+		"gen_ai.provider.name": "azure.ai.openai", "gen_ai.request.model": "ours", "gen_ai.response.model": "gpt-6-sol",
+		"gen_ai.request.stream": true, "assay.usage.uncounted": int64(1),
+	})
+	assert.Positive(t, attrs["gen_ai.response.time_to_first_chunk"])
+	var collected metricdata.ResourceMetrics
+	require.NoError(t, reader.Collect(ctx, &collected))
+	assert.Contains(t, fmt.Sprint(collected.ScopeMetrics[0].Metrics), "gen_ai.client.operation.time_to_first_chunk")
 }
 
 func TestContentIsRecordedWhenAsked(t *testing.T) {

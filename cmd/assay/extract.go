@@ -140,9 +140,11 @@ func newExtractCommand() *cobra.Command {
 		Long: `Extract a value from a website, or from any file that "assay read" takes, and print it as JSON.
 Fields that need review are named on standard error; --json has their evidence.
 
-SPEC is ADAPTER:MODEL[@BASE_URL], with the adapter openai, anthropic, gemini or
-ollama. Without --model, ASSAY_MODELS holds the specs, separated by commas. Keys
-come from OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.`,
+SPEC is ADAPTER:MODEL[@BASE_URL], with the adapter openai, anthropic, gemini,
+ollama, bedrock (add #region=REGION) or vertex (add #project=ID&region=REGION).
+Without --model, ASSAY_MODELS holds the specs, separated by commas. Keys come from
+OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, AWS_BEARER_TOKEN_BEDROCK and
+GOOGLE_OAUTH_ACCESS_TOKEN.`,
 		Example: "  assay extract --schema project.json --model ollama:qwen3 https://project.example\n" +
 			"  assay extract --fields fields.yaml --rules --json page.html\n" +
 			"  assay extract --einvoice rechnung.pdf",

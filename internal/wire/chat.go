@@ -188,7 +188,8 @@ func (c *Call) CallsOf(m *ChatMessage) []assay.ToolCall {
 func (m *ChatMessage) Calls() []assay.ToolCall {
 	var calls []assay.ToolCall
 	for _, c := range m.ToolCalls {
-		calls = append(calls, assay.ToolCall{ID: c.ID, Name: c.Function.Name, Arguments: ArgumentText(c.Function.Arguments)})
+		arguments := ArgumentText(c.Function.Arguments)
+		calls = append(calls, assay.ToolCall{ID: c.ID, Name: c.Function.Name, Arguments: arguments})
 	}
 	return calls
 }

@@ -95,7 +95,8 @@ func joinDetails(fragments []any) (entries []any) {
 	for len(fragments) > 0 {
 		kind, n := text(fragments[0], "type"), 1
 		name := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[kind]
-		for name != "" && n < len(fragments) && text(fragments[n], "type") == kind && text(fragments[n-1], "signature") == "" {
+		for name != "" && n < len(fragments) && text(fragments[n], "type") == kind &&
+			text(fragments[n-1], "signature") == "" {
 			n++
 		}
 		entry := fragments[0]

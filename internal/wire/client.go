@@ -99,7 +99,8 @@ func New(cfg Config, codec Codec) (*Client, error) {
 		return invalid("the base URL must have the form http://host[:port][/path] or https://…")
 	case strings.ContainsFunc(cfg.APIKey, unicode.IsControl):
 		return invalid("the API key holds a line break or another control character")
-	case cfg.APIKey == "" && cfg.Token == nil && cfg.BaseURL == "" && !cfg.Local && cfg.Client == nil && cfg.Header == nil:
+	case cfg.APIKey == "" && cfg.Token == nil && cfg.BaseURL == "" &&
+		!cfg.Local && cfg.Client == nil && cfg.Header == nil:
 		return invalid("the API key is empty")
 	case cfg.APIKey != "" && cfg.Token != nil:
 		return invalid("set APIKey or Token, not both")
@@ -256,7 +257,8 @@ func (c *Client) exchange(ctx context.Context, call *Call, body []byte) (resp as
 
 	switch {
 	case reply.StatusCode/100 != 2:
-		data, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // The status stands even if the body broke off.
+		// The status stands even if the body broke off.
+		data, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
 		f = classify(reply.StatusCode, reply.Header, data)
 	case call.Streamed():
 		if resp, f = c.readStream(ctx, call, reply.Body); resp.Usage.Tokens() == 0 {

@@ -62,7 +62,8 @@ const (
 
 var (
 	thinkingModel = regexp.MustCompile(`(?i)\b(o[134]\b|gpt-([5-9]|oss)|claude-([a-z]+-[5-9]|fable|mythos)|` +
-		`gemini-(2\.5|[3-9]|[a-z-]+-latest)|grok-[4-9]|deepseek-(r1|reasoner|v[4-9])|qwen3|qwq|magistral|thinking|reasoning)`)
+		`gemini-(2\.5|[3-9]|[a-z-]+-latest)|grok-[4-9]|deepseek-(r1|reasoner|v[4-9])|qwen3|qwq|` +
+		`magistral|thinking|reasoning)`)
 	plainModel = regexp.MustCompile(`(?i)-(chat|instruct|coder|non-reasoning)\b`)
 	// loopsWhenCold matches the models that may repeat themselves below their own temperature of 1.
 	loopsWhenCold = regexp.MustCompile(`(?i)\bgemini-([3-9]|[a-z-]+-latest)`)

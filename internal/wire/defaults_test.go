@@ -106,7 +106,8 @@ func TestALargerCapStaysWithinABudget(t *testing.T) {
 }
 
 func TestALargerCapThatDoesNotFitIsTakenBack(t *testing.T) {
-	server := &fake{replies: []canned{{Status: 400, Body: `{"error":{"code":"context_length_exceeded"}}`}, {Status: 401}}}
+	const tooMuch = `{"message":"The maximum context length is 32768. You asked for 9000, and 25000 in the completion."}`
+	server := &fake{replies: []canned{{Status: 400, Body: tooMuch}, {Status: 401}}}
 	p := must(openai.New("qwen3", &openai.Options{BaseURL: "http://gw.example", Client: server.client()}))
 	assert.Equal(t, 25_000, capOf(extracting(t, p, server, nil)))
 	assert.Equal(t, 4096, capOf(server.bodies[1]))

@@ -67,9 +67,9 @@ var kindByCode = invert(map[assay.Kind]string{
 		string_above_max_length payload_too_large`,
 	assay.KindRefused: `content_filter content_policy_violation responsibleaipolicyviolation
 		invalid_prompt refusal moderation_blocked bio_policy cyber_policy`,
-	assay.KindAuth: `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated failed_precondition
-		account_deactivated access_terminated unrecognizedclientexception expiredtokenexception
-		invalidsignatureexception incompletesignatureexception`,
+	assay.KindAuth: `invalid_api_key api_key_invalid api_key_expired authentication_error unauthenticated
+		failed_precondition account_deactivated access_terminated unrecognizedclientexception
+		expiredtokenexception invalidsignatureexception incompletesignatureexception`,
 	assay.KindModelGone: `model_not_found deploymentnotfound model_decommissioned model_deprecated
 		modeldeprecated model_retired unknown_model`,
 	assay.KindOverloaded: `overloaded_error server_is_overloaded engine_overloaded provider_overloaded
@@ -79,12 +79,13 @@ var kindByCode = invert(map[assay.Kind]string{
 
 // statusByCode gives an error inside a 200 the status that it would have alone.
 var statusByCode = invert(map[int]string{
-	http.StatusTooManyRequests:    `rate_limit_error rate_limit_exceeded resource_exhausted throttlingexception`,
-	http.StatusServiceUnavailable: `unavailable unavailable_error service_unavailable_error serviceunavailableexception`,
-	http.StatusGatewayTimeout:     `timeout timeout_error deadline_exceeded modeltimeoutexception`,
-	http.StatusForbidden:          `permission_error permission_denied accessdeniedexception`,
-	http.StatusNotFound:           `not_found not_found_error resourcenotfoundexception`,
-	http.StatusBadRequest:         `invalid_request_error invalid_argument badrequesterror validationexception`,
+	http.StatusTooManyRequests: `rate_limit_error rate_limit_exceeded resource_exhausted throttlingexception`,
+	http.StatusServiceUnavailable: `unavailable unavailable_error service_unavailable_error
+		serviceunavailableexception`,
+	http.StatusGatewayTimeout: `timeout timeout_error deadline_exceeded modeltimeoutexception`,
+	http.StatusForbidden:      `permission_error permission_denied accessdeniedexception`,
+	http.StatusNotFound:       `not_found not_found_error resourcenotfoundexception`,
+	http.StatusBadRequest:     `invalid_request_error invalid_argument badrequesterror validationexception`,
 })
 
 func invert[K comparable](lists map[K]string) map[string]K {

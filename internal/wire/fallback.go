@@ -31,15 +31,15 @@ var (
 		"frequency_penalty", "presence_penalty", "frequencyPenalty", "presencePenalty",
 	}
 
-	formatNamed = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|text\.format|` +
-		`structured.output|response_?(json_?)?schema|response_?mime_?type`)
+	formatNamed = regexp.MustCompile(`response_?format|json_schema|json mode|output_config|output.format|` +
+		`text\.format|structured.output|response_?(json_?)?schema|response_?mime_?type`)
 	unsupported = regexp.MustCompile(`not support|unsupported|unavailable|not available|not enabled|not permitted|` +
 		`unknown (name|field|parameter)|unrecognized|(only|be) (supported|enabled)`)
 	schemaRefused = regexp.MustCompile(`invalid (json )?schema|grammar|schema (is too|contains|produces|conversion)|` +
 		`schemas contains|parser generation failed|\.schema\b`)
 	responsesNamed = regexp.MustCompile(`/responses|responses api`)
 	itemNamed      = regexp.MustCompile(`encrypted.content|item with id|required .{0,20}item`)
-	capNamed       = regexp.MustCompile(`max_?(completion_|output_?)?tokens`)
+	capNamed       = regexp.MustCompile(`max_?\w*tokens|output tokens|in the (completion|output)`)
 )
 
 // blames reports whether f is the fault of something that has no parameter's name.
@@ -58,7 +58,8 @@ func blames(f *failure, name string) bool {
 	case thisSchema: // Gemini gives no reason when a schema is too complex.
 		return bad && strings.Contains(said, "request contains an invalid argument")
 	case largerCap:
-		return f.kind == assay.KindContextLength || bad && capNamed.MatchString(said) && !unsupported.MatchString(said)
+		bad = bad || f.kind == assay.KindContextLength
+		return bad && capNamed.MatchString(said) && !unsupported.MatchString(said)
 	}
 	return false
 }
@@ -126,7 +127,8 @@ func (c *Call) remember(f *failure) {
 	if f != nil && f.kind == assay.KindBadRequest {
 		if slices.Contains(c.sent, structured) && schemaRefused.MatchString(strings.ToLower(f.message)) {
 			c.client.learned.add(c.schemaID())
-			f.note = "the server refuses the schema, so later calls put it in the prompt (SchemaInPrompt does from the start)"
+			f.note = "the server refuses the schema, so later calls put it in the prompt " +
+				"(SchemaInPrompt does from the start)"
 		}
 		return
 	}

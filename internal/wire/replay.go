@@ -64,7 +64,8 @@ func Replay(
 		if item.CallID == "" && (item.Text == "" || !edited) {
 			content = append(content, item.Raw)
 		}
-		if i := slices.IndexFunc(calls, func(c assay.ToolCall) bool { return c.ID == item.CallID }); i >= 0 && item.CallID != "" {
+		i := slices.IndexFunc(calls, func(c assay.ToolCall) bool { return c.ID == item.CallID })
+		if i >= 0 && item.CallID != "" {
 			content = append(content, call(calls[i], item.Raw))
 			calls = slices.Delete(calls, i, i+1)
 		}

@@ -163,7 +163,8 @@ func (c *Client) cut(ctx context.Context, err error) *failure {
 	case errors.Is(err, bufio.ErrTooLong):
 		return c.tooLarge()
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return &failure{kind: assay.KindServer, note: "the stream broke off before its last event", cause: io.ErrUnexpectedEOF}
+		const note = "the stream broke off before its last event"
+		return &failure{kind: assay.KindServer, note: note, cause: io.ErrUnexpectedEOF}
 	}
 	return broken(ctx, err)
 }

@@ -33,9 +33,9 @@ func Run(t *testing.T, spec string) {
 	model, err := open.Provider(strings.Replace(spec, server.Host, front.Listener.Addr().String(), 1), nil)
 	require.NoError(t, err)
 
-	const sentence = `{"town":"Köln liegt am Rhein, und Bremen liegt an der Weser."}`
+	const sentence = `{"town":"Köln is on the Rhine."}`
 	req := &assay.Request{
-		Messages: []assay.Message{{Text: "Where are Cologne and Bremen?"}}, Temperature: new(0.0), MaxTokens: 100,
+		Messages: []assay.Message{{Text: "Where is Cologne?"}}, Temperature: new(0.0), MaxTokens: 100,
 		Schema: []byte(`{"properties":{"town":{"const":` + sentence[len(`{"town":`):] + `},"required":["town"]}`),
 	}
 	stream := func() (pieces []string, resp *assay.Response, _ error) {
