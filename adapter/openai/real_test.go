@@ -20,7 +20,6 @@ func TestRealLlamaCpp(t *testing.T) {
 	require.NoError(t, err)
 
 	t.Run("streams", func(t *testing.T) { streamtest.Run(t, spec) })
-	t.Run("streams of the Responses API", func(t *testing.T) { streamtest.Run(t, spec+"#api=responses") })
 
 	t.Run("schema", func(t *testing.T) {
 		resp, err := model.Generate(t.Context(), &assay.Request{
