@@ -83,7 +83,7 @@ func (fs Fields) Schema() (json.RawMessage, error) {
 func (fs Fields) schema() *node {
 	properties := object()
 	for _, f := range fs {
-		properties.set(f.Name, f.schema())
+		properties.add(f.Name, f.schema())
 	}
 	return objectSchema(properties)
 }
@@ -158,10 +158,21 @@ func nullable(s *node) *node {
 }
 
 func (fs Fields) find(name string) *Field {
-	if i := slices.IndexFunc(fs, func(f Field) bool { return f.Name == name }); i >= 0 {
-		return &fs[i]
+	for i := range fs {
+		if fs[i].Name == name {
+			return &fs[i]
+		}
 	}
 	return nil
+}
+
+// index returns the position of the first field of each name.
+func (fs Fields) index() map[string]int {
+	index := make(map[string]int, len(fs))
+	for i := len(fs) - 1; i >= 0; i-- {
+		index[fs[i].Name] = i
+	}
+	return index
 }
 
 func (fs Fields) names() []string {
@@ -197,19 +208,25 @@ func (fs Fields) faults() []fault {
 	if len(fs) == 0 {
 		return []fault{{nil, "no fields are defined"}}
 	}
-	faults := fs.ownFaults(nil, "")
+	const mostHints = 20 // Each takes a look at every name.
+	faults, index := fs.ownFaults(nil, ""), fs.index()
 	for i, f := range fs {
 		for j, dep := range f.DependsOn {
-			if fs.find(dep) == nil {
-				faults = append(faults, fault{[]any{i, "depends_on", j}, fmt.Sprintf("field %q depends on %q, which is not defined%s", f.Name, dep, suggest(dep, fs.names()))})
+			if _, defined := index[dep]; !defined {
+				message := fmt.Sprintf("field %q depends on %q, which is not defined", f.Name, dep)
+				if len(faults) < mostHints {
+					message += suggest(dep, fs.names())
+				}
+				faults = append(faults, fault{[]any{i, "depends_on", j}, message})
 			}
 		}
 	}
-	return append(faults, fs.cycle()...)
+	return append(faults, fs.cycle(index)...)
 }
 
 func (fs Fields) ownFaults(at []any, parent string) []fault {
 	var faults []fault
+	index := fs.index()
 	for i, f := range fs {
 		name := cmp.Or(f.Name, fmt.Sprintf("#%d", i+1))
 		here := slices.Concat(at, []any{i})
@@ -220,8 +237,10 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 		}
 		typ, list := f.shape()
 		add(strings.TrimSpace(f.Name) == "", "it has no name")
-		add(f.Name != "" && fs[:i].find(f.Name) != nil, "the name is used twice", "name")
-		add(!slices.Contains(fieldTypes, typ), fmt.Sprintf("unknown type %q%s", typ, suggest(typ, fieldTypes)), "type")
+		add(f.Name != "" && index[f.Name] < i, "the name is used twice", "name")
+		if !slices.Contains(fieldTypes, typ) {
+			add(true, fmt.Sprintf("unknown type %q%s", typ, suggest(typ, fieldTypes)), "type")
+		}
 		add(typ == "object" && len(f.Fields) == 0, "an object needs fields", "type")
 		add(typ != "object" && len(f.Fields) > 0, "only an object has fields", "fields")
 		add(typ != "string" && len(f.Values) > 0, "only a string has values", "values")
@@ -239,8 +258,10 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 			if _, err := rule.compile(); err != nil {
 				add(true, err.Error(), "rules", j)
 			}
-			add(len(f.Values) > 0 && rule.Value != "" && !slices.Contains(f.Values, rule.Value),
-				fmt.Sprintf("the rule's value %q is not allowed%s", rule.Value, suggest(rule.Value, f.Values)), "rules", j, "value")
+			if len(f.Values) > 0 && rule.Value != "" && !slices.Contains(f.Values, rule.Value) {
+				hint := suggest(rule.Value, f.Values)
+				add(true, fmt.Sprintf("the rule's value %q is not allowed%s", rule.Value, hint), "rules", j, "value")
+			}
 		}
 		faults = append(faults, f.Fields.ownFaults(slices.Concat(here, []any{"fields"}), parent+name+".")...)
 	}
@@ -248,29 +269,30 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 }
 
 // cycle returns a fault for the first cycle of dependencies.
-func (fs Fields) cycle() []fault {
-	done := map[string]bool{}
-	var visit func(trail []string) []fault
-	visit = func(trail []string) []fault {
-		name := trail[len(trail)-1]
-		i := slices.IndexFunc(fs, func(f Field) bool { return f.Name == name })
-		if i < 0 || done[name] {
+func (fs Fields) cycle(index map[string]int) []fault {
+	var trail []string
+	entered, done := map[string]bool{}, map[string]bool{}
+	var visit func(name string) []fault
+	visit = func(name string) []fault {
+		i, defined := index[name]
+		if !defined || done[name] {
 			return nil
 		}
+		trail, entered[name] = append(trail, name), true
 		for j, dep := range fs[i].DependsOn {
-			longer := append(slices.Clip(trail), dep)
-			if from := slices.Index(trail, dep); from >= 0 {
-				return []fault{{[]any{i, "depends_on", j}, "the dependencies form a cycle: " + strings.Join(longer[from:], " -> ")}}
+			if entered[dep] && !done[dep] {
+				names := strings.Join(trail[slices.Index(trail, dep):], " -> ")
+				return []fault{{[]any{i, "depends_on", j}, "the dependencies form a cycle: " + names + " -> " + dep}}
 			}
-			if faults := visit(longer); faults != nil {
+			if faults := visit(dep); faults != nil {
 				return faults
 			}
 		}
-		done[name] = true
+		trail, done[name] = trail[:len(trail)-1], true
 		return nil
 	}
-	for _, f := range fs {
-		if faults := visit([]string{f.Name}); faults != nil {
+	for i := range fs {
+		if faults := visit(fs[i].Name); faults != nil {
 			return faults
 		}
 	}
@@ -289,10 +311,15 @@ type traits struct {
 
 // member returns the traits of a member of the object that t describes.
 func (t traits) member(name string) traits {
-	if t.field != nil {
-		t.field = t.field.Fields.find(name)
+	if t.field == nil {
+		return t
 	}
-	if f := t.field; f != nil {
+	return t.with(t.field.Fields.find(name))
+}
+
+// with returns the traits of a member that has a definition, or nil.
+func (t traits) with(f *Field) traits {
+	if t.field = f; f != nil {
 		t.derived = t.derived || f.Derived
 		t.critical = t.critical || f.Critical
 		if f.Critical || f.Threshold != 0 {

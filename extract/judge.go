@@ -145,14 +145,15 @@ func (r *run) readVerdicts(text string, claims []claim) (map[string]*node, error
 	if err != nil {
 		return nil, unusable(err)
 	}
-	names := object()
+	names, asked := object(), map[string]bool{}
 	for _, c := range claims {
 		names.set(c.slot.Name, c.node)
+		asked[c.path] = true
 	}
 	verdicts := map[string]*node{}
 	for _, v := range parseTree(parsed.JSON).get("verdicts").list() {
 		path, score := normalPath(v.get("path").text(), names), share(v.get("score"))
-		if score == nil || !slices.Contains(levels, string(levelOf(v))) || !slices.ContainsFunc(claims, func(c claim) bool { return c.path == path }) {
+		if score == nil || !slices.Contains(levels, string(levelOf(v))) || !asked[path] {
 			continue
 		}
 		if old := verdicts[path]; old == nil || levelOf(v) == LevelInsufficient || (levelOf(old) != LevelInsufficient && *score < *share(old.get("score"))) {

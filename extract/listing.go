@@ -100,6 +100,7 @@ func sortByPlace(value *node) {
 	var visit func(n *node)
 	visit = func(n *node) {
 		if n.delim == '[' {
+			n.index = nil
 			slices.SortStableFunc(n.kids, func(a, b *node) int { return places[a] - places[b] })
 		}
 		for _, kid := range n.kids {

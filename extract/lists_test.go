@@ -353,20 +353,3 @@ func TestAModelThatIsAlwaysCutOffIsNotAskedForEveryRow(t *testing.T) {
 		assert.LessOrEqual(t, assay.Wrap(err).Usage.Calls, most)
 	}
 }
-
-func BenchmarkLongList(b *testing.B) {
-	for _, layout := range []string{"table", "cards"} {
-		for _, n := range []int{1000, 10_000} {
-			b.Run(fmt.Sprint(layout, "/", n), func(b *testing.B) {
-				doc := staffPage(layout, staff(n))
-				e, err := extract.New[directory](&clerk{}, nil)
-				require.NoError(b, err)
-				for b.Loop() {
-					res, err := e.Extract(b.Context(), doc)
-					require.NoError(b, err)
-					require.Len(b, res.Value.People, n)
-				}
-			})
-		}
-	}
-}

@@ -93,21 +93,48 @@ func baseless(n *node) bool {
 
 // unite adds to a the items of b that it does not have yet.
 func unite(a, b *node) *node {
-	taken := make([]bool, len(a.kids)) // Each item has one twin at most.
+	const recent = 200 // Further back, where the parts do not overlap, only an equal item can be a twin.
+	if a.index == nil {
+		a.index = map[string]int{}
+		for i, item := range a.kids {
+			a.index[item.gist()] = i + 1
+		}
+	}
+	known, taken := len(a.kids), map[int]bool{} // Each item has one twin at most.
 	for _, item := range b.kids {
+		isTwin := func(i int) bool { return i >= 0 && i < known && !taken[i] && compare(a.kids[i], item).duplicate() }
 		twin := -1
-		for i := len(taken) - 1; i >= 0 && twin < 0 && !item.facts.ownRow; i-- {
-			if !taken[i] && compare(a.kids[i], item).duplicate() {
+		for i := known - 1; i >= max(known-recent, 0) && twin < 0 && !item.facts.ownRow; i-- {
+			if isTwin(i) {
 				twin = i
 			}
 		}
+		if i := a.index[item.gist()] - 1; twin < 0 && !item.facts.ownRow && isTwin(i) {
+			twin = i
+		}
 		if twin < 0 {
-			a.kids = append(a.kids, item)
+			twin, a.kids = len(a.kids), append(a.kids, item)
 		} else {
 			a.kids[twin], taken[twin] = merge(a.kids[twin], item), true
 		}
+		a.index[a.kids[twin].gist()] = twin + 1
 	}
 	return a
+}
+
+// gist is the same for items with equal single values, whatever the lists in them hold.
+func (n *node) gist() string {
+	if n.delim == 0 {
+		return n.fold()
+	}
+	var members []string
+	for i, key := range n.keys {
+		if kid := n.kids[i]; kid.delim != '[' && !kid.absent() {
+			members = append(members, key+":"+kid.gist())
+		}
+	}
+	slices.Sort(members)
+	return strings.Join(members, ",")
 }
 
 // likeness is how two values compare, member by member.

@@ -123,16 +123,17 @@ func (p *part) smaller(o SplitOptions) []*part {
 // cited returns the places of a value within a quote, in the text or else in the
 // metadata that the model saw. A nil value is borne out by any occurrence of the quote.
 func (p *part) cited(value *mention.Value, quote string) []spot {
-	key := quote
+	var key lookup
 	if value != nil {
-		key += "\x00" + valueKey(*value)
+		key = valueKey(*value)
 	}
+	key.quote, key.cited = quote, true
 	return p.spots.get(key, func() []spot { return p.search(func(v *view) []spot { return v.cited(value, quote) }) })
 }
 
 // anywhere returns all places of a value, in the text or else in the metadata that the model saw.
 func (p *part) anywhere(value mention.Value) []spot {
-	return p.spots.get("\x00\x00"+valueKey(value), func() []spot {
+	return p.spots.get(valueKey(value), func() []spot {
 		return p.search(func(v *view) []spot { return v.anywhere(value) })
 	})
 }

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ type item struct {
 func (pl *placer) collect(to *item, l leaf, name string, schemas []*node, keyLacking bool) {
 	if l.delim == 0 {
 		if !l.absent() {
-			v := &placing{leaf: l, name: name, value: typedValue(l, schemas)}
+			v := &placing{leaf: l, name: name, value: pl.typedValue(l, schemas)}
 			if pl.find(v); keyLacking && len(v.spots) > 0 {
 				v.spots, v.lack = nil, unkeyed
 			}
@@ -116,8 +117,10 @@ func (p *plan) alternatives(s *node) []*node {
 	for queue := []*node{s}; len(queue) > 0 && len(all) < most; queue = queue[1:] {
 		if s := queue[0]; s != nil && !slices.Contains(all, s) {
 			all = append(all, s)
-			queue = slices.Concat(queue, []*node{p.resolve(s), s.get("then"), s.get("else")},
-				s.get("anyOf").list(), s.get("oneOf").list(), s.get("allOf").list())
+			queue = append(queue, p.resolve(s), s.get("then"), s.get("else"))
+			for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+				queue = append(queue, s.get(keyword).list()...)
+			}
 		}
 	}
 	return all
@@ -125,11 +128,16 @@ func (p *plan) alternatives(s *node) []*node {
 
 // inner returns the alternatives of what the schemas have under a keyword, or under a name in it.
 func (p *plan) inner(schemas []*node, keyword, name string) (all []*node) {
+	seen := map[*node]bool{} // Branches that lead to one definition would multiply at each level.
 	for _, s := range schemas {
 		if s = s.get(keyword); keyword == "properties" {
 			s = s.get(name)
 		}
-		all = append(all, p.alternatives(s)...)
+		for _, option := range p.alternatives(s) {
+			if !seen[option] {
+				all, seen[option] = append(all, option), true
+			}
+		}
 	}
 	return all
 }
@@ -139,20 +147,35 @@ func hasKeyword(schemas []*node, keyword string) bool {
 }
 
 // typedValue returns a copied value with what its schemas say of its type, or else nil.
-func typedValue(l leaf, schemas []*node) *mention.Value {
+func (pl *placer) typedValue(l leaf, schemas []*node) *mention.Value {
 	v := mentionOf(l.node)
 	if v == nil || l.traits.derived {
 		return nil
 	}
-	v.Format = cmp.Or(v.Format, l.format)
+	if v.Format = cmp.Or(v.Format, l.format); v.Format != "number" && hasKeyword(schemas, "enum") {
+		v.Choices = pl.part.whole.choices.get(identity(schemas), func() []string { return choicesOf(schemas) })
+	}
+	return v
+}
+
+// identity returns a key for some schemas of a plan.
+func identity(schemas []*node) string {
+	var key []byte
+	for _, s := range schemas {
+		key = fmt.Appendf(key, "%p", s)
+	}
+	return string(key)
+}
+
+func choicesOf(schemas []*node) (choices []string) {
 	for _, s := range schemas {
 		for _, choice := range s.get("enum").list() {
-			if v.Format != "number" && choice.text() != "" {
-				v.Choices = append(v.Choices, choice.text())
+			if choice.text() != "" {
+				choices = append(choices, choice.text())
 			}
 		}
 	}
-	return v
+	return choices
 }
 
 // mentionOf returns a string or number as a value to look for, or else nil.

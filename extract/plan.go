@@ -31,9 +31,11 @@ type plan struct {
 	wrapped bool
 	// shared holds the definitions that the schema of a part must carry.
 	shared *node
-	fields []*slot
-	root   traits
-	setup  func() Setup
+	// anchored says that some reference is no JSON pointer.
+	anchored bool
+	fields   []*slot
+	root     traits
+	setup    func() Setup
 	// decode fails if a value, or a part of one, does not fit the Go type.
 	decode func(json.RawMessage) error
 
@@ -74,6 +76,7 @@ var (
 	localRef = regexp.MustCompile(`"\$ref":"#(/[^"]*)?"`)
 	// addressRef is a reference that is resolved against the schema's $id.
 	addressRef = regexp.MustCompile(`"\$ref"\s*:\s*"[^#]`)
+	anchorRef  = regexp.MustCompile(`"\$ref":"([^#]|#[^/"])|"\$(dynamic|recursive)Ref":`)
 	// wholeKeywords give an object members that its "properties" do not list.
 	wholeKeywords = []string{"$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas"}
 )
@@ -121,17 +124,23 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 	if p.wrapped {
 		defs, properties = Fields{{Name: wrapperName, Fields: defs}}, object(wrapperName, root)
 	}
-	ordered := make(Fields, len(properties.keys))
+	ordered, index := make(Fields, len(properties.keys)), defs.index()
 	for i, name := range properties.keys {
-		ordered[i] = *cmp.Or(defs.find(name), &Field{Name: name})
+		ordered[i].Name = name
+		if n, ok := index[name]; ok {
+			ordered[i] = defs[n]
+		}
 	}
 	if err := checkDependencies(ordered); err != nil {
 		return nil, err
 	}
 	p.root = traits{field: &Field{Fields: ordered}}
+	required := map[string]bool{}
+	for _, name := range root.get("required").list() {
+		required[name.text()] = true
+	}
 	for i, name := range properties.keys {
-		required := p.wrapped || slices.ContainsFunc(root.get("required").list(), func(n *node) bool { return n.text() == name })
-		s, err := p.newSlot(&ordered[i], properties.kids[i], required, root.get("$schema"))
+		s, err := p.newSlot(&ordered[i], properties.kids[i], p.wrapped || required[name], root.get("$schema"))
 		if err != nil {
 			return nil, err
 		}
@@ -168,7 +177,7 @@ func (p *plan) takeApart() *node {
 		moved = true
 		return []byte(`"$ref":"#/$defs/` + rootDef + target)
 	}))
-	p.shared = object()
+	p.shared, p.anchored = object(), anchorRef.Match(p.given)
 	for _, key := range []string{"$defs", "definitions"} {
 		if defs := root.get(key); defs != nil {
 			p.shared.set(key, defs)
@@ -199,6 +208,9 @@ func (p *plan) takeApart() *node {
 
 // resolve returns the definition that s refers to, or else s.
 func (p *plan) resolve(s *node) *node {
+	if s.get("$ref") == nil {
+		return s
+	}
 	if steps := strings.Split(s.get("$ref").text(), "/"); len(steps) == 3 {
 		return cmp.Or(p.shared.get(steps[1]).get(steps[2]), s)
 	}
@@ -244,10 +256,10 @@ func checkDependencies(defs Fields) error {
 }
 
 func (p *plan) newSlot(def *Field, schema *node, required bool, dialect *node) (*slot, error) {
-	s := &slot{Field: def, path: pointer("", def.Name), traits: p.root.member(def.Name), required: required}
+	s := &slot{Field: def, path: pointer("", def.Name), traits: p.root.with(def), required: required}
 	s.description = cmp.Or(schema.get("description").text(), schema.get("title").text())
 	s.wire = schema.without("description", "$schema")
-	alone := p.withShared(object("type", "object", "properties", object(def.Name, s.wire)))
+	alone := p.withReferred(object("type", "object", "properties", object(def.Name, s.wire)))
 	if dialect != nil {
 		alone.set("$schema", dialect)
 	}
@@ -292,6 +304,32 @@ func (p *plan) withShared(schema *node) *node {
 		for i, key := range p.shared.keys {
 			schema.set(key, p.shared.kids[i])
 		}
+	}
+	return schema
+}
+
+// withReferred is like withShared, but adds only the definitions that the schema leads to.
+func (p *plan) withReferred(schema *node) *node {
+	if p.anchored {
+		return p.withShared(schema)
+	}
+	needed := object()
+	for queue := []*node{schema}; len(queue) > 0; queue = queue[1:] {
+		for _, ref := range localRef.FindAllSubmatch(queue[0].json(), -1) {
+			steps := append(strings.Split(string(ref[1]), "/"), "", "")
+			def := p.shared.get(steps[1]).get(steps[2])
+			if def == nil { // Its name is escaped.
+				return p.withShared(schema)
+			}
+			if defs := cmp.Or(needed.get(steps[1]), object()); defs.get(steps[2]) == nil {
+				defs.add(steps[2], def)
+				needed.set(steps[1], defs)
+				queue = append(queue, def)
+			}
+		}
+	}
+	for i, key := range needed.keys {
+		schema.set(key, needed.kids[i])
 	}
 	return schema
 }
@@ -345,18 +383,27 @@ func (p *plan) pick(names []string) ([]*slot, error) {
 }
 
 // rounds groups fields so that each comes after those of them that it depends on.
-func rounds(fields []*slot) [][]*slot {
-	var all [][]*slot
-	for len(fields) > 0 {
-		var ready, waiting []*slot
-		for _, s := range fields {
-			if slices.ContainsFunc(fields, func(other *slot) bool { return slices.Contains(s.DependsOn, other.Name) }) {
-				waiting = append(waiting, s)
-			} else {
-				ready = append(ready, s)
+func rounds(fields []*slot) (all [][]*slot) {
+	byName, known := map[string]*slot{}, map[*slot]int{}
+	for _, s := range fields {
+		byName[s.Name] = s
+	}
+	var round func(s *slot) int
+	round = func(s *slot) int {
+		n, ok := known[s]
+		for i := 0; !ok && i < len(s.DependsOn); i++ {
+			if other := byName[s.DependsOn[i]]; other != nil {
+				n = max(n, round(other)+1)
 			}
 		}
-		all, fields = append(all, ready), waiting
+		known[s] = n
+		return n
+	}
+	for _, s := range fields {
+		for len(all) <= round(s) {
+			all = append(all, nil)
+		}
+		all[round(s)] = append(all[round(s)], s)
 	}
 	return all
 }

@@ -15,6 +15,8 @@ type source struct {
 	locale mention.Locale
 	read   func() *mention.Text
 	places memo[[]mention.Place]
+	// choices gives all values of one enum the same slice.
+	choices memo[[]string]
 }
 
 func newSource(text string, locale mention.Locale) *source {
@@ -25,14 +27,25 @@ func (s *source) locate(v mention.Value) []mention.Place {
 	return s.places.get(valueKey(v), func() []mention.Place { return s.read().Locate(v) })
 }
 
-func valueKey(v mention.Value) string {
-	return strings.Join(append([]string{v.Format, v.Text}, v.Choices...), "\x00")
+// lookup is a value, with its choices by their address, and the quote in which it is looked for.
+type lookup struct {
+	format, text, quote string
+	choices             *string
+	cited               bool
+}
+
+func valueKey(v mention.Value) lookup {
+	key := lookup{format: v.Format, text: v.Text}
+	if len(v.Choices) > 0 {
+		key.choices = &v.Choices[0]
+	}
+	return key
 }
 
 // memo keeps results, so that a value which stands in every row of a table is looked up once.
 type memo[T any] struct{ results sync.Map }
 
-func (m *memo[T]) get(key string, compute func() T) T {
+func (m *memo[T]) get(key any, compute func() T) T {
 	result, ok := m.results.Load(key)
 	if !ok {
 		result, _ = m.results.LoadOrStore(key, compute())

@@ -84,13 +84,12 @@ func overlay(base, top Fields) Fields {
 	if len(top) == 0 {
 		return base
 	}
-	merged := slices.Clone(base)
+	merged, index := slices.Clone(base), base.index()
 	for _, f := range top {
-		under := merged.find(f.Name)
-		if under == nil {
-			merged = append(merged, Field{})
-			under = &merged[len(merged)-1]
+		if _, ok := index[f.Name]; !ok {
+			index[f.Name], merged = len(merged), append(merged, Field{})
 		}
+		under := &merged[index[f.Name]]
 		f.Derived, f.Critical = f.Derived || under.Derived, f.Critical || under.Critical
 		f.Threshold = cmp.Or(f.Threshold, under.Threshold)
 		f.DependsOn = slices.Concat(under.DependsOn, f.DependsOn)

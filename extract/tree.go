@@ -20,6 +20,7 @@ type node struct {
 	keys  []string
 	kids  []*node
 	raw   json.RawMessage // a scalar
+	index map[string]int  // positions, from 1, of a large object's keys or a united list's gists
 
 	format  string // of its schema; see setFormats
 	finding Finding
@@ -57,6 +58,9 @@ func stringArray(items ...string) *node {
 
 // marshal encodes a scalar, leaving <, > and & as they are.
 func marshal(v any) json.RawMessage {
+	if text, ok := v.(string); ok && !strings.ContainsFunc(text, mayBeEscaped) {
+		return append(append(append(make([]byte, 0, len(text)+2), '"'), text...), '"')
+	}
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
@@ -64,6 +68,10 @@ func marshal(v any) json.RawMessage {
 		return json.RawMessage(null)
 	}
 	return bytes.TrimSpace(buf.Bytes())
+}
+
+func mayBeEscaped(r rune) bool {
+	return r < ' ' || r == '"' || r == '\\' || r == '\u2028' || r == '\u2029' || r == utf8.RuneError
 }
 
 // parseTree reads JSON that is known to be valid. Anything else reads as null.
@@ -81,13 +89,14 @@ func nodeOf(v *jsoncheck.Value) *node {
 		return &node{raw: json.RawMessage(v.Text)}
 	}
 	n := array()
-	for i := range v.Items {
-		n.kids = append(n.kids, nodeOf(&v.Items[i]))
-	}
 	if v.Is(jsoncheck.Object) {
 		n.delim = '{'
-		for _, member := range v.Items {
-			n.keys = append(n.keys, member.Key)
+	}
+	for i := range v.Items {
+		if kid := nodeOf(&v.Items[i]); n.delim == '{' {
+			n.add(v.Items[i].Key, kid)
+		} else {
+			n.kids = append(n.kids, kid)
 		}
 	}
 	return n
@@ -96,19 +105,40 @@ func nodeOf(v *jsoncheck.Value) *node {
 // get returns the member of an object, or nil. n may be nil.
 func (n *node) get(key string) *node {
 	if n != nil {
-		if i := slices.Index(n.keys, key); i >= 0 {
+		if i := n.position(key); i >= 0 {
 			return n.kids[i]
 		}
 	}
 	return nil
 }
 
-func (n *node) set(key string, kid *node) {
-	if i := slices.Index(n.keys, key); i >= 0 {
-		n.kids[i] = kid
-		return
+func (n *node) position(key string) int {
+	if n.index == nil || n.delim != '{' {
+		return slices.Index(n.keys, key)
 	}
+	return n.index[key] - 1
+}
+
+func (n *node) set(key string, kid *node) {
+	if i := n.position(key); i >= 0 {
+		n.kids[i] = kid
+	} else {
+		n.add(key, kid)
+	}
+}
+
+// add appends a member that n does not have yet.
+func (n *node) add(key string, kid *node) {
+	const large = 32
 	n.keys, n.kids = append(n.keys, key), append(n.kids, kid)
+	if len(n.keys) == large {
+		n.index = map[string]int{}
+		for i, key := range slices.Backward(n.keys) {
+			n.index[key] = i + 1
+		}
+	} else if n.index != nil && n.index[key] == 0 {
+		n.index[key] = len(n.keys)
+	}
 }
 
 // without returns a shallow copy of n that lacks the given members.
@@ -119,7 +149,7 @@ func (n *node) without(keys ...string) *node {
 	rest := object()
 	for i, key := range n.keys {
 		if !slices.Contains(keys, key) {
-			rest.keys, rest.kids = append(rest.keys, key), append(rest.kids, n.kids[i])
+			rest.add(key, n.kids[i])
 		}
 	}
 	return rest
@@ -129,6 +159,9 @@ func (n *node) without(keys ...string) *node {
 func (n *node) value() any {
 	if n == nil || n.delim != 0 {
 		return nil
+	}
+	if last := len(n.raw) - 1; last > 0 && n.raw[0] == '"' && bytes.IndexByte(n.raw, '\\') < 0 && utf8.Valid(n.raw) {
+		return string(n.raw[1:last])
 	}
 	dec := json.NewDecoder(bytes.NewReader(n.raw))
 	dec.UseNumber()

@@ -25,6 +25,8 @@ type budget struct {
 	// effort is how many more values may be visited. Alternatives and encoded
 	// strings visit values again.
 	effort, maxDepth int
+	// tried keeps alternatives within alternatives from multiplying.
+	tried map[attempt]outcome
 }
 
 // step is a member's name, or else an item's index.
@@ -134,8 +136,8 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	}
 	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool { return alt.Kinds == jsoncheck.Null })
 	if len(alts) > 1 && kind != jsoncheck.Bare {
-		f.effort -= size(&v) / 8
-		holds := func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && alt.Check(&v) == nil }
+		f.effort -= v.Size() / 8
+		holds := func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && !rulesOut(alt, &v) && alt.Valid(&v) }
 		if i := slices.IndexFunc(alts, holds); i >= 0 {
 			alts = alts[i : i+1]
 		}
@@ -148,26 +150,62 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	if len(alts) == 1 {
 		return f.fit(v, alts[0]), true
 	}
-	var best *fitter
-	var result value
-	for _, alt := range alts {
-		trial := &fitter{path: slices.Clip(f.path), budget: f.budget, asIs: f.asIs}
-		fitted := trial.fit(v, alt)
-		f.effort -= size(&fitted) / 8
-		switch {
-		case f.effort < 0 || alt.Check(&fitted, trial.problems...) != nil:
-		case best == nil:
-			best, result = trial, fitted
-		case !fitted.Equal(&result):
-			f.refuse("fits several alternatives of the schema after repair")
-			return v, true
-		}
+	key := attempt{shape: s, path: f.pointer(), text: v.Text, kind: v.Kind, asIs: f.asIs}
+	if len(v.Items) > 0 {
+		key.items = &v.Items[0]
 	}
-	if best == nil {
+	best, known := f.tried[key]
+	if !known {
+		if best = f.try(v, alts); f.tried == nil {
+			f.tried = map[attempt]outcome{}
+		}
+		f.tried[key] = best
+	}
+	switch {
+	case best.fits == 0:
 		return v, false
+	case best.fits > 1:
+		f.refuse("fits several alternatives of the schema after repair")
+		return v, true
 	}
 	f.notes, f.renamed = append(f.notes, best.notes...), f.renamed || best.renamed
-	return result, true
+	return best.value, true
+}
+
+// attempt is a value in its place, under a schema with alternatives.
+type attempt struct {
+	shape      *jsoncheck.Shape
+	path, text string
+	kind       jsoncheck.Kind
+	items      *value
+	asIs       bool
+}
+
+// outcome is the first of the different values that repairs for some alternatives give. fits counts them, up to 2.
+type outcome struct {
+	value   value
+	notes   []Repair
+	renamed bool
+	fits    int
+}
+
+func (f *fitter) try(v value, alts []*jsoncheck.Shape) (best outcome) {
+	for _, alt := range alts {
+		if f.effort < 0 || best.fits > 1 || rulesOut(alt, &v) {
+			continue
+		}
+		trial := &fitter{path: slices.Clip(f.path), budget: f.budget, asIs: f.asIs}
+		fitted := trial.fit(v, alt)
+		f.effort -= fitted.Size() / 8
+		switch {
+		case f.effort < 0 || trial.problems != nil || !alt.Valid(&fitted):
+		case best.fits == 0:
+			best = outcome{fitted, trial.notes, trial.renamed, 1}
+		case !fitted.Equal(&best.value):
+			best.fits++
+		}
+	}
+	return best
 }
 
 // kindsOf returns the kinds that a schema may call v.
@@ -178,12 +216,23 @@ func kindsOf(v *value) jsoncheck.Kind {
 	return v.Kind
 }
 
-func size(v *value) int {
-	n := 1
-	for i := range v.Items {
-		n += size(&v.Items[i])
+// rulesOut reports whether no repair can make an object fit s, by a look at its own members: one
+// is another word than s lists for it, or one that s requires is lacking in any spelling.
+func rulesOut(s *jsoncheck.Shape, v *value) bool {
+	if v.Kind != jsoncheck.Object || s.Props == nil {
+		return false
 	}
-	return n
+	for i := range v.Items {
+		m := &v.Items[i]
+		if shape := s.Props[m.Key]; m.Kind == jsoncheck.String && shape != nil && shape.Kinds == jsoncheck.String &&
+			shape.Alts == nil && shape.Enum != nil && shape.Spelled(m.Text) == nil && !meansNull(m.Text) {
+			return true
+		}
+	}
+	return len(v.Items) < 32 && slices.ContainsFunc(s.Required, func(name string) bool {
+		return !v.Has(name) &&
+			!slices.ContainsFunc(v.Items, func(m value) bool { return jsoncheck.Fold(m.Key) == jsoncheck.Fold(name) })
+	})
 }
 
 func (f *fitter) object(v value, s *jsoncheck.Shape) value {
@@ -205,9 +254,7 @@ func (f *fitter) object(v value, s *jsoncheck.Shape) value {
 		}
 		if named && !shape.Allows(jsoncheck.Null) && absent(&m, shape) && !slices.Contains(s.Required, key) {
 			f.note(kindNull)
-			if !slices.Contains(dropped, key) {
-				dropped = append(dropped, key)
-			}
+			dropped = append(dropped, key)
 		} else {
 			m = f.fit(m, shape)
 			m.Key = key

@@ -68,7 +68,10 @@ func absent(v *value, s *jsoncheck.Shape) bool {
 		return false
 	}
 	same := func(member string) bool { return jsoncheck.Fold(member) == jsoncheck.Fold(v.Text) }
-	return s == nil || !slices.ContainsFunc(s.Enum, same)
+	if s != nil && jsoncheck.Fold(v.Text) == "" {
+		return !slices.ContainsFunc(s.Enum, same)
+	}
+	return s == nil || !slices.ContainsFunc(s.Spelled(v.Text), same)
 }
 
 func (f *fitter) scalar(v value, s *jsoncheck.Shape) value {
@@ -236,31 +239,13 @@ func (f *fitter) decimal(text string) (string, bool) {
 	return jsoncheck.Decimal(readings[0]), true
 }
 
-// cutBoth returns text without the mark on each of its sides, if it has both.
-func cutBoth(text, mark string) string {
-	if len(text) > 2*len(mark) && strings.HasPrefix(text, mark) && strings.HasSuffix(text, mark) {
-		return text[len(mark) : len(text)-len(mark)]
-	}
-	return text
-}
-
 // enumMember returns the one member of an enum that text spells.
 func enumMember(text string, s *jsoncheck.Shape) (member string, ok bool) {
 	if s == nil || s.Enum == nil {
 		return "", false
 	}
-	if slices.Contains(s.Enum, text) {
-		return text, true
+	if members := s.Spelled(text); len(members) == 1 {
+		return members[0], true
 	}
-	fold := func(text string) string { // without emphasis and a full stop
-		return jsoncheck.Fold(strings.TrimSuffix(cutBoth(strings.TrimSpace(text), "**"), "."))
-	}
-	folded, matches := fold(text), 0
-	for _, m := range s.Enum {
-		if fold(m) == folded && folded != "" {
-			member = m
-			matches++
-		}
-	}
-	return member, matches == 1
+	return "", false
 }

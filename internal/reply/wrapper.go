@@ -26,8 +26,19 @@ func record(s *jsoncheck.Shape) *jsoncheck.Shape {
 
 // names reports whether s has a property of that name, in any spelling.
 func names(s *jsoncheck.Shape, key string) bool {
-	return s != nil && (s.Props[key] != nil || s.Folded[jsoncheck.Fold(key)] != nil ||
-		slices.ContainsFunc(s.Alts, func(alt *jsoncheck.Shape) bool { return names(alt, key) }))
+	if s == nil || s.Props[key] != nil {
+		return s != nil
+	}
+	key = jsoncheck.Fold(key)
+	seen := map[*jsoncheck.Shape]bool{}
+	for queue := []*jsoncheck.Shape{s}; len(queue) > 0; queue = queue[1:] {
+		if s := queue[0]; s.Folded[key] != nil {
+			return true
+		} else if !seen[s] {
+			seen[s], queue = true, append(queue, s.Alts...)
+		}
+	}
+	return false
 }
 
 // known counts the members of v that s, or the shape of its items, names.

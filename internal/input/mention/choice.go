@@ -1,5 +1,7 @@
 package mention
 
+import "slices"
+
 var (
 	negations = setOf(`not no non never neither nor without un nicht kein keine keinen keiner keinem keines nie niemals
 		weder ohne pas sans niet geen sin senza cannot except außer excluding none keineswegs keinesfalls
@@ -15,29 +17,46 @@ var (
 // asChoice judges the places of one of several choices. A negation, an empty box,
 // or a longer choice around it takes a place away.
 func (t *Text) asChoice(places []Place, v Value) []Place {
-	longer, own := map[int]bool{}, map[[2]int]bool{}
+	choices, own := t.placesOfChoices(v.Choices), map[[2]int]bool{}
 	for _, p := range places {
 		own[[2]int{p.from, p.to}] = true
 	}
-	for _, choice := range v.Choices {
-		if len(choice) > len(v.Text) {
-			for _, p := range t.locateWords(Read(choice, Locale{}).whole(), false) {
-				if !own[[2]int{p.from, p.to}] {
-					for i := p.from; i < p.to; i++ {
-						longer[i] = true
-					}
-				}
-			}
-		}
+	longer := func(token int) bool {
+		return slices.ContainsFunc(choices[token], func(c chosen) bool { return c.size > len(v.Text) && !own[c.tokens] })
 	}
 	var kept []Place
 	for _, p := range places {
 		judged := verdict{p.Support, p.Doubt}.and(t.affirmed(p.from, p.to))
-		if judged.support > NotStated && (!longer[p.from] || !longer[p.to-1]) {
+		if judged.support > NotStated && (!longer(p.from) || !longer(p.to-1)) {
 			kept = append(kept, t.place(p.Kind, p.from, p.to, judged))
 		}
 	}
 	return kept
+}
+
+// chosen is a place of a choice that has some size.
+type chosen struct {
+	tokens [2]int
+	size   int
+}
+
+// placesOfChoices returns for each token the choices that stand there. It works that out once for a slice.
+func (t *Text) placesOfChoices(choices []string) map[int][]chosen {
+	type slice struct {
+		first *string
+		size  int
+	}
+	return remember(&t.memo, slice{&choices[0], len(choices)}, func() map[int][]chosen {
+		byToken := map[int][]chosen{}
+		for _, choice := range choices {
+			for _, p := range t.locateWords(Read(choice, Locale{}).whole(), false) {
+				for i := p.from; i < p.to; i++ {
+					byToken[i] = append(byToken[i], chosen{[2]int{p.from, p.to}, len(choice)})
+				}
+			}
+		}
+		return byToken
+	})
 }
 
 // affirmed judges the words around some tokens, within their clause.

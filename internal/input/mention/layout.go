@@ -50,10 +50,14 @@ func (t *Text) findLines() {
 		}
 		t.lines, fresh = append(t.lines, l), false
 	}
+	n := 0
 	for i := range t.tokens {
 		k := &t.tokens[i]
-		k.line = int32(t.lineAt(k.start))
-		l := &t.lines[k.line]
+		if k.start < t.lines[n].start || k.start >= t.lines[n].end {
+			n = t.lineAt(k.start)
+		}
+		k.line = int32(n)
+		l := &t.lines[n]
 		if l.to == 0 {
 			l.from, l.to = i, i
 		}

@@ -19,7 +19,7 @@ type Value struct {
 	// meaning: "decimal", "date", "date-time", "time", "iban", "vat_id" and "phone". Any
 	// other string is read as what it looks like, and is also stated where it is printed as it is.
 	Format string
-	// Choices are all the values that the field allows, if it lists them.
+	// Choices are all the values that the field allows, if it lists them. They must not change.
 	Choices []string
 }
 

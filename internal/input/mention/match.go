@@ -294,16 +294,29 @@ func (t *Text) isTurned(run [2]int, n int) bool {
 // locateAddress finds the lines of an address in order, with others between them.
 func (t *Text) locateAddress(want passage) (places []Place) {
 	const maxLines = 8
-	var lines [][]Place
+	var parts []passage
 	for from, to := 0, 1; to <= len(want.words); to++ {
 		if to == len(want.words) || want.seam(to).parts() {
-			lines, from = append(lines, t.locateWords(want.slice(from, to), false)), to
+			parts, from = append(parts, want.slice(from, to)), to
 		}
 	}
-	if len(lines) < 2 || len(lines) > maxLines {
+	if len(parts) < 2 || len(parts) > maxLines {
 		return nil
 	}
-	for _, p := range lines[0] {
+	var lines [][]Place
+	for _, part := range parts {
+		from, to := part.first(), part.last()
+		for part.at(from-1).class == mark {
+			from--
+		}
+		for part.at(to+1).class == mark {
+			to++
+		}
+		written := [2]string{part.source[part.at(from).start:part.at(to).end], part.key()}
+		lines = append(lines, remember(&t.memo, written, func() []Place { return t.locateWords(part, false) }))
+	}
+	rarest := slices.MinFunc(lines, func(a, b []Place) int { return len(a) - len(b) })
+	for _, p := range preceding(lines[0], rarest, len(lines)*longestSkip+4*len(want.tokens)) {
 		v := verdict{p.Support, p.Doubt}
 		for _, line := range lines[1:] {
 			i, _ := slices.BinarySearchFunc(line, p.to, func(q Place, token int) int { return q.from - token })
@@ -321,12 +334,26 @@ func (t *Text) locateAddress(want passage) (places []Place) {
 	return places
 }
 
+// preceding returns those of some places that start at most reach tokens before one of the others.
+func preceding(places, others []Place, reach int) (near []Place) {
+	for _, other := range others {
+		i, _ := slices.BinarySearchFunc(places, other.from-reach, func(p Place, token int) int { return p.from - token })
+		for places = places[i:]; len(places) > 0 && places[0].from <= other.from; places = places[1:] {
+			near = append(near, places[0])
+		}
+	}
+	return near
+}
+
+// longestSkip caps the tokens between two lines of an address.
+const longestSkip = 30
+
 var streetWord = regexp.MustCompile(`(?:str|straße|strasse|weg|allee|platz|gasse|ring|damm)$|^(?:street|road|avenue)$`)
 
 // skips judges the tokens that an address leaves out.
 func (t *Text) skips(from, to int) verdict {
-	const short, long = 10, 30
-	if to-from > long || t.at(to).gap == barrier {
+	const short = 10
+	if to-from > longestSkip || t.at(to).gap == barrier {
 		return refuted
 	}
 	v := stated

@@ -93,6 +93,16 @@ type Text struct {
 	byValue    func() map[key][]hit
 	words      func() *wordIndex
 	currencies func() map[string]bool
+	// memo holds what many values have in common, such as their choices or the town of their address.
+	memo sync.Map
+}
+
+func remember[T any](memo *sync.Map, key any, compute func() T) T {
+	result, ok := memo.Load(key)
+	if !ok {
+		result, _ = memo.LoadOrStore(key, compute())
+	}
+	return result.(T)
 }
 
 // Read reads plain text or Markdown, in time that is linear in its size.

@@ -1,7 +1,6 @@
 package mention
 
 import (
-	"index/suffixarray"
 	"slices"
 	"strings"
 	"sync"
@@ -25,16 +24,11 @@ type Quotes struct {
 
 // NewQuotes returns the Quotes of plain text or Markdown.
 func NewQuotes(text string) *Quotes {
-	return &Quotes{text, index{folded: text, suffixes: suffixesOf(text)}, []func() index{
+	return &Quotes{text, index{folded: text, finder: newFinder(text)}, []func() index{
 		sync.OnceValue(func() index { return newIndex(text, false, false) }),
 		sync.OnceValue(func() index { return newIndex(text, true, false) }),
 		sync.OnceValue(func() index { return newIndex(text, false, true) }),
 	}}
-}
-
-// suffixesOf returns a function that indexes text when it is first called.
-func suffixesOf(text string) func() *suffixarray.Index {
-	return sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) })
 }
 
 // Find returns the places where the text says quote: its exact copies in the order of the
@@ -68,9 +62,7 @@ func (q *Quotes) Find(quote string) []Span {
 }
 
 func (q *Quotes) search(x index, needle string) (spans []Span) {
-	offsets := x.suffixes().Lookup([]byte(needle), -1)
-	slices.Sort(offsets)
-	for _, start := range offsets {
+	for _, start := range x.finder.all(needle) {
 		end := start + len(needle)
 		if splitsWord(x.folded, start) || splitsWord(x.folded, end) {
 			continue
@@ -86,6 +78,9 @@ func (q *Quotes) search(x index, needle string) (spans []Span) {
 	}
 	return spans
 }
+
+// isPlain reports whether c is a letter or digit of ASCII. Setting its bit 0x20 gives the lower case.
+func isPlain(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
 
 // isMarkup reports whether r is a mark that a quote may leave out.
 func isMarkup(r rune) bool {
@@ -136,8 +131,8 @@ func isSign(text string, i int) bool {
 type index struct {
 	folded string
 	// offsets gives, for each byte of folded, where its character starts in the text.
-	offsets  []int
-	suffixes func() *suffixarray.Index
+	offsets []int
+	finder  *finder
 }
 
 // newIndex folds a text. It may keep the targets of links, and join words that are broken at a line's end.
@@ -156,9 +151,15 @@ func newIndex(text string, targets, joined bool) index {
 	}
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
-		if r < utf8.RuneSelf && isAlnum(r) {
+		if r == ' ' {
+			i, gap = i+1, true
+			continue
+		}
+		if isPlain(text[i]) {
 			put(unicode.ToLower(r), i)
-			i++
+			for i++; i < len(text) && isPlain(text[i]); i++ {
+				folded, offsets, last = append(folded, text[i]|0x20), append(offsets, i), rune(text[i]|0x20)
+			}
 			continue
 		}
 		before, _ := around(text, i)
@@ -199,5 +200,6 @@ func newIndex(text string, targets, joined bool) index {
 		}
 		i += size
 	}
-	return index{string(folded), offsets, suffixesOf(string(folded))}
+	f := newFinder(string(folded))
+	return index{f.text, offsets, f}
 }

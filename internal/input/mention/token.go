@@ -121,6 +121,11 @@ func (t *Text) tokenize() {
 func (t *Text) cut(i, end int) (targets [][2]int) {
 	text, space := t.source[:end], barrier
 	for i < end {
+		if k, ok := plainToken(text, i); ok {
+			k.gap, space, i = space, touching, k.end
+			t.push(k)
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if n := struckLength(text[i:]); n > 0 {
 			if end == len(t.source) {
@@ -212,6 +217,22 @@ func isEmphasis(text string, i int, r rune) bool {
 		return !unicode.IsDigit(before) || !unicode.IsDigit(after)
 	}
 	return before != '\\' && (!isAlnum(before) || !isAlnum(after))
+}
+
+// plainToken is [cutToken] for the usual case: ASCII letters or digits, with nothing after them that may go on.
+func plainToken(text string, i int) (k token, ok bool) {
+	end, number := i, text[i] <= '9'
+	for end < len(text) && isPlain(text[end]) && (text[end] <= '9') == number {
+		end++
+	}
+	if end == i || end < len(text) && (text[end] == '-' || text[end] >= utf8.RuneSelf) {
+		return k, false
+	}
+	k = token{raw: text[i:end], text: strings.ToLower(text[i:end]), start: i, end: end, class: letters}
+	if number {
+		k.class = digits
+	}
+	return k, true
 }
 
 // cutToken returns the token that starts at i.

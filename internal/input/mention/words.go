@@ -1,7 +1,6 @@
 package mention
 
 import (
-	"index/suffixarray"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,8 +23,8 @@ type wordIndex struct {
 	words []word
 	keys  string
 	// starts gives the offset of each word in keys, and then the end.
-	starts   []int
-	suffixes func() *suffixarray.Index
+	starts []int
+	finder *finder
 }
 
 var (
@@ -55,7 +54,9 @@ func (t *Text) indexWords() *wordIndex {
 		}
 	}
 	x, known := &wordIndex{}, map[string]word{}
+	x.words, x.starts = make([]word, 0, len(t.tokens)), make([]int, 0, len(t.tokens)+1)
 	var keys strings.Builder
+	keys.Grow(len(t.source))
 	for i := range t.tokens {
 		k := t.at(i)
 		w := word{key: k.text}
@@ -75,7 +76,7 @@ func (t *Text) indexWords() *wordIndex {
 		}
 	}
 	x.keys, x.starts = keys.String(), append(x.starts, keys.Len())
-	x.suffixes = suffixesOf(x.keys)
+	x.finder = newFinder(x.keys)
 	return x
 }
 
@@ -138,9 +139,7 @@ func (t *Text) isGrade(i int) bool {
 
 // find returns the runs of whole words whose keys, in a row, are key.
 func (x *wordIndex) find(key string) (runs [][2]int) {
-	offsets := x.suffixes().Lookup([]byte(key), -1)
-	slices.Sort(offsets)
-	for _, offset := range offsets {
+	for _, offset := range x.finder.all(key) {
 		if from, ok := slices.BinarySearch(x.starts, offset); ok {
 			if to, ok := slices.BinarySearch(x.starts, offset+len(key)); ok {
 				runs = append(runs, [2]int{from, to})

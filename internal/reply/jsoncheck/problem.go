@@ -2,7 +2,6 @@ package jsoncheck
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -45,18 +44,29 @@ func (s *Shape) Check(v *Value, known ...Problem) []Problem {
 	if s.accepts(v) {
 		return sorted(problems)
 	}
-	err := s.source.Validate(v.generic())
+	err := s.validate(v)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		explained := make(map[string]bool, len(problems))
 		for _, p := range problems {
 			explained[p.Path] = true
 		}
-		further := slices.DeleteFunc(s.enums.leaves(invalid), func(p Problem) bool { return explained[p.Path] })
+		further := slices.DeleteFunc(problemsOf(invalid, s.enums), func(p Problem) bool { return explained[p.Path] })
 		problems = append(problems, further...)
 	} else if err != nil {
 		problems = append(problems, Problem{"", "the schema refers to itself without end"})
 	}
 	return sorted(problems)
+}
+
+// Valid reports whether [Shape.Check] would find no problem, without the work of describing any.
+func (s *Shape) Valid(v *Value) bool {
+	return flaws(v) == nil && (s.accepts(v) || s.validate(v) == nil)
+}
+
+func (s *Shape) validate(v *Value) error {
+	session := s.sessions.Get().(*session)
+	defer s.sessions.Put(session)
+	return session.validate(s.source, v.generic())
 }
 
 // flaws returns what is wrong with v under any schema, with paths relative to v.
@@ -122,6 +132,16 @@ func sorted(problems []Problem) []Problem {
 	return slices.Compact(problems)
 }
 
+// distinct drops the problems that are there already. It is faster than sorting them.
+func distinct(problems []Problem) []Problem {
+	seen := map[Problem]bool{}
+	return slices.DeleteFunc(problems, func(p Problem) bool {
+		again := seen[p]
+		seen[p] = true
+		return again
+	})
+}
+
 // comparePaths orders pointers by segment, with /2 before /10.
 func comparePaths(a, b string) int {
 	rank := func(segment string) int {
@@ -130,9 +150,18 @@ func comparePaths(a, b string) int {
 		}
 		return 1 << 30
 	}
-	return slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), func(x, y string) int {
-		return cmp.Or(cmp.Compare(rank(x), rank(y)), strings.Compare(x, y))
-	})
+	for a != b {
+		x, restA, moreA := strings.Cut(a, "/")
+		y, restB, moreB := strings.Cut(b, "/")
+		if x != y {
+			return cmp.Or(cmp.Compare(rank(x), rank(y)), strings.Compare(x, y))
+		}
+		if !moreA || !moreB {
+			return cmp.Compare(len(a), len(b))
+		}
+		a, b = restA, restB
+	}
+	return 0
 }
 
 var quotedName = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
@@ -140,16 +169,33 @@ var quotedName = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
 // requote turns the content of single quotes into that of double quotes.
 var requote = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `"`, `\"`)
 
-// enums holds the members of each enum by its location, as the validator's own
-// message garbles those with a percent sign.
-type enums map[string][]any
+// enums holds the message of each enum by its location, as the validator's own
+// garbles members with a percent sign.
+type enums map[string]string
 
-// leaves flattens the validator's tree of errors. No message holds a value.
-func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
+// problemsOf flattens the validator's tree of errors. No message holds a value.
+func problemsOf(e *jsonschema.ValidationError, known enums) []Problem {
+	return explainer{known, map[referral][]Problem{}}.leaves(e, "")
+}
+
+type explainer struct {
+	enums enums
+	// referred holds the problems under a reference, to which many paths may lead.
+	referred map[referral][]Problem
+}
+
+type referral struct {
+	cause *jsonschema.ValidationError
+	path  string
+}
+
+// leaves returns the problems of an error whose locations are relative to base.
+func (x explainer) leaves(e *jsonschema.ValidationError, base string) (problems []Problem) {
 	path, err := url.PathUnescape(e.InstanceLocation)
 	if err != nil {
 		path = e.InstanceLocation
 	}
+	path = base + path
 	msg := e.Message
 	keyword := e.KeywordLocation[strings.LastIndexByte(e.KeywordLocation, '/')+1:]
 	perName := func(msg string) []Problem {
@@ -160,13 +206,19 @@ func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
 		return problems
 	}
 	switch {
+	case msg == msgReferred:
+		at := referral{e.Causes[0], path}
+		if x.referred[at] == nil {
+			x.referred[at] = slices.Clip(distinct(x.leaves(at.cause, path)))
+		}
+		return slices.Clone(x.referred[at])
 	case msg == "anyOf failed" || msg == "oneOf failed":
-		return enums.alternatives(path, e.Causes)
+		return x.alternatives(path, base, e.Causes)
 	case strings.HasPrefix(msg, "valid must be"):
 		msg = "matching items" + strings.TrimPrefix(msg, "valid")
 	case len(e.Causes) > 0:
 		for _, cause := range e.Causes {
-			problems = append(problems, enums.leaves(cause)...)
+			problems = append(problems, x.leaves(cause, base)...)
 		}
 		return problems
 	case strings.HasPrefix(msg, "missing properties"):
@@ -179,9 +231,8 @@ func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
 	case keyword == "format":
 		const marker = " is not valid "
 		msg = "is not a valid " + strings.Trim(msg[strings.LastIndex(msg, marker)+len(marker):], "'")
-	case keyword == "enum" && enums[e.AbsoluteKeywordLocation] != nil:
-		list, _ := json.Marshal(enums[e.AbsoluteKeywordLocation]) // It was decoded from JSON.
-		msg = "must be one of " + string(list)
+	case keyword == "enum" && x.enums[e.AbsoluteKeywordLocation] != "":
+		msg = x.enums[e.AbsoluteKeywordLocation]
 	case keyword == "multipleOf":
 		msg = "must be a multiple of " + msg[strings.LastIndexByte(msg, ' ')+1:]
 	case strings.HasPrefix(msg, "must be "):
@@ -192,16 +243,16 @@ func (enums enums) leaves(e *jsonschema.ValidationError) (problems []Problem) {
 
 // alternatives explains a failed anyOf or oneOf by the branches of the value's
 // own type, so that a nullable object reports its bad member and not itself.
-func (enums enums) alternatives(path string, branches []*jsonschema.ValidationError) []Problem {
+func (x explainer) alternatives(path, base string, branches []*jsonschema.ValidationError) []Problem {
 	var near [][]Problem
 	var wanted []string
 	var got string
 	for _, branch := range branches {
-		problems := sorted(enums.leaves(branch))
+		problems := sorted(x.leaves(branch, base))
 		if len(problems) == 1 && problems[0].Path == path {
 			if rest, ok := strings.CutPrefix(problems[0].Message, "expected "); ok {
 				rest, got, _ = strings.Cut(rest, ", but got ")
-				wanted = append(wanted, rest)
+				wanted = append(wanted, strings.Split(rest, " or ")...)
 				continue
 			}
 		}
@@ -209,10 +260,14 @@ func (enums enums) alternatives(path string, branches []*jsonschema.ValidationEr
 	}
 	switch len(near) {
 	case 0:
+		if len(wanted) > 16 { // Alternatives of alternatives would double it at each level.
+			wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
+		}
 		return []Problem{{path, "expected " + strings.Join(wanted, " or ") + ", but got " + got}}
 	case 1:
 		return near[0]
 	}
 	closest := slices.MinFunc(near, func(a, b []Problem) int { return len(a) - len(b) })
-	return []Problem{{path, "matches none of the alternatives; for the closest, " + Describe(closest)}}
+	const longest = 4096 // Each level may quote the next several times.
+	return []Problem{{path, fmt.Sprintf("matches none of the alternatives; for the closest, %.*s", longest, Describe(closest))}}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,31 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 	}
 	compact = doc.Append(nil)
 
+	c := newCompiler()
+	compiled := compileLarge(c, &doc, compact)
+	if compiled == nil {
+		c = newCompiler()
+		compiled, err = compile(c, compact)
+	}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return h, nil, errors.New(Describe(sorted(problemsOf(invalid, nil))))
+	}
+	if err != nil {
+		if outer, ok := errors.AsType[*jsonschema.SchemaError](err); ok && outer.Err != nil {
+			err = outer.Err
+		}
+		internals := strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "")
+		return h, nil, errors.New(internals.Replace(err.Error()))
+	}
+	static := bytes.Count(compact, []byte(`"$dynamicAnchor":`))+bytes.Count(compact, []byte(`"$recursiveAnchor":`)) < 2 &&
+		!bytes.Contains(compact, []byte(`"$ref":"http`))
+	shared := &whole{enums: enums{}}
+	shared.sessions.New = func() any { return &session{static: static, copies: map[use]*jsonschema.Schema{}} }
+	root := builder{c.Formats, map[*jsonschema.Schema]*Shape{}, shared}.shape(compiled)
+	return Handle{root, MaxBytes, MaxDepth}, compact, nil
+}
+
+func newCompiler() *jsonschema.Compiler {
 	c := jsonschema.NewCompiler()
 	c.Draft = jsonschema.Draft2020
 	c.AssertFormat = true
@@ -71,22 +97,39 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 		_, err := strconv.ParseFloat(string(n), 32)
 		return !ok || err == nil
 	}
-	if err := c.AddResource(schemaURL, bytes.NewReader(compact)); err != nil {
-		return h, nil, err
+	return c
+}
+
+func compile(c *jsonschema.Compiler, schema []byte) (*jsonschema.Schema, error) {
+	if err := c.AddResource(schemaURL, bytes.NewReader(schema)); err != nil {
+		return nil, err
 	}
-	compiled, err := c.Compile(schemaURL)
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return h, nil, errors.New(Describe(sorted(enums{}.leaves(invalid))))
+	return c.Compile(schemaURL)
+}
+
+// draftBound matches what drafts 2019-09 and 2020-12 read differently.
+var draftBound = regexp.MustCompile(
+	`"(\$(schema|anchor|vocabulary|dynamic\w+|recursive\w+)|prefixItems|additionalItems|unevaluatedItems)":|"items":\[`)
+
+// compileLarge compiles a large schema of draft 2020-12 as one of 2019-09, if it means the same
+// there, and else returns nil. For the later draft the compiler takes quadratic time.
+func compileLarge(c *jsonschema.Compiler, doc *Value, compact []byte) *jsonschema.Schema {
+	const large = 4 << 10
+	if len(compact) < large {
+		return nil
 	}
+	if strings.TrimSuffix(doc.Member("$schema").Content(), "#") == jsonschema.Draft2020.URL() {
+		compact = doc.Without("$schema").Append(nil)
+	}
+	if draftBound.Match(compact) {
+		return nil
+	}
+	c.Draft = jsonschema.Draft2019
+	compiled, err := compile(c, compact)
 	if err != nil {
-		if outer, ok := errors.AsType[*jsonschema.SchemaError](err); ok && outer.Err != nil {
-			err = outer.Err
-		}
-		internals := strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "")
-		return h, nil, errors.New(internals.Replace(err.Error()))
+		return nil // The schema's own draft explains the fault.
 	}
-	root := builder{c.Formats, map[*jsonschema.Schema]*Shape{}, enums{}}.shape(compiled)
-	return Handle{root, MaxBytes, MaxDepth}, compact, nil
+	return compiled
 }
 
 // integerFormat returns a format that bounds whole numbers and ignores all else.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -41,7 +42,32 @@ type Shape struct {
 	rules  *jsonschema.Schema
 	format func(any) bool
 	parts  []*jsonschema.Schema
-	enums  enums // of the whole schema
+	// listed holds the strings of Enum, and spelled has them by their [foldListed].
+	listed  map[string]bool
+	spelled map[string][]string
+	*whole
+}
+
+// whole is what the shapes of one schema share.
+type whole struct {
+	enums    enums
+	sessions sync.Pool
+}
+
+// Spelled returns the members of Enum that text spells: itself, or else those that differ
+// from it only in what [Fold] drops, in emphasis or in a full stop.
+func (s *Shape) Spelled(text string) []string {
+	if s.listed[text] {
+		return []string{text}
+	}
+	return s.spelled[foldListed(text)]
+}
+
+func foldListed(text string) string {
+	if text = strings.TrimSpace(text); len(text) > 4 && strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**") {
+		text = text[2 : len(text)-2]
+	}
+	return Fold(strings.TrimSuffix(text, "."))
 }
 
 // Member returns the shape of an object's member, and whether the schema names
@@ -102,7 +128,7 @@ var kindsByType = map[string]Kind{
 type builder struct {
 	formats map[string]func(any) bool
 	shapes  map[*jsonschema.Schema]*Shape
-	enums   enums
+	*whole
 }
 
 func (b builder) shape(source *jsonschema.Schema) *Shape {
@@ -112,7 +138,7 @@ func (b builder) shape(source *jsonschema.Schema) *Shape {
 	if s, ok := b.shapes[source]; ok {
 		return s
 	}
-	s := &Shape{Kinds: Any, source: source, enums: b.enums, parts: conjuncts(nil, source)}
+	s := &Shape{Kinds: Any, source: source, whole: b.whole, parts: conjuncts(nil, source)}
 	b.shapes[source] = s
 	for _, part := range s.parts { // First, so that a cycle back to s finds its kinds.
 		s.Kinds &= kindsOf(part)
@@ -209,12 +235,19 @@ func (b builder) add(s *Shape, part *jsonschema.Schema) {
 		}
 	}
 	for _, v := range slices.Concat(part.Enum, part.Constant) {
-		if text, ok := v.(string); ok && !slices.Contains(s.Enum, text) {
-			s.Enum = append(s.Enum, text)
+		if text, ok := v.(string); ok && !s.listed[text] {
+			if s.Enum == nil {
+				s.listed, s.spelled = map[string]bool{}, map[string][]string{}
+			}
+			s.Enum, s.listed[text] = append(s.Enum, text), true
+			if folded := foldListed(text); folded != "" {
+				s.spelled[folded] = append(s.spelled[folded], text)
+			}
 		}
 	}
 	if part.Enum != nil {
-		b.enums[part.Location+"/enum"] = part.Enum
+		list, _ := json.Marshal(part.Enum) // It was decoded from JSON.
+		b.enums[part.Location+"/enum"] = "must be one of " + string(list)
 	}
 	if s.Format == "" {
 		s.Format = part.Format
@@ -258,17 +291,22 @@ func hasRange(s *jsonschema.Schema) bool {
 // accepts is the fast path of validation. True means that v is valid; false
 // means that the full validator must decide.
 func (s *Shape) accepts(v *Value) bool {
+	return s.acceptsWithin(v, new(16*v.Size()+256))
+}
+
+// acceptsWithin gives up after some steps, since alternatives may visit a value again and again.
+func (s *Shape) acceptsWithin(v *Value, steps *int) bool {
 	if s == nil {
 		return true
 	}
 	r := s.rules
-	if r == nil || r.Enum != nil && v.Kind != Null && (v.Kind != String || !slices.Contains(s.Enum, v.Text)) {
+	if *steps--; *steps < 0 || r == nil || r.Enum != nil && v.Kind != Null && (v.Kind != String || !s.listed[v.Text]) {
 		return false
 	}
 	if s.Kinds&v.Kind == 0 && (v.Kind != Number || s.Kinds&Integer == 0 || strings.ContainsAny(v.Text, ".eE")) {
 		return false
 	}
-	if s.Alts != nil && !slices.ContainsFunc(s.Alts, func(alt *Shape) bool { return alt.accepts(v) }) {
+	if s.Alts != nil && !slices.ContainsFunc(s.Alts, func(alt *Shape) bool { return alt.acceptsWithin(v, steps) }) {
 		return false
 	}
 	if s.format != nil && v.Kind&(String|Number) != 0 && !s.format(v.generic()) {
@@ -282,18 +320,19 @@ func (s *Shape) accepts(v *Value) bool {
 		return !hasRange(r) || Bounded(v.Text) && inRange(v.Text, r)
 	case Array:
 		for i := range v.Items {
-			if !s.Item(i).accepts(&v.Items[i]) {
+			if !s.Item(i).acceptsWithin(&v.Items[i], steps) {
 				return false
 			}
 		}
 		return within(len(v.Items), r.MinItems, r.MaxItems)
 	case Object:
 		for i := range v.Items {
-			if member, known := s.Member(v.Items[i].Key); !known && s.Closed || !member.accepts(&v.Items[i]) {
+			if member, known := s.Member(v.Items[i].Key); !known && s.Closed || !member.acceptsWithin(&v.Items[i], steps) {
 				return false
 			}
 		}
-		return !slices.ContainsFunc(s.Required, func(name string) bool { return v.Member(name) == nil })
+		var index Index
+		return !slices.ContainsFunc(s.Required, func(name string) bool { return index.Earlier(v.Items, name) < 0 })
 	}
 	return true
 }

@@ -51,6 +51,15 @@ func (v *Value) Member(key string) *Value {
 	return nil
 }
 
+// Size counts v and all values in it.
+func (v *Value) Size() int {
+	n := 1
+	for i := range v.Items {
+		n += v.Items[i].Size()
+	}
+	return n
+}
+
 // Equal reports whether two values say the same, whatever their member order
 // and their spelling of numbers.
 func (v *Value) Equal(w *Value) bool {
