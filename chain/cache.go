@@ -24,6 +24,8 @@ type CacheOptions[In any] struct {
 	Timeout time.Duration
 }
 
+const answerKind = "chain.answer"
+
 type cached struct {
 	Output json.RawMessage `json:"output"`
 	Model  string          `json:"model,omitempty"`
@@ -53,7 +55,7 @@ func Cache[In, Out any](name string, store assay.Store, opts *CacheOptions[In]) 
 		for _, part := range []string{chain, t.Name, reflect.TypeFor[In]().String(), reflect.TypeFor[Out]().String()} {
 			c.space += string(appendText(nil, part))
 		}
-		c.table = record.Table[cached]{Kind: "chain.answer", Format: 1, Index: func(v *cached) record.Index {
+		c.table = record.Table[cached]{Kind: answerKind, Format: 1, Index: func(v *cached) record.Index {
 			return record.Index{Time: v.At, Expires: v.At.Add(c.opts.MaxAge)}
 		}}
 		t.Run, t.remember = c.recall, c.remember

@@ -67,7 +67,7 @@ func (t *tier[In, Out]) invoke(
 	sc, run := &scope{parent: ctx, deadline: end}, t.spec.Run
 	streams := f != nil && t.spec.stream != nil
 	if streams {
-		sc.parent, sc.deadline, sc.due = f.watch(p.end), time.Time{}, p.end
+		sc.parent, sc.deadline, sc.feed = f.watch(p.end), time.Time{}, f
 		run = func(ctx context.Context, in In) (Out, error) { return t.spec.stream(ctx, in, f.piece) }
 	}
 	t.inFlight.Add(1)

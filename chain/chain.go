@@ -168,8 +168,10 @@ func (cl *call) patience() time.Duration {
 func (c *Control) newCall(ctx context.Context) call {
 	cl := call{start: time.Now(), observed: assay.Observed(ctx)}
 	deadline, ok := ctx.Deadline()
-	if outer, in := ctx.Value(scopeKey{}).(*scope); in && !outer.due.IsZero() && (!ok || outer.due.Before(deadline)) {
-		deadline, ok = outer.due, true
+	if outer, in := ctx.Value(scopeKey{}).(*scope); in && outer.feed != nil {
+		if due, bounded := outer.feed.textDue(); bounded && (!ok || due.Before(deadline)) {
+			deadline, ok = due, true
+		}
 	}
 	if ok {
 		cl.deadline = deadline

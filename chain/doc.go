@@ -13,6 +13,11 @@
 //	…
 //	resp, err := models.Generate(ctx, req) // resp.Origin has Tier and Degraded
 //
+// It streams too, through [assay.Stream], and never joins two models' words. A
+// rate limit is no outage: a tier finds the rate that its vendor allows, and
+// callers queue for it. To put code around a provider, use [assay.WrapProvider],
+// which passes on its name, timeout and streams.
+//
 // # Tiers that need no vendor
 //
 // [New] chains any stages of one type, and chains nest. A usual order is

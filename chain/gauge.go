@@ -34,8 +34,9 @@ type gauge struct {
 	calm int
 	lag  time.Duration
 	// mark is where the current measurement began, and idle how long nobody has wanted to call since.
-	mark point
-	idle time.Duration
+	// lost is how long calls have waited for a busy machine, which is not the server's limit.
+	mark       point
+	idle, lost time.Duration
 	// lead is where the calls before the first refusal began, while its streak lasts.
 	lead point
 
@@ -69,6 +70,7 @@ func (g *gauge) rate(waiting int) float64 {
 // span returns what was accepted from the mark to a point, and whether that is a whole measurement.
 func (g *gauge) span(to point) (accepted float64, took time.Duration, whole bool) {
 	accepted, took = float64(to.accepted-g.mark.accepted), to.at.Sub(g.mark.at)
+	took -= min(g.lost, took/3)
 	return accepted, took, accepted >= sample && took >= 200*time.Millisecond || accepted >= 1 && took >= 10*time.Second
 }
 
@@ -79,13 +81,15 @@ func (g *gauge) observe(here point, lead point) {
 	}
 	accepted, took, whole := g.span(here)
 	// A first streak that lasts is the rest of a window, whose allowance the calls before it have used.
-	if before := float64(here.accepted - g.lead.accepted); g.lead.n > 0 && before >= sample && took >= 200*time.Millisecond {
+	before := float64(here.accepted - g.lead.accepted)
+	if g.lead.n > 0 && before >= sample && took >= 200*time.Millisecond {
 		g.base, g.calls, g.measured, g.steady = before/max(here.at.Sub(g.lead.at).Seconds(), 1), before, true, true
 		g.last = g.base
 		return
 	}
 	// A rough figure is better than a guess, but not than the last measurement.
-	rough := accepted >= 1 && took >= time.Second && (!g.measured || accepted >= 3 && accepted < g.base*took.Seconds()/2)
+	fallen := accepted >= 3 && accepted < g.base*took.Seconds()/2
+	rough := accepted >= 1 && took >= time.Second && (!g.measured || fallen)
 	if !whole && (!rough || g.testing) {
 		return
 	}
@@ -113,7 +117,7 @@ func (g *gauge) conclude(end point) {
 		return
 	}
 	rate, share := accepted/took.Seconds(), 1-accepted/float64(end.n-g.mark.n)
-	if g.mark, g.idle = end, 0; !whole {
+	if g.mark, g.idle, g.lost = end, 0, 0; !whole {
 		return
 	}
 	switch {

@@ -51,7 +51,9 @@ const (
 type Policy struct {
 	// Retry caps retries and re-asks together. For a model tier, nil means the
 	// defaults of package retry; set Attempts to 1 for none. Without a Budget of
-	// its own, the tier gets a default one that all its callers share.
+	// its own, the tier gets a default one that all its callers share. A tier that
+	// retries also paces its calls to a server's rate limit, whose refusals need no
+	// Budget, and in a crowd use up Attempts only if that is set.
 	Retry *retry.Policy
 	// Breaker configures the tier's breaker. For a model tier, nil means the
 	// defaults of package breaker.
@@ -81,7 +83,8 @@ type Policy struct {
 	// means that calls do not queue.
 	MaxWait time.Duration
 	// LongWait is the longest wait that a server can ask of just one caller. A
-	// longer one cools the tier down for all. Zero means 10 s.
+	// longer one cools the tier down for all: they go to the next model, or wait if
+	// there is none and the wait fits. Zero means 10 s.
 	LongWait time.Duration
 }
 

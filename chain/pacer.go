@@ -14,7 +14,7 @@ const (
 	firstWindow = 32
 	rampStep    = time.Millisecond
 	// lateness is how far the schedule makes up for timers that fire late.
-	lateness = 20 * time.Millisecond
+	lateness = 40 * time.Millisecond
 	// forgetAfter is how long the pace outlasts a refusal, and the window a call.
 	forgetAfter = time.Minute
 	recentCalls = 256
@@ -100,6 +100,8 @@ func (p *pacer) send(now time.Time, waited bool) ticket {
 		from := later(p.next, p.hold)
 		if !waited {
 			p.idle += max(now.Sub(from), 0)
+		} else if late := now.Sub(from) - lateness; late > 0 && p.flight <= p.window {
+			p.lost += late
 		}
 		p.next = later(from, now.Add(-lateness)).Add(max(p.interval(), p.gap))
 		p.gap /= 3

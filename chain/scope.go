@@ -16,8 +16,8 @@ type scopeKey struct{}
 type scope struct {
 	parent   context.Context
 	deadline time.Time // zero for none of its own
-	// due is when a stream must have begun, if ever. A chain inside shares out that time.
-	due time.Time
+	// feed is set in a stream, whose time until the first text a chain inside shares out.
+	feed *feed
 
 	mu     sync.Mutex
 	timed  context.Context

@@ -36,7 +36,8 @@ func (p *ProviderChain) Stream(
 	reply, _, err := p.chain.do(ctx, req, s)
 	if err == nil {
 		if stopped := s.say(reply.Text[s.said.Len():]); stopped != nil {
-			reply, err = nil, &assay.Error{Kind: assay.KindCanceled, Stage: p.opts.Name, Err: stopped, Usage: reply.Usage}
+			err = &assay.Error{Kind: assay.KindCanceled, Stage: p.opts.Name, Err: stopped, Usage: reply.Usage}
+			reply = nil
 		}
 	}
 	if s.panicked != nil {
@@ -152,6 +153,13 @@ func (f *feed) expect(due time.Duration) {
 		f.share = 0
 	}
 	f.arm()
+}
+
+// textDue returns when the first text must have come, unless it has or need not.
+func (f *feed) textDue() (time.Time, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.start.Add(f.share), f.share != 0
 }
 
 func (f *feed) next() time.Duration {

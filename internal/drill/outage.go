@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	drills["outage"] = drill{"10,000 requests through a chain while its vendors fail in seven ways", runOutage}
+	drills["outage"] = drill{"a chain whose vendors fail in seven ways, and 1,000 callers at a rate limit", runOutage}
 }
 
 // outagePhase is a tenth of the drill.
@@ -43,26 +43,40 @@ type outageConfig struct {
 func runOutage(ctx context.Context, args []string, out io.Writer) error {
 	cfg := outageConfig{callers: 100, deadline: 2 * time.Second}
 	flags := flag.NewFlagSet("outage", flag.ContinueOnError)
-	flags.IntVar(&cfg.requests, "requests", 10_000, "requests in all, a multiple of 10")
+	flags.IntVar(&cfg.requests, "requests", 10_000, "requests in all phases, a multiple of 10; 0 leaves them out")
 	flags.DurationVar(&cfg.phase, "phase", 6*time.Second, "length of each phase")
 	flags.DurationVar(&cfg.latency, "latency", 100*time.Millisecond, "how long a healthy vendor takes")
 	flags.DurationVar(&cfg.recheck, "recheck", 100*time.Millisecond, "the chain's Recheck; 0 turns it off")
+	limit := limitConfig{callers: 1000, perSecond: 200}
+	flags.IntVar(&limit.requests, "limited", 5000, "requests against the rate limit; 0 leaves that part out")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if cfg.requests <= 0 || cfg.requests%len(outagePhases) != 0 || cfg.phase <= 0 || flags.NArg() > 0 {
+	if cfg.requests < 0 || cfg.requests%len(outagePhases) != 0 || cfg.phase <= 0 || flags.NArg() > 0 {
 		return fmt.Errorf("outage takes no arguments, a positive -phase, and -requests in multiples of %d", len(outagePhases))
 	}
 	v := &verdict{out: out}
-	v.printf("%d requests from %d callers; deadline %v, phases of %v, cool-downs of %v, recheck %v, vendor latency %v",
-		cfg.requests, cfg.callers, cfg.deadline, cfg.phase, cfg.phase/5, cfg.recheck, cfg.latency)
-	report, err := stageOutage(ctx, cfg)
-	if err != nil {
-		return err
+	if cfg.requests > 0 {
+		v.printf("%d requests from %d callers; deadline %v, phases of %v, cool-downs of %v, recheck %v, vendor latency %v",
+			cfg.requests, cfg.callers, cfg.deadline, cfg.phase, cfg.phase/5, cfg.recheck, cfg.latency)
+		report, err := stageOutage(ctx, cfg)
+		if err != nil {
+			return err
+		}
+		report.print(v)
+		report.checkLosses(v)
+		report.checkService(v, cfg)
 	}
-	report.print(v)
-	report.checkLosses(v)
-	report.checkService(v, cfg)
+	for _, limit.asks = range []time.Duration{time.Second, 0} {
+		if limit.latency = cfg.latency; limit.requests <= 0 {
+			break
+		}
+		limited, err := stageLimit(ctx, limit)
+		if err != nil {
+			return err
+		}
+		limited.check(v, limit)
+	}
 	return v.err()
 }
 

@@ -23,6 +23,12 @@ func TestOutageLosesNothing(t *testing.T) {
 	assert.Positive(t, report.letters, "with both vendors down, requests are parked")
 }
 
+func TestCrowdAtALimitLosesNothing(t *testing.T) {
+	report, err := stageLimit(t.Context(), limitConfig{callers: 60, requests: 60, perSecond: 40, asks: time.Second})
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 60}, []int{report.failed, report.accepted})
+}
+
 func TestOutageChecksCanFail(t *testing.T) {
 	report := outageReport{goroutines: 1, alone: []time.Duration{time.Millisecond}}
 	for range outagePhases {
@@ -32,5 +38,6 @@ func TestOutageChecksCanFail(t *testing.T) {
 	v := &verdict{out: t.Output()}
 	report.checkLosses(v)
 	report.checkService(v, outageConfig{deadline: 2 * time.Second})
-	assert.Equal(t, 7, v.missed)
+	limitReport{failed: 1, accepted: 89, refused: 10, took: time.Second}.check(v, limitConfig{perSecond: 100})
+	assert.Equal(t, 10, v.missed)
 }
