@@ -28,7 +28,7 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 }
 
 func underFaults(t *testing.T, seed uint64) {
-	perRun, perPeriod := 1500, []int{40_000, 8000, 40_000}[seed%3]
+	perRun, perPeriod := 1500, []int{40_000, 16_000, 40_000}[seed%3]
 	var (
 		mu     sync.Mutex
 		dice   = rand.New(rand.NewPCG(seed, 1))

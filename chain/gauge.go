@@ -43,10 +43,10 @@ type gauge struct {
 	// A server that refuses at random accepts the less, the less it is asked. So after falls
 	// measurements that have each fallen, from top to last, the pace is doubled as a test. If
 	// more is then accepted, noise is the share of refusals that no pace can avoid.
-	top, last float64
-	falls     int
-	testing   bool
-	noise     float64
+	top, last      float64
+	falls          int
+	testing, early bool
+	noise          float64
 }
 
 // rate returns the calls a second, which rise ever faster while none is refused.
@@ -74,8 +74,9 @@ func (g *gauge) span(to point) (accepted float64, took time.Duration, whole bool
 	return accepted, took, accepted >= sample && took >= 200*time.Millisecond || accepted >= 1 && took >= 10*time.Second
 }
 
-// observe sets the pace by the calls up to a refusal. lead is a call shortly before the first one.
-func (g *gauge) observe(here point, lead point) {
+// observe sets the pace by the calls up to a refusal. Its streak has lasted for
+// age, and lead is a call shortly before the very first.
+func (g *gauge) observe(here, lead point, age time.Duration) {
 	if g.base == 0 {
 		g.base, g.mark, g.lead = searchFloor, here, lead
 	}
@@ -95,6 +96,10 @@ func (g *gauge) observe(here point, lead point) {
 	}
 	g.base, g.calls = accepted/took.Seconds(), accepted
 	g.steady = (accepted-1.5)/took.Seconds() < overshoot*g.last
+	// A long streak is a window that was used up early: the pace was too high, and not by chance.
+	if g.early = age >= 100*time.Millisecond && age > took/20 && float64(here.n-g.mark.n)-accepted >= 4; g.early {
+		g.steady = true
+	}
 	refused := float64(here.n-g.mark.n) - accepted
 	if expected := g.noise * (accepted + refused); refused > expected+3*math.Sqrt(expected)+3 {
 		g.noise = 0
@@ -121,10 +126,12 @@ func (g *gauge) conclude(end point) {
 		return
 	}
 	switch {
+	case g.early && g.noise == 0:
+		g.top, g.falls, g.testing = 0, 0, false
 	case g.testing && rate > 1.1*g.top:
 		g.noise, g.measured, g.base = max(share, 0.02), false, 4*rate
 		fallthrough
-	case g.testing || !g.measured || rate >= g.last:
+	case g.testing || !g.measured || g.top == 0 || rate >= g.last:
 		g.top, g.falls, g.testing = rate, 0, false
 	default:
 		if g.falls++; g.falls >= 2 && rate < 0.8*g.top || g.falls >= 3 && rate < 0.92*g.top {

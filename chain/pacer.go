@@ -160,7 +160,11 @@ func (p *pacer) refuse(t ticket, now time.Time, asked, patience time.Duration) (
 		}
 		p.latest = here
 	}
-	p.observe(p.latest, p.seconds[0])
+	var age time.Duration
+	if p.streak.n > 0 {
+		age = p.latest.at.Sub(p.streak.at)
+	}
+	p.observe(p.latest, p.seconds[0], age)
 	p.calm, p.lastRefused = 0, now
 	p.next = later(p.next, t.at.Add(p.interval()))
 
@@ -168,7 +172,7 @@ func (p *pacer) refuse(t ticket, now time.Time, asked, patience time.Duration) (
 		return false, true
 	}
 	// The pauses grow with a streak. A server rounds its wait up, so a lone refusal stops nobody else.
-	age, asked := p.latest.at.Sub(p.streak.at), cmp.Or(asked, time.Second)
+	asked = cmp.Or(asked, time.Second)
 	pause := min(max(age-p.lag, 0)/2, asked)
 	if age < asked {
 		pause = min(pause, asked-age)

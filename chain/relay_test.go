@@ -52,9 +52,10 @@ func TestStreamsOverHTTP(t *testing.T) {
 }
 
 // BenchmarkRelay reads streams over loopback HTTP from an adapter alone and through a chain, in
-// turns, and reports the ratio of their median times.
+// turns, and reports the ratio of their times at the fastest tenth, which other
+// work on the machine disturbs least.
 func BenchmarkRelay(b *testing.B) {
-	for _, pieces := range []int{20, 500} {
+	for _, pieces := range []int{20, 200} {
 		b.Run(fmt.Sprint(pieces, " pieces"), func(b *testing.B) {
 			server, client := served(b, slices.Repeat([]string{"Wort "}, pieces)...)
 			adapter, err := openai.New("m", &openai.Options{BaseURL: server.URL, Client: client})
@@ -74,9 +75,9 @@ func BenchmarkRelay(b *testing.B) {
 					require.Equal(b, pieces+1, got)
 				}
 			}
-			median := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/2]) }
-			b.ReportMetric(median(times[0])/1e3, "µs-alone")
-			b.ReportMetric(median(times[1])/median(times[0]), "chain/alone")
+			decile := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/10]) }
+			b.ReportMetric(decile(times[0])/1e3, "µs-alone")
+			b.ReportMetric(decile(times[1])/decile(times[0]), "chain/alone")
 		})
 	}
 }

@@ -49,6 +49,7 @@ func runOutage(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&cfg.recheck, "recheck", 100*time.Millisecond, "the chain's Recheck; 0 turns it off")
 	limit := limitConfig{callers: 1000, perSecond: 200}
 	flags.IntVar(&limit.requests, "limited", 5000, "requests against the rate limit; 0 leaves that part out")
+	flags.IntVar(&limit.burst, "burst", 20, "calls that the vendor with the rate limit saves up")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -20,7 +20,9 @@ import (
 // limitConfig is the part of the outage drill in which a crowd meets one vendor's rate limit.
 type limitConfig struct {
 	callers, requests, perSecond int
-	latency                      time.Duration
+	// burst is how much unused allowance the vendor saves up. The rest is lost.
+	burst   int
+	latency time.Duration
 	// asks is the vendor's Retry-After, or 0 for none.
 	asks time.Duration
 }
@@ -31,11 +33,10 @@ type limitReport struct {
 	took time.Duration
 }
 
-// stageLimit lets all callers loose at once on a chain with default options. The vendor
-// saves up a tenth of a second's allowance, so time that the chain wastes is lost.
+// stageLimit lets all callers loose at once on a chain with default options.
 func stageLimit(ctx context.Context, cfg limitConfig) (limitReport, error) {
 	var taken, failed, accepted, refused atomic.Int64
-	allowed := rate.NewLimiter(rate.Limit(cfg.perSecond), max(cfg.perSecond/10, 2))
+	allowed := rate.NewLimiter(rate.Limit(cfg.perSecond), max(cfg.burst, 1))
 	answer := func(ctx context.Context, req *assay.Request) (*assay.Response, error) {
 		if !allowed.Allow() {
 			refused.Add(1)
@@ -76,8 +77,8 @@ func stageLimit(ctx context.Context, cfg limitConfig) (limitReport, error) {
 }
 
 func (r limitReport) check(v *verdict, cfg limitConfig) {
-	v.printf("\n%d requests from %d callers; the vendor allows %d a second, and its Retry-After is %v",
-		cfg.requests, cfg.callers, cfg.perSecond, cfg.asks)
+	v.printf("\n%d requests from %d callers; the vendor allows %d a second, saves up %d, and asks to wait %v",
+		cfg.requests, cfg.callers, cfg.perSecond, cfg.burst, cfg.asks)
 	v.check(r.failed == 0, "%d requests failed", r.failed)
 	used := float64(r.accepted) / r.took.Seconds() / float64(cfg.perSecond)
 	v.check(used >= 0.9, "%.1f%% of the allowed rate was used, over %v (at least 90%%)",
