@@ -41,6 +41,8 @@ type Content struct {
 	// continues holds the further pages of a list, and loadsMore says that scripts make it longer.
 	continues []string
 	loadsMore bool
+	// written is Markdown as it came from HTML, and so clean.
+	written string
 	// narrowed says that Markdown is only what [Selectors].Keep matches. unmatched is set if that is nothing.
 	narrowed  bool
 	unmatched error
@@ -100,7 +102,7 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 	}
 	content := &Content{
 		Title: p.Title, Markdown: p.Markdown, Links: make([]Link, len(p.Links)), Metadata: p.Metadata,
-		Redirect: p.Redirect, zones: p.Zones, continues: p.Continues, loadsMore: p.LoadsMore,
+		Redirect: p.Redirect, zones: p.Zones, continues: p.Continues, loadsMore: p.LoadsMore, written: p.Markdown,
 	}
 	for i, link := range p.Links {
 		content.Links[i] = Link(link)
@@ -153,7 +155,10 @@ func (c *Crawler) convert(ctx context.Context, r Resource) (*Content, error) {
 // clean takes control codes and direction overrides out of whatever a converter has found.
 func (c *Content) clean() {
 	c.Title, c.Metadata = htmlmd.Visible(c.Title), slices.Clone(c.Metadata)
-	c.Markdown = strings.TrimSpace(htmlmd.Visible(strings.ToValidUTF8(c.Markdown, "\ufffd")))
+	if c.Markdown = strings.ToValidUTF8(c.Markdown, "\ufffd"); c.Markdown != c.written {
+		c.Markdown = htmlmd.Visible(c.Markdown)
+	}
+	c.Markdown = strings.TrimSpace(c.Markdown)
 	for i, m := range c.Metadata {
 		c.Metadata[i].Key, c.Metadata[i].Value = htmlmd.Visible(m.Key), htmlmd.Visible(m.Value)
 	}

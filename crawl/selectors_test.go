@@ -77,6 +77,11 @@ func TestFollowReadsOnlyThoseLinks(t *testing.T) {
 	assert.Equal(t, []string{"/p/x/ home", "/p/y/ other", "/datenschutz other"}, pagesOf(doc))
 	require.Len(t, doc.Warnings, 2)
 	assert.Equal(t, `the selector matches nothing to keep: "main"`, doc.Warnings[1].Message)
+
+	doc, err = crawlSite(t, s, "/p/x/", crawl.Options{MaxPages: 2, Selectors: crawl.Selectors{Follow: ".l"}})
+	require.NoError(t, err)
+	require.Len(t, doc.Warnings, 1)
+	assert.Equal(t, assay.KindTruncated, doc.Warnings[0].Kind)
 }
 
 func TestWithSelectorsSharesRobots(t *testing.T) {

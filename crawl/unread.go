@@ -29,6 +29,9 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 			warn(p.url, "more entries of a list exist and were not read, since only scripts or forms lead to them")
 		}
 	}
+	if next := links.best(); next != nil && links.pointed {
+		warn(next.url, "more of the links to follow exist and were not read, from this one on")
+	}
 	// A crawl that has run out of links looks complete, so only then is the sitemap worth a request.
 	if len(warnings) > 0 || links.pointed || links.best() != nil {
 		return warnings

@@ -24,8 +24,8 @@ type node struct {
 	// The survey sets the rest: what n is or contains, its bytes of text, how
 	// many of those are in links, and the number of links.
 	holds                 holding
-	banner                bool
 	size, linkSize, links int32
+	banner                bool
 	// pointed is true for a part that the host wants kept, and for the elements around it.
 	pointed bool
 }
