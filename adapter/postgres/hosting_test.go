@@ -61,8 +61,8 @@ func TestBehindPgBouncer(t *testing.T) {
 	defer cancel()
 	stores, queues := make([]*postgres.Store, 4), make([]*postgres.Queue, 4)
 	var starting sync.WaitGroup
-	for i := range stores {
-		pool := connect(t, url+[]string{"", "", "&default_query_exec_mode=exec", "&default_query_exec_mode=simple_protocol"}[i])
+	for i, mode := range []string{"cache_statement", "cache_statement", "exec", "simple_protocol"} {
+		pool := connect(t, url+"&default_query_exec_mode="+mode)
 		starting.Go(func() {
 			var err error
 			queues[i], err = postgres.NewQueue(ctx, pool, nil)

@@ -140,7 +140,8 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 	v.check(err == nil, "the work came to an end")
 	v.check(kills == c.kills, "%d SIGKILLs while work was left", kills)
 	if enforced {
-		v.check(stalled.passed == c.freezes, "%d of %d freezes at random moments, in which the others finished all running keys",
+		v.check(stalled.passed == c.freezes,
+			"%d of %d freezes at random moments, in which the others finished all running keys",
 			stalled.passed, stalled.passed+stalled.blocked)
 		if opendb.IsFile(c.db) {
 			v.printf("       %d more inside a SQLite write, in which nobody could write", stalled.locked)
