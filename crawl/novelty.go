@@ -55,7 +55,8 @@ func (n *novelty) repeats(at *stop, p *page, entries []stop) bool {
 var (
 	number = regexp.MustCompile(`\d+`)
 	// turning is what changes from one page of an empty list or calendar to the next.
-	turning = regexp.MustCompile(`(?i)(?:\d+\.? )?\b(?:jan|jän|feb|mar|mär|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])` +
+	turning = regexp.MustCompile(`(?i)(?:\d+\.? )?\b` +
+		`(?:jan|jän|feb|mar|mär|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])` +
 		`(?:uar|uary|ner|ruar|ruary|ch|z|il|e|i|y|ust|t|tember|ober|ember)?\b[\d .,]*|` +
 		`\d+[-./:]\d+(?:[-./:]\d+)?\.?|\b(?:19|2\d)\d\d\b|\b(?:page|seite|week|woche|kw) \d+`)
 )

@@ -74,7 +74,7 @@ type Browser struct {
 func New(opts *Options) (*Browser, error) {
 	o := *cmp.Or(opts, &Options{})
 	if o.Tabs < 0 || o.Wait < 0 || o.MaxBytes < 0 || o.MaxMemory < 0 {
-		return nil, assay.Errorf(assay.KindInvalidInput, "browser: Tabs, Wait, MaxBytes and MaxMemory cannot be negative")
+		return nil, assay.Errorf(assay.KindInvalidInput, "browser: the limits in Options cannot be negative")
 	}
 	o.Tabs, o.Wait = cmp.Or(o.Tabs, 4), cmp.Or(o.Wait, 10*time.Second)
 	o.MaxBytes, o.MaxMemory = cmp.Or(o.MaxBytes, 10<<20), cmp.Or(o.MaxMemory, 2<<30)
@@ -105,7 +105,8 @@ func (b *Browser) Fetch(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	contentType := resp.Header.Get("Content-Type")
-	if resp.StatusCode != http.StatusOK || contentType != "" && !strings.Contains(strings.ToLower(contentType), "html") {
+	mayBeHTML := contentType == "" || strings.Contains(strings.ToLower(contentType), "html")
+	if resp.StatusCode != http.StatusOK || !mayBeHTML {
 		return b.unrendered(resp), nil
 	}
 	sent, err := io.ReadAll(io.LimitReader(resp.Body, int64(b.opts.MaxBytes)+1))
@@ -131,7 +132,8 @@ func (b *Browser) isShell(html []byte) bool {
 }
 
 func (b *Browser) errTooLarge() error {
-	return assay.Errorf(assay.KindInvalidInput, "%w: the browser's limit is %d bytes", crawl.ErrTooLarge, b.opts.MaxBytes)
+	return assay.Errorf(assay.KindInvalidInput, "%w: the browser's limit is %d bytes",
+		crawl.ErrTooLarge, b.opts.MaxBytes)
 }
 
 // download asks the server whether a copy is still good only if that copy needs no

@@ -49,7 +49,9 @@ type process struct {
 func findChromium(program string, maxMemory int64) (*chromium, error) {
 	names := []string{program}
 	if program == "" {
-		names = []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "headless-shell"}
+		names = []string{
+			"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "headless-shell",
+		}
 	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {

@@ -72,7 +72,7 @@ func (b *Browser) render(req *http.Request, header http.Header, source []byte) (
 	case b.tabs <- struct{}{}:
 		defer func() { <-b.tabs }()
 	case <-ctx.Done():
-		return nil, assay.Errorf(assay.KindOf(ctx.Err()), "all %d tabs of the browser are busy: %w", b.opts.Tabs, ctx.Err())
+		return nil, assay.Errorf(assay.KindOf(ctx.Err()), "all tabs of the browser are busy: %w", ctx.Err())
 	}
 	resp, err := b.renderInTab(req, header, source)
 	if errors.Is(err, errNoTab) { // Chromium had died unnoticed, and the page is not to blame.
@@ -177,10 +177,12 @@ func (t *tab) open(ctx context.Context, userAgent string) error {
 	}
 	return errors.Join(
 		errOf(chromedp.CallBrowser(ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
-			Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: chromedp.FromContext(ctx).BrowserContextID,
+			Behavior:         cdpbrowser.SetDownloadBehaviorBehaviorDeny,
+			BrowserContextID: chromedp.FromContext(ctx).BrowserContextID,
 		})),
 		errOf(chromedp.Call(ctx, fetch.Enable, fetch.EnableParams{Patterns: patterns})),
-		errOf(chromedp.Call(ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: userAgent})),
+		errOf(chromedp.Call(ctx, emulation.SetUserAgentOverride,
+			emulation.SetUserAgentOverrideParams{UserAgent: userAgent})),
 		errOf(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
 			page.AddScriptToEvaluateOnNewDocumentParams{Source: noteTimers})),
 		chromedp.Do(ctx, chromedp.EmulateViewport(1280, 2000)),
@@ -212,7 +214,8 @@ func (b *Browser) load(ctx context.Context, t *tab, by time.Time) (html string, 
 			continue
 		}
 		// In a world of its own, the page's scripts cannot have changed what the code calls.
-		world, err := chromedp.Call(ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: opened.FrameID})
+		world, err := chromedp.Call(ctx, page.CreateIsolatedWorld,
+			page.CreateIsolatedWorldParams{FrameID: opened.FrameID})
 		if err == nil {
 			inWorld := func(p *runtime.EvaluateParams) { p.ContextID = world.ExecutionContextID }
 			html, err = chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf(serialise, b.opts.MaxBytes), inWorld))

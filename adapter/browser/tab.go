@@ -79,7 +79,8 @@ func (t *tab) hear(ctx context.Context, event any) {
 	case *network.EventLoadingFailed:
 		t.finish(e.RequestID, !e.Canceled)
 	case *page.EventJavascriptDialogOpening:
-		t.answers.Go(func() { _, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) })
+		no := page.HandleJavaScriptDialogParams{Accept: false}
+		t.answers.Go(func() { _, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, no) })
 	case *inspector.EventTargetCrashed:
 		t.end(assay.Errorf(assay.KindServer, "the page crashed in the browser, or took more memory than its limit"))
 	}

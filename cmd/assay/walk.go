@@ -108,7 +108,8 @@ func (c *walkCommand) print(cmd *cobra.Command, address string) error {
 
 func newWalkPrune() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "prune --older-than DURATION", Short: "Delete the copies of pages that were read long ago", Args: cobra.NoArgs,
+		Use: "prune --older-than DURATION", Short: "Delete the copies of pages that were read long ago",
+		Args: cobra.NoArgs,
 	}
 	age := cmd.Flags().Duration("older-than", 0, "how long ago they were last read, such as 720h")
 	open := existingDBFlag(cmd)

@@ -19,10 +19,11 @@ const (
 )
 
 var (
-	givenNames = strings.Fields(`Ada Björn Cem Dörte Emil Fatma Gesa Hauke Ines Jörg Kaja Lasse Mira Nils Oda Piet Rike
-		Sönke Tomke Uwe`)
-	familyNames = strings.Fields("Ahlquist Brinkhoff Cordsen Dünenfeld Eschweg Fehnker Grabenau Heidkötter Imhorst Jürgsen")
-	roles       = []string{"Wissenschaft", "Labor", "Verwaltung", "Bibliothek", "Technik", "Lehre", "Archiv"}
+	givenNames = strings.Fields(`Ada Björn Cem Dörte Emil Fatma Gesa Hauke Ines Jörg Kaja Lasse Mira Nils Oda
+		Piet Rike Sönke Tomke Uwe`)
+	familyNames = strings.Fields(`Ahlquist Brinkhoff Cordsen Dünenfeld Eschweg Fehnker Grabenau Heidkötter Imhorst
+		Jürgsen`)
+	roles = []string{"Wissenschaft", "Labor", "Verwaltung", "Bibliothek", "Technik", "Lehre", "Archiv"}
 )
 
 // invented returns person n, from 1. Every ninth has no phone.
