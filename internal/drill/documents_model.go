@@ -70,9 +70,13 @@ func (d *documentsDrill) endToEnd(ctx context.Context) error {
 		d.results = filepath.Join(dir, "results.jsonl")
 	}
 	for i, examples := range [][]eval.Example{append(other, german...), german} {
+		results := map[string]*extract.Result[json.RawMessage]{}
 		report, err := eval.Run(ctx, extractor, examples, &eval.Options{
 			Concurrency: 1, Results: d.results,
-			Progress: func(p eval.Progress) { fmt.Fprintf(os.Stderr, "%d/%d %s\n", p.Done, p.Total, p.ID) },
+			Progress: func(p eval.Progress) {
+				results[p.ID] = p.Result
+				fmt.Fprintf(os.Stderr, "%d/%d %s\n", p.Done, p.Total, p.ID)
+			},
 		})
 		if err != nil {
 			return err
@@ -81,6 +85,26 @@ func (d *documentsDrill) endToEnd(ctx context.Context) error {
 		if err := report.Print(d.out); err != nil {
 			return err
 		}
+		if report, err = eval.Run(ctx, extractor, rankedByTokens(examples, results), nil); err != nil {
+			return err
+		} else if auroc := report.All.AUROC; auroc != nil {
+			d.printf("AUROC of the signal token_min, which needs no fit: %.3f", *auroc)
+		}
 	}
 	return nil
+}
+
+// rankedByTokens gives the examples their results, with each value's least likely token as its confidence.
+func rankedByTokens(examples []eval.Example, results map[string]*extract.Result[json.RawMessage]) (ranked []eval.Example) {
+	for _, example := range examples {
+		if example.Result = results[example.ID]; example.Result == nil {
+			continue
+		}
+		for path, f := range example.Result.Fields {
+			f.Confidence = new(f.Signals["token_min"])
+			example.Result.Fields[path] = f
+		}
+		ranked = append(ranked, example)
+	}
+	return ranked
 }
