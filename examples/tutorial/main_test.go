@@ -55,7 +55,9 @@ func TestTheTutorial(t *testing.T) {
 func serving(t *testing.T, dir string, use func(send func(method, path, body string) string, printed func() string)) {
 	ctx, stop := context.WithTimeout(t.Context(), 5*time.Minute)
 	in, out := io.Pipe()
-	go func() { _ = out.CloseWithError(run(ctx, []string{"-dir", dir, "-addr", "127.0.0.1:0", "serve"}, getenv, out)) }()
+	go func() {
+		_ = out.CloseWithError(run(ctx, []string{"-dir", dir, "-addr", "127.0.0.1:0", "serve"}, getenv, out))
+	}()
 	defer func() {
 		stop()
 		rest, err := io.ReadAll(in)
