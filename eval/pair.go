@@ -65,9 +65,17 @@ func (x *labelIndex) near(item *jsoncheck.Value, likely ...int) (found []int) {
 	}
 	add(likely...)
 	for _, word := range appendWords(nil, item) {
-		free := slices.DeleteFunc(x.byWord[word], func(j int) bool { return x.taken[j] })
-		x.byWord[word] = free
-		add(free[:min(len(free), few)]...)
+		var free []int
+		rest := x.byWord[word]
+		for ; len(rest) > 0 && len(free) < few; rest = rest[1:] {
+			if !x.taken[rest[0]] {
+				free = append(free, rest[0])
+			}
+		}
+		all := x.byWord[word]
+		x.byWord[word] = all[len(all)-len(rest)-len(free):] // The taken ones before them are gone for good.
+		copy(x.byWord[word], free)
+		add(free...)
 	}
 	for j := 0; len(x.taken) <= short && j < len(x.taken); j++ {
 		add(j)

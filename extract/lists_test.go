@@ -100,11 +100,16 @@ func (c *clerk) Generate(_ context.Context, req *assay.Request) (*assay.Response
 	return &assay.Response{Text: text[:min(len(text), 3*req.MaxTokens)], Usage: usage}, nil
 }
 
-func (c *clerk) answer(shown, schema string) string {
-	people, value := []employee{}, map[string]any{}
-	for _, m := range person.FindAllStringSubmatch(shown, -1) {
+func peopleIn(text string) []employee {
+	people := []employee{}
+	for _, m := range person.FindAllStringSubmatch(text, -1) {
 		people = append(people, employee{m[1], m[2], m[3]})
 	}
+	return people
+}
+
+func (c *clerk) answer(shown, schema string) string {
+	people, value := peopleIn(shown), map[string]any{}
 	if c.keep != nil {
 		people = c.keep(people)
 	}
@@ -352,4 +357,37 @@ func TestAModelThatIsAlwaysCutOffIsNotAskedForEveryRow(t *testing.T) {
 		assert.Equal(t, assay.KindTruncated, assay.KindOf(err))
 		assert.LessOrEqual(t, assay.Wrap(err).Usage.Calls, most)
 	}
+}
+
+func TestListsWithinListsAndInRunningText(t *testing.T) {
+	type team struct {
+		Name   string     `json:"name"`
+		People []employee `json:"people"`
+	}
+	people, heading := staff(120), regexp.MustCompile(`(?m)^## (\w+)$`)
+	want := []team{{"Nord", people[:70]}, {"Ost", people[70:75]}, {"West", people[75:]}}
+	var text string
+	for _, team := range want {
+		_, table, _ := strings.Cut(staffPage("table", team.People).Text, "|")
+		text += "## " + team.Name + "\n\n|" + table + "\n"
+	}
+	model := assay.ProviderFunc(func(_ context.Context, req *assay.Request) (*assay.Response, error) {
+		shown, teams := req.Messages[0].Text, []team{}
+		for i, section := range heading.Split(shown, -1)[1:] {
+			teams = append(teams, team{heading.FindAllStringSubmatch(shown, -1)[i][1], peopleIn(section)})
+		}
+		reply := toJSON(map[string]any{"result": teams})
+		return &assay.Response{Text: reply[:min(len(reply), 3*req.MaxTokens)]}, nil
+	})
+	res := mustExtract[[]team](t, model, extract.Options{Lean: true, MaxTokens: 900}, &assay.Document{Text: text})
+	assert.Equal(t, want, res.Value)
+	assert.Empty(t, res.Review())
+
+	text = ""
+	for _, p := range people[41:] {
+		text += fmt.Sprintf("Dabei ist %s (%s, %s) seit langem. ", p.Name, p.Role, p.Email)
+	}
+	prose := mustExtract[[]employee](t, &clerk{}, extract.Options{}, &assay.Document{Text: text})
+	assert.Equal(t, people[41:], prose.Value)
+	assert.Empty(t, prose.Review())
 }

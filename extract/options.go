@@ -62,7 +62,8 @@ type Options struct {
 	// Temperature is that of phase one. Nil means 0.1.
 	Temperature *float64
 	// MaxTokens caps each reply. Zero means 4,096, or 400 for each field or
-	// judged value of the call if that is more.
+	// judged value of the call if that is more; a model that thinks gets its
+	// adapter's own cap. A list whose reply does not fit is read in parts.
 	MaxTokens int
 	// Timeout bounds each call of a bare adapter. Zero means what the provider
 	// says of itself, or else 2 minutes. A chain bounds its calls itself.

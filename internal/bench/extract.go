@@ -15,9 +15,12 @@ import (
 )
 
 // The peer does far less here: it never looks at the document. The row shows what evidence, signals and
-// phase two add to a call, and its target only keeps that from growing.
+// phase two add to a call, and its targets only keep that from growing.
 var extractRows = []row{
-	{name: "extract-100kb", peer: "decoding and validating alone", unit: "doc", ratio: 0.001, open: extractions},
+	{
+		name: "extract-100kb", peer: "decoding and validating alone", unit: "doc",
+		ratio: 0.0001, allocs: new(110_000.0), open: extractions,
+	},
 }
 
 // fact is one field of an invented contract, and the line that states it.

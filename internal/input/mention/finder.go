@@ -19,7 +19,8 @@ type finder struct {
 }
 
 func newFinder(text string) *finder {
-	return &finder{text: text, suffixes: sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) })}
+	index := func() *suffixarray.Index { return suffixarray.New([]byte(text)) }
+	return &finder{text: text, suffixes: sync.OnceValue(index)}
 }
 
 // all returns the offsets of needle in order, those that overlap too.

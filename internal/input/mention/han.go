@@ -14,6 +14,9 @@ var (
 
 // readHanNumber reads a number with Chinese or Japanese numerals: 三百五十, 3億, 1億2,000万.
 func (t *Text) readHanNumber(start int) int {
+	if k := t.at(start); k.class != digits && len(k.text) == 1 {
+		return 0
+	}
 	// The total holds the myriads that are complete, the group what stands before the next, and last a bare figure.
 	total, group := new(big.Rat), new(big.Rat)
 	var last *big.Rat

@@ -17,17 +17,17 @@ func (t *Text) headingAt(i int) int64 {
 	if found, ok := t.moneyAt(i); ok && found.factor > 1 && !k.taken {
 		return found.factor
 	}
-	_, afterMoney := t.moneyAt(i - 1)
-	afterMoney = afterMoney && k.near()
+	factor, after := scales[k.text], i+1
+	isMoney := func(i int) bool { _, ok := t.moneyAt(i); return ok }
+	afterMoney := k.near() && (k.class == digits || factor > 0 || letterScales[k.text] != 0) && isMoney(i-1)
 	if t.saysThousands(i, afterMoney) {
 		return 1e3
 	}
-	factor, after := scales[k.text], i+1
 	if next.tight(".") {
 		after++
 	}
-	_, beforeMoney := t.moneyAt(after)
-	namesMoney := currencies[t.at(i+2).text] != "" || currencies[t.at(i+3).text] != "" || t.at(i+2).is("u")
+	namesMoney := next.is("of", "von", "de", "di", "d") &&
+		(currencies[t.at(i+2).text] != "" || currencies[t.at(i+3).text] != "" || t.at(i+2).is("u"))
 	ofMoney := next.is("of", "de", "di", "d") && namesMoney && !before.taken && k.capital() // "Millions of dollars"
 	switch {
 	case k.taken:
@@ -47,7 +47,7 @@ func (t *Text) headingAt(i int) int64 {
 	case next.is("of", "von") && !namesMoney:
 		return 0 // In thousands of homes.
 	case before.is("in", "en", "(") || k.is("mio", "mrd", "tsd") && before.class != digits || afterMoney ||
-		ofMoney || beforeMoney && t.at(after).near():
+		ofMoney || isMoney(after) && t.at(after).near():
 		return factor
 	}
 	return 0

@@ -100,7 +100,11 @@ func (t *Text) moneyAt(i int) (money, bool) {
 		}
 		return money{code, 1, end}, true
 	}
-	for affix, factor := range currencyScales {
+	if k.class != letters || len(name) > len("mioeuro") || !strings.Contains("tkmb", name[:1]) && !k.capital() {
+		return money{}, false
+	}
+	for _, scale := range currencyScales {
+		affix, factor := scale.affix, scale.factor
 		rest, ok := strings.CutPrefix(name, affix)
 		if !ok && len(k.raw) > 3 && currencies[name[:min(len(name), 3)]] == k.raw[:3] {
 			rest, ok = strings.CutSuffix(name, affix)
@@ -112,7 +116,10 @@ func (t *Text) moneyAt(i int) (money, bool) {
 	return money{}, false
 }
 
-var currencyScales = map[string]int64{"t": 1e3, "k": 1e3, "m": 1e6, "mn": 1e6, "mio": 1e6, "bn": 1e9, "mrd": 1e9}
+var currencyScales = []struct {
+	affix  string
+	factor int64
+}{{"t", 1e3}, {"k", 1e3}, {"m", 1e6}, {"mn", 1e6}, {"mio", 1e6}, {"bn", 1e9}, {"mrd", 1e9}}
 
 // scale is a factor after a number. The zero value is none.
 type scale struct {

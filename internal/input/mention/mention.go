@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"unicode/utf8"
 )
 
 // Kind is the type of a mention.
@@ -132,8 +133,13 @@ func (t *Text) scan() {
 		t.readEmail, t.readURL, t.readAccount, t.readDate, t.readTime, t.readPhone, t.readCode, t.readHanNumber,
 		t.readNumber, t.readNumberWords,
 	}
+	numeric := map[string]bool{}
 	for i := 0; i < len(t.tokens); {
 		next := i + 1
+		if t.isProse(i, numeric) {
+			i = next
+			continue
+		}
 		for _, read := range readers {
 			if end := read(i); end > 0 {
 				next = end
@@ -142,6 +148,24 @@ func (t *Text) scan() {
 		}
 		i = next
 	}
+}
+
+// isProse reports whether no reader wants a token, as most words of a sentence: it has another word
+// after it, and is neither a month nor a number. numeric keeps the answers to that.
+func (t *Text) isProse(i int, numeric map[string]bool) bool {
+	k, next := t.at(i), t.at(i+1)
+	if k.class != letters || next.class != letters || next.gap != spaced || next.is("at", "dot", "punkt") ||
+		k.is("che", "de", "at", "atu", "half", "dreiviertel") {
+		return false
+	}
+	is, known := numeric[k.text]
+	if !known {
+		_, is = english[k.text]
+		is = is || months[k.text] > 0 || scales[k.text] > 0 || articles[k.text] || germanNumber(k.text) != nil ||
+			k.text[0] >= utf8.RuneSelf
+		numeric[k.text] = is
+	}
+	return !is
 }
 
 // add notes a mention of the tokens from up to to, which no value may cut apart, and returns to.

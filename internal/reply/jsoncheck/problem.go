@@ -269,5 +269,6 @@ func (x explainer) alternatives(path, base string, branches []*jsonschema.Valida
 	}
 	closest := slices.MinFunc(near, func(a, b []Problem) int { return len(a) - len(b) })
 	const longest = 4096 // Each level may quote the next several times.
-	return []Problem{{path, fmt.Sprintf("matches none of the alternatives; for the closest, %.*s", longest, Describe(closest))}}
+	message := fmt.Sprintf("matches none of the alternatives; for the closest, %.*s", longest, Describe(closest))
+	return []Problem{{path, message}}
 }

@@ -134,12 +134,13 @@ func enumAsSet(s *jsonschema.Schema) {
 	for _, member := range s.Enum {
 		set[member] = true
 	}
-	s.Enum, s.Extensions = nil, map[string]jsonschema.ExtSchema{"": keyword(func(ctx jsonschema.ValidationContext, v any) error {
+	check := func(ctx jsonschema.ValidationContext, v any) error {
 		if other(v) || !set[v] {
 			return ctx.Error("enum", "is not listed")
 		}
 		return nil
-	})}
+	}
+	s.Enum, s.Extensions = nil, map[string]jsonschema.ExtSchema{"": keyword(check)}
 }
 
 type mapper = func(*jsonschema.Schema) *jsonschema.Schema
