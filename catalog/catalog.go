@@ -60,7 +60,8 @@ func New(store assay.Store, opts *Options) (*Catalog, error) {
 	}
 	o := &c.opts
 	if min(o.MaxInFlight, o.RetriesPerDay, o.MaxListBytes) < 0 || min(o.RetryDelay, o.Sweep, o.Retention) < 0 {
-		return nil, invalidf("MaxInFlight, RetryDelay, RetriesPerDay, Sweep, Retention and MaxListBytes cannot be negative")
+		return nil, invalidf(
+			"MaxInFlight, RetryDelay, RetriesPerDay, Sweep, Retention and MaxListBytes cannot be negative")
 	}
 	o.RetryDelay, o.RetriesPerDay = cmp.Or(o.RetryDelay, time.Hour), cmp.Or(o.RetriesPerDay, 3)
 	o.Sweep, o.MaxListBytes = cmp.Or(o.Sweep, time.Minute), cmp.Or(o.MaxListBytes, 32<<20)

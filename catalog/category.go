@@ -200,7 +200,8 @@ func (c Category) layout() string {
 
 // countsDiffer reports whether the sources' counts and titles need to be made anew.
 func countsDiffer(old, cat Category) bool {
-	return !sameShapes(old, cat) || old.titleField() != cat.titleField() || !slices.Equal(old.inactive(), cat.inactive())
+	return !sameShapes(old, cat) || old.titleField() != cat.titleField() ||
+		!slices.Equal(old.inactive(), cat.inactive())
 }
 
 // recountAll rewrites the sources of a category that was old until now, and returns the category.

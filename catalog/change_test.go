@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"context"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -81,6 +82,48 @@ func TestNewFieldUnderAnOldKeyStartsEmpty(t *testing.T) {
 		f.redefine("lead", nil)
 		f.redefine("lead", asType(""))
 		assert.Contains(t, f.published().Markdown, "ada@", "removing a field can be undone")
+	})
+}
+
+// forget makes the stored fields and sources those of a release that knew no shapes, names or marks.
+func (f *fixture) forget() {
+	ctx, newer := f.t.Context(), regexp.MustCompile(`,"shape":"[^"]*"|,"names":\[[^\]]*\]`)
+	for _, kind := range []string{"catalog.profile", "catalog.source", "catalog.mark"} {
+		for _, rec := range all(f.store.List(ctx, assay.Query{Kind: kind})) {
+			w := assay.Write{Record: rec, If: rec.Version}
+			w.Record.Value, w.Record.Version = newer.ReplaceAll(rec.Value, nil), assay.NewVersion()
+			if kind == "catalog.mark" {
+				w.Op = assay.OpDelete
+			}
+			require.NoError(f.t, f.store.Commit(ctx, w))
+		}
+	}
+}
+
+func TestDataOfAnEarlierRelease(t *testing.T) {
+	withFixture(t, nil, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		f.addSites(2)
+		f.run()
+		f.edit("lead", "ada@uni.example")
+		before := must(f.Profile(ctx, f.id))
+		f.forget()
+		assert.Equal(t, before, must(f.Profile(ctx, f.id)))
+		assert.Equal(t, 2, must(f.Reach(ctx, f.id, f.field("host").Links[0])).Total)
+
+		time.Sleep(time.Second)
+		require.NoError(t, f.Log(ctx, catalog.Change{By: "bo", Action: "site.publish", Subject: "site"}))
+		assert.Equal(t, catalog.Publication{At: time.Now().UTC().Truncate(time.Microsecond), By: "bo"}, must(f.Publication(ctx)))
+		f.pages.Delete("s0.example")
+		f.run()
+		f.forget()
+		assert.True(t, must(f.Publication(ctx)).Outdated)
+
+		f.redefine("lead", nil)
+		f.redefine("lead", asType("email"))
+		f.forget()
+		f.redefine("city", asType("integer"))
+		assert.Len(t, f.published().Fields, 2)
 	})
 }
 
@@ -177,9 +220,7 @@ func (s *readCounter) List(ctx context.Context, q assay.Query) iter.Seq2[assay.R
 func TestSearchReadsOnlyWhatItFinds(t *testing.T) {
 	withFixture(t, nil, func(t *testing.T, f *fixture) {
 		ctx, ids := t.Context(), f.addSites(200)
-		for _, mark := range all(f.store.List(ctx, assay.Query{Kind: "catalog.mark"})) { // As an older release stored it.
-			require.NoError(t, f.store.Commit(ctx, assay.Write{Op: assay.OpDelete, Record: mark, If: assay.IfAny}))
-		}
+		f.forget()
 		store := &readCounter{Store: f.store}
 		reader := must(catalog.New(store, nil))
 		search := func(filter catalog.SourceFilter) (found []string, read int) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ func (m *models) patient(ctx context.Context, req *assay.Request, next assay.Pro
 	if asksToWait(e) || slices.ContainsFunc(tiers, ready) {
 		return nil, err
 	}
-	why := errors.New(strings.Join(append(causes, err.Error()), "; "))
+	why := errors.New(cmp.Or(strings.Join(causes, "; "), err.Error()))
 	wait := &assay.Error{Kind: assay.KindUnavailable, Err: why, Usage: e.Usage}
 	for _, t := range tiers {
 		if t.RetryAfter > 0 && (wait.RetryAfter == 0 || t.RetryAfter < wait.RetryAfter) {
@@ -111,12 +112,15 @@ func shutTiers(tiers []chain.TierHealth) (alerts []chain.Alert) {
 		message := fmt.Sprintf("the model %s keeps failing (%s), and is tried again shortly", t.Name, t.LastError)
 		switch t.LastError {
 		case assay.KindAuth:
-			message = fmt.Sprintf("the key of the model %s was refused (auth): correct it, and try again", t.Name)
+			message = fmt.Sprintf("the key of the model %s was refused: correct it, and try again", t.Name)
 		case assay.KindQuota:
 			message = fmt.Sprintf("the quota of the model %s is used up: raise it, and try again", t.Name)
 		case assay.KindModelGone:
 			message = fmt.Sprintf("the vendor does not serve the model %s: name another, and try again", t.Name)
 		default:
+		}
+		if t.Reason != "" {
+			message += "; " + t.Reason
 		}
 		alerts = append(alerts, chain.Alert{Name: "shut/" + t.Name, Tier: t.Name, Message: message})
 	}

@@ -109,7 +109,8 @@ func publishLinks(all []Link, read entityReader) ([]PublishedEntity, error) {
 		}
 		if e.ID != "" {
 			linked = append(linked, PublishedEntity{
-				ID: textenc.Plain(e.ID), Type: cmp.Or(e.Type, l.Type), Name: textenc.Plain(e.Name), Text: textenc.Plain(l.Text),
+				ID: textenc.Plain(e.ID), Type: cmp.Or(e.Type, l.Type),
+				Name: textenc.Plain(e.Name), Text: textenc.Plain(l.Text),
 				Variants: plainAll(e.Variants), City: textenc.Plain(e.City), Country: textenc.Plain(e.Country),
 			})
 		}

@@ -176,7 +176,8 @@ func (b *batch) add(w assay.Write, err error) {
 
 // mark renews a mark, once in a commit.
 func (b *batch) mark(key string) {
-	if !slices.ContainsFunc(b.writes, func(w assay.Write) bool { return w.Record.Kind == marks.Kind && w.Record.Key == key }) {
+	isMark := func(w assay.Write) bool { return w.Record.Kind == marks.Kind && w.Record.Key == key }
+	if !slices.ContainsFunc(b.writes, isMark) {
 		b.add(marks.Put(key, &struct{}{}, assay.IfAny))
 	}
 }

@@ -14,7 +14,9 @@ import (
 // for "". revision is the field's. The registry learns from it: the spelling
 // is confirmed for that entity, and an entity that it was linked to is rejected.
 // For none, so are the candidates. [Catalog.Reach] tells what else that changes.
-func (c *Catalog) DecideLink(ctx context.Context, by, source, field, revision, text, entity string) (Extraction, error) {
+func (c *Catalog) DecideLink(
+	ctx context.Context, by, source, field, revision, text, entity string,
+) (Extraction, error) {
 	decided, was, err := c.chooseLink(ctx, by, source, field, revision, text, entity)
 	if err != nil {
 		return Extraction{}, err
@@ -43,7 +45,7 @@ func (c *Catalog) chooseLink(
 		chosen.Decision, chosen.Reason = normalize.DecisionLink, "a person chose it"
 		chosen.ID, chosen.Name, chosen.Confidence = e.ID, e.Name, 1
 	}
-	decided, err = c.changeField(ctx, source, field, revision, func(b *batch, _ *entry, _ extract.Field, s *stored) error {
+	choose := func(b *batch, _ *entry, _ extract.Field, s *stored) error {
 		err := c.entityReader(ctx).follow(s.Links)
 		l := s.linkOf(text)
 		if l == nil {
@@ -53,7 +55,8 @@ func (c *Catalog) chooseLink(
 		l.Result, l.By, l.At = chosen, by, now()
 		b.log(by, "field.link", source, field)
 		return err
-	})
+	}
+	decided, err = c.changeField(ctx, source, field, revision, choose)
 	return decided, was, err
 }
 
@@ -102,7 +105,8 @@ func (c *Catalog) Reach(ctx context.Context, source string, l Link) (Reach, erro
 			return Reach{}, err
 		}
 		own := isName(e.Name) || slices.ContainsFunc(e.Variants, isName) && !slices.ContainsFunc(e.Confirmed, isName)
-		if own && e.ID != "" && !slices.ContainsFunc(reach.Owners, func(o normalize.Entity) bool { return o.ID == e.ID }) {
+		listed := slices.ContainsFunc(reach.Owners, func(o normalize.Entity) bool { return o.ID == e.ID })
+		if own && e.ID != "" && !listed {
 			reach.Owners = append(reach.Owners, e)
 		}
 	}
@@ -203,7 +207,8 @@ func (read entityReader) follow(links []Link) error {
 				return err
 			}
 			k.ID, k.Name, k.City, k.Country = e.ID, e.Name, e.City, e.Country
-			if e.ID != "" && !slices.ContainsFunc(candidates, func(o normalize.Candidate) bool { return o.ID == e.ID }) {
+			listed := slices.ContainsFunc(candidates, func(o normalize.Candidate) bool { return o.ID == e.ID })
+			if e.ID != "" && !listed {
 				candidates = append(candidates, k)
 			}
 		}

@@ -62,7 +62,8 @@ func (c *Catalog) lookUp(ctx context.Context, match func(card) bool) ([]card, er
 			part = directoryPart{mark: mark, read: time.Now()}
 			for _, e := range all {
 				unnamed := e.Names == nil && !e.Changed.IsZero()
-				part.cards = append(part.cards, card{e.ID, e.Category, fold(e.URL + "\n" + e.Title), e.Added, e.Names, unnamed})
+				text := fold(e.URL + "\n" + e.Title)
+				part.cards = append(part.cards, card{e.ID, e.Category, text, e.Added, e.Names, unnamed})
 			}
 			d.parts[digit] = part
 		}

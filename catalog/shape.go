@@ -46,6 +46,7 @@ func (c *Catalog) reshape(f extract.Field, s stored) stored {
 	shape, former := shapeOf(f), s.Former
 	switch {
 	case s.Shape == shape:
+	case s.Shape == "" && s.Decision == nil && !s.published(): // It is an earlier release's, and may be half an answer.
 	case former != nil && s.Decision == nil && (former.Shape == shape || former.Shape == "" && c.fits(f, former.Value)):
 		s = *former
 	case s.Shape != "" && (s.Removed || !looksLike(f, s.Value)), !c.fits(f, s.Value):

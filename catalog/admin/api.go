@@ -27,7 +27,8 @@ func (s *server) runAPI() []operation {
 			}),
 		{
 			route: "GET /api/events", id: "followStatus", media: "text/event-stream", handle: s.events,
-			summary: `Server-sent events named "status", each with the answer of getStatus and the members latest_changes and publication`,
+			summary: `Server-sent events named "status", each with the answer of getStatus ` +
+				`and the members latest_changes and publication`,
 		},
 		op("GET /api/changes", "listChanges", "Who changed what, newest first", s.changes,
 			"subject: The id of a source, category, prompt, run or entity.", limitParam),

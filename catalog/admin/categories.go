@@ -219,7 +219,7 @@ func (s *server) tryCategory(r *http.Request, draft catalog.Category) (list[comp
 		return list[comparison]{}, err
 	}
 	trials, err := s.cat.TryCategory(r.Context(), param(r, "source"), draft, r.URL.Query()["field"]...)
-	return whole(compare(trials, stored.Fields, draft.Fields), err)
+	return whole(s.compare(r, trials, stored.Fields, draft.Fields), err)
 }
 
 func (s *server) addCategories(r *http.Request, d data) error {

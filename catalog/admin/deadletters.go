@@ -30,7 +30,8 @@ func (s *server) deadLetterAPI() []operation {
 	return []operation{
 		op("GET /api/dead-letters", "listDeadLetters",
 			"The open dead letters, oldest first; getStatus has them grouped by reason", s.deadLetters,
-			"reason: Only the entries of this reason.", "status: open, the default, or discarded.", afterParam, limitParam),
+			"reason: Only the entries of this reason.", "status: open, the default, or discarded.",
+			afterParam, limitParam),
 		op("POST /api/dead-letters/replay", "replayDeadLetters",
 			"Hand open dead letters back to the workers: all, or those named",
 			func(r *http.Request, in replay) (dlq.Report, error) {

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/assay/assay/internal/web"
 )
@@ -18,10 +17,10 @@ func newMessages() (*web.Messages, error) {
 
 var stageAndKind = regexp.MustCompile(`^([\w/-]+: )?[a-z_]+: (https?://\S+: )?`)
 
-// cause returns an error's text in the view's language, without the stage, kind and
-// address in front, for a place that shows those already.
-func (v *view) cause(text string) string {
-	return v.message(strings.TrimSpace(stageAndKind.ReplaceAllString(text, "")))
-}
+// bare returns an error's text without the stage, kind and address in front, for a
+// place that shows those already.
+func bare(text string) string { return stageAndKind.ReplaceAllString(text, "") }
+
+func (v *view) cause(text string) string { return v.message(bare(text)) }
 
 func (v *view) message(text string) string { return v.messages.In(v.language, text) }

@@ -55,7 +55,8 @@ func (s *server) show(p page) web.Handler {
 		d := data{"Status": status}
 		err = p.load(r, d)
 		if assay.KindOf(err) == assay.KindNotFound && param(r, "after") != "" { // The place in the list is gone.
-			return web.Redirect(w, r, strings.TrimPrefix(r.URL.EscapedPath(), "/")+web.WithParam(r.URL.Query(), "after", ""))
+			path := strings.TrimPrefix(r.URL.EscapedPath(), "/")
+			return web.Redirect(w, r, path+web.WithParam(r.URL.Query(), "after", ""))
 		} else if err != nil {
 			return err
 		}
@@ -109,10 +110,12 @@ func (s *server) dashboardPage(r *http.Request, d data) (err error) {
 		return err
 	}
 	if models := d["Status"].(catalog.Status).Models; models != nil {
-		d["Shut"] = slices.ContainsFunc(models.Tiers, func(t chain.TierHealth) bool { return t.State == chain.StateOpen })
+		isOpen := func(t chain.TierHealth) bool { return t.State == chain.StateOpen }
+		d["Shut"] = slices.ContainsFunc(models.Tiers, isOpen)
 	}
 	// The sources tell of the workers in other processes too.
-	queued, err := web.Collect(s.cat.Sources(r.Context(), catalog.SourceFilter{Status: catalog.SourceQueued, Limit: pageSize}))
+	filter := catalog.SourceFilter{Status: catalog.SourceQueued, Limit: pageSize}
+	queued, err := web.Collect(s.cat.Sources(r.Context(), filter))
 	if err != nil {
 		return err
 	}

@@ -39,9 +39,10 @@ type comparison struct {
 	CurrentText string `json:"current_text" doc:"What the current version found, whatever a person made of it."`
 	DraftText   string `json:"draft_text"`
 	DecidedText string `json:"decided_text,omitempty" doc:"The value that a person has confirmed."`
+	Failure     string `json:"failure,omitempty" doc:"Why the draft got no answer."`
 }
 
-func compare(trials []catalog.Trial, stored, draft extract.Fields) []comparison {
+func (s *server) compare(r *http.Request, trials []catalog.Trial, stored, draft extract.Fields) []comparison {
 	var all []comparison
 	for _, t := range trials {
 		c := comparison{Trial: t, Label: t.Draft.Field}
@@ -52,6 +53,9 @@ func compare(trials []catalog.Trial, stored, draft extract.Fields) []comparison 
 		}
 		if i := fieldIndex(draft, t.Draft.Field); i >= 0 {
 			c.Label, c.DraftText = label(draft[i]), catalog.FormatValue(draft[i], t.Draft.Value)
+		}
+		if err := t.Draft.Finding.Err; err != nil {
+			c.Failure = s.messages.In(web.ScriptLanguage(r), bare(err.Error()))
 		}
 		all = append(all, c)
 	}
@@ -113,7 +117,7 @@ func (s *server) tryPrompt(r *http.Request, in promptDraft) (list[comparison], e
 		return list[comparison]{}, err
 	}
 	trials, err := s.cat.TryPrompt(r.Context(), param(r, "source"), in.prompt(r))
-	return whole(compare(trials, category.Fields, category.Fields), err)
+	return whole(s.compare(r, trials, category.Fields, category.Fields), err)
 }
 
 // addSamples offers sources to try a draft on: the one that the request names,

@@ -45,7 +45,8 @@ func (s *server) reviewAPI() []operation {
 			}, filter...),
 		op("POST /api/sources/{id}/fields/{field}/link", "decideLink",
 			"Link a name to an entity or to none, and teach the registry unless only_here is set", s.link),
-		op("GET /api/sources/{id}/fields/{field}/link", "getLinkReach", "What else changes if the registry is taught a name",
+		op("GET /api/sources/{id}/fields/{field}/link", "getLinkReach",
+			"What else changes if the registry is taught a name",
 			func(r *http.Request, _ none) (catalog.Reach, error) {
 				f, l, err := s.name(r, param(r, "text"))
 				if err != nil {

@@ -151,7 +151,7 @@
 "One a line.": "Ein Eintrag pro Zeile."
 "One item a line. Ctrl+Enter saves, Esc cancels.": "Ein Eintrag pro Zeile. Strg+Enter speichert, Esc bricht ab."
 "Open the website": "Website öffnen"
-"Or a text or CSV file": "Oder eine Text- oder CSV-Datei"
+A text or CSV file: Eine Text- oder CSV-Datei
 "Other names": "Weitere Namen"
 "Pages": "Seiten"
 "Part of (ids)": "Teil von (IDs)"

@@ -136,10 +136,10 @@ the category %q was deleted meanwhile: die Kategorie %q wurde inzwischen gelösc
 the entity has changed since it was read: die Entität wurde inzwischen geändert
 
 # Models
-'the key of the model %s was refused (auth): correct it, and try again': 'der Schlüssel des Modells %s wurde abgelehnt: Korrigieren Sie ihn, und versuchen Sie es erneut'
-'the quota of the model %s is used up: raise it, and try again': 'das Kontingent des Modells %s ist verbraucht: Erhöhen Sie es, und versuchen Sie es erneut'
-'the vendor does not serve the model %s: name another, and try again': 'der Anbieter kennt das Modell %s nicht: Nennen Sie ein anderes, und versuchen Sie es erneut'
-the model %s keeps failing (%s), and is tried again shortly: das Modell %s schlägt wiederholt fehl (%s) und wird in Kürze erneut versucht
+'the key of the model %s was refused: correct it, and try again%s': 'der Schlüssel des Modells %s wurde abgelehnt: Korrigieren Sie ihn, und versuchen Sie es erneut%s'
+'the quota of the model %s is used up: raise it, and try again%s': 'das Kontingent des Modells %s ist verbraucht: Erhöhen Sie es, und versuchen Sie es erneut%s'
+'the vendor does not serve the model %s: name another, and try again%s': 'der Anbieter kennt das Modell %s nicht: Nennen Sie ein anderes, und versuchen Sie es erneut%s'
+the model %s keeps failing (%s), and is tried again shortly%s: das Modell %s schlägt wiederholt fehl (%s) und wird in Kürze erneut versucht%s
 only a fallback has read the changed pages: nur ein Ersatzmodell hat die geänderten Seiten gelesen
 
 # Websites

@@ -28,11 +28,12 @@ function number(n, options) {
  * @param {string} heading
  * @param {string} text
  * @param {Extraction} extraction
+ * @param {string} [failure]
  */
-function side(heading, text, { state, finding, decision }) {
+function side(heading, text, { state, finding, decision }, failure) {
   const tone = { accepted: "ok", review: "warn", failed: "bad", confirmed: "info" }[state] ?? "";
   const confidence = text && finding.confidence !== null ? number(finding.confidence, { style: "percent" }) : "";
-  const remark = finding.error?.message ?? finding.notes ?? finding.detail;
+  const remark = failure ?? finding.error?.message ?? finding.notes ?? finding.detail;
   return el("div", { class: "card stack" },
     el("div", { class: "head" }, el("h3", {}, heading), el("span", { class: "muted small" }, `${confidence} `, !decision && el("span", { class: `badge ${tone}` }, word(state)))),
     el("div", { class: "value" }, text || "–"),
@@ -69,13 +70,13 @@ export const results = {
     return [el("section", { class: "card stack" }, el("span", { class: "muted small" }, word("preview")), el("div", { class: "prose" }, ...profile.body.children))];
   },
 
-  /** @param {{items: {label: string, current: Extraction, draft: Extraction, current_text: string, draft_text: string, decided_text?: string}[]}} trials */
+  /** @param {{items: {label: string, current: Extraction, draft: Extraction, current_text: string, draft_text: string, decided_text?: string, failure?: string}[]}} trials */
   trial({ items }) {
     if (items.length === 0) return [el("p", { class: "notice info" }, word("same"))];
     return items.flatMap((t) => [
       el("h2", {}, t.label),
       ...(t.current.decision ? [el("p", { class: "notice info value" }, `${word("decided")} ${t.current.decision.by}: ${t.decided_text || word("none")}`)] : []),
-      el("div", { class: "split" }, side(word("current"), t.current_text, t.current), side(word("draft"), t.draft_text, t.draft)),
+      el("div", { class: "split" }, side(word("current"), t.current_text, t.current), side(word("draft"), t.draft_text, t.draft, t.failure)),
     ]);
   },
 };
