@@ -39,7 +39,10 @@ function valueOf(input) {
   }
 }
 
-/** @type {(input: Input) => input is HTMLInputElement & {type: "checkbox"}} */
+/**
+ * @param {Input} input
+ * @returns {input is HTMLInputElement & {type: "checkbox"}}
+ */
 const isCheckbox = (input) => input.type === "checkbox";
 
 /** @param {Input} input */
