@@ -11,7 +11,7 @@ import (
 // Repair is one change that was made to a model's reply.
 type Repair struct {
 	// Kind names the change, such as "surrounding_text", "comma" or
-	// "number_format". docs/repair.md lists them all.
+	// "number_format". The package's comment lists them all.
 	Kind string `json:"kind"`
 	// Path is the JSON pointer of the changed value. Repairs of the reply's
 	// text have none, and are listed once for each kind.

@@ -17,4 +17,18 @@
 // is down.
 //
 // A run stays with the driver and task queue that it was started on.
+//
+// # Timing
+//
+// A workflow's id is the run's id and a random suffix. Temporal's timers may be a second
+// late, so an activity waits out shorter times. One signal of Temporal carries up to 500 of
+// a run's, in order. Each step holds a lease in the Store and commits its outcome, for
+// which a repeated activity waits.
+//
+// A run continues as new after MaxHistory events or 4 MiB of growth. It waits 2 s for
+// running nodes; a slower one goes on in its worker, and the next execution picks up its
+// outcome. State over 256 KiB goes through the Store in parts.
+//
+// When a run is canceled, its nodes' contexts end at their next heartbeat, about a second
+// later. For a node that has outlasted an execution, that takes up to a third of the lease.
 package temporal

@@ -4,7 +4,7 @@
 //
 //	go run ./internal/drill bench [flags] [PAGES_DIR]
 //
-// A row is a [row] in the list of [rows]. docs/benchmarks.md has the method.
+// A row is a [row] in the list of [rows]. docs/figures.md has the method.
 package main
 
 import (

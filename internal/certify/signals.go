@@ -10,7 +10,7 @@ const (
 	SignalsVersion = 1
 )
 
-// The names of the signals. They are stored, and docs/calibration.md describes them.
+// The names of the signals. They are stored, and the comment of package eval describes them.
 const (
 	Claimed = "claimed"
 	Judge   = "judge"

@@ -21,7 +21,7 @@ import (
 // maxRivals is how many invalid attempts may stand beside an answer.
 const maxRivals = 64
 
-// The kinds of repair, which docs/repair.md explains.
+// The kinds of repair, which the comment of package extract explains.
 const (
 	kindText        = "surrounding_text"
 	kindReasoning   = "reasoning"

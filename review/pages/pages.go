@@ -1,8 +1,22 @@
 // Package pages is where people decide the items of a review queue: web pages in
-// English and German, and the JSON API behind them. docs/review.md describes both.
+// English and German, and the JSON API behind them. docs/review.md describes the pages.
 //
 //	handler, _ := pages.New(queue.Desk, currentUser, &pages.Options{Render: files.Render})
 //	mux.Handle("/review/", handler)
+//
+// # Routes
+//
+//   - GET api/items answers {"items", "next"}, the oldest first. It takes state, reason,
+//     older_than (as in 24h), after and limit.
+//   - GET api/item?key= answers the item, with its revision and form.
+//   - POST api/item/decisions?key= takes {"revision", "changes": [{"path", "action",
+//     "value", "note"}]} and answers the item. The actions are accept, edit, absent, add,
+//     remove and reject, and an edit may have a typed text in place of a value. A conflict
+//     is 409, and a refusal 422 with problems.
+//   - GET api/item/page and api/item/words answer a page's image, and its words with their
+//     boxes. They take key, page and attachment.
+//   - GET api/status answers the number of items in each state, and what the audits show.
+//   - GET api/labels answers the labelled documents, as JSON Lines.
 package pages
 
 import (

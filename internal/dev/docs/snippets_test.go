@@ -2,6 +2,7 @@ package docs_test
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	goredis "github.com/redis/go-redis/v9"
@@ -10,29 +11,26 @@ import (
 	"github.com/assay/assay/adapter/postgres"
 	"github.com/assay/assay/adapter/redis"
 	"github.com/assay/assay/adapter/sqlite"
-	"github.com/assay/assay/chain"
-	"github.com/assay/assay/crawl"
+	"github.com/assay/assay/document"
 	"github.com/assay/assay/extract"
 )
 
 // This file compiles the manual's code that cannot run as an example, since it
 // needs a vendor or a server.
 
-func _(ctx context.Context, claude, llama assay.Provider) []any {
-	type Project struct {
-		Name string  `json:"name" jsonschema_description:"Official name of the project"`
-		Lead *string `json:"lead"` // nil when the site does not say
+func _(ctx context.Context, model assay.Provider) {
+	type Invoice struct {
+		Number string `json:"number"`
+		Total  string `json:"total" jsonschema:"format=decimal"`
 	}
 
-	models, _ := chain.Providers([]chain.Model{{Name: "claude", Provider: claude}, {Name: "local", Provider: llama}}, nil)
-	projects, _ := extract.New[Project](models, nil)
-	crawler, _ := crawl.New(nil)
+	files, _ := document.New(nil)
+	invoices, _ := extract.New[Invoice](model, &extract.Options{Lean: true})
+	res, _ := assay.Then(files.ReadFile, invoices.Extract)(ctx, "rechnung.pdf")
 
-	profile := assay.Then(crawler.Crawl, projects.Extract)
-	res, _ := profile(ctx, "https://project.example")
-
-	lead := res.Fields["/lead"] // Accepted, Confidence, Quote, URL
-	return []any{lead.Accepted, lead.Confidence, lead.Quote, lead.URL}
+	total := res.Fields["/total"]
+	fmt.Println(res.Value.Total)                         // 595.00
+	fmt.Println(total.Accepted, total.Quote, total.Page) // true 595,00 EUR 1
 }
 
 func _(ctx context.Context, pool *pgxpool.Pool, client *goredis.Client) ([]assay.Store, []assay.Queue) {

@@ -1,5 +1,5 @@
 // Package textenc converts UTF-8, UTF-16, UTF-32 and windows-1252 to UTF-8. It
-// is the only place that tells them apart; docs/architecture.md says why no
+// is the only place that tells them apart; docs/figures.md says why no
 // library does that.
 package textenc
 

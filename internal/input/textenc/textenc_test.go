@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// These are the files on which docs/architecture.md compares libraries.
+// These are the files on which docs/figures.md compares libraries.
 func TestShortFilesAndLateUmlauts(t *testing.T) {
 	texts := []string{
 		"Müller", "Größe: 5 m²", "Straße", "id;name\n1;Müller\n2;Groß\n", "Preis: 5 €", "„Fluß“", "Träger: Büro Süd\n",
