@@ -141,7 +141,9 @@ func keepInvalidFields(p person) {
 	p.Click("#publish")
 	p.Wait("dialog .unsaved", "get: input/headers")
 	p.Wait("dialog .primary", "Publish without them")
+	p.Press(" " + browser.Enter)
 	p.Shot("publish-unsaved")
+	assert.Len(t, must(p.acme.Versions(p.ctx, "calls"))(t), 1, "typing publishes nothing")
 	p.Click("dialog .dismiss")
 
 	p.set("input/headers", "Accept: ${input}")

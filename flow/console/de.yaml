@@ -585,6 +585,7 @@ errors:
 
   # Nodes
   give either fields or schema: füllen Sie entweder Felder oder Schema aus
+  'unknown key %q; known are: %s': unbekannter Schlüssel %q; es gibt %s
   no fields are defined: es sind keine Felder definiert
   unknown type %q%s: unbekannter Typ %q%s
   each class needs a name of its own, and %q is not one: jede Klasse braucht einen eigenen Namen, und %q ist keiner
@@ -598,6 +599,8 @@ errors:
   the response claims to be JSON, and is not: die Antwort gibt sich als JSON aus, ist aber keines
   the input is null, and no list; add ?? [] to its expression if that means none:
     die Eingabe ist null und keine Liste; ergänzen Sie den Ausdruck um ?? [], wenn das „keine“ heißt
+  the circuit breaker is open: die Aufrufe sind vorerst ausgesetzt
+  'the circuit breaker is open, after: %w': 'die Aufrufe sind vorerst ausgesetzt, nach: %w'
   the input is no list: die Eingabe ist keine Liste
   the input has no text: die Eingabe enthält keinen Text
   the model gave no answer: das Modell hat nicht geantwortet

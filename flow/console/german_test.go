@@ -17,7 +17,7 @@ import (
 func TestEverySentenceHasItsGerman(t *testing.T) {
 	g := must(readGerman())(t)
 	used := map[string]bool{"console": true, "Not signed in": true, "Not found": true, "That did not work": true}
-	sentence := regexp.MustCompile(`\bt\("([^"]*)"|counted\([^"\n]*"([^"]*)",\s+"([^"]*)"`)
+	sentence := regexp.MustCompile(`\bt\("([^"]*)"|counted\([^"]*"([^"]*)",\s+"([^"]*)"`)
 	for _, name := range must(fs.Glob(assets, "static/*.js"))(t) {
 		for _, match := range sentence.FindAllStringSubmatch(string(must(assets.ReadFile(name))(t)), -1) {
 			used[cmp.Or(match[1], match[2])], used[cmp.Or(match[1], match[3])] = true, true
@@ -37,7 +37,7 @@ func TestEverySentenceHasItsGerman(t *testing.T) {
 // An error whose wording changes would silently be English again.
 func TestEveryTranslatedErrorIsStillMade(t *testing.T) {
 	var source strings.Builder
-	for _, folder := range []string{".", "..", "../../extract", "../../internal/*/*"} {
+	for _, folder := range []string{".", "..", "../../extract", "../../breaker", "../../internal/*/*"} {
 		for _, name := range must(filepath.Glob(folder + "/*.go"))(t) {
 			if !strings.HasSuffix(name, "_test.go") {
 				source.Write(must(os.ReadFile(name))(t))
@@ -45,7 +45,7 @@ func TestEveryTranslatedErrorIsStillMade(t *testing.T) {
 		}
 	}
 	// These are put together from parts, or come from the library that checks schemas.
-	composed := regexp.MustCompile(`^(expected |minimum |must be 1 to|want a whole)`)
+	composed := regexp.MustCompile(`^(expected |minimum |must be 1 to|want a whole|unknown key|.*, after: )`)
 	verbs := regexp.MustCompile(`%[\d.]*[a-z]`)
 	for english := range must(readGerman())(t).Errors {
 		longest := slices.MaxFunc(verbs.Split(english, -1), func(a, b string) int { return len(a) - len(b) })

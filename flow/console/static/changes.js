@@ -13,16 +13,19 @@ const parts = { workflow: t("workflow"), variable: t("variable"), node: t("node"
  * @param {unknown} after
  */
 function lines(before, after) {
-  const [a, b] = [before, after].map((value) => (value === undefined ? [] : pretty(value).replace(/,$/gm, "").split("\n")));
+  const [a, b] = [before,
+    after].map((value) => (value === undefined ? [] : pretty(value).replace(/,$/gm, "").split("\n")));
   const comparable = a.length * b.length <= maxCells;
   const common = Array.from({ length: comparable ? a.length + 1 : 0 }, () => new Uint32Array(b.length + 1));
   for (let i = common.length - 2; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+    for (let j = b.length - 1; j >= 0; j--) common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1
+      : Math.max(common[i + 1][j], common[i][j + 1]);
   }
   const shown = el("pre", { class: "diff" });
   for (let i = 0, j = 0; i < a.length || j < b.length; ) {
     if (a[i] === b[j]) shown.append(el("span", {}, `  ${a[(j++, i++)]}`));
-    else if (i < a.length && (!comparable || j === b.length || common[i + 1][j] >= common[i][j + 1])) shown.append(el("del", {}, `− ${a[i++]}`));
+    else if (i < a.length && (!comparable || j === b.length
+      || common[i + 1][j] >= common[i][j + 1])) shown.append(el("del", {}, `− ${a[i++]}`));
     else shown.append(el("ins", {}, `+ ${b[j++]}`));
   }
   return shown;
@@ -35,6 +38,7 @@ export function showChanges(changes) {
     const [verb, tone] = before === undefined ? [t("added"), "ok"]
       : after === undefined ? [t("removed"), "bad"] : [t("changed"), "warn"];
     const title = [badge(verb, tone), el("span", { class: "muted" }, ` ${parts[part]} `), name];
-    return part === "edge" ? el("p", {}, ...title) : el("details", { open: tone === "warn" }, el("summary", {}, ...title), lines(before, after));
+    return part === "edge" ? el("p", {}, ...title)
+      : el("details", { open: tone === "warn" }, el("summary", {}, ...title), lines(before, after));
   }));
 }

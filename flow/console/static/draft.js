@@ -113,7 +113,8 @@ export class Draft extends EventTarget {
     const attempt = async () => {
       const before = this.state.blueprint;
       await change(this.#send).finally(() => {
-        if (!same(before, this.state.blueprint)) [this.past, this.future] = [[...this.past.slice(1 - maxUndo), before], []];
+        if (!same(before, this.state.blueprint)) [this.past, this.future] = [[...this.past.slice(1 - maxUndo), before],
+          []];
       });
     };
     return this.after(async () => {

@@ -39,13 +39,15 @@ const used = ({ from, on }) => draft.edges.some((edge) => edge.from === from && 
 function anchor() {
   const from = chosen.node?.id, ports = from && draft.state.ports[from];
   if (armed || !ports) return armed;
-  const usual = [...(ports.blocks ?? []), ...ports.branches].map((on) => ({ from, on })).filter(({ on }) => on !== "timeout");
+  const usual = [...(ports.blocks ?? []),
+    ...ports.branches].map((on) => ({ from, on })).filter(({ on }) => on !== "timeout");
   return usual.find((port) => !used(port)) ?? usual.at(-1);
 }
 
 function exists() {
   const { node, edge } = chosen;
-  return node ? draft.nodes.some(({ id }) => id === node.id) : !edge || draft.edges.some((e) => edgeKey(e) === edgeKey(edge));
+  return node ? draft.nodes.some(({ id }) => id === node.id)
+    : !edge || draft.edges.some((e) => edgeKey(e) === edgeKey(edge));
 }
 
 function openPanel() {
@@ -100,6 +102,15 @@ function finishConnection(to) {
   return port && port.from !== to ? connect(draft, { ...port, to }) : draw();
 }
 
+/** Shows what others have done meanwhile. */
+const catchUp = () => draft.after(() => draft.reload());
+
+async function tryDraft() {
+  await unsaved.save();
+  await catchUp();
+  return startRun(draft.state.blueprint, draft.guard, unsavedNotice(unsaved));
+}
+
 /** Says "Saved" only if the draft holds all that has been typed. */
 function saveState() {
   const fields = unsaved.parts.flatMap(({ paths }) => paths).length;
@@ -117,8 +128,6 @@ function drawBar() {
   const edited = changed || !current;
   /** @type {(label: string, tone: string, id: string) => HTMLElement} */
   const listed = (label, tone, id) => button(label, () => choose({}), { class: `badge ${tone}`, id });
-  /** @type {(start: (warning?: HTMLElement) => unknown) => () => unknown} */
-  const whenSaved = (start) => () => unsaved.save().then(() => start(unsavedNotice(unsaved)));
   const state = edited ? (current ? t("draft of version %s", current) : t("draft")) : t("version %s", current);
   update(bar,
     workflowHeading("editor", badge(state, edited ? "warn" : "ok"), archived && badge(t("archived")),
@@ -126,11 +135,13 @@ function drawBar() {
       warnings.length > 0 && listed(counted(warnings.length, "%s warning", "%s warnings"), "warn", "warnings")),
     el("div", { class: "row grow end" }, saveState(),
       button(t("Undo"), () => draft.travel("past"), { id: "undo", disabled: !draft.past.length, title: t("Ctrl+Z") }),
-      button(t("Redo"), () => draft.travel("future"), { id: "redo", disabled: !draft.future.length, title: t("Ctrl+Shift+Z") }),
-      button(t("Try"), whenSaved((warning) => startRun(draft.state.blueprint, draft.guard, warning)), { id: "try", disabled: empty }),
+      button(t("Redo"), () => draft.travel("future"),
+        { id: "redo", disabled: !draft.future.length, title: t("Ctrl+Shift+Z") }),
+      button(t("Try"), tryDraft, { id: "try", disabled: empty }),
       edited || unsaved.parts.length
         ? button(t("Review and publish"), () => publish(unsaved), { id: "publish", class: "primary", disabled: empty })
-        : button(t("Start a run"), () => startCurrent(subject), { id: "start", class: "primary", disabled: archived })));
+        : button(t("Start a run"), () => startCurrent(subject),
+          { id: "start", class: "primary", disabled: archived })));
 }
 
 /**
@@ -139,7 +150,8 @@ function drawBar() {
  */
 function brief(value) {
   if (Array.isArray(value)) return value.map(brief).join(", ");
-  if (isObject(value)) return Object.entries(value).map(([name, inner]) => (name === "name" ? brief(inner) : `${name}: ${brief(inner)}`)).join(", ");
+  if (isObject(value)) return Object.entries(value).map(([name, inner]) => (name === "name" ? brief(inner)
+    : `${name}: ${brief(inner)}`)).join(", ");
   return typeof value === "string" ? value : JSON.stringify(value) ?? "";
 }
 
@@ -149,7 +161,8 @@ function draw() {
   drawBar();
   panel.refresh();
   hint.classList.toggle("info", Boolean(armed));
-  hint.textContent = armed ? t("Click a node or a type to connect %s (%s). Esc cancels.", armed.from, portName(armed.on))
+  hint.textContent = armed
+    ? t("Click a node or a type to connect %s (%s). Esc cancels.", armed.from, portName(armed.on))
     : next ? t("A new node follows %s (%s). Click a port to choose another.", next.from, portName(next.on))
       : draft.nodes.length ? t("Click a node to set it up, or a port to connect it.")
         : t("Choose the first node from the list of types.");
@@ -157,7 +170,8 @@ function draw() {
     node({ id = "", type, input, settings, description }) {
       const own = remarks.filter(({ node }) => node === id), stuck = unsaved.notes(id).length > 0;
       const summary = description ?? brief(typeof input === "string" ? input : settings ?? input);
-      const remark = own[0] && [own[0].field?.replace(/^edges.*|^settings\//, ""), own[0].message].filter(Boolean).join(": ");
+      const remark = own[0] && [own[0].field?.replace(/^edges.*|^settings\//, ""),
+        own[0].message].filter(Boolean).join(": ");
       return {
         classes: `${id === chosen.node?.id ? "chosen" : ""} ${stuck ? "bad unsaved" : own[0]?.tone ?? ""}`,
         badge: own.length > 0 && badge(String(own.length), own[0].tone),
@@ -165,7 +179,8 @@ function draw() {
       };
     },
     edge: (edge) => (edgeKey(edge) === edgeKey(chosen.edge) ? "chosen" : ""),
-    port: (from, on) => (next?.from === from && next.on === on ? "armed" : used({ from, on }) || from === chosen.node?.id ? "" : "unused"),
+    port: (from, on) => (next?.from === from && next.on === on ? "armed"
+      : used({ from, on }) || from === chosen.node?.id ? "" : "unused"),
     onNode: (id) => (armed ? finishConnection(id) : choose({ node: { id } })),
     onEdge: (edge) => choose({ edge }),
     onPort(from, on) {
@@ -190,13 +205,15 @@ function palette() {
 
 function listen() {
   /** @type {(event: Event, selector: string) => DOMStringMap | undefined} */
-  const hit = ({ target }, selector) => /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest(selector))?.dataset;
+  const hit = ({ target }, selector) =>
+    /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest(selector))?.dataset;
   /** @type {DOMStringMap | undefined} the port that a drag began on */
   let dragged;
   graph.scroller.onpointerdown = (event) => void (dragged = hit(event, ".port"));
   graph.scroller.onpointerup = (event) => {
     const to = hit(event, ".node")?.node;
-    if (dragged?.from && to && to !== dragged.from) connect(draft, { from: dragged.from, on: dragged.port, to }).catch(complain);
+    if (dragged?.from && to && to !== dragged.from) connect(draft,
+      { from: dragged.from, on: dragged.port, to }).catch(complain);
   };
   graph.scroller.onclick = (event) => dragged || hit(event, "button, .edge") || choose({});
   document.onkeydown = (event) => {
@@ -214,13 +231,15 @@ function listen() {
   // Unsaved work lasts as long as the tab, so a link within the console needs no question.
   let staying = false;
   const { navigation } = /** @type {{navigation?: EventTarget}} */ (/** @type {unknown} */ (window));
-  navigation?.addEventListener("navigate", (/** @type {any} */ { destination }) => (staying = destination.url.startsWith(href(""))));
+  navigation?.addEventListener("navigate",
+    (/** @type {any} */ { destination }) => (staying = destination.url.startsWith(href(""))));
   window.onbeforeunload = (event) => {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // That saves a field.
     if (draft.pending || (unsaved.parts.length && !staying)) event.preventDefault();
     staying = false;
   };
   window.onpagehide = () => draft.remember();
+  document.onvisibilitychange = () => document.hidden || catchUp().catch(() => {}); // A save would catch up too.
   window.ononline = () => unsaved.save();
 }
 

@@ -26,11 +26,11 @@ const advice = {
 };
 
 /**
- * Returns the kind of the failure behind an error that only reports others.
+ * Returns an error's kind or, for an open breaker, that of the failure which its message says has opened it.
  * @param {Schemas["Failure"]} error
- * @returns {string}
  */
-const cause = ({ kind, causes }) => (kind === "unavailable" && causes?.length ? cause(causes[0]) : kind);
+const cause = ({ kind, message }) =>
+  (kind === "unavailable" && message.split(": ").find((part) => part !== kind && Object.hasOwn(advice, part))) || kind;
 
 /**
  * @param {Schemas["Failure"]} error

@@ -14,7 +14,12 @@ import { el, isObject } from "./web.js";
 /** @typedef {{element: HTMLElement, read: () => any, write: (value: unknown) => void}} Field */
 /**
  * A remark on a field. With decide, it offers the choice between the field's value and theirs.
- * @typedef {{field?: string, message: string, tone?: string, theirs?: unknown, decide?: (side: "mine" | "theirs") => void}} Note
+ * @typedef {object} Note
+ * @property {string} [field]
+ * @property {string} message
+ * @property {string} [tone]
+ * @property {unknown} [theirs]
+ * @property {(side: "mine" | "theirs") => void} [decide]
  */
 /**
  * @typedef {object} Place
@@ -72,9 +77,11 @@ function resolve(given, root, depth = 0) {
   /** @type {Schema[]} */
   const choices = anyOf ?? oneOf ?? [], real = choices.filter((choice) => choice.type !== "null");
   if (real.length === 1) return { ...resolve(real[0], root, depth + 1), ...schema, nullable: choices.length > 1 };
-  if ($ref) return { ...resolve(String($ref).split("/").slice(1).reduce((inner, name) => inner?.[name], root), root, depth + 1), ...schema };
+  if ($ref) return { ...resolve(String($ref).split("/").slice(1).reduce((inner, name) => inner?.[name], root), root,
+    depth + 1), ...schema };
   const types = [schema.type ?? []].flat(), others = types.filter((type) => type !== "null");
-  return { ...schema, type: others.length === 1 ? others[0] : undefined, nullable: schema.nullable || types.includes("null") };
+  return { ...schema, type: others.length === 1 ? others[0] : undefined,
+    nullable: schema.nullable || types.includes("null") };
 }
 
 /** @param {string} text */
@@ -178,7 +185,8 @@ function object(schema, value, place) {
       return Object.fromEntries(fields.map((f, i) => [f.name, values[i] === undefined ? f.none : values[i]]));
     },
     adopt(next) {
-      if (next !== undefined && !(isObject(next) && Object.keys(next).every((name) => names.includes(name)))) return false;
+      if (next !== undefined
+        && !(isObject(next) && Object.keys(next).every((name) => names.includes(name)))) return false;
       value = next;
       for (const f of fields) if (!f.holds(next?.[f.name])) f.made.write(next?.[f.name]);
       return true;
@@ -195,7 +203,8 @@ function list(schema, value, place) {
   const element = group(place, schema, rows, more);
   /** @param {unknown} item */
   const add = (item) => {
-    const made = field(schema.items, item, { ...place, path: `${place.path}/${items.length}`, label: "", required: false });
+    const made = field(schema.items, item,
+      { ...place, path: `${place.path}/${items.length}`, label: "", required: false });
     const row = el("div", { class: "item" }, made.element, button("×", () => {
       made.read = () => undefined;
       row.remove();

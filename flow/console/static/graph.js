@@ -19,10 +19,12 @@ import { el } from "./web.js";
  */
 
 /** @type {Record<string, string>} */
-const glyphs = { loop: "↻", break: "■", condition: "◇", switch: "◇", classify: "◇", parallel: "∥", join: "∨", wait: "…", timer: "◷", set: "=", http: "↗", workflow: "▣" };
+const glyphs = { loop: "↻", break: "■", condition: "◇", switch: "◇", classify: "◇", parallel: "∥", join: "∨", wait: "…",
+  timer: "◷", set: "=", http: "↗", workflow: "▣" };
 
 /** @param {string} [type] */
-export const glyph = (type = "?") => el("span", { class: "glyph", "aria-hidden": "true" }, Object.hasOwn(glyphs, type) ? glyphs[type] : type.slice(0, 1).toUpperCase());
+export const glyph = (type = "?") => el("span", { class: "glyph", "aria-hidden": "true" }, Object.hasOwn(glyphs, type)
+  ? glyphs[type] : type.slice(0, 1).toUpperCase());
 
 /**
  * @param {string} tag
@@ -62,9 +64,11 @@ function drawPorts(box, view) {
     ...box.frames.map((frame) => ({ name: frame.port, x: frame.x + frame.entry, y: frame.y, block: "block" })),
     ...box.ports.map(({ name, x }) => ({ name, x: box.x + box.w / 2 + x, y: box.y + box.h, block: "" })),
   ].map(({ name, x, y, block }) => {
-    const attributes = { class: `port ${block} ${view.port(id, name)}`, "data-from": id, "data-port": name, title: name };
+    const attributes = { class: `port ${block} ${view.port(id, name)}`, "data-from": id, "data-port": name,
+      title: name };
     const port = onPort
-      ? button(name || "+", () => onPort(id, name), { ...attributes, "aria-label": t("Connect %s", `${id} ${name}`.trim()) })
+      ? button(name || "+", () => onPort(id, name),
+        { ...attributes, "aria-label": t("Connect %s", `${id} ${name}`.trim()) })
       : el("span", attributes, name);
     return at(port, { x: x - portWidth(name) / 2, y: y - 9, w: portWidth(name), h: 18 });
   });
@@ -89,7 +93,8 @@ export class Graph {
 
   /** @param {number} [least] the smallest scale that may result */
   fit(least = 0) {
-    this.#zoom(Math.max(least, Math.min(1, this.scroller.offsetWidth / this.#size.w, this.scroller.offsetHeight / this.#size.h) - 0.001));
+    this.#zoom(Math.max(least,
+      Math.min(1, this.scroller.offsetWidth / this.#size.w, this.scroller.offsetHeight / this.#size.h) - 0.001));
   }
 
   /** @param {string} id of the node to scroll to */
@@ -112,23 +117,28 @@ export class Graph {
     const frames = boxes.filter((box) => box.frames.length).flatMap((box) => [
       at(el("div", { class: "owner" }), box),
       ...box.frames.map((frame) => at(el("div", { class: "frame", "data-frame": `${box.node.id} ${frame.port}` },
-        el("span", {}, view.frame?.(box.node.id ?? "", frame.port) || (box.node.type === "loop" && `↻ ${t("per item")}`))), frame)),
+        el("span", {}, view.frame?.(box.node.id ?? "", frame.port)
+          || (box.node.type === "loop" && `↻ ${t("per item")}`))), frame)),
     ]);
     const lines = routes.map(({ edge, points }) => {
       const d = curve(points), [x, y] = points[points.length - 1];
-      const line = svg("g", { class: `edge ${view.edge(edge)}`, "data-edge": `${edge.from} ${edge.to}`, "data-port": edge.on ?? "" },
-        svg("path", { d, class: "reach" }), svg("path", { d, class: "line" }), svg("path", { d: `M${x} ${y}l-4.5 -8h9z`, class: "tip" }));
+      const line = svg("g",
+        { class: `edge ${view.edge(edge)}`, "data-edge": `${edge.from} ${edge.to}`, "data-port": edge.on ?? "" },
+        svg("path", { d, class: "reach" }), svg("path", { d, class: "line" }),
+          svg("path", { d: `M${x} ${y}l-4.5 -8h9z`, class: "tip" }));
       line.onclick = () => view.onEdge?.(edge);
       return line;
     });
     const cards = boxes.flatMap((box) => {
       const { id = "", type, description } = box.node, { classes, badge, line } = view.node(box.node);
-      const card = button("", () => view.onNode(id), { class: `node ${classes}`, "data-node": id, "data-start": id === start, title: description });
+      const card = button("", () => view.onNode(id),
+        { class: `node ${classes}`, "data-node": id, "data-start": id === start, title: description });
       card.append(glyph(type), el("span", { class: "name" }, el("b", {}, id), badge), el("small", {}, line || type));
       return [at(card, { ...box, h: headHeight }), ...drawPorts(box, view)];
     });
     this.#size = { w, h };
     Object.assign(this.sheet.style, { width: `${w}px`, height: `${h}px` });
-    update(this.sheet, el("div", {}, ...frames), svg("svg", { width: w, height: h, "aria-hidden": "true" }, ...lines), el("div", {}, ...cards));
+    update(this.sheet, el("div", {}, ...frames), svg("svg", { width: w, height: h, "aria-hidden": "true" }, ...lines),
+      el("div", {}, ...cards));
   }
 }

@@ -11,7 +11,8 @@ import { el, isObject } from "./web.js";
 /** @typedef {{element: HTMLElement, refresh: () => void}} Panel refresh follows each change of the draft */
 
 const line = { type: "string", line: true };
-const about = { properties: { id: { ...line, title: "Id", description: t("Expressions read its output as nodes.ID") } } };
+const about = { properties: { id: { ...line, title: "Id",
+  description: t("Expressions read its output as nodes.ID") } } };
 const extras = { properties: {
   description: { ...line, title: t("Description") },
   timeout: { ...line, title: t("Timeout"), description: t("For one attempt, such as 90s, 1h30m or 7d") },
@@ -29,7 +30,7 @@ const schemaExample = '{"type": "object", "properties": {"day": {"type": "string
 /** @type {Record<string, Record<string, string>>} for the fields that take JSON, by node type and path */
 const examples = {
   extract: {
-    "settings/fields": '[{"name": "customer"}, {"name": "total", "type": "decimal", "description": "with tax"}]',
+    "settings/fields": '[{"name": "customer"}, {"name": "total", "type": "decimal", "extract": "the sum with tax"}]',
     "settings/schema": schemaExample,
   },
   http: { "input/query": '{"q": "${input.name}"}', "input/headers": '{"Authorization": "Bearer ${vars.token}"}' },
@@ -93,7 +94,8 @@ function inputField(schema, value, examples) {
   }, { class: "small quiet link" });
   const name = () => (toggle.textContent = whole ? t("Edit as fields") : t("Edit as JSON or one expression"));
   name();
-  const hint = t("Empty means the output of the node before. ${…} reads input, prev, nodes.ID, vars.NAME and, in a loop, item.");
+  const hint =
+    t("Empty means the output of the node before. ${…} reads input, prev, nodes.ID, vars.NAME and, in a loop, item.");
   return {
     read: () => current.read(), write: (v) => current.write(v),
     element: el("div", { class: "field" }, current.element, el("small", {}, hint), structured && toggle),
@@ -114,8 +116,10 @@ function connections(draft, from) {
     choice.dataset.connect = port;
     choice.ariaLabel = t("Connect %s to", portName(port));
     const cuts = edges.map((edge) =>
-      button(`${edge.to} ×`, () => disconnect(draft, edge), { class: "small", "aria-label": t("Disconnect %s", edge.to) }));
-    return el("div", { class: "connection" }, el("code", {}, portName(port)), el("div", { class: "row" }, ...cuts, choice));
+      button(`${edge.to} ×`, () => disconnect(draft, edge),
+        { class: "small", "aria-label": t("Disconnect %s", edge.to) }));
+    return el("div", { class: "connection" }, el("code", {}, portName(port)),
+      el("div", { class: "row" }, ...cuts, choice));
   });
 }
 

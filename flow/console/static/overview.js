@@ -16,11 +16,14 @@ import { el } from "./web.js";
  * @param {boolean} [secret]
  */
 function editVariable(draft, old, secret = old?.secret) {
-  const name = el("input", { name: "name", required: true, value: old?.name, readonly: Boolean(old), autocomplete: "off" });
+  const name = el("input",
+    { name: "name", required: true, value: old?.name, readonly: Boolean(old), autocomplete: "off" });
   const description = el("input", { name: "description", value: old?.description, autocomplete: "off" });
   const hidden = el("input", { name: "value", type: "password", autocomplete: "new-password" });
-  const open = field({ description: t("Text or JSON. A start may replace it.") }, old?.value, { path: "value", label: t("Default") });
-  const path = (/** @type {string} */ kind) => `/${kind}/${encodeURIComponent(name.value.trim())}`, notes = el("div", { class: "stack" });
+  const open = field({ description: t("Text or JSON. A start may replace it.") }, old?.value,
+    { path: "value", label: t("Default") });
+  const path = (/** @type {string} */ kind) => `/${kind}/${encodeURIComponent(name.value.trim())}`,
+    notes = el("div", { class: "stack" });
   /** @type {Map<string, {side: "mine" | "theirs", theirs: unknown}>} the clashes that the user has decided, by field */
   const decided = new Map();
 
@@ -42,13 +45,15 @@ function editVariable(draft, old, secret = old?.secret) {
     if (theirs && !old) throw new Error(t("There already is a variable %s.", theirs.name));
     const value = secret ? hidden.value || undefined : valueOf(open);
     notes.replaceChildren();
-    const merged = merge(old, { ...old, description: description.value || undefined, value, secret }, theirs ?? old, choose);
+    const merged = merge(old, { ...old, description: description.value || undefined, value, secret }, theirs ?? old,
+      choose);
     if (notes.hasChildNodes()) throw new Error(t("Choose which value to keep."));
     return send("PUT", path("variables"), merged ?? {});
   }) };
   if (old) actions[t("Remove")] = () => draft.edit((send) => send("DELETE", path("variables")));
   if (draft.state.secrets.includes(name.value)) {
-    actions[t("Erase the value")] = () => draft.after(() => call("DELETE", draft.path + path("secrets")).then(() => draft.reload()));
+    actions[t("Erase the value")] = () =>
+      draft.after(() => call("DELETE", draft.path + path("secrets")).then(() => draft.reload()));
   }
   const hint = t("It applies at once, to all versions, and is never shown again. Empty keeps the one that is set.");
   return ask(secret ? t("Secret") : t("Variable"), [
@@ -60,7 +65,8 @@ function editVariable(draft, old, secret = old?.secret) {
 /** @param {Unsaved} unsaved */
 function discard(unsaved) {
   const { draft } = unsaved, { current } = draft.state;
-  const result = current ? t("The editor goes back to version %s.", current) : t("The workflow was never published, so it is deleted.");
+  const result = current ? t("The editor goes back to version %s.", current)
+    : t("The workflow was never published, so it is deleted.");
   return ask(t("Discard the draft?"), [el("p", {}, result)], {
     [t("Discard")]: () => draft.after(async () => {
       await call("DELETE", `${draft.path}/draft`, undefined, draft.guard).catch(async (error) => {
@@ -100,7 +106,8 @@ function variableEntry(draft, variable) {
   const { name = "", description, secret, value } = variable, set = draft.state.secrets.includes(name);
   const entry = button("", () => editVariable(draft, variable), { "data-variable": name, title: description });
   entry.append(el("b", {}, name),
-    secret ? badge(set ? t("secret") : t("secret, not set"), set ? "ok" : "warn") : el("code", {}, JSON.stringify(value)));
+    secret ? badge(set ? t("secret") : t("secret, not set"), set ? "ok" : "warn")
+      : el("code", {}, JSON.stringify(value)));
   return entry;
 }
 
@@ -113,7 +120,8 @@ export function workflowPanel(unsaved, choose) {
   const { draft } = unsaved, place = { path: "description", label: t("Description") };
   const description = field({ type: "string" }, unsaved.shown("").description, place);
   const start = select("start", []), stuck = el("div", { class: "stack" }), lists = el("div", { class: "stack" });
-  const form = el("form", { class: "stack" }, description.element, el("div", { "data-path": "start" }, labelled(t("First node"), start)));
+  const form = el("form", { class: "stack" }, description.element,
+    el("div", { "data-path": "start" }, labelled(t("First node"), start)));
   let first = unsaved.shown("").start;
   start.oninput = start.onchange = () => (first = start.value);
   saveOnEnter(form);

@@ -47,14 +47,17 @@ export async function publish(unsaved) {
   return ask(current ? t("Changes since version %s", current) : t("The first version"), [
     lacking,
     problems.length > 0
-      && notice("bad", counted(problems.length, "Fix %s problem before you publish.", "Fix %s problems before you publish.")),
+      && notice("bad", counted(problems.length, "Fix %s problem before you publish.",
+        "Fix %s problems before you publish.")),
     ...warnings.map(({ node, field, message }) => notice("warn", [node, field, message].filter(Boolean).join(": "))),
     base !== current
-      && notice("warn", t("Version %s became the current one after this draft was begun. Publishing replaces it.", current)),
+      && notice("warn", t("Version %s became the current one after this draft was begun. Publishing replaces it.",
+        current)),
     all.items.some(({ name, experiment }) => name === subject && experiment)
       && notice("warn", t("An A/B test is running. The new version gets no starts until it joins the test or the test ends.")),
     archived && notice("warn", t("The workflow is archived. Publishing opens it to starts again.")),
-    unset.length > 0 && notice("warn", t("These secrets have no value yet: %s.", unset.map(({ name }) => name).join(", "))),
+    unset.length > 0 && notice("warn",
+      t("These secrets have no value yet: %s.", unset.map(({ name }) => name).join(", "))),
     showChanges(items),
   ], problems.length || !items.length ? {} : { [lacking ? t("Publish without them") : t("Publish")]: send });
 }

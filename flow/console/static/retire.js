@@ -30,7 +30,8 @@ export function retireButtons(archived, reload, forget = () => {}) {
     el("p", {}, t("It takes no more starts. Runs under way go on, and you can restore it at any time.")),
   ], { [t("Archive")]: () => call("PUT", `${path}/archive`).then(reload) });
   return el("div", { class: "row" },
-    archived ? button(t("Restore"), () => call("DELETE", `${path}/archive`).then(reload), { class: "small", id: "restore" })
+    archived ? button(t("Restore"), () => call("DELETE", `${path}/archive`).then(reload),
+      { class: "small", id: "restore" })
       : button(t("Archive"), archive, { class: "small", id: "archive" }),
     button(t("Delete the workflow"), () => remove(forget), { class: "small danger", id: "delete-workflow" }));
 }

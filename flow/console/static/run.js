@@ -83,9 +83,11 @@ function itemsNotice({ status, failed_items: failed = 0, retried_by: retry }) {
     el("p", {}, t("A new run repeats only these items, each from its failed node. The nodes after the loop do not run again.")),
   ], { [t("Retry")]: () => call("POST", `${runPath}/retry-items`).then(({ id }) => location.assign(toRun(id))) });
   return el("div", { class: "notice warn row", id: "failed-items" },
-    counted(failed, "%s item failed, and the run went on without it.", "%s items failed, and the run went on without them."),
+    counted(failed, "%s item failed, and the run went on without it.",
+      "%s items failed, and the run went on without them."),
     loop && button(t("Show the failures"), () => choose(loop.id), { class: "link" }),
-    retry ? el("a", { href: toRun(retry) }, t("Open the retry")) : button(t("Retry the failed items"), again, { class: "small", id: "retry-items" }));
+    retry ? el("a", { href: toRun(retry) }, t("Open the retry"))
+      : button(t("Retry the failed items"), again, { class: "small", id: "retry-items" }));
 }
 
 function drawBar() {
@@ -105,31 +107,37 @@ function drawBar() {
     el("div", { class: "row", id: "state" }, el("h1", {}, el("a", { href: editor }, run.workflow)),
       el("span", { class: "muted mono" }, run.key || run.id.slice(0, 10)), runBadge(run),
       badge(run.version ? t("version %s", run.version) : t("trial of the draft")),
-      run.retry_of && el("a", { href: toRun(run.retry_of), class: "small" }, t("repeats the failed items of an earlier run")),
+      run.retry_of && el("a", { href: toRun(run.retry_of), class: "small" },
+        t("repeats the failed items of an earlier run")),
       live && !connected && badge(t("reconnecting"), "warn")),
     el("div", { class: "row" },
       !run.version && el("a", { class: "button", href: editor }, t("Back to the editor")),
-      live && button(t("Send a signal"), () => signals.load(true).then(() => signals.ask(signals.awaited())), { id: "signal" }),
+      live && button(t("Send a signal"), () => signals.load(true).then(() => signals.ask(signals.awaited())),
+        { id: "signal" }),
       failed && button(t("Retry from the failed node"), retry, { class: "primary", id: "retry" }),
       live || failed ? button(t("Cancel the run"), cancel, { class: "danger", id: "cancel" })
         : button(t("Delete"), remove, { class: "danger", id: "delete" }))),
-  failed && run.error && failure(run.error, t("Failed at "), button(failedNode, () => choose(failedNode), { class: "link" }), ". "),
+  failed && run.error && failure(run.error, t("Failed at "),
+    button(failedNode, () => choose(failedNode), { class: "link" }), ". "),
   itemsNotice(run));
 }
 
 /** @param {Schemas["Step"]} step */
 function stepLine(step) {
-  const { blocks, usage, attempts = 1 } = step, status = standing(step.status, progress.run), awaited = signals.awaited(step.id);
+  const { blocks, usage, attempts = 1 } = step, status = standing(step.status, progress.run);
+  const awaited = signals.awaited(step.id);
   // A loop notes the number of its items.
   const left = Object.values(blocks ?? {}).reduce((rest, n) => rest - n, parseInt(step.note ?? "", 10));
   const parts = blocks && step.type === "loop" ? [
     blocks.failed && t("%s failed", count(blocks.failed)), t("%s done", count(blocks.succeeded)),
     blocks.running && (awaited.length ? t("%s open", count(blocks.running))
-      : progress.run.status === "failed" ? t("%s paused", count(blocks.running)) : t("%s running", count(blocks.running))),
+      : progress.run.status === "failed" ? t("%s paused", count(blocks.running))
+        : t("%s running", count(blocks.running))),
     blocks.canceled && t("%s canceled", count(blocks.canceled)), left > 0 && t("%s left", count(left)),
   ] : [
-    awaited.length ? t("waiting for %s", quoted(awaited)) : status === "succeeded" ? step.type : statuses[status], took(step),
-    attempts > 1 && t("%s attempts", attempts), usage && t("%s tokens", count(usage.input_tokens + usage.output_tokens)),
+    awaited.length ? t("waiting for %s", quoted(awaited)) : status === "succeeded" ? step.type : statuses[status],
+    took(step), attempts > 1 && t("%s attempts", attempts),
+    usage && t("%s tokens", count(usage.input_tokens + usage.output_tokens)),
   ];
   return parts.filter(Boolean).join(" · ");
 }
@@ -143,7 +151,11 @@ function toneOf({ id, status, blocks }) {
 async function drawGraph() {
   // Inside a sub-workflow, the graph is that workflow's.
   const root = progress.steps.findLast((step) => step.workflow)?.id ?? "";
-  if (!graphs.has(root)) graphs.set(root, call("GET", `${runPath}/graph${query({ block: root })}`).catch((error) => (graphs.delete(root), Promise.reject(error))));
+  if (!graphs.has(root)) {
+    const graph = call("GET", `${runPath}/graph${query({ block: root })}`);
+    graph.catch(() => graphs.delete(root));
+    graphs.set(root, graph);
+  }
   const seen = progress, { blueprint, ports } = await /** @type {Promise<Schemas["Graph"]>} */ (graphs.get(root));
   if (seen !== progress) return;
   const inside = progress.steps.filter((step) => !root || step.id.startsWith(`${root}/`));
@@ -151,25 +163,31 @@ async function drawGraph() {
   /** @type {(id: string, port: string) => Schemas["Step"] | undefined} */
   const blockOf = (id, port) => inside.find((step) => step.port === port && parentOf(step.id) === steps.get(id)?.id);
   /** @type {(id: string, port: string) => boolean} */
-  const taken = (id, port) => Boolean(blockOf(id, port)) || (Boolean(steps.get(id)?.ended) && (steps.get(id)?.branch ?? "") === port);
+  const taken = (id, port) =>
+    Boolean(blockOf(id, port)) || (Boolean(steps.get(id)?.ended) && (steps.get(id)?.branch ?? "") === port);
   /** @type {(id: string, port: string) => boolean} */
   const closed = (id, port) => Boolean(steps.get(id)?.blocks && ports[id].blocks?.includes(port)) && !blockOf(id, port);
   const arriving = new Map(blueprint.edges?.map((edge) => [edge.to, edge]));
   /** @type {(id: string) => Schemas["Step"] | undefined} the step whose closed block holds a node */
   const owner = (id) => {
-    for (let edge; !steps.has(id) && (edge = arriving.get(id)); id = edge.from) if (closed(edge.from, edge.on ?? "")) return steps.get(edge.from);
+    for (let edge; !steps.has(id) && (edge = arriving.get(id)); id = edge.from) if (closed(edge.from,
+      edge.on ?? "")) return steps.get(edge.from);
     return undefined;
   };
   graph.draw(blueprint, ports, {
     node({ id = "" }) {
       const step = steps.get(id);
       if (!step) return { classes: owner(id) ? "folded" : "idle" };
-      const dot = el("span", { class: "dot", role: "img", "aria-label": statuses[standing(step.status, progress.run)] });
+      const dot = el("span",
+        { class: "dot", role: "img", "aria-label": statuses[standing(step.status, progress.run)] });
       return { classes: `${toneOf(step)} ${step.id === chosen ? "chosen" : ""}`, line: stepLine(step), badge: dot };
     },
-    edge: ({ from, to, on = "" }) => (owner(to) ? "" : steps.has(to) && (taken(from, on) || (!on && steps.get(to)?.from?.includes(from))) ? "taken" : "idle"),
-    port: (id, port) => (taken(id, port) ? "taken" : blueprint.edges?.some((edge) => edge.from === id && (edge.on ?? "") === port) ? "" : "absent"),
-    frame: (id, port) => blockOf(id, port)?.id.split("/").at(-1)?.replace(/^\d+$/, t("item %s", "$&")) ?? (closed(id, port) ? t("collapsed") : ""),
+    edge: ({ from, to, on = "" }) => (owner(to) ? ""
+      : steps.has(to) && (taken(from, on) || (!on && steps.get(to)?.from?.includes(from))) ? "taken" : "idle"),
+    port: (id, port) => (taken(id, port) ? "taken"
+      : blueprint.edges?.some((edge) => edge.from === id && (edge.on ?? "") === port) ? "" : "absent"),
+    frame: (id, port) => blockOf(id, port)?.id.split("/").at(-1)?.replace(/^\d+$/, t("item %s", "$&"))
+      ?? (closed(id, port) ? t("collapsed") : ""),
     onNode: (id) => choose((steps.get(id) ?? owner(id))?.id ?? ""),
   });
   if (drawn !== root) graph.fit(0.7);
@@ -181,7 +199,8 @@ async function draw() {
   const blocks = progress.steps.filter((step) => !step.type);
   drawBar();
   update(crumbs, button(t("Whole run"), () => choose("", true), { class: "link", id: "whole" }),
-    ...blocks.flatMap(({ id }) => ["›", button(id.split("/").slice(-2).join(" "), () => choose(id, true), { class: "link" })]));
+    ...blocks.flatMap(({ id }) => ["›",
+      button(id.split("/").slice(-2).join(" "), () => choose(id, true), { class: "link" })]));
   await Promise.all([drawGraph(), panel ? panel.show(progress) : runPanel(summary, progress.run)]).catch(complain);
 }
 
@@ -192,5 +211,6 @@ begin(async () => {
   graph.scroller.onclick = ({ target }) => /** @type {Element} */ (target).closest("button") || choose("");
   page.replaceChildren(bar, signals.element, el("div", { class: "studio" }, graph.element, side));
   document.title = `${run.workflow} ${subject.slice(0, 10)} · ${document.title}`;
-  await choose(new URLSearchParams(location.search).get("step") ?? (run.status === "failed" ? run.failed_node ?? "" : "")).catch(() => choose(""));
+  await choose(new URLSearchParams(location.search).get("step")
+    ?? (run.status === "failed" ? run.failed_node ?? "" : "")).catch(() => choose(""));
 });

@@ -19,8 +19,10 @@ const row = (run) => [
   el("a", { href: href(`runs/${run.id}`), class: "mono" }, run.key || run.id.slice(0, 10)),
   el("a", { href: href(workflowPath(run.workflow)) }, run.workflow), run.version ? String(run.version) : t("draft"),
   el("div", {}, runBadge(run), run.retried_by && el("span", { class: "muted small" }, ` ${t("retried")}`),
-    run.status === "failed" && el("span", { class: "muted small", title: run.error?.message }, ` ${t("at %s", run.failed_node)}`)),
-  moment(run.started), took(run), run.usage && count(run.usage.input_tokens + run.usage.output_tokens), run.usage?.cost ? amount(run.usage.cost) : "",
+    run.status === "failed" && el("span", { class: "muted small", title: run.error?.message },
+      ` ${t("at %s", run.failed_node)}`)),
+  moment(run.started), took(run), run.usage && count(run.usage.input_tokens + run.usage.output_tokens),
+    run.usage?.cost ? amount(run.usage.cost) : "",
 ];
 
 async function load() {
@@ -30,8 +32,10 @@ async function load() {
   /** @type {Schemas["Runs"]} */
   const { items, next } = await call("GET", `runs${query({ ...filters, from, before, after: cursors.at(-1) })}`);
   if (turn !== latest) return;
-  const headings = [t("Run"), t("Workflow"), t("Version"), t("Status"), t("Started"), `#${t("Took")}`, `#${t("Tokens")}`, `#${t("Cost")}`];
-  const advice = Object.values(filters).some(Boolean) ? t("None matches these filters.") : t("Start a workflow, or try a draft.");
+  const headings = [t("Run"), t("Workflow"), t("Version"), t("Status"), t("Started"), `#${t("Took")}`,
+    `#${t("Tokens")}`, `#${t("Cost")}`];
+  const advice = Object.values(filters).some(Boolean) ? t("None matches these filters.")
+    : t("Start a workflow, or try a draft.");
   update(list, items.length ? table(headings, items.map(row)) : empty(t("No runs"), advice));
   update(pager, cursors.length > 0 && button(t("Newer"), () => (cursors.pop(), load())),
     next && button(t("Older"), () => (cursors.push(next), load()), { id: "older" }));
@@ -42,7 +46,8 @@ begin(async () => {
   const { items } = await call("GET", "workflows");
   const given = new URLSearchParams(location.search), any = ["", t("Any")];
   /** @type {(name: string, type: string) => HTMLElement} */
-  const input = (name, type) => el("input", { name, type, value: given.get(name), min: type === "number" && 1, placeholder: t("Any") });
+  const input = (name, type) =>
+    el("input", { name, type, value: given.get(name), min: type === "number" && 1, placeholder: t("Any") });
   const ends = ["running", "succeeded", "failed", "canceled"].map((status) => [status, statuses[status]]);
   form.append(
     labelled(t("Workflow"), select("workflow", [any, ...items.map(({ name }) => [name])], given.get("workflow"))),

@@ -41,7 +41,8 @@ export class Signals {
     ]);
     this.waiting = waits.items;
     /** @type {(list: {items: unknown[], next?: string}) => string | false} */
-    const rest = ({ items, next }) => items.length > maxListed && t("and %s more", `${items.length - maxListed}${next ? "+" : ""}`);
+    const rest = ({ items, next }) =>
+      items.length > maxListed && t("and %s more", `${items.length - maxListed}${next ? "+" : ""}`);
     const newest = untaken.items.toSorted((a, b) => Date.parse(b.sent ?? "") - Date.parse(a.sent ?? ""));
     update(this.element,
       waits.items.length > 0 && el("div", { class: "notice warn row", id: "waiting" },
@@ -61,7 +62,8 @@ export class Signals {
    */
   ask(awaited, node) {
     const name = el("input", { name: "name", required: true, value: awaited[0], list: "awaited", autocomplete: "off" });
-    const data = field({ description: t("JSON or text") }, undefined, { path: "data", label: t("Data") }), id = randomKey();
+    const data = field({ description: t("JSON or text") }, undefined, { path: "data", label: t("Data") }),
+      id = randomKey();
     const early = t("No node waits for this name now. The signal is kept until one does.");
     const unknown = () => !awaited.includes(name.value.trim());
     const warning = el("p", { class: "notice warn", hidden: !unknown() }, early);

@@ -13,17 +13,20 @@ import { el } from "./web.js";
  */
 export function startRun(blueprint, guard, warning) {
   const path = workflowPath(blueprint.name), memory = `sample ${href(path)}`, sample = sessionStorage.getItem(memory);
-  const input = field({ description: t("JSON or text. Expressions read it as input.") }, sample ? parse(sample) : undefined,
+  const input = field({ description: t("JSON or text. Expressions read it as input.") }, sample ? parse(sample)
+    : undefined,
     { path: "input", label: t("Input") });
   const open = (blueprint.variables ?? []).filter((variable) => !variable.secret);
-  const properties = Object.fromEntries(open.map(({ name, value, description }) => [name, { title: name, default: value, description }]));
+  const properties = Object.fromEntries(open.map(({ name, value, description }) => [name,
+    { title: name, default: value, description }]));
   const variables = field({ properties }, undefined, { path: "variables", label: t("Variables") });
   const key = el("input", { name: "key", autocomplete: "off" });
   input.element.classList.add("tall");
   return ask(guard ? t("Try the draft") : t("Start %s", blueprint.name), [
     warning, guard && notice("warn", t("Its nodes really run: requests are sent and models are asked.")),
     input.element, open.length > 0 && variables.element,
-    !guard && labelled(t("Key"), key, t("A second start with this key gives the first run. In an A/B test it picks the version.")),
+    !guard && labelled(t("Key"), key,
+      t("A second start with this key gives the first run. In an A/B test it picks the version.")),
   ], {
     async [t("Start")]() {
       const start = { input: valueOf(input), variables: valueOf(variables), key: key.value.trim() || undefined };
@@ -40,7 +43,8 @@ export function startRun(blueprint, guard, warning) {
  * @returns {Promise<Schemas["Experiment"] | undefined>}
  */
 export const experimentOf = (name) =>
-  call("GET", `${workflowPath(name)}/experiment`).catch((error) => (refused(error, 404) ? undefined : Promise.reject(error)));
+  call("GET", `${workflowPath(name)}/experiment`).catch((error) => (refused(error, 404) ? undefined
+    : Promise.reject(error)));
 
 /**
  * Offers the variables of every version that may get the start.

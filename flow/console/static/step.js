@@ -17,15 +17,18 @@ const pageSize = 20, maxShown = 5000;
  * @param {string} status of a step
  * @param {Schemas["Run"]} run
  */
-export const standing = (status, run) => (run.status === "failed" && ["running", "waiting"].includes(status) ? "paused" : status);
+export const standing = (status, run) =>
+  (run.status === "failed" && ["running", "waiting"].includes(status) ? "paused" : status);
 
 /** @param {Record<string, Child>} entries those without a value are left out */
 const facts = (entries) => el("dl", { class: "facts small" },
-  ...Object.entries(entries).flatMap(([name, value]) => (value ? [el("dt", {}, name), el("dd", { "data-fact": name }, value)] : [])));
+  ...Object.entries(entries).flatMap(([name, value]) => (value
+    ? [el("dt", {}, name), el("dd", { "data-fact": name }, value)] : [])));
 
 /** @param {Schemas["Usage"]} [usage] */
 const spent = (usage) => usage && {
-  [t("Tokens")]: `${t("%s in, %s out", count(usage.input_tokens), count(usage.output_tokens))}, ${counted(usage.calls, "%s call", "%s calls")}`,
+  [t("Tokens")]: [t("%s in, %s out", count(usage.input_tokens), count(usage.output_tokens)),
+    counted(usage.calls, "%s call", "%s calls")].join(", "),
   [t("Cost")]: usage.cost ? amount(usage.cost) : "",
 };
 
@@ -54,7 +57,8 @@ let fetched;
 function values(path, brief) {
   const key = [path, brief.status, brief.ended].join();
   if (fetched?.key !== key) {
-    fetched = { key, record: call("GET", path).then(({ input, output }) => ({ input: pretty(input), output: pretty(output) })) };
+    fetched = { key, record: call("GET",
+      path).then(({ input, output }) => ({ input: pretty(input), output: pretty(output) })) };
     fetched.record.catch(() => (fetched = undefined));
   }
   return fetched.record;
@@ -71,7 +75,8 @@ export async function runPanel(element, run) {
   newest = run;
   const { input, output } = await values(runPath, run);
   if (run !== newest) return;
-  update(element, el("h2", {}, t("Run")), el("p", { class: "muted small" }, t("Click a node for its details, and a loop for its items.")),
+  update(element, el("h2", {}, t("Run")),
+    el("p", { class: "muted small" }, t("Click a node for its details, and a loop for its items.")),
     facts({
       Id: el("code", {}, run.id), [t("Key")]: run.key, [t("Started")]: moment(run.started), [t("Took")]: took(run),
       [t("Retried")]: run.replays ? counted(run.replays, "%s time", "%s times") : "", ...spent(run.usage),
@@ -103,9 +108,11 @@ export class StepPanel {
 
   /** @param {Schemas["Progress"]} progress */
   async show({ run, steps }) {
-    const own = steps.filter(({ id }) => `${id}/`.startsWith(`${this.id}/`)), step = own.find(({ id }) => id === this.id);
+    const own = steps.filter(({ id }) => `${id}/`.startsWith(`${this.id}/`)),
+      step = own.find(({ id }) => id === this.id);
     const seen = JSON.stringify([run.status, own, this.signals.waiting.map(({ id }) => id)]);
-    if (!step) return update(this.element, el("h2", {}, this.id), el("p", { class: "muted" }, t("This step has no record so far.")));
+    if (!step) return update(this.element, el("h2", {}, this.id),
+      el("p", { class: "muted" }, t("This step has no record so far.")));
     if (seen === this.#seen) return;
     [this.#shown, this.#seen] = [{ step, run }, seen];
     await this.#reload();
@@ -140,24 +147,28 @@ export class StepPanel {
       step.messages ? conversation(runPath, id, this.#reload) : undefined,
     ]);
     const awaits = live && step.status === "waiting" && step.signals;
-    const counts = blocks && !tools && /** @type {const} */ (["failed", "running", "succeeded", "canceled"]).map((status) =>
-      el("div", { class: "stat", "data-count": status },
+    const counts = blocks && !tools
+      && /** @type {const} */ (["failed", "running", "succeeded", "canceled"]).map((status) => el("div",
+        { class: "stat", "data-count": status },
         el("b", { class: status === "failed" && blocks.failed > 0 && "danger" }, count(blocks[status])),
         status === "running" && waits ? t("open") : statuses[standing(status, run)]));
     update(this.element,
       el("div", { class: "head" }, el("h2", {}, id), statusBadge(standing(step.status, run))),
       el("div", { class: "stack" }, step.error && failure(step.error),
-        awaits && button(t("Send it a signal"), () => this.signals.ask(awaits, id), { class: "primary", id: "signal-node" })),
+        awaits && button(t("Send it a signal"), () => this.signals.ask(awaits, id),
+          { class: "primary", id: "signal-node" })),
       facts({
         [t("Type")]: step.type, [t("Workflow")]: step.workflow && `${step.workflow}, ${t("version %s", step.version)}`,
-        [t("Note")]: step.note, [t("Branch")]: step.branch, [t("Started")]: moment(step.started), [t("Took")]: took(step),
+        [t("Note")]: step.note, [t("Branch")]: step.branch, [t("Started")]: moment(step.started),
+          [t("Took")]: took(step),
         [t("Attempts")]: step.attempts ? String(step.attempts) : "", [t("Waits for")]: awaits && awaits.join(", "),
         [t("Until")]: step.until && !step.ended && moment(step.until),
         [t("Tier")]: origin?.tier && el("span", {}, `${origin.tier} `, origin.degraded && badge(t("degraded"), "warn")),
         [t("Model")]: origin?.model, ...spent(step.usage),
       }),
       counts && el("div", { class: "counts" }, ...counts),
-      el("div", { class: "stack" }, said, failures, waits, items), valueOf(t("Input"), input), valueOf(t("Output"), output));
+      el("div", { class: "stack" }, said, failures, waits, items), valueOf(t("Input"), input),
+        valueOf(t("Output"), output));
   }
 
   /**
@@ -179,9 +190,12 @@ export class StepPanel {
     return el("section", { class: "stack", "data-list": which }, el("h3", {}, title),
       el("div", { class: "entries" }, ...items.map(({ id, error, signals = [], port, input, status }) => {
         const entry = button("", () => this.choose(id), { "data-step": id, title: error?.message });
-        const text = failed ? error?.message : waiting ? quoted(signals) : port?.replace(/^each$/, "") || JSON.stringify(input);
-        entry.append(el("b", {}, id.slice(this.id.length + 1)), el("span", { class: failed ? "danger" : "muted" }, text));
-        if (which === "all") entry.append(statusBadge(this.signals.awaited(id).length ? "waiting" : standing(status, run)));
+        const text = failed ? error?.message : waiting ? quoted(signals)
+          : port?.replace(/^each$/, "") || JSON.stringify(input);
+        entry.append(el("b", {}, id.slice(this.id.length + 1)),
+          el("span", { class: failed ? "danger" : "muted" }, text));
+        if (which === "all") entry.append(statusBadge(this.signals.awaited(id).length ? "waiting"
+          : standing(status, run)));
         return entry;
       })),
       (cursors.length > 0 || next) && el("div", { class: "row" },

@@ -31,7 +31,8 @@ const exact = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
  */
 export function parse(text) {
   return JSON.parse(text, (_, value, /** @type {{source?: string}} */ { source } = {}) =>
-    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && source && exact.rawJSON ? exact.rawJSON(source) : value);
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && source && exact.rawJSON
+      ? exact.rawJSON(source) : value);
 }
 
 /**
@@ -47,8 +48,10 @@ export const call = (method, path, body, headers) => api(method, `api/${path}`, 
 export const workflowPath = (name) => `workflows/${encodeURIComponent(name)}`;
 
 /** @param {Record<string, string | number | boolean | undefined>} values those that are empty are left out */
-export const query = (values) =>
-  `?${new URLSearchParams(Object.entries(values).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]])))}`;
+export function query(values) {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+  return `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
+}
 
 /** @param {string} path */
 export const href = (path) => new URL(path, base).href;
@@ -132,8 +135,10 @@ function assimilate(old, next) {
 export function ask(title, content, actions = {}) {
   const dialog = el("dialog", { "aria-labelledby": "dialog-title" });
   const fault = el("p", { hidden: true });
-  const buttons = Object.keys(actions).map((label, i) => el("button", { value: label, class: i === 0 && "primary" }, label));
-  const form = el("form", { class: "stack" }, el("h2", { id: "dialog-title" }, title), ...content, fault,
+  const buttons = Object.keys(actions).map((label, i) => el("button", { value: label, class: i === 0 && "primary" },
+    label));
+  const heading = el("h2", { id: "dialog-title", tabindex: -1 }, title);
+  const form = el("form", { class: "stack" }, heading, ...content, fault,
     el("div", { class: "row" }, ...buttons,
       button(buttons.length ? t("Cancel") : t("Close"), () => dialog.close(), { class: "dismiss" })));
   form.onsubmit = async (event) => {
@@ -150,6 +155,8 @@ export function ask(title, content, actions = {}) {
     form.ariaBusy = null;
   };
   document.body.appendChild(dialog).append(form);
+  // A key that was meant for the page must not press the main button.
+  heading.autofocus = !form.querySelector("input, textarea, select");
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
@@ -164,7 +171,8 @@ export function ask(title, content, actions = {}) {
  * @param {HTMLElement} control
  * @param {string} [hint]
  */
-export const labelled = (label, control, hint) => el("label", { class: "field" }, el("span", {}, label), control, hint && el("small", {}, hint));
+export const labelled = (label, control, hint) =>
+  el("label", { class: "field" }, el("span", {}, label), control, hint && el("small", {}, hint));
 
 /**
  * @param {string} name
@@ -172,7 +180,8 @@ export const labelled = (label, control, hint) => el("label", { class: "field" }
  * @param {string | null} [chosen]
  */
 export const select = (name, options, chosen) =>
-  el("select", { name }, ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label ?? value)));
+  el("select", { name },
+    ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label ?? value)));
 
 /**
  * @param {string} text
@@ -181,7 +190,8 @@ export const select = (name, options, chosen) =>
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 
 /** @type {Record<string, string>} */
-export const tones = { running: "info", waiting: "warn", succeeded: "ok", failed: "bad", canceled: "off", paused: "off" };
+export const tones = { running: "info", waiting: "warn", succeeded: "ok", failed: "bad", canceled: "off",
+  paused: "off" };
 
 /** @type {Record<string, string>} */
 export const statuses = {
@@ -218,7 +228,8 @@ export function duration(seconds) {
   if (seconds < 0.001) return "<1 ms";
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["ms", 0.001];
   const digits = seconds / size < 10 && unit !== "ms" ? 1 : 0;
-  return `${(seconds / size).toLocaleString(lang, { minimumFractionDigits: digits, maximumFractionDigits: digits })} ${unit}`;
+  const format = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return `${(seconds / size).toLocaleString(lang, format)} ${unit}`;
 }
 
 /** @param {{started: string, ended?: string}} span */
@@ -240,8 +251,10 @@ export const pretty = (value) => JSON.stringify(value, null, 2) ?? "";
  * @param {Child[][]} rows
  */
 export function table(headings, rows) {
-  const align = (/** @type {number} */ i) => ({ class: headings[i].startsWith("#") ? "num wide-only" : rows[0]?.[i] instanceof HTMLTimeElement && "wide-only" });
-  return el("table", {}, el("thead", {}, el("tr", {}, ...headings.map((heading, i) => el("th", align(i), heading.replace("#", ""))))),
+  const align = (/** @type {number} */ i) =>
+    ({ class: headings[i].startsWith("#") ? "num wide-only" : rows[0]?.[i] instanceof HTMLTimeElement && "wide-only" });
+  return el("table", {},
+    el("thead", {}, el("tr", {}, ...headings.map((heading, i) => el("th", align(i), heading.replace("#", ""))))),
     el("tbody", {}, ...rows.map((row) => el("tr", {}, ...row.map((cell, i) => el("td", align(i), cell))))));
 }
 

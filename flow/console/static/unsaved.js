@@ -204,7 +204,8 @@ export class Unsaved {
       const { base, mine } = work, theirs = this.#stored(part);
       /** @param {Edit} edit */
       const held = (edit) => edit.clash || texts(edit.mine).length || about(edit.path, refusals).length;
-      const edits = this.#edits(part), value = merge(base, mine, theirs, (edit) => edit[held(edit) ? "theirs" : "mine"]);
+      const edits = this.#edits(part),
+        value = merge(base, mine, theirs, (edit) => edit[held(edit) ? "theirs" : "mine"]);
       if (edits.every(held)) break;
       work.sent = { value, mine, base, clashes: edits.filter(({ clash }) => clash).map(({ path }) => path) };
       const whole = { ...this.draft.state.blueprint, description: value.description, start: value.start };

@@ -27,7 +27,8 @@ async function activate(current, version) {
   const experiment = await experimentOf(subject);
   return ask(t("Make version %s the current one?", version), [
     ...(experiment ? drawbacks(experiment, version) : []),
-    el("p", {}, t("New runs start on it, and those under way keep their version."), experiment && ` ${t("The A/B test ends.")}`),
+    el("p", {}, t("New runs start on it, and those under way keep their version."),
+      experiment && ` ${t("The A/B test ends.")}`),
     await changes(current, version),
   ], { [t("Make it current")]: () => call("PUT", `${path}/current`, { version }).then(load) });
 }
@@ -40,17 +41,21 @@ async function load() {
   const rows = items.map(({ number, published }, i) => [
     el("div", { class: "row" }, el("b", {}, t("Version %s", number)), number === current && badge(t("current"), "ok")),
     moment(published),
-    el("div", { class: "actions" }, el("a", { href: href(`runs${query({ workflow: subject, version: number })}`) }, t("Runs")),
-      button(t("Changes"), async () => ask(t("From version %s to %s", number - 1, number), [await changes(number - 1, number)]),
+    el("div", { class: "actions" },
+      el("a", { href: href(`runs${query({ workflow: subject, version: number })}`) }, t("Runs")),
+      button(t("Changes"),
+        async () => ask(t("From version %s to %s", number - 1, number), [await changes(number - 1, number)]),
         { class: "small", disabled: i === items.length - 1 }),
       button(number < current ? t("Roll back") : t("Make current"), () => activate(current, number),
         { class: "small", disabled: number === current, "data-activate": number })),
   ]);
   update(page,
-    el("div", { class: "head" }, workflowHeading("versions", archived && badge(t("archived"))), current > 0 && retireButtons(archived, load)),
+    el("div", { class: "head" }, workflowHeading("versions", archived && badge(t("archived"))),
+      current > 0 && retireButtons(archived, load)),
     experimentCard(experiment, items, load),
     el("section", { class: "card flush" }, el("div", { class: "head" }, el("h2", {}, t("Versions"))), items.length
-      ? table([t("Version"), t("Published"), ""], rows) : empty(t("Nothing is published"), t("Publish the draft in the editor."))));
+      ? table([t("Version"), t("Published"), ""], rows)
+        : empty(t("Nothing is published"), t("Publish the draft in the editor."))));
 }
 
 begin(load);

@@ -22,7 +22,8 @@ function askName() {
 
 function askFile() {
   const file = el("input", { name: "file", type: "file", required: true, accept: ".json,.yaml,.yml" });
-  return ask(t("Import a blueprint"), [labelled(t("File"), file, t("JSON or YAML. It becomes the draft of a new workflow."))],
+  return ask(t("Import a blueprint"),
+    [labelled(t("File"), file, t("JSON or YAML. It becomes the draft of a new workflow."))],
     { [t("Import")]: () => create(file.files?.[0] ?? new Blob()) });
 }
 
@@ -34,8 +35,10 @@ const row = ({ name, current, draft, experiment, updated, archived }) => [
   moment(updated),
   el("div", { class: "actions" }, el("a", { href: href(`${workflowPath(name)}/versions`) }, t("Versions")),
     el("a", { href: href(`runs${query({ workflow: name })}`) }, t("Runs")),
-    archived ? button(t("Restore"), () => call("DELETE", `${workflowPath(name)}/archive`).then(load), { class: "small restore" })
-      : button(t("Start"), () => startCurrent(name), { class: "small", disabled: !current, "aria-label": t("Start %s", name) })),
+    archived ? button(t("Restore"), () => call("DELETE", `${workflowPath(name)}/archive`).then(load),
+      { class: "small restore" })
+      : button(t("Start"), () => startCurrent(name),
+        { class: "small", disabled: !current, "aria-label": t("Start %s", name) })),
 ];
 
 /** @param {Schemas["Workflow"][]} items */
@@ -48,9 +51,11 @@ async function load() {
   const { items } = await call("GET", "workflows"), archived = items.filter((workflow) => workflow.archived);
   page.replaceChildren(
     el("div", { class: "head" }, el("h1", {}, t("Workflows")), el("div", { class: "row" },
-      button(t("Import"), askFile, { id: "import" }), button(t("New workflow"), askName, { class: "primary", id: "new" }))),
+      button(t("Import"), askFile, { id: "import" }),
+        button(t("New workflow"), askName, { class: "primary", id: "new" }))),
     list(items.filter((workflow) => !workflow.archived)),
-    el("details", { id: "archived", hidden: !archived.length }, el("summary", {}, t("Archived (%s)", archived.length)), list(archived)));
+    el("details", { id: "archived", hidden: !archived.length }, el("summary", {}, t("Archived (%s)", archived.length)),
+      list(archived)));
 }
 
 begin(load);

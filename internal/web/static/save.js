@@ -107,7 +107,8 @@ export function merge(base, mine, theirs, choose, path = "") {
   /** @type {(value: any, key: string | number) => any} */
   const at = (value, key) => (Object.hasOwn(value ?? {}, key) ? value[key] : undefined);
   /** @param {string | number} key */
-  const inner = (key) => merge(at(base, key), at(mine, key), at(theirs, key), choose, path ? `${path}/${key}` : `${key}`);
+  const inner = (key) =>
+    merge(at(base, key), at(mine, key), at(theirs, key), choose, path ? `${path}/${key}` : `${key}`);
   if (all.every((value) => Array.isArray(value) && value.length === mine?.length)) return [...mine.keys()].map(inner);
   if (all.every((value) => value === undefined || isObject(value))) {
     const keys = Object.keys({ ...mine, ...theirs, ...base });
