@@ -201,6 +201,7 @@ export class Unsaved {
     /** @type {Schemas["Fault"][]} */
     const refusals = [];
     for (;;) {
+      this.#rebase(); // Text that has become a value only now can merge with their change to it.
       const { base, mine } = work, theirs = this.#stored(part);
       /** @param {Edit} edit */
       const held = (edit) => edit.clash || texts(edit.mine).length || about(edit.path, refusals).length;
