@@ -80,7 +80,7 @@ pages:
   Editing…: In Bearbeitung…
   Saved: Gespeichert
   'Not saved: %s': 'Nicht gespeichert: %s'
-  Some fields are not saved: Nicht alles gespeichert
+  Fields not saved: Nicht alles gespeichert
   The node %s has been deleted, but you had changed %s.: Der Knoten %s wurde gelöscht, aber Sie hatten %s geändert.
   Somebody else has just changed %s, so it stays.: Jemand anderes hat %s soeben geändert, daher bleibt der Knoten.
   draft of version %s: Entwurf zu Version %s

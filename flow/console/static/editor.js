@@ -175,7 +175,7 @@ function draw() {
       return {
         classes: `${id === chosen.node?.id ? "chosen" : ""} ${stuck ? "bad unsaved" : own[0]?.tone ?? ""}`,
         badge: own.length > 0 && badge(String(own.length), own[0].tone),
-        line: stuck ? t("Some fields are not saved") : remark || [type, summary].filter(Boolean).join(" · "),
+        line: stuck ? t("Fields not saved") : remark || [type, summary].filter(Boolean).join(" · "),
       };
     },
     edge: (edge) => (edgeKey(edge) === edgeKey(chosen.edge) ? "chosen" : ""),
