@@ -24,6 +24,11 @@ type LogOptions struct {
 //
 // Alerts and failed stages have the level Error. Warnings, failed attempts and
 // degraded or parked answers have Warn. Everything else has Info.
+//
+// The keys are run_id, stage, tier, model, vendor, message, outcome, attempt,
+// latency_ms, age_s, input_size, output_size, input_tokens, cached_tokens,
+// output_tokens, cost, error_kind, recoverable, error and letter_id. Empty ones
+// are left out.
 func LogObserver(logger *slog.Logger, opts *LogOptions) Observer {
 	return logObserver{logger, opts != nil && opts.Content}
 }

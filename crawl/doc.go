@@ -55,4 +55,15 @@
 // searched for hiding rules, and a page may have 64 selectors of 120 bytes that strike,
 // raise or lower text. Table spans and link targets add at most 1 MiB to a page. A page
 // with more than 2,500 bytes of text is never taken for a wall.
+//
+// # Kinds of errors
+//
+//   - invalid_input: ErrUnsupported, ErrNeedsScripts, ErrNoMatch, ErrTooLarge,
+//     ErrDisallowed and ErrPrivateAddress; no text, too many redirects, or a bad
+//     certificate.
+//   - auth: HTTP 401 or 403, and ErrWall for a captcha or login page.
+//   - not_found: HTTP 404 or 410, an unknown host, and ErrWall for a parked domain or a
+//     "not found" page.
+//   - rate_limit, overloaded, server or timeout: HTTP 429 or 5xx, no connection, the time
+//     limit, and ErrWall for maintenance.
 package crawl
