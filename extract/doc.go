@@ -52,8 +52,9 @@
 // names its rows; with Partial it is a gap. When chunks are joined, equal items that hold
 // numbers and stand at different places both stay.
 //
-// A model that stopped early in 12 rows or more is asked for the rest. These rows do not
-// count as missing:
+// The reply for a part is planned to fill three quarters of MaxTokens, from at most one chunk
+// of text. A model that stopped early in 12 rows or more is asked for the rest, unless
+// Attempts is 1. These rows do not count as missing:
 //
 //   - Sums such as "Total", and rows that lack what all taken rows have, such as a number
 //     or as many cells.
