@@ -24,6 +24,12 @@ const (
 	moveLabel    = "UPDATE assay_labels SET value = ?, at = ? WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
 	begin        = "BEGIN IMMEDIATE"
 	commit       = "COMMIT"
+
+	// These three check a write's condition themselves, and change nothing unless the row is as it usually is.
+	insertNew   = insertRecord + " ON CONFLICT DO NOTHING"
+	asUsual     = " WHERE kind = ? AND key = ? AND version = ? AND expires > ? AND labels = ''"
+	updateUsual = "UPDATE assay_records SET version = ?, value = ?" + asUsual + " AND at = ? AND expires = ?"
+	deleteUsual = "DELETE FROM assay_records" + asUsual
 )
 
 // writer commits on the store's one writing connection. It begins and ends its
@@ -50,7 +56,7 @@ func (w *writer) connect(ctx context.Context, db *sql.DB) (err error) {
 	w.prepared = map[string]*sql.Stmt{}
 	queries := []string{
 		selectRecord, insertRecord, updateRecord, updateValue, deleteRecord,
-		insertLabel, deleteLabel, moveLabel, begin, commit,
+		insertLabel, deleteLabel, moveLabel, begin, commit, insertNew, updateUsual, deleteUsual,
 	}
 	for _, query := range queries {
 		if w.prepared[query], err = w.conn.PrepareContext(ctx, query); err != nil {
@@ -150,15 +156,22 @@ type database interface {
 	QueryRowContext(context.Context, string, ...any) *sql.Row
 }
 
-func (s *session) exec(query string, args ...any) {
+// exec reports whether the statement changed a row.
+func (s *session) exec(query string, args ...any) (changed bool) {
 	if s.err != nil {
-		return
+		return false
 	}
+	var result sql.Result
 	if stmt := s.prepared[query]; stmt != nil {
-		_, s.err = stmt.Exec(args...)
+		result, s.err = stmt.Exec(args...)
 	} else {
-		_, s.err = s.db.ExecContext(context.Background(), query, args...)
+		result, s.err = s.db.ExecContext(context.Background(), query, args...)
 	}
+	var rows int64
+	if s.err == nil {
+		rows, s.err = result.RowsAffected()
+	}
+	return rows > 0
 }
 
 func (s *session) row(query string, args ...any) *sql.Row {
@@ -174,11 +187,15 @@ type stored struct {
 	version, labels string
 }
 
-// apply checks every condition and then makes the writes.
+// apply makes the writes, whose records all differ. After an error, the caller rolls back.
 func (s *session) apply(writes []assay.Write) error {
-	rows := make([]stored, len(writes))
+	now := time.Now().UnixMicro()
 	for i := range writes {
-		w, old := &writes[i], &rows[i]
+		w := &writes[i]
+		if s.direct(w, now) || s.err != nil {
+			continue
+		}
+		var old stored
 		err := s.row(selectRecord, w.Record.Kind, w.Record.Key).Scan(&old.id, &old.version, &old.at, &old.expires, &old.labels)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
@@ -186,13 +203,32 @@ func (s *session) apply(writes []assay.Write) error {
 		if err := sqlstore.Holds(w, old.version, old.expires); err != nil {
 			return err
 		}
-	}
-	for i := range writes {
-		if w := &writes[i]; w.Op != assay.OpCheck {
-			s.replace(w, &rows[i])
+		if w.Op != assay.OpCheck {
+			s.replace(w, &old)
 		}
 	}
 	return s.err
+}
+
+// direct makes the commonest writes without reading the row first, and reports whether it did.
+func (s *session) direct(w *assay.Write, now int64) bool {
+	r, versioned := &w.Record, w.If != assay.IfAbsent && w.If != assay.IfAny
+	at, expires := r.Time.UnixMicro(), sqlstore.Expiry(r)
+	switch {
+	case w.Op == assay.OpPut && !versioned:
+		if !s.exec(insertNew, r.Version, at, expires, sqlstore.EncodeLabels(r.Labels), string(r.Value), r.Kind, r.Key) {
+			return false
+		}
+		for name, value := range r.Labels {
+			s.exec(insertLabel, r.Kind, name, value, at, r.Key)
+		}
+		return true
+	case w.Op == assay.OpPut && len(r.Labels) == 0:
+		return s.exec(updateUsual, r.Version, string(r.Value), r.Kind, r.Key, w.If, now, at, expires)
+	case w.Op == assay.OpDelete && versioned:
+		return s.exec(deleteUsual, r.Kind, r.Key, w.If, now)
+	}
+	return false
 }
 
 func (s *session) replace(w *assay.Write, old *stored) {

@@ -56,7 +56,7 @@ type input struct {
 var errNoData = errors.New("not measured")
 
 func rows() []row {
-	return slices.Concat(policyRows, replyRows, extractRows, pageRows, jobRows, stepRows)
+	return slices.Concat(policyRows, replyRows, extractRows, pageRows, pdfRows, streamRows, jobRows, stepRows)
 }
 
 func main() {
