@@ -34,5 +34,10 @@ func TestReleasedRoutesRemain(t *testing.T) {
 			}
 		}
 	}
+	// Review has no description, so its table of routes is read.
+	table := regexp.MustCompile(`"((?:GET|POST|PUT|PATCH|DELETE) /api/[^"]*)":`)
+	for _, m := range table.FindAllStringSubmatch(string(must(os.ReadFile("../../review/pages/pages.go"))), -1) {
+		routes = append(routes, "review "+m[1])
+	}
 	testenv.Released(t, "testdata/routes.txt", routes)
 }
