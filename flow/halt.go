@@ -33,14 +33,14 @@ func newHalt(step machine.Step) halt {
 	return h
 }
 
-// halt returns nil unless the run has failed.
+// halt returns nil unless the run has failed, in a release that records this.
 func (e *Engine) halt(ctx context.Context, r *runRecord) (h halt, err error) {
 	if r.Status != Failed {
 		return nil, nil
 	}
 	row, err := values.Find(ctx, e.store, haltKey(r.ID))
 	if err != nil || row.Version == "" {
-		return newHalt(machine.Step{From: []string{r.FailedNode}}), err
+		return nil, err
 	}
 	return h, json.Unmarshal(row.Value, &h)
 }
