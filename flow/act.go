@@ -183,6 +183,7 @@ func (t *turn) call(c *Call) (Result, error) {
 	var m meter
 	ctx, cancel := context.WithDeadline(assay.WithObserver(context.WithValue(traced, callKey{}, c), &m), deadline)
 	defer cancel()
+	t.acting = ctx
 	if t.note != nil {
 		defer t.noteLater()()
 	}

@@ -161,7 +161,7 @@ func (c *compiler) checkNodeRef(n *planNode, field, id string, members []string,
 	}
 	ended := !placed
 	for earlier := range n.before {
-		if ended = ended || earlier == other; ended {
+		if ended = ended || earlier == other || c.ordered[[2]*planNode{other, earlier}]; ended {
 			break
 		}
 	}
@@ -169,6 +169,10 @@ func (c *compiler) checkNodeRef(n *planNode, field, id string, members []string,
 		c.addf(n.ID, field, "the node %s has not ended when this one runs: no path leads from it to here", id)
 		return
 	}
+	if c.ordered == nil {
+		c.ordered = map[[2]*planNode]bool{}
+	}
+	c.ordered[[2]*planNode{other, n}] = placed
 	if other.kind == nil || len(members) > 0 && members[0] == OnError && other.connected(OnError) {
 		return
 	}

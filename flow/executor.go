@@ -112,10 +112,12 @@ func (x *executor) runRow(ctx context.Context) (record.Row[runRecord], error) {
 
 // turn is the execution of one step.
 type turn struct {
-	x    *executor
-	ctx  context.Context
-	step machine.Step
-	note func([]assay.Write)
+	x   *executor
+	ctx context.Context
+	// acting is the actor's context, which also ends with the node's time.
+	acting context.Context
+	step   machine.Step
+	note   func([]assay.Write)
 
 	batch
 	saved   []*stepRecord

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/adapter/memory"
 	"github.com/assay/assay/assaytest"
 	"github.com/assay/assay/flow"
@@ -37,4 +38,14 @@ func TestAnExpressionInSettingsIsAWarning(t *testing.T) {
 	warnings := engine.Warnings(bp)
 	require.Len(t, warnings, 1)
 	assert.Equal(t, []string{"a", "settings/instructions"}, []string{warnings[0].Node, warnings[0].Field})
+}
+
+func TestAnEndlessExpressionEndsWithItsNodesTime(t *testing.T) {
+	tenant := newTenant(t, nil)
+	run := once(t, tenant, `{name: n, nodes: [{id: a, type: set, timeout: 50ms,
+  input: "${count(input, count(input, count(input, all(input, # == 0)) > 0) > 0)}"}]}`, make([]int, 2000))
+	assert.Equal(t, assay.KindTimeout, assay.KindOf(run.Err))
+	run = once(t, tenant, `{name: n, nodes: [{id: a, type: set,
+  input: "${[filter(input, # > 1) | map(# * 2) | sum(), reduce(input, #acc + #index), sortBy(input, -#)]}"}]}`, []int{1, 2, 3})
+	assert.JSONEq(t, `[10, 4, [3, 2, 1]]`, string(run.Output))
 }

@@ -128,6 +128,8 @@ type compiler struct {
 	Problems
 	types map[string]*nodeType
 	list  []*planNode
+	// ordered holds the pairs whose first node is known to have ended when the second runs.
+	ordered map[[2]*planNode]bool
 }
 
 func (e *Engine) compile(bp *Blueprint) (*plan, Problems) {

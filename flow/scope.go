@@ -176,7 +176,7 @@ func (t *turn) input() (data json.RawMessage, err error) {
 		if e.Selects() {
 			from = exact
 		}
-		v, err := e.Run(from)
+		v, err := e.Run(t.acting, from)
 		if results[e] = v; t.readsSecret(e) {
 			results[e] = mask
 			if derived, ok := v.(string); ok && len(derived) >= 8 {
@@ -188,7 +188,9 @@ func (t *turn) input() (data json.RawMessage, err error) {
 		}
 		return v, err
 	})
-	if err != nil {
+	if err != nil && t.acting.Err() != nil {
+		return nil, t.acting.Err()
+	} else if err != nil {
 		return nil, invalidf("the input: %w", err)
 	} else if len(data) > t.x.opts.MaxBytes || depth(data) > maxDepth {
 		return t.x.encode("the input", data)

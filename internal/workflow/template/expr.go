@@ -1,6 +1,7 @@
 package template
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ func compileExpr(path, source string) (e *Expr, err error) {
 	e = &Expr{Path: path, source: strings.TrimSpace(source)}
 	tree, err := parser.Parse(source)
 	if err == nil {
-		var options []expr.Option
+		options := []expr.Option{expr.Patch(ticking{})}
 		for name, f := range functions {
 			options = append(options, expr.Function(name, f))
 		}
@@ -94,8 +95,21 @@ func (r *refs) Visit(node *ast.Node) {
 // Selects reports whether e only passes on a value that it names, and computes nothing.
 func (e *Expr) Selects() bool { return e.selects }
 
-// Run evaluates e.
-func (e *Expr) Run(env map[string]any) (any, error) {
+// tick is the function that each round of a predicate calls. No expression can spell its name.
+const tick = "a tick"
+
+// ticking lets predicates be stopped. Nested ones can run for ever and allocate nothing.
+type ticking struct{}
+
+func (ticking) Visit(node *ast.Node) {
+	if p, ok := (*node).(*ast.PredicateNode); ok {
+		p.Node = &ast.SequenceNode{Nodes: []ast.Node{&ast.CallNode{Callee: &ast.IdentifierNode{Value: tick}}, p.Node}}
+	}
+}
+
+// Run evaluates e until ctx ends. It adds a member to env.
+func (e *Expr) Run(ctx context.Context, env map[string]any) (any, error) {
+	env[tick] = func(...any) (any, error) { return nil, ctx.Err() }
 	v, err := expr.Run(e.program, env)
 	if err != nil {
 		return nil, e.explain(err)
