@@ -158,7 +158,8 @@ func (b *Budget) exchange(ctx context.Context, a *account, due func() bool, targ
 		p := &row.Value
 		got = owed.plus(more.minus(owed).atMost(e.limit.minus(p.Drawn.plus(owed))))
 		p.Drawn, p.Spent = p.Drawn.plus(got).minus(back), p.Spent.plus(news)
-		if seen = *p; got.plus(back) == (Amount{}) {
+		// What is spent is reported along with a draw, or by itself if nothing was to be drawn.
+		if seen = *p; got.plus(back) == (Amount{}) && (news == (Amount{}) || more != (Amount{})) {
 			return errUnchanged
 		}
 		if p.Changed, p.Expires = time.Now().UTC(), e.ends.Add(time.Hour); e.ends.IsZero() {
@@ -214,7 +215,7 @@ func (b *Budget) Sync(ctx context.Context) error {
 	accounts := b.accounts("")
 	b.mu.Lock()
 	for _, a := range b.runs {
-		if a.escrow != nil && a.escrow.drawn != a.taken() {
+		if e := a.escrow; e != nil && (e.drawn != a.taken() || e.reported != a.spent) {
 			accounts = append(accounts, a)
 		}
 	}

@@ -145,3 +145,21 @@ func TestASharedBudget(t *testing.T) {
 		assert.NoError(t, err)
 	})
 }
+
+// A call that is canceled is charged all that was drawn for it, so Sync has nothing to give back.
+func TestSyncReportsADrawThatWasUsedUp(t *testing.T) {
+	bubble(t, "canceled", func(t *testing.T) {
+		f := newFleet(chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 10_000}})
+		models, budget, _ := f.process(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Millisecond, cancel)
+		_, err := spend(ctx, models, 1)
+		require.Error(t, err)
+		require.NoError(t, budget.Sync(t.Context()))
+
+		_, other, _ := f.process(t)
+		require.NoError(t, other.Sync(t.Context()))
+		assert.Greater(t, other.PeriodSpending().Spent.Tokens, 500)
+		assert.Zero(t, other.PeriodSpending().Reserved.Tokens)
+	})
+}
