@@ -54,6 +54,22 @@ func TestTheSamePayloadInOtherWords(t *testing.T) {
 	}
 }
 
+func TestADocumentFetchedAgainUnderItsDigest(t *testing.T) {
+	j, err := job.New(memory.NewStore(), "pages", func(context.Context, *assay.Document) (int, error) { return 0, nil }, nil)
+	require.NoError(t, err)
+	page := func(text string, fetched int64) *assay.Document {
+		return &assay.Document{Text: text, Pages: []assay.Page{{FetchedAt: time.Unix(fetched, 0)}}}
+	}
+	key := "staff/" + page("Ada", 1).Digest()
+	for i := range int64(2) {
+		status, err := j.Submit(t.Context(), key, page("Ada", i), nil)
+		require.NoError(t, err)
+		assert.Equal(t, i == 1, status.Duplicate)
+	}
+	_, err = j.Submit(t.Context(), key, page("Bo", 0), nil)
+	assert.Equal(t, assay.KindConflict, assay.KindOf(err))
+}
+
 func TestBadInputIsRefused(t *testing.T) {
 	stage := func(context.Context, any) (int, error) { return 0, nil }
 	store := memory.NewStore()

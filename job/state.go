@@ -54,6 +54,9 @@ type state struct {
 	Revised string          `json:"revised,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`
 	Err     *assay.Error    `json:"error,omitempty"`
+	// selfKeyed marks a submitted document whose key holds its digest. An earlier input of
+	// that key is the same document, even if it was fetched at another time.
+	selfKeyed bool
 
 	Submitted time.Time `json:"submitted"`
 	// Due is when a queued key may start, or when a finished one ended.
@@ -113,7 +116,7 @@ func (s *state) id() string { return s.Name + "/" + s.Key }
 
 // admits returns a conflict unless the input of other is that of s.
 func (s *state) admits(other *state) error {
-	if other.Digest != s.Digest && other.Digest != s.Revised {
+	if !other.selfKeyed && other.Digest != s.Digest && other.Digest != s.Revised {
 		return assay.Errorf(assay.KindConflict, "%s: this key was already used with another payload", s.Name)
 	}
 	return nil

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/assay/assay"
@@ -16,6 +17,7 @@ import (
 //
 // A known key is left alone, and its status has the first result if there is
 // one yet. A known key with another input is an error of [assay.KindConflict].
+// An *[assay.Document] under a key that holds its Digest is the same input whenever it was fetched.
 // After any other error, do not acknowledge the input; it is safe to submit again.
 func (j *Job[In, Out]) Submit(ctx context.Context, key string, in In, opts *SubmitOptions) (Status[Out], error) {
 	o := *cmp.Or(opts, &SubmitOptions{})
@@ -108,6 +110,9 @@ func (e *engine) draft(key string, in any, o SubmitOptions) (state, error) {
 		return state{}, err
 	}
 	s := newState(e.name, key, input)
+	if doc, _ := in.(*assay.Document); doc != nil {
+		s.selfKeyed = strings.Contains(key, doc.Digest())
+	}
 	s.Group, s.Priority = o.Group, cmp.Or(o.Priority, defaultPriority)
 	if o.NotBefore.After(s.Due) {
 		s.Due = o.NotBefore.UTC()

@@ -89,8 +89,7 @@ func collect(ctx context.Context, crawler *crawl.Crawler, people *readers, out i
 		if doc.Pages[0].Type != crawl.PageEntry {
 			continue
 		}
-		// An unchanged page has the same key. It must be the same input too, so its time is left out.
-		doc.Pages[0].FetchedAt = time.Time{}
+		// An unchanged page has the same key.
 		status, err := people.Submit(ctx, doc.Digest(), doc, nil)
 		if err != nil {
 			return nil, err
