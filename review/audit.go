@@ -70,7 +70,7 @@ type Quality struct {
 	Contradicted bool `json:"contradicted"`
 	// Enough says that [Queue.Calibrate] can now certify a precision that is not yet
 	// certified. Otherwise More estimates how many more audits that takes; it is 0 if
-	// more would not help. Both are as of the last [Queue.Watch].
+	// more would not help. Both are as of the last [Queue.CheckAudits].
 	Enough bool `json:"enough"`
 	More   int  `json:"more"`
 }

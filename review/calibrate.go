@@ -69,10 +69,10 @@ func (e tooFew) Error() string {
 
 func (e tooFew) Unwrap() error { return e.short }
 
-// Watch sums up the audits of this queue's extractor, and tells the observers of ctx what
+// CheckAudits sums up the audits of this queue's extractor, and tells the observers of ctx what
 // is new: the alert "contradicted" if they refute the calibration, and, while there is
 // none, "enough" once [Queue.Calibrate] succeeds. [Queue.Run] calls it.
-func (q *Queue[T]) Watch(ctx context.Context) (Quality, error) {
+func (q *Queue[T]) CheckAudits(ctx context.Context) (Quality, error) {
 	quality, all, err := q.quality(ctx, q.basis)
 	if err != nil {
 		return quality, err

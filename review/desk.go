@@ -23,8 +23,8 @@ type Options struct {
 	Audit float64
 	// Precision is what the audits are to certify; see [Queue.Calibrate]. Zero means 0.95.
 	Precision float64
-	// Files, if set, supplies the original file of a key, which is then not stored.
-	Files func(ctx context.Context, key string) (assay.File, error)
+	// Originals, if set, supplies the original file of a key, which is then not stored.
+	Originals func(ctx context.Context, key string) (assay.File, error)
 	// MaxFileBytes limits a file that is stored. Zero means 100 MiB.
 	MaxFileBytes int
 	// Job configures the job that calls the next stage. Its name is "review." and the queue's.
@@ -141,7 +141,7 @@ func (d *Desk) Case(ctx context.Context, key string) (Case, error) {
 	}
 	c := Case{
 		Item: e.Item, Document: src.Value.Document, Findings: map[string]extract.Finding{},
-		Fields: f.Fields, Schema: f.Schema, HasFile: e.Parts > 0 || d.opts.Files != nil,
+		Fields: f.Fields, Schema: f.Schema, HasFile: e.Parts > 0 || d.opts.Originals != nil,
 	}
 	if res := src.Value.Result; res != nil {
 		for path, finding := range res.Fields {

@@ -9,5 +9,5 @@
 //
 // Decisions are labels: [Desk.Labels] yields them for package eval. With
 // [Options].Audit, people check a random share of whole documents. Those audits can
-// certify a precision ([Queue.Calibrate]), and later contradict it ([Queue.Watch]).
+// certify a precision ([Queue.Calibrate]), and later contradict it ([Queue.CheckAudits]).
 package review

@@ -20,7 +20,7 @@ func (d *Desk) partKey(e *entry, n int) string {
 
 // keepFile stores a file but for its last part, whose write goes into the item's commit.
 func (d *Desk) keepFile(ctx context.Context, e *entry, file *assay.File) (last []assay.Write, err error) {
-	if file == nil || d.opts.Files != nil {
+	if file == nil || d.opts.Originals != nil {
 		return nil, nil
 	}
 	e.FileName, e.Parts = file.Name, 0
@@ -47,8 +47,8 @@ func (d *Desk) File(ctx context.Context, key string) (assay.File, error) {
 	switch {
 	case err != nil:
 		return assay.File{}, err
-	case e.Parts == 0 && d.opts.Files != nil:
-		return d.opts.Files(ctx, key)
+	case e.Parts == 0 && d.opts.Originals != nil:
+		return d.opts.Originals(ctx, key)
 	case e.Parts == 0:
 		return assay.File{}, assay.Errorf(assay.KindNotFound, "the file of the item %q is not stored", key)
 	}

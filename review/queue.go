@@ -30,7 +30,8 @@ type Queue[T any] struct {
 //
 // next gets the value of each finished item while [Queue.Run] runs. It is the stage of
 // a job: it is tried again after a crash or a transient error, so make a change to the
-// outside world a [job.Effect]. If next is nil, finished items stay for [Desk.List].
+// outside world a [job.Effect], and list it in [Options].Job. If next is nil, finished
+// items stay for [Desk.List].
 func New[T any](
 	store assay.Store, name string, e *extract.Extractor[T],
 	next func(ctx context.Context, key string, value T) error, opts *Options,
@@ -62,13 +63,13 @@ func New[T any](
 func (q *Queue[T]) Job() *job.Job[Handover, struct{}] { return q.job }
 
 // Run hands finished items to the next stage, as [job.Job.Run] does, and calls
-// [Queue.Watch] once a minute. It returns nil after ctx has ended.
+// [Queue.CheckAudits] once a minute. It returns nil after ctx has ended.
 func (q *Queue[T]) Run(ctx context.Context) error {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	watcher.Go(func() {
 		for more := true; more; more = wait.For(ctx, time.Minute) == nil {
-			if _, err := q.Watch(ctx); err != nil && ctx.Err() == nil {
+			if _, err := q.CheckAudits(ctx); err != nil && ctx.Err() == nil {
 				assay.Emit(ctx, assay.Event{
 					Type: assay.EventWarning, Stage: q.job.Name(), Start: time.Now(), Message: "the audits were not read", Err: err,
 				})
@@ -161,7 +162,7 @@ func (q *Queue[T]) newEntry(key string, doc *assay.Document, file *assay.File) (
 	e := entry{Queue: q.name, Form: q.own.key, Digest: doc.Digest(), Basis: q.basis}
 	e.Item = Item{Key: key, State: Waiting, Audit: q.drawn(key), Added: now()}
 	if file != nil {
-		if q.opts.Files == nil && len(file.Data) > q.opts.MaxFileBytes {
+		if q.opts.Originals == nil && len(file.Data) > q.opts.MaxFileBytes {
 			return e, invalidf("the file has %d bytes, and MaxFileBytes is %d", len(file.Data), q.opts.MaxFileBytes)
 		}
 		e.FileSum = sum(file.Data)
@@ -174,7 +175,7 @@ func (q *Queue[T]) known(ctx context.Context, fresh entry) (record.Row[entry], e
 	row, err := entries.Find(ctx, q.store, q.id(fresh.Key))
 	if e := row.Value; row.Version != "" && e.Digest != fresh.Digest && (e.FileSum == "" || e.FileSum != fresh.FileSum) {
 		return record.Row[entry]{}, assay.Errorf(assay.KindConflict,
-			"the key %q was used for another document: take another key, or erase that item", fresh.Key)
+			"the key %q was used for another document: take another key, or delete that item", fresh.Key)
 	}
 	return row, err
 }

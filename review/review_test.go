@@ -349,7 +349,7 @@ func TestEraseAndPruneLeaveNothing(t *testing.T) {
 		h.handed("k")
 		assert.Equal(t, 1, prune())
 		assert.Equal(t, 3, left())
-		require.NoError(t, h.Erase(t.Context(), "k/2"))
+		require.NoError(t, h.Delete(t.Context(), "k/2"))
 		assert.Zero(t, left())
 	})
 }
@@ -361,7 +361,7 @@ func TestAnAuditChecksAndLabelsEveryField(t *testing.T) {
 		"/number", "/seller",
 	}, open(h.add("k")))
 	h.must(do(review.Edit, "/lines/1/name", `"Pitch"`), do(review.Edit, "/lines/0/name", `"rope"`), do(review.Accept, "", ""))
-	quality, err := h.Watch(t.Context())
+	quality, err := h.CheckAudits(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 7, 6}, []int{quality.Audits, quality.Accepted, quality.Right})
 	assert.Greater(t, quality.More, 100)

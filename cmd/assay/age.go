@@ -6,14 +6,17 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// olderThanFlag adds the flag of the commands that prune. The function gives the
-// time before which things go.
-func olderThanFlag(cmd *cobra.Command) func() (time.Time, error) {
-	age := cmd.Flags().Duration("older-than", 0, "how long ago they ended, such as 720h")
-	return func() (time.Time, error) {
+// olderThanFlag adds the flag of the commands that prune; since says from what the age counts.
+// The result is set, before the command runs, to the time before which things go.
+func olderThanFlag(cmd *cobra.Command, since string) *time.Time {
+	age := cmd.Flags().Duration("older-than", 0, "how long ago they "+since+", such as 720h")
+	before := new(time.Time)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *age <= 0 {
-			return time.Time{}, usagef("--older-than is required, and must be above 0")
+			return usagef("--older-than is required, and must be above 0")
 		}
-		return time.Now().Add(-*age), nil
+		*before = time.Now().Add(-*age)
+		return nil
 	}
+	return before
 }

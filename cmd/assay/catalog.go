@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -236,17 +235,14 @@ func newCatalogCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	open := existingDBFlag(prune)
-	age := prune.Flags().Duration("older-than", 0, "how long ago they ended, such as 2160h")
+	before := olderThanFlag(prune, "ended")
 	prune.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *age <= 0 {
-			return usagef("--older-than is required, and must be above 0")
-		}
 		return open.with(func(store assay.Store) error {
 			c, err := catalog.New(store, nil)
 			if err != nil {
 				return err
 			}
-			n, err := c.Prune(cmd.Context(), time.Now().Add(-*age))
+			n, err := c.Prune(cmd.Context(), *before)
 			notef(cmd, "records deleted: %d", n)
 			return err
 		})

@@ -234,21 +234,18 @@ func newDLQPruneCommand() *cobra.Command {
 	}
 	var f dlq.Filter
 	flags := cmd.Flags()
-	age := flags.Duration("older-than", 0, "how long ago they were last changed, such as 720h")
+	before := olderThanFlag(cmd, "were last changed")
 	flags.StringVar((*string)(&f.Status), "status", "", "only the resolved, discarded or open ones")
 	flags.StringVar(&f.Source, "source", "", "only those of a source: job, flow or chain")
 	flags.StringVar(&f.Name, "name", "", "only those of one job, blueprint or chain")
 	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
-		switch {
-		case *age <= 0:
-			return usagef("--older-than is required, and must be above 0")
-		case !slices.Contains([]dlq.Status{"", dlq.Resolved, dlq.Discarded, dlq.Open}, f.Status):
+		if !slices.Contains([]dlq.Status{"", dlq.Resolved, dlq.Discarded, dlq.Open}, f.Status) {
 			return usagef("--status is resolved, discarded or open, not %q", f.Status)
 		}
 		return nil
 	})
 	return withLetters(cmd, func(q *dlq.Queue, _ assay.Store, _ []string) error {
-		n, err := q.Prune(cmd.Context(), time.Now().Add(-*age), f)
+		n, err := q.Prune(cmd.Context(), *before, f)
 		notef(cmd, "dead letters deleted: %d", n)
 		return err
 	})

@@ -9,16 +9,13 @@ import (
 func newFlowPruneCommand() *cobra.Command {
 	c := newFlowCall("prune --older-than DURATION", "Delete the runs of all tenants that succeeded or were canceled long ago",
 		cobra.NoArgs, existingDBFlag)
-	cutoff := olderThanFlag(c.cmd)
+	before := olderThanFlag(c.cmd, "ended")
 	_ = c.cmd.Flags().MarkHidden("tenant")
 	return c.do(func(ctx context.Context, _ []string) error {
-		before, err := cutoff()
-		if err != nil {
-			return err
-		} else if c.cmd.Flag("tenant").Changed {
+		if c.cmd.Flag("tenant").Changed {
 			return usagef("pruning covers all tenants, so it takes no --tenant")
 		}
-		deleted, err := c.engine.Prune(ctx, before)
+		deleted, err := c.engine.Prune(ctx, *before)
 		notef(c.cmd, "runs deleted: %d", deleted)
 		return err
 	})

@@ -81,20 +81,17 @@ func newJobsPruneCommand() *cobra.Command {
 		Use: "prune --older-than DURATION NAME...", Short: "Delete the keys that ended long ago", Long: jobsPruneHelp,
 	}
 	open := existingDBFlag(cmd)
-	age := cmd.Flags().Duration("older-than", 0, "how long ago they ended, such as 720h")
+	before := olderThanFlag(cmd, "ended")
 	dead := cmd.Flags().Bool("dead", false, "also delete dead keys, with their dead letters")
 	cmd.Args = func(_ *cobra.Command, names []string) error {
-		switch {
-		case len(names) == 0:
+		if len(names) == 0 {
 			return usagef(`name the jobs to prune; "assay jobs list" shows them`)
-		case *age <= 0:
-			return usagef("--older-than is required, and must be above 0")
 		}
 		return nil
 	}
 	cmd.RunE = func(_ *cobra.Command, names []string) error {
 		return open.with(func(store assay.Store) error {
-			return pruneJobs(cmd, store, names, time.Now().Add(-*age), *dead)
+			return pruneJobs(cmd, store, names, *before, *dead)
 		})
 	}
 	return cmd

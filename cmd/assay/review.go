@@ -28,7 +28,7 @@ func newReviewCommand() *cobra.Command {
 "assay serve" has the same queue as pages, at /review/.`,
 	}
 	cmd.AddCommand(newReviewAdd(), newReviewList(), newReviewShow(), newReviewSet(), newReviewReject(),
-		newReviewExport(), newReviewStatus(), newReviewErase(), newReviewPrune())
+		newReviewExport(), newReviewStatus(), newReviewDelete(), newReviewPrune())
 	return cmd
 }
 
@@ -213,16 +213,16 @@ func newReviewStatus() *cobra.Command {
 	})
 }
 
-func newReviewErase() *cobra.Command {
+func newReviewDelete() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "erase KEY", Short: "Delete an item with its document and decisions", Args: cobra.ExactArgs(1),
+		Use: "delete KEY", Short: "Delete an item with its document and decisions", Args: cobra.ExactArgs(1),
 	}
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, args []string) error {
 		_, missing := desk.Get(ctx, args[0])
 		if assay.KindOf(missing) != assay.KindNotFound {
 			missing = nil
 		}
-		return errors.Join(desk.Erase(ctx, args[0]), missing) // An earlier try may have left parts of it.
+		return errors.Join(desk.Delete(ctx, args[0]), missing) // An earlier try may have left parts of it.
 	})
 }
 
@@ -230,12 +230,9 @@ func newReviewPrune() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "prune --older-than DURATION", Short: "Delete the items that ended long ago", Args: cobra.NoArgs,
 	}
-	age := cmd.Flags().Duration("older-than", 0, "how long ago they ended, such as 720h")
+	before := olderThanFlag(cmd, "ended")
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {
-		if *age <= 0 {
-			return usagef("--older-than is required, and must be above 0")
-		}
-		n, err := desk.Prune(ctx, time.Now().Add(-*age))
+		n, err := desk.Prune(ctx, *before)
 		notef(cmd, "items deleted: %d", n)
 		return err
 	})

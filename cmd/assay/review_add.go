@@ -75,7 +75,7 @@ func (c *reviewAdd) addAll(cmd *cobra.Command, queue *review.Queue[json.RawMessa
 			noteItem(cmd, item)
 		}
 	}
-	quality, err := queue.Watch(ctx)
+	quality, err := queue.CheckAudits(ctx)
 	switch {
 	case quality.Contradicted:
 		notef(cmd, "warning: audits refute the certified precision of %.4g%%", 100*quality.Certified)

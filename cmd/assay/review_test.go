@@ -71,7 +71,7 @@ func TestReviewFromFilesToLabels(t *testing.T) {
 
 	require.NoError(t, os.WriteFile("a.txt", []byte("Invoice A-1, total 13.50 EUR"), 0o644))
 	assert.Contains(t, add(1, "a.txt").stderr, "another document")
-	do(0, "erase", "a.txt")
+	do(0, "delete", "a.txt")
 	add(0, "--audit", "1", "a.txt")
 	assert.Contains(t, do(0, "list", "--reason", "audit").stdout, `"open":["/number","/tags","/total"]`)
 	assert.Contains(t, do(0, "prune", "--older-than", "1ns").stderr, "2")

@@ -111,18 +111,15 @@ func newWalkPrune() *cobra.Command {
 		Use: "prune --older-than DURATION", Short: "Delete the copies of pages that were read long ago",
 		Args: cobra.NoArgs,
 	}
-	age := cmd.Flags().Duration("older-than", 0, "how long ago they were last read, such as 720h")
+	before := olderThanFlag(cmd, "were last read")
 	open := existingDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *age <= 0 {
-			return usagef("--older-than is required, and must be above 0")
-		}
 		return open.with(func(store assay.Store) error {
 			crawler, err := crawl.New(&crawl.Options{Store: store})
 			if err != nil {
 				return err
 			}
-			n, err := crawler.Prune(cmd.Context(), time.Now().Add(-*age))
+			n, err := crawler.Prune(cmd.Context(), *before)
 			notef(cmd, "copies deleted: %d", n)
 			return err
 		})

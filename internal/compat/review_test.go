@@ -38,7 +38,7 @@ var reviewArea = area{
 			must(q.Decide(h.ctx, "ada", key, 0, rightTotal))
 		}
 		must(q.Decide(h.ctx, "ada", "finished", 1, acceptAll))
-		must(q.Watch(h.ctx))
+		must(q.CheckAudits(h.ctx))
 	},
 	view: func(h *host) map[string]any {
 		q := h.reviewQueue(nil)

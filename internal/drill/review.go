@@ -113,7 +113,7 @@ func (d *reviewDrill) run(ctx context.Context, most int, until string) (p phase,
 			err = json.Unmarshal(item.Value, &final)
 		}
 		if err == nil && item.Audit {
-			_, err = d.queue.Watch(ctx)
+			_, err = d.queue.CheckAudits(ctx)
 		}
 		if err != nil {
 			return p, err

@@ -52,8 +52,9 @@ type server struct {
 	views map[string]*view
 }
 
-// New returns the pages and the API of a queue, which work under any path prefix. user
-// is the host's authentication: an error or an empty name refuses the request, and
+// New returns the pages and the API of a queue, which work under any path prefix: give
+// the handler a subtree of an [http.ServeMux], or use [http.StripPrefix] with another router.
+// user is the host's authentication: an error or an empty name refuses the request, and
 // any other name is kept with the decisions.
 func New(desk *review.Desk, user func(*http.Request) (string, error), opts *Options) (http.Handler, error) {
 	s := &server{desk: desk, opts: *cmp.Or(opts, &Options{}), views: map[string]*view{}}

@@ -8,9 +8,9 @@ import (
 	"github.com/assay/assay/job"
 )
 
-// Erase deletes an item in whatever state, with its document, file, decisions, hand-over
-// and dead letter. The key is new afterwards. After an error, call Erase again.
-func (d *Desk) Erase(ctx context.Context, key string) error {
+// Delete erases an item in whatever state, with its document, file, decisions, hand-over
+// and dead letter. The key is new afterwards. After an error, call Delete again.
+func (d *Desk) Delete(ctx context.Context, key string) error {
 	if err := checkKey(key); err != nil {
 		return err
 	}
