@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 
 const projects = `
 name: projects
+selectors: {drop: .advert}
 fields:
   - {name: title, extract: The project's name}
   - {name: host, extract: Its university, entity: organization}
@@ -67,12 +69,15 @@ var catalogArea = area{
 		prompt := must(c.Prompt(h.ctx, "projects.lead"))
 		prompt.Extract = "The person who leads it"
 		must(c.SavePrompt(h.ctx, "ada", prompt))
+		h.NoError(c.DeleteSource(h.ctx, "ada", must(c.AddSource(h.ctx, "ada", "projects", "https://gone.example/")).ID))
+		h.keep("catalog.place")
 		must(c.AddSource(h.ctx, "ada", "projects", "https://lernraum.example/"))
 		stop := h.work(c.Run)
 		must(c.Wait(h.ctx, must(c.Start(h.ctx, "ada", nil)).ID, nil))
 		stop()
 		source, fields := extractions(h, c)
 		must(c.Decide(h.ctx, "ada", source, "lead", fields["lead"].Revision, catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`"Dr. Ada Beispiel"`)}))
+		h.NoError(c.Publish(h.ctx, "ada", func(context.Context) error { return nil }))
 
 		submitting := func(w assay.Write) bool { return w.Record.Kind == "job.state" }
 		must(newCatalog(h.dying(submitting), "").Start(h.ctx, "ada", nil))
@@ -85,6 +90,7 @@ var catalogArea = area{
 			"source": must(c.Source(h.ctx, source)), "document": must(c.Document(h.ctx, source)), "fields": fields,
 			"published": must(c.PublishedProfile(h.ctx, source)).Fields, "changes": must(c.Changes(h.ctx, catalog.ChangeFilter{})),
 			"runs": must(c.Reports(h.ctx, catalog.ReportFilter{})), "merged": must(c.Registry().Get(h.ctx, "old")),
+			"publication": must(c.Publication(h.ctx)),
 		}
 	},
 	carryOn: func(h *host) {
@@ -98,6 +104,12 @@ var catalogArea = area{
 		h.True(fields["city"].InReview())
 		must(c.Decide(h.ctx, "ada", source, "city", fields["city"].Revision, catalog.Decision{Action: catalog.Accept}))
 		h.Len(must(c.PublishedProfile(h.ctx, source)).Fields, 4)
+		if last := must(c.Publication(h.ctx)); !last.At.IsZero() {
+			h.True(last.Outdated)
+		}
+		for _, deleted := range h.records("catalog.place") {
+			h.Len(all(c.Sources(h.ctx, catalog.SourceFilter{After: deleted.Key})), 1, "paging goes on")
+		}
 		h.Equal("tu", must(c.Registry().Link(h.ctx, normalize.Mention{Text: "Alte Mühle"})).ID)
 	},
 }

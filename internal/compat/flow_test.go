@@ -144,6 +144,11 @@ var flowArea = area{
 	},
 	carryOn: func(h *host) {
 		o := newOffice(h) // Its model has no reply, so the agents cannot run again.
+		waiting := o.start(h, "waiting")
+		listening := all(o.Steps(h.ctx, waiting, flow.StepFilter{Waiting: true}))
+		h.Len(listening, 1)
+		h.Equal("each/1/approve", listening[0].ID)
+		must(o.console.Mark(h.ctx, waiting, console.Mark{Node: "draft", Verdict: console.Good})) // It reads the sweep.
 		h.work(o.engine.Run)
 		h.NoError(o.Retry(h.ctx, o.start(h, "failed")))
 		for _, key := range []string{"waiting", "failed", "crashed"} {

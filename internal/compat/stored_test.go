@@ -42,7 +42,9 @@ type area struct {
 	carryOn func(*host)
 }
 
-var areas = []area{jobArea, chainArea, flowArea, temporalArea, catalogArea, reviewArea}
+var areas = []area{
+	jobArea, chainArea, budgetArea, walkArea, flowArea, lifecycleArea, temporalArea, catalogArea, reviewArea,
+}
 
 // host is a program that has a store.
 type host struct {
@@ -71,6 +73,21 @@ func (h *host) work(run func(context.Context) error) (stop func()) {
 func (h *host) until(what string, holds func() bool) {
 	for ; !holds(); time.Sleep(poll) {
 		h.NoError(h.ctx.Err(), "waiting until %s", what)
+	}
+}
+
+// records lists a kind. An area that the first release lacked finds none in its databases.
+func (h *host) records(kind string) []assay.Record {
+	return all(h.store.List(h.ctx, assay.Query{Kind: kind}))
+}
+
+// keep lets the present records of a kind outlast their expiry, so that they can be read on any day.
+func (h *host) keep(kind string) {
+	records := h.records(kind)
+	h.NotEmpty(records, kind)
+	for _, rec := range records {
+		rec.Expires = time.Now().Add(century)
+		h.NoError(h.store.Commit(h.ctx, assay.Write{Record: rec, If: assay.IfAny}))
 	}
 }
 
