@@ -160,12 +160,14 @@ func TestConsumerIsNotTheVendorsFault(t *testing.T) {
 			assert.Equal(t, time.Second, c.Health().Tiers[0].P99)
 		},
 		"slower than its deadline": func(t *testing.T, c *chain.ProviderChain) {
-			for range assay.Stream(within(t, 5*time.Second), c, request("hi")) {
+			for _, err := range assay.Stream(within(t, 5*time.Second), c, request("hi")) {
+				assert.Contains(t, []assay.Kind{"", assay.KindTimeout}, assay.KindOf(err))
 				time.Sleep(5 * time.Second)
 			}
 		},
 		"leaves": func(t *testing.T, c *chain.ProviderChain) {
-			for range assay.Stream(t.Context(), c, request("hi")) {
+			for _, err := range assay.Stream(t.Context(), c, request("hi")) {
+				assert.NoError(t, err)
 				break
 			}
 		},
@@ -176,7 +178,8 @@ func TestConsumerIsNotTheVendorsFault(t *testing.T) {
 		},
 		"panics": func(t *testing.T, c *chain.ProviderChain) {
 			assert.PanicsWithValue(t, "boom", func() {
-				for range assay.Stream(t.Context(), c, request("hi")) {
+				for _, err := range assay.Stream(t.Context(), c, request("hi")) {
+					assert.NoError(t, err)
 					panic("boom")
 				}
 			})

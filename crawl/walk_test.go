@@ -201,7 +201,8 @@ func TestWalkResumesAndAsksOnlyForChanges(t *testing.T) {
 					return resp, err
 				}})
 		}
-		for doc := range fresh().Walk(t.Context(), origin+"/staff", &people) {
+		for doc, err := range fresh().Walk(t.Context(), origin+"/staff", &people) {
+			require.NoError(t, err)
 			if strings.HasSuffix(doc.URL, "/staff/7") {
 				break
 			}

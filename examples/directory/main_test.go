@@ -79,7 +79,7 @@ func TestSurvivesAKillAndPaysOnce(t *testing.T) {
 		t.Fatal("the program has ended early:", err)
 	}
 	assert.NoError(t, program.Process.Kill())
-	<-ended
+	assert.Error(t, <-ended)
 	close(killed)
 
 	getenv := func(name string) string { return map[string]string{"ASSAY_MODELS": spec}[name] }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/assay/assay"
@@ -65,9 +66,9 @@ func (a *app) serve(ctx context.Context) error {
 	a.password = cmp.Or(a.password, rand.Text())
 	a.log.Printf("Review at http://%s/review/ with any name and the password %s", listener.Addr(), a.password)
 	server := &http.Server{Handler: a.signedIn(mux), ReadHeaderTimeout: 10 * time.Second}
-	served := make(chan error)
-	go func() { served <- server.Serve(listener) }()
-	defer func() { <-served }()
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() { _ = server.Serve(listener) }) // It ends when the server is closed.
 	return errors.Join(queue.Run(ctx), server.Close())
 }
 

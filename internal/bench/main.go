@@ -160,7 +160,7 @@ func report(ctx context.Context, chosen []row, pages string, out, log io.Writer)
 		if r.allocs != nil {
 			target += fmt.Sprintf(", at most %g allocs", *r.allocs)
 		}
-		_, _ = fmt.Fprintf(out, line, mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), fmt.Sprintf("%.2f×", m.ratio),
+		_, _ = fmt.Fprintf(out, line, mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), fmt.Sprintf("%#.3g×", m.ratio),
 			fmt.Sprintf("(%.1f to %.1f)", m.low, m.high), fmt.Sprintf("%.0f/%.0f", m.ours.allocs, m.peer.allocs), target, r.peer)
 	}
 	if missed > 0 {

@@ -65,7 +65,10 @@ type Run struct {
 }
 
 // The kinds of record that the driver for Temporal keeps for each run.
-const Receipts, Parts = "temporal.receipt", "temporal.state"
+const (
+	Receipts = "temporal.receipt"
+	Parts    = "temporal.state"
+)
 
 // Kinds names the kinds of record in which the run's driver leaves keys that begin
 // with its id and a space. Any process can so delete them with the run.
