@@ -137,6 +137,13 @@ func (s *flowShow) run(ctx context.Context, run flow.Run) error {
 	return w.Flush()
 }
 
+func statusOf(run flow.Run) string {
+	if run.FailedItems > 0 {
+		return fmt.Sprintf("%s (failed items: %d)", run.Status, run.FailedItems)
+	}
+	return string(run.Status)
+}
+
 func elapsed(from, to time.Time) time.Duration {
 	if to.IsZero() {
 		to = time.Now()
@@ -192,7 +199,7 @@ func newFlowListCommand() *cobra.Command {
 				return err
 			}
 			_, _ = fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%s\n",
-				run.ID, run.Workflow, run.Version, run.Status, run.Started.Format(time.RFC3339), elapsed(run.Started, run.Ended))
+				run.ID, run.Workflow, run.Version, statusOf(run), run.Started.Format(time.RFC3339), elapsed(run.Started, run.Ended))
 		}
 		return w.Flush()
 	})

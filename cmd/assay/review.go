@@ -233,7 +233,7 @@ func newReviewPrune() *cobra.Command {
 	before := olderThanFlag(cmd, "ended")
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {
 		n, err := desk.Prune(ctx, *before)
-		notef(cmd, "items deleted: %d", n)
+		notef(cmd, "items deleted from the queue %s: %d", desk.Name(), n)
 		return err
 	})
 }

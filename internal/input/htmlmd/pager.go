@@ -21,6 +21,8 @@ var (
 			`[?&](?:after=|cursor=|p=\d\d?\b)|[/_-](?:page|seite|p)[/_:-]?\d+(?:/|\.\w+|\?|$)`)
 	// secondFile is the second page of a list that is a row of files.
 	secondFile = regexp.MustCompile(`[a-z][_-]?0?2\.\w+$`)
+	// lastNumber splits a path around its last number, if that is small enough to count pages.
+	lastNumber = regexp.MustCompile(`^(.*\D)(\d{1,3})(\D*)$`)
 	// saysNextPage leaves no doubt. saysNext also stands under teasers, slides and steps.
 	saysNextPage = anywhere(`
 		(?:next|following) (?:page|results|\d+)|(?:older|more|further) (?:posts|entries|results)
@@ -94,7 +96,7 @@ func (s *survey) leadsOn(n *node, text string) bool {
 		return true
 	case marked || onward || named && text == "":
 		return pageNumber.MatchString(href) || (onward || text == "") && inPager(n) ||
-			onward && (s.variesQuery(href) || secondFile.MatchString(href))
+			onward && (s.variesQuery(href) || secondFile.MatchString(href) || s.countsOn(href))
 	}
 	return false
 }
@@ -128,6 +130,27 @@ func (s *survey) variesQuery(href string) bool {
 	u, err := url.Parse(s.resolve(href))
 	return err == nil && s.base != nil && u.Path == s.base.Path && digitsOf(u.RawQuery) != "" &&
 		strings.Count(u.RawQuery, "=") > strings.Count(s.base.RawQuery, "=") && !strings.Contains(u.RawQuery, "id=")
+}
+
+// countsOn reports whether href is this page's path with its last number raised by one, or
+// the page 2 beside or below it.
+func (s *survey) countsOn(href string) bool {
+	u, err := url.Parse(s.resolve(href))
+	if err != nil || s.base == nil {
+		return false
+	}
+	this, next := lastNumber.FindStringSubmatch(s.base.Path), lastNumber.FindStringSubmatch(u.Path)
+	if next == nil {
+		return false
+	}
+	if this == nil || this[1] != next[1] || this[3] != next[3] {
+		folder, _ := path.Split(s.base.Path)
+		bare := next[3] == "/" || next[3] == path.Ext(next[3])
+		return next[2] == "2" && bare && (next[1] == folder || next[1] == s.base.Path+"/")
+	}
+	from, _ := leadingInt(this[2])
+	to, _ := leadingInt(next[2])
+	return to == from+1
 }
 
 // inPager reports whether n stands in the row of a list's page numbers.

@@ -1,10 +1,12 @@
 package htmlmd
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestContinuations(t *testing.T) {
@@ -42,4 +44,17 @@ func TestLoadsMore(t *testing.T) {
 	} {
 		assert.Equal(t, want, convert(t, src, Options{}).LoadsMore, src)
 	}
+}
+
+func TestAPlainNextToTheFollowingNumber(t *testing.T) {
+	for link, want := range map[[2]string]bool{
+		{"/staff/", "2.html"}: true, {"/staff", "/staff/2/"}: true, {"/staff/2.html", "3.html"}: true,
+		{"/team9.html", "team10.html"}: true, {"/staff/2.html", "7.html"}: false, {"/news/4711", "4712"}: false,
+		{"/blog/", "2-gute-gruende"}: false,
+	} {
+		base, err := url.Parse("https://site.example" + link[0])
+		require.NoError(t, err)
+		assert.Equal(t, want, (&survey{base: base}).countsOn(link[1]), link)
+	}
+	assert.Len(t, convert(t, `<a href="2.html">Weiter</a>`, Options{}).Continues, 1)
 }
