@@ -27,7 +27,6 @@ func TestTheMainJobOnARealModel(t *testing.T) {
 	_, url, _ := strings.Cut(testenv.Model(t, "ollama"), "@")
 	local, err := ollama.New(testenv.ModelName, &ollama.Options{
 		BaseURL: url, ContextTokens: 2048,
-		Extra: map[string]any{"options": map[string]any{"num_thread": 1}}, // On a busy machine, threads wait for each other for minutes.
 	})
 	require.NoError(t, err)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -27,7 +27,8 @@ func Model(t testing.TB, server string) string {
 		Missing(t, "the test model", "run scripts/local-model --fetch --model "+modelRepo)
 	}
 	cmd := exec.Command(filepath.Join(Root(t), "scripts", "local-model"),
-		"--server", server, "--model", modelRepo, "--port", strconv.Itoa(FreePort(t)))
+		"--server", server, "--model", modelRepo, "--port", strconv.Itoa(FreePort(t)),
+		"--threads", "1") // On a busy machine, threads wait for each other for minutes.
 	var log strings.Builder
 	cmd.Stderr = &log
 	stdout, err := cmd.StdoutPipe()
