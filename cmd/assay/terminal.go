@@ -18,7 +18,19 @@ type terminal struct {
 	w  *transform.Writer
 }
 
-func newTerminal(out io.Writer) *terminal { return &terminal{w: transform.NewWriter(out, escaper{})} }
+func newTerminal(out io.Writer) *terminal {
+	return &terminal{w: transform.NewWriter(nonEmpty{out}, escaper{})}
+}
+
+// nonEmpty drops empty writes, for which a pipe would wait.
+type nonEmpty struct{ io.Writer }
+
+func (w nonEmpty) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	return w.Writer.Write(p)
+}
 
 func (t *terminal) Write(p []byte) (int, error) {
 	t.mu.Lock()
