@@ -160,7 +160,7 @@ func report(ctx context.Context, chosen []row, pages string, out, log io.Writer)
 		if r.allocs != nil {
 			target += fmt.Sprintf(", at most %g allocs", *r.allocs)
 		}
-		_, _ = fmt.Fprintf(out, line, mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), fmt.Sprintf("%#.3g×", m.ratio),
+		_, _ = fmt.Fprintf(out, line, mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), times(m.ratio),
 			fmt.Sprintf("(%.1f to %.1f)", m.low, m.high), fmt.Sprintf("%.0f/%.0f", m.ours.allocs, m.peer.allocs), target, r.peer)
 	}
 	if missed > 0 {
@@ -178,4 +178,12 @@ func duration(ns float64) string {
 		ns /= float64(time.Microsecond)
 	}
 	return fmt.Sprintf("%.3g s", ns)
+}
+
+// times writes a ratio with two decimals, or with two digits if it is small.
+func times(ratio float64) string {
+	if ratio < 0.1 {
+		return fmt.Sprintf("%.2g×", ratio)
+	}
+	return fmt.Sprintf("%.2f×", ratio)
 }
