@@ -72,7 +72,7 @@ func runSoak(ctx context.Context, args []string, out io.Writer) error {
 	s := &soak{}
 	sites := httptest.NewServer(http.HandlerFunc(s.serve))
 	defer sites.Close()
-	if err := s.open(ctx, store, sites.URL, *keepAll); err != nil {
+	if err := s.open(ctx, store, sites.URL); err != nil {
 		return err
 	}
 	var workers sync.WaitGroup
@@ -86,7 +86,7 @@ func runSoak(ctx context.Context, args []string, out io.Writer) error {
 	for round := range *rounds {
 		began := time.Now()
 		if err = s.work(ctx, round); err == nil && !*keepAll {
-			err = s.prune(ctx, began)
+			err = s.prune(ctx, store, began)
 		}
 		const used = "SELECT (page_count - freelist_count) * page_size / 1024 " +
 			"FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
@@ -126,14 +126,10 @@ func (s *soak) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = fmt.Fprintf(w, page, s.round.Load(), strings.Trim(r.URL.Path, "/"))
 }
 
-func (s *soak) open(ctx context.Context, store assay.Store, sites string, keepAll bool) error {
-	cache := &chain.CacheOptions[int]{MaxAge: time.Second}
-	if keepAll {
-		cache = nil
-	}
+func (s *soak) open(ctx context.Context, store assay.Store, sites string) error {
 	tiers, err := chain.New([]chain.Tier[int, string]{
 		{Name: "model", Run: func(_ context.Context, n int) (string, error) { return fmt.Sprintf("%0500d", n), nil }},
-		chain.Cache[int, string]("cache", store, cache),
+		chain.Cache[int, string]("cache", store, nil),
 	}, nil)
 	if err != nil {
 		return err
@@ -198,7 +194,7 @@ func (s *soak) work(ctx context.Context, round int) error {
 	return errors.Join(append(errs, err)...)
 }
 
-func (s *soak) prune(ctx context.Context, before time.Time) error {
+func (s *soak) prune(ctx context.Context, store assay.Store, before time.Time) error {
 	for _, prune := range []func(context.Context, time.Time) (int, error){
 		s.job.Prune, s.job.PruneDead, s.engine.Prune, s.catalog.Prune,
 	} {
@@ -206,5 +202,6 @@ func (s *soak) prune(ctx context.Context, before time.Time) error {
 			return err
 		}
 	}
-	return nil
+	_, err := chain.Prune(ctx, store, before)
+	return err
 }
