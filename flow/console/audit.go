@@ -79,9 +79,12 @@ func (r *request) sweepSome() error {
 	return err
 }
 
-// sweepMarks erases those of the marks whose run is gone, and returns the last key that it saw.
+// sweepMarks erases those of the marks whose run is gone, and returns the key after which
+// to go on, or "" at the end.
 func (r *request) sweepMarks(q assay.Query) (last string, err error) {
+	seen := 0
 	for row, err := range audits.List(r.Context(), r.store, q) {
+		seen++
 		if last = row.Key; err == nil {
 			_, err = r.tenant.Get(r.Context(), last[strings.LastIndex(last, " ")+1:])
 		}
@@ -91,6 +94,9 @@ func (r *request) sweepMarks(q assay.Query) (last string, err error) {
 		if err != nil {
 			return "", err
 		}
+	}
+	if seen < q.Limit {
+		return "", nil
 	}
 	return last, nil
 }
