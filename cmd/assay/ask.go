@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/internal/input/textenc"
 )
 
@@ -39,9 +37,7 @@ far stays printed and the exit status is 1.`,
 	flags.IntVar(&f.opts.Attempts, "attempts", 0, "calls to each model (default the chain's)")
 	flags.DurationVar(&f.timeout, "timeout", 0, "time for a reply, or with --stream for each piece (default the model's)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(f.models) == 0 {
-			f.models = open.Split(os.Getenv("ASSAY_MODELS"))
-		}
+		f.models = modelSpecs(f.models)
 		if len(f.models) == 0 {
 			return usagef("name a model with --model or ASSAY_MODELS, such as ollama:qwen3")
 		} else if req.MaxTokens < 0 || f.opts.Attempts < 0 || f.timeout < 0 {

@@ -80,9 +80,7 @@ func (f *catalogFlags) prepare() error {
 	if f.site.BaseURL != "" && !isWeb {
 		return usagef("--base-url is an http or https address, such as https://uni.example/map/")
 	}
-	if len(f.models) == 0 {
-		f.models = open.Split(os.Getenv("ASSAY_MODELS"))
-	}
+	f.models = modelSpecs(f.models)
 	if len(f.prices) > 0 && len(f.prices) != len(f.models) {
 		return usagef("give one --price for each model, or none")
 	}

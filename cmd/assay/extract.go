@@ -88,15 +88,21 @@ func (f *extractFlags) prepare(cmd *cobra.Command) error {
 		}
 	}
 	f.opts.NoEvidence, f.opts.NoJudge = f.plain, f.plain || f.opts.NoJudge
-	if len(f.models) == 0 {
-		f.models = open.Split(os.Getenv("ASSAY_MODELS"))
-	}
+	f.models = modelSpecs(f.models)
 	var err error
 	if f.crawl.Files, err = f.files.sources(); err != nil || len(f.judges) == 0 {
 		return err
 	}
 	f.opts.Judge, err = f.chain(f.judges...)
 	return err
+}
+
+// modelSpecs returns the specs given with --model, or else those in ASSAY_MODELS.
+func modelSpecs(given []string) []string {
+	if len(given) > 0 {
+		return given
+	}
+	return open.Split(os.Getenv("ASSAY_MODELS"))
 }
 
 func (f *extractFlags) chain(specs ...string) (*chain.ProviderChain, error) {

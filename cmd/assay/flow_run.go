@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay/assay"
-	"github.com/assay/assay/adapter/open"
 	"github.com/assay/assay/flow"
 	"github.com/assay/assay/internal/input/datafile"
 )
@@ -35,9 +33,7 @@ func (c *flowCall) model() (assay.Provider, error) {
 			return nil, assay.Errorf(assay.KindUnavailable, "this command calls no model")
 		}), nil
 	}
-	if len(c.models) == 0 {
-		c.models = open.Split(os.Getenv("ASSAY_MODELS"))
-	}
+	c.models = modelSpecs(c.models)
 	if len(c.models) == 0 {
 		return nil, nil
 	}
