@@ -22,9 +22,21 @@ export function load(method, path, body) {
 
 let requested = 0;
 let shown = 0;
+/** @type {number[]} */
+let timers = [];
 
-/** Renews the live regions. One that is being edited keeps its input and its revision. */
-export async function refresh() {
+/**
+ * Renews the live regions, and again a few times afterwards. The server may have rendered
+ * a state that came and went between two of its polls, so that no event will correct it.
+ */
+export function refresh() {
+  for (const timer of timers) clearTimeout(timer);
+  timers = [1000, 4000, 16000].map((delay) => setTimeout(() => renew().catch(() => {}), delay));
+  return renew();
+}
+
+/** A region that is being edited keeps its input and its revision. */
+async function renew() {
   const turn = ++requested;
   const fresh = await load("GET", location.href);
   if (turn < shown) return;
