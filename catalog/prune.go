@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,9 +33,9 @@ func (c *Catalog) Prune(ctx context.Context, before time.Time) (int, error) {
 	var errs [7]error
 	counts[0], errs[0] = c.jobs.Prune(ctx, settled)
 	counts[1], errs[1] = c.pruneDead(ctx, settled)
-	counts[2], errs[2] = deleteOld(ctx, c.store, outcomes, settled, nil)
-	counts[3], errs[3] = deleteOld(ctx, c.store, changes, before, nil)
-	counts[4], errs[4] = deleteOld(ctx, c.store, runs, before, func(r Report) bool {
+	counts[2], errs[2] = outcomes.Purge(ctx, c.store, assay.Query{Before: settled}, nil)
+	counts[3], errs[3] = changes.Purge(ctx, c.store, assay.Query{Before: before}, nil)
+	counts[4], errs[4] = runs.Purge(ctx, c.store, assay.Query{Before: before}, func(r *Report) bool {
 		return r.Finished.IsZero() || !r.Finished.Before(before)
 	})
 	counts[5], errs[5] = c.pruneSpending(ctx, before)
@@ -61,39 +60,6 @@ func (c *Catalog) settledBefore(ctx context.Context, before time.Time) (time.Tim
 		}
 	}
 	return before, err
-}
-
-// deleteOld deletes a table's records from before a time, but for those that keep wants.
-func deleteOld[T any](
-	ctx context.Context, s assay.Store, t record.Table[T], before time.Time, keep func(T) bool,
-) (n int, err error) {
-	var writes []assay.Write
-	for row, err := range t.List(ctx, s, assay.Query{Before: before}) {
-		if err != nil {
-			return n, err
-		}
-		if keep == nil || !keep(row.Value) {
-			writes = append(writes, t.Delete(row.Key, assay.IfAny))
-		}
-		if len(writes) == assay.MaxWrites {
-			if err := s.Commit(ctx, writes...); err != nil {
-				return n, err
-			}
-			n, writes = n+len(writes), nil
-		}
-	}
-	rest, err := deleteAll(ctx, s, writes)
-	return n + rest, err
-}
-
-func deleteAll(ctx context.Context, s assay.Store, writes []assay.Write) (n int, err error) {
-	for part := range slices.Chunk(writes, assay.MaxWrites) {
-		if err := s.Commit(ctx, part...); err != nil {
-			return n, err
-		}
-		n += len(part)
-	}
-	return n, nil
 }
 
 // pruneDead deletes the dead jobs that nobody will replay, with their letters.
@@ -183,5 +149,5 @@ func (c *Catalog) pruneVersions(ctx context.Context, before time.Time) (int, err
 			writes = append(writes, versions.Delete(row.Key, assay.IfAny))
 		}
 	}
-	return deleteAll(ctx, c.store, writes)
+	return record.Erase(ctx, c.store, writes)
 }

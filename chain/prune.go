@@ -22,24 +22,5 @@ func Prune(ctx context.Context, store assay.Store, before time.Time) (deleted in
 	if now := time.Now(); before.After(now) {
 		before = now // Otherwise a busy chain would keep it from ending.
 	}
-	for batch := assay.MaxWrites; ; {
-		var deletes []assay.Write
-		for rec, err := range store.List(ctx, assay.Query{Kind: answerKind, Before: before, Limit: batch}) {
-			if err != nil {
-				return deleted, assay.Wrap(err)
-			}
-			deletes = append(deletes, record.Table[cached]{Kind: answerKind}.Delete(rec.Key, rec.Version))
-		}
-		if len(deletes) == 0 {
-			return deleted, nil
-		}
-		switch err := store.Commit(ctx, deletes...); {
-		case err == nil:
-			deleted += len(deletes)
-		case assay.KindOf(err) == assay.KindConflict: // An answer was renewed, and is not listed again.
-			batch = max(batch/2, 10)
-		default:
-			return deleted, assay.Wrap(err)
-		}
-	}
+	return record.Table[cached]{Kind: answerKind}.Purge(ctx, store, assay.Query{Before: before}, nil)
 }

@@ -42,9 +42,10 @@ func TestPrune(t *testing.T) {
 
 		n, err := chain.Prune(t.Context(), store, time.Time{})
 		assert.Equal(t, []any{0, nil}, []any{n, err})
-		commits := 0
 		first, err := chain.Prune(t.Context(), meddling{store, func() error {
-			if commits++; commits == 3 {
+			left, err := store.Count(t.Context(), assay.Query{Kind: "chain.answer", Before: before}, "")
+			require.NoError(t, err)
+			if left[""] < old-1 {
 				return assay.Errorf(assay.KindUnavailable, "the disk is full")
 			}
 			return ask(7) // This answer is renewed after it was listed.

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -176,27 +175,9 @@ func (c *Crawler) Prune(ctx context.Context, before time.Time) (int, error) {
 	if c.cache.store == nil || before.IsZero() {
 		return 0, nil
 	}
-	if _, err := c.cache.prune(ctx, openWalks.Kind, before); err != nil {
+	old := assay.Query{Before: before}
+	if _, err := openWalks.Purge(ctx, c.cache.store, old, nil); err != nil {
 		return 0, err
 	}
-	return c.cache.prune(ctx, snapshots.Kind, before)
-}
-
-func (c *cache) prune(ctx context.Context, kind string, before time.Time) (n int, err error) {
-	var deletes []assay.Write
-	for rec, err := range c.store.List(ctx, assay.Query{Kind: kind, Before: before}) {
-		if err != nil {
-			return 0, assay.Wrap(err)
-		}
-		// To lose a copy that is renewed meanwhile costs no more than a download.
-		old := assay.Record{Kind: kind, Key: rec.Key}
-		deletes = append(deletes, assay.Write{Op: assay.OpDelete, Record: old, If: assay.IfAny})
-	}
-	for batch := range slices.Chunk(deletes, assay.MaxWrites) {
-		if err := c.store.Commit(ctx, batch...); err != nil {
-			return n, assay.Wrap(err)
-		}
-		n += len(batch)
-	}
-	return n, nil
+	return snapshots.Purge(ctx, c.cache.store, old, nil)
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // maxLinkedText is the most bytes of text taken from a linked PDF, so that an
@@ -35,13 +36,14 @@ func fileText(p *page, linked bool) string {
 			text = text[:end]
 		}
 	}
-	return strings.ReplaceAll(steering.ReplaceAllStringFunc(text, blank), pageMark, "[Page  ")
+	blanked := []byte(text)
+	for i, r := range text {
+		if textenc.Steers(r) {
+			copy(blanked[i:], "   "[:utf8.RuneLen(r)])
+		}
+	}
+	return strings.ReplaceAll(string(blanked), pageMark, "[Page  ")
 }
-
-// steering matches control codes, and the characters that change the direction of writing.
-var steering = regexp.MustCompile(`[^\P{Cc}\n\t]|[\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
-func blank(s string) string { return strings.Repeat(" ", len(s)) }
 
 // addFile adds what a file has beside its text, of which so many bytes end the document so far.
 func addFile(doc *assay.Document, p *page, size int) {

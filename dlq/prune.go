@@ -44,39 +44,12 @@ func (q *Queue) Prune(ctx context.Context, before time.Time, f Filter) (n int, e
 		if err != nil {
 			return n, err
 		}
-		var old []assay.Write
-		for row, err := range entries.List(ctx, q.store, query) {
-			if err == nil && row.Value.Changed().Before(before) && (f.Key == "" || f.Key == row.Value.Key) {
-				if old = append(old, entries.Delete(row.Key, row.Version)); len(old) == assay.MaxWrites {
-					old, err = nil, q.erase(ctx, old, &n)
-				}
-			}
-			if err != nil {
-				return n, err
-			}
-		}
-		if err := q.erase(ctx, old, &n); err != nil {
+		erased, err := entries.Purge(ctx, q.store, query, func(e *Entry) bool {
+			return !e.Changed().Before(before) || f.Key != "" && f.Key != e.Key
+		})
+		if n += erased; err != nil {
 			return n, err
 		}
 	}
 	return n, nil
-}
-
-// erase commits and counts deletions, but for those of entries that have changed meanwhile.
-func (q *Queue) erase(ctx context.Context, deletions []assay.Write, n *int) error {
-	if len(deletions) == 0 {
-		return nil
-	}
-	switch err := q.store.Commit(ctx, deletions...); {
-	case err == nil:
-		*n += len(deletions)
-	case assay.KindOf(err) != assay.KindConflict:
-		return err
-	case len(deletions) > 1:
-		if err := q.erase(ctx, deletions[:len(deletions)/2], n); err != nil {
-			return err
-		}
-		return q.erase(ctx, deletions[len(deletions)/2:], n)
-	}
-	return nil
 }

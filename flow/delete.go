@@ -41,53 +41,42 @@ func (e *Engine) deleteRun(ctx context.Context, row record.Row[runRecord]) error
 			return err
 		}
 	}
-	s := sweeper{store: e.store, first: func() (w assay.Write, err error) {
-		r.Deleting = true
-		w, err = runs.Put(r.ID, r, row.Version)
-		row.Version = w.Record.Version
-		return w, err
-	}}
-	kinds := []string{steps.Kind, failures.Kind, waits.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind}
-	if err := s.sweep(ctx, key(r.ID, ""), slices.Concat(kinds, []string{cancels.Kind}, r.Driver.Kinds())); err != nil {
+	kinds := []string{
+		steps.Kind, failures.Kind, waits.Kind, messages.Kind, signals.Kind, values.Kind, blueprints.Kind, cancels.Kind,
+	}
+	owned, err := e.deletions(ctx, r.ID, append(kinds, r.Driver.Kinds()...))
+	if err != nil {
 		return err
 	}
-	return e.store.Commit(ctx, append(s.writes, runs.Delete(r.ID, row.Version))...)
-}
-
-// sweeper deletes records in as many commits as that takes. It leaves the last
-// writes to its caller, who adds the record that owns them.
-type sweeper struct {
-	store  assay.Store
-	writes []assay.Write
-	// first, if set, gives a write that goes with the first of several commits.
-	first func() (assay.Write, error)
-}
-
-func (s *sweeper) sweep(ctx context.Context, prefix string, kinds []string) error {
-	for _, kind := range kinds {
-		for rec, err := range s.store.List(ctx, assay.Query{Kind: kind, Prefix: prefix}) {
-			if err == nil && len(s.writes) == driver.MaxWrites {
-				err = s.flush(ctx)
-			}
-			if err != nil {
-				return err
-			}
-			gone := assay.Record{Kind: kind, Key: rec.Key}
-			s.writes = append(s.writes, assay.Write{Op: assay.OpDelete, Record: gone, If: assay.IfAny})
+	if len(owned) > driver.MaxWrites { // It takes several commits, between which the run is not whole.
+		r.Deleting = true
+		if row.Version, err = runs.Save(ctx, e.store, r.ID, r, row.Version); err != nil {
+			return err
 		}
 	}
-	return nil
+	return e.erase(ctx, owned, runs.Delete(r.ID, row.Version))
 }
 
-func (s *sweeper) flush(ctx context.Context) error {
-	b := batch{writes: s.writes}
-	if s.first != nil {
-		b.add(s.first())
+// deletions returns the deletion of the records of some kinds whose keys lie under owner's.
+func (e *Engine) deletions(ctx context.Context, owner string, kinds []string) (writes []assay.Write, err error) {
+	for _, kind := range kinds {
+		for rec, err := range e.store.List(ctx, assay.Query{Kind: kind, Prefix: key(owner, "")}) {
+			if err != nil {
+				return nil, err
+			}
+			writes = append(writes, record.Table[any]{Kind: kind}.Delete(rec.Key, assay.IfAny))
+		}
 	}
-	if s.writes, s.first = nil, nil; b.err != nil {
-		return b.err
+	return writes, nil
+}
+
+// erase commits deletions together with their owner's writes if they fit, and else before them.
+func (e *Engine) erase(ctx context.Context, deletions []assay.Write, owner ...assay.Write) error {
+	early := max(len(deletions)-driver.MaxWrites, 0)
+	if _, err := record.Erase(ctx, e.store, deletions[:early]); err != nil {
+		return err
 	}
-	return s.store.Commit(ctx, b.writes...)
+	return record.Commit(ctx, e.store, append(deletions[early:], owner...)...)
 }
 
 // Prune deletes the runs of all tenants that succeeded or were canceled before a
@@ -150,13 +139,15 @@ func (t *Tenant) DeleteWorkflow(ctx context.Context, workflow string) error {
 			return err
 		}
 	}
-	s := sweeper{store: t.e.store}
-	if err := s.sweep(ctx, key(row.Key, ""), []string{secrets.Kind, versions.Kind, blueprints.Kind}); err != nil {
+	owned, err := t.e.deletions(ctx, row.Key, []string{secrets.Kind, versions.Kind, blueprints.Kind})
+	if err != nil {
 		return err
 	}
-	b := batch{writes: append(s.writes, workflows.Delete(row.Key, row.Version))}
-	b.add(spent.Put(row.Key, &row.Value.Latest, assay.IfAny))
-	return t.e.commit(ctx, &b)
+	count, err := spent.Put(row.Key, &row.Value.Latest, assay.IfAny)
+	if err != nil {
+		return err
+	}
+	return t.e.erase(ctx, owned, workflows.Delete(row.Key, row.Version), count)
 }
 
 func (t *Tenant) hasOpenRuns(ctx context.Context, workflow string, version int) (bool, error) {

@@ -30,8 +30,13 @@ type crew struct {
 	closed, drained time.Time
 }
 
-// crews has an entry only while a Run is under way. It is the one thing that jobs
-// share beside their Store, because a crash is the whole process's.
+// crews is the library's one piece of process-wide state, and has an entry only while
+// a Run is under way.
+//
+// Counting crashes cannot tell a killer among healthy keys from a healthy key among ever
+// new killers. Only a try alone can, so separate Jobs must hold back for each other, and
+// with default options they share nothing but their Store. A mark in the Store would
+// hold back every other process too, and each claim would have to check it.
 var crews = struct {
 	sync.Mutex
 	of map[any]*crew

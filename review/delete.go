@@ -59,13 +59,8 @@ func (d *Desk) dropItem(ctx context.Context, key string) error {
 }
 
 func (d *Desk) dropRest(ctx context.Context, key string) error {
-	for part, err := range d.store.List(ctx, assay.Query{Kind: parts.Kind, Prefix: d.partPrefix(key)}) {
-		if err == nil {
-			err = d.store.Commit(ctx, parts.Delete(part.Key, assay.IfAny))
-		}
-		if err != nil {
-			return err
-		}
+	if _, err := parts.Purge(ctx, d.store, assay.Query{Prefix: d.partPrefix(key)}, nil); err != nil {
+		return err
 	}
 	return d.job.Delete(ctx, key)
 }

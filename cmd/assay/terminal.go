@@ -1,13 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
+
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 // terminal is an output on which text stays text: control codes and direction
@@ -55,9 +57,7 @@ func (escaper) Transform(dst, src []byte, atEOF bool) (written, read int, err er
 			return written, read, transform.ErrShortDst
 		}
 		r, size := utf8.DecodeRune(rest)
-		layout := r == '\n' || r == '\t' || r == '\r' && len(rest) > 1 && rest[1] == '\n'
-		overrides := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
-		if overrides || unicode.IsControl(r) && !layout {
+		if textenc.Steers(r) && !bytes.HasPrefix(rest, []byte("\r\n")) {
 			written += copy(dst[written:], fmt.Sprintf(`\u%04x`, r))
 		} else {
 			written += utf8.EncodeRune(dst[written:], r)

@@ -5,17 +5,21 @@ import (
 	"unicode"
 )
 
-// Plain returns text without what steers a terminal or turns the direction of
-// writing. Line breaks and tabs stay, and other control codes that part words become spaces.
+// Steers reports whether r steers a terminal or turns the direction of writing: a
+// control code other than a line feed or a tab, or a direction override.
+func Steers(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069
+}
+
+// Plain returns text without what [Steers]. Such codes that part words become spaces.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == '\n' || r == '\t':
-		case unicode.IsControl(r) && unicode.IsSpace(r):
+		case !Steers(r):
+			return r
+		case unicode.IsSpace(r):
 			return ' '
-		case unicode.IsControl(r), r >= 0x202a && r <= 0x202e, r >= 0x2066 && r <= 0x2069:
-			return -1
 		}
-		return r
+		return -1
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }

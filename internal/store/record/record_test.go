@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -55,4 +56,37 @@ func TestAnUnknownOutcomeIsReadBack(t *testing.T) {
 		_, err := counters.Save(t.Context(), silent{memory.NewStore(), commits}, "k", new(1), assay.IfAbsent)
 		assert.Equal(t, commits, err == nil)
 	}
+}
+
+// renewing rewrites some records before the first commit.
+type renewing struct {
+	assay.Store
+	once func()
+}
+
+func (s renewing) Commit(ctx context.Context, writes ...assay.Write) error {
+	s.once()
+	return s.Store.Commit(ctx, writes...)
+}
+
+func TestPurgeSparesWhatIsKeptOrChanges(t *testing.T) {
+	const all = 2*assay.MaxWrites + 10
+	s := memory.NewStore()
+	save := func(n int) {
+		_, err := counters.Save(t.Context(), s, fmt.Sprintf("%04d", n), &n, assay.IfAny)
+		require.NoError(t, err)
+	}
+	for n := range all {
+		save(n)
+	}
+	store := renewing{s, sync.OnceFunc(func() { save(0); save(700) })}
+	n, err := counters.Purge(t.Context(), store, assay.Query{ByKey: true}, func(n *int) bool { return *n == 1500 })
+	require.NoError(t, err)
+	assert.Equal(t, all-3, n)
+	var left []int
+	for row, err := range counters.List(t.Context(), s, assay.Query{ByKey: true}) {
+		require.NoError(t, err)
+		left = append(left, row.Value)
+	}
+	assert.Equal(t, []int{0, 700, 1500}, left)
 }
