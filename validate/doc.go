@@ -30,6 +30,10 @@
 //   - A heading such as "in thousands" scales its column, its line, or the table or
 //     paragraph after it. Years, percentages and rows of counts are left alone. Later
 //     figures of the same section and of those under it may have the scale.
+//   - A dash alone in a table's cell is the sign of the amount beside it if its column is one
+//     of signs, and means "none" if that column has other entries or a title of its own.
+//     Otherwise the amount may have either sign.
+//   - A masked identifier, such as "DE89 **** 3000", states only a value with the same mask.
 //   - A zone that stands apart from any time ("All times are CET") holds for the times
 //     without one. $, ¥ and kr state one of their currencies unless the text names another
 //     of them.
@@ -44,8 +48,7 @@
 // word after a number only if that touches it, stands before its currency, is in another
 // script, or looks like an abbreviation or a foreign scale. In Chinese and Japanese it
 // cannot tell where a word ends. A national phone number states any country code that the
-// text's other numbers do not contradict. A dash alone in a table's cell is an empty cell,
-// not the sign of the amount before it.
+// text's other numbers do not contradict.
 //
 // # Notes on schemas
 //

@@ -331,6 +331,8 @@ func (t *Text) asPrinted(places []Place, want *Mention) []Place {
 		}
 		if a := t.mentions[n].amount; a.doubt != "" {
 			v = v.and(maybe(a.doubt))
+		} else if a.sign != positive && want.amount.sign == positive {
+			v = v.and(maybe("its sign is not clear"))
 		} else if a.headed || a.scaled && p.to <= a.to && p.from >= a.from {
 			v = v.and(maybe("a heading or a range gives it a scale"))
 		}

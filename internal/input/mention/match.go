@@ -69,7 +69,8 @@ func (p passage) agrees(want passage, regrouped bool) verdict {
 		s := p.seam(n)
 		if m, ok := wanted.digits[offset]; ok {
 			v = v.and(sameSeam(s, want.seam(m), p.token(n).text))
-		} else if !regrouped || s.gap > newLine || s.marks == "," || s.decimal() && p.inNumber(n) {
+		} else if !regrouped || s.gap > newLine || s.marks == "," || strings.ContainsAny(s.marks, "*•") || s.hides() ||
+			s.decimal() && p.inNumber(n) {
 			return refuted
 		}
 	}
@@ -131,7 +132,7 @@ func (p passage) seams() seams {
 func (p passage) isCode() bool {
 	const shortest = 7
 	for n := range p.words {
-		if k := p.token(n); k.class != digits && (!k.upper() || len(k.text) > 6) {
+		if k := p.token(n); k.class != digits && !k.isMask() && (!k.upper() || len(k.text) > 6) {
 			return false
 		}
 	}
@@ -143,7 +144,7 @@ func sameSeam(a, b seam, after string) verdict {
 	switch {
 	case a.decimal() && b.decimal() && a.marks != b.marks && len(after) == 3:
 		return maybe("its mark may group thousands or start decimals")
-	case a.decimal() != b.decimal() && a.marks != b.marks && len(after) != 3:
+	case a.decimal() != b.decimal() && a.marks != b.marks && len(after) != 3, a.hides() && b.marks == "":
 		return refuted
 	}
 	return stated

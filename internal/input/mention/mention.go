@@ -78,6 +78,8 @@ type Text struct {
 	locale Locale
 	tokens []token
 	struck []Span
+	// maskedCodes are the identifiers with hidden characters, and masks the marks that hide them.
+	maskedCodes, masks []Span
 	// shown counts the tokens that are not in the target of a link.
 	shown    int
 	lines    []line
@@ -130,8 +132,8 @@ func Read(source string, locale Locale) *Text {
 // the token after them, or 0.
 func (t *Text) scan() {
 	readers := []func(int) int{
-		t.readEmail, t.readURL, t.readAccount, t.readDate, t.readTime, t.readPhone, t.readCode, t.readHanNumber,
-		t.readNumber, t.readNumberWords,
+		t.readMasked, t.readEmail, t.readURL, t.readAccount, t.readDate, t.readTime, t.readPhone, t.readCode,
+		t.readHanNumber, t.readNumber, t.readNumberWords,
 	}
 	numeric := map[string]bool{}
 	for i := 0; i < len(t.tokens); {
@@ -214,6 +216,14 @@ func (t *Text) Between(start, end int) []Mention {
 	all := t.mentions[:sort.Search(len(t.mentions), func(i int) bool { return t.mentions[i].from >= t.shown })]
 	all = all[sort.Search(len(all), func(i int) bool { return all[i].End > start }):]
 	return slices.Clip(all[:sort.Search(len(all), func(i int) bool { return all[i].Start >= end })])
+}
+
+// mentionAt returns the mention that holds a byte, or nil.
+func (t *Text) mentionAt(offset int) *Mention {
+	if found := t.Between(offset, offset+1); len(found) > 0 {
+		return &found[0]
+	}
+	return nil
 }
 
 // Struck reports whether the bytes between two offsets are struck out.

@@ -9,6 +9,7 @@ import (
 // settleNumbers gives the numbers their readings, once the whole text is known.
 func (t *Text) settleNumbers() {
 	t.decimal, t.moneyVotes = t.voteOnDecimals()
+	t.applySignCells()
 	t.shareScales()
 	t.applyHeadings()
 	for i := range t.mentions {

@@ -66,21 +66,6 @@ func (t *Text) bracket(a *amount, from, to int) int {
 // minusMarks are the bookkeepers' ways to write a minus in three tokens.
 var minusMarks = setOf("./. -/- (-) (s) (soll) (dr)")
 
-// sideCell returns the token of an S, H or the like that has a cell of its own after the
-// amount that ends at i, or after the cell with its currency. Otherwise it returns 0.
-func (t *Text) sideCell(start int) int {
-	i := start
-	for i < start+8 && (t.at(i).is("|", ";", `"`) || i > start && currencies[t.at(i).text] != "") {
-		i++
-	}
-	k, next := t.at(i), t.at(i+1)
-	if i > start && k.line == t.at(start-1).line && k.capital() && (next.ends() || next.is(";", `"`)) &&
-		k.is("s", "h", "soll", "haben", "d", "c", "dr", "cr") {
-		return i
-	}
-	return 0
-}
-
 // balanceWords name amounts that may be negative.
 var balanceWords = setOf(`loss losses deficit income profit result earnings balance net total discount refund adjustment
 	expenses verlust fehlbetrag ergebnis gewinn saldo summe rabatt`)
@@ -164,8 +149,6 @@ func (t *Text) signAfter(m *Mention, i int, figure bool) (int, sign) {
 		return i + 1, negative
 	case k.gap > wide:
 		return i, positive
-	case figure && t.sideCell(i) > 0:
-		return t.signAfter(m, t.sideCell(i), figure)
 	case figure && k.upper() && k.is("d", "c") && next.ends():
 		return i + 1, eitherSign
 	case minusWords[k.text] && (next.ends() || next.is(".", ",")):
@@ -189,8 +172,8 @@ func (t *Text) signAfter(m *Mention, i int, figure bool) (int, sign) {
 		return i + 1, eitherSign
 	case k.gap == touching && (figure || next.ends() && !isYear(m.amount.numeral)):
 		return i + 1, negative
-	case figure && next.ends() && k.near():
-		return i + 1, eitherSign
+	case figure && k.near() && (next.ends() || len(next.text) == 1 && next.alnum() && t.at(i+2).gap >= newLine):
+		return i + 1, eitherSign // On a receipt, the class of its tax may follow.
 	}
 	return i, positive
 }

@@ -109,6 +109,7 @@ const (
 // tokenize fills t.tokens. The targets of links come last, so that they do not part the words around them.
 func (t *Text) tokenize() {
 	t.tokens = make([]token, 0, len(t.source)/4+1)
+	t.findMasked()
 	targets := t.cut(0, len(t.source))
 	t.shown = len(t.tokens)
 	for _, target := range targets {
@@ -121,7 +122,11 @@ func (t *Text) tokenize() {
 func (t *Text) cut(i, end int) (targets [][2]int) {
 	text, space := t.source[:end], barrier
 	for i < end {
-		if k, ok := plainToken(text, i); ok {
+		k, ok := plainToken(text, i)
+		if !ok && t.masks != nil {
+			k, ok = t.maskToken(i)
+		}
+		if ok {
 			k.gap, space, i = space, touching, k.end
 			t.push(k)
 			continue
@@ -147,7 +152,7 @@ func (t *Text) cut(i, end int) (targets [][2]int) {
 			space = widen(space, r, strings.HasPrefix(text[i:], "\r\n"))
 		case isEmphasis(text, i, r):
 		default:
-			k := cutToken(text, i)
+			k = cutToken(text, i)
 			if size = k.end - i; strings.ContainsAny(k.raw, "\u0335\u0336") { // A stroke through each character.
 				space = barrier
 			} else {
@@ -214,6 +219,10 @@ func isEmphasis(text string, i int, r rune) bool {
 	before, _ := around(text, i)
 	_, after := around(text, i+1)
 	if r == '*' {
+		if before == ' ' && after == ' ' {
+			before, _ = around(text, i-1)
+			_, after = around(text, i+2)
+		}
 		return !unicode.IsDigit(before) || !unicode.IsDigit(after)
 	}
 	return before != '\\' && (!isAlnum(before) || !isAlnum(after))

@@ -105,7 +105,7 @@ func (t *Text) markKey(i int) string {
 	k, before, next := t.at(i), t.at(i-1), t.at(i+1)
 	first, _ := utf8.DecodeRuneInString(k.text)
 	switch {
-	case t.isGrade(i):
+	case t.isGrade(i), k.isMask():
 		return k.text
 	case k.is("+") && !next.tightDigits() && !next.is("+"):
 		return "&"
