@@ -30,6 +30,7 @@ func taskKey(run, source string) string { return run + "/" + source }
 type pass struct {
 	*Catalog
 	task
+	id    string
 	job   job.Info
 	meter meter
 	// unreadable says that the site is why the pass failed.
@@ -41,7 +42,7 @@ const cleanupTimeout = 10 * time.Second
 
 // process is the job's stage.
 func (c *Catalog) process(ctx context.Context, t task) (struct{}, error) {
-	p := &pass{Catalog: c, task: t}
+	p := &pass{Catalog: c, task: t, id: assay.NewVersion()[:10]}
 	p.job, _ = job.Current(ctx)
 	e, err := p.claim(ctx)
 	if err != nil {
@@ -72,7 +73,7 @@ func (p *pass) claim(ctx context.Context) (entry, error) {
 				return job.Snooze(time.Second)
 			}
 		}
-		e.Status, e.Task = SourceRunning, p.job.Key
+		e.Status, e.Task, e.Pass = SourceRunning, p.job.Key, p.id
 		return nil
 	})
 	if err != nil || e.Dead == "" || e.Dead == p.job.Key || p.task.Run == "" {
@@ -84,6 +85,10 @@ func (p *pass) claim(ctx context.Context) (entry, error) {
 	}
 	return e, p.jobs.Delete(ctx, e.Dead)
 }
+
+// holds reports whether no other pass has taken the source since, as one does from a
+// frozen worker. A process of an earlier release drops the id, and keeps only the task.
+func (p *pass) holds(e *entry) bool { return e.Task == p.job.Key && cmp.Or(e.Pass, p.id) == p.id }
 
 func (p *pass) run(ctx context.Context, e entry) error {
 	plan, err := p.plan(ctx, e.Category)
@@ -116,6 +121,9 @@ func (p *pass) run(ctx context.Context, e entry) error {
 	defer cancel()
 	var wait error
 	err = p.changeProfile(ctx, e.ID, func(b *batch, e *entry, fields values) error {
+		if !p.holds(e) {
+			return job.Snooze(time.Second)
+		}
 		before := maps.Clone(fields)
 		next, wait = p.advance(plan, fields, fresh, docDigest)
 		guard.apply(fields, next)
@@ -219,17 +227,14 @@ func (p *pass) fail(ctx context.Context, claimed entry, cause error) error {
 	}
 	final := !waits && (!failure.Kind.Transient() || p.job.Attempt >= p.opts.Jobs.Attempts)
 	_, err := p.changeEntry(ctx, p.task.Source, func(e *entry) error {
-		if e.Task != p.job.Key {
+		if !p.holds(e) {
 			return nil
 		}
 		if e.Status = SourceQueued; failure.Kind != assay.KindCanceled {
 			e.Err = failure
 		}
 		if final {
-			e.Status, e.Stale, e.Dead = SourceFailed, !e.Checked.IsZero(), p.job.Key
-			if e.Stale {
-				e.Status = SourceStale
-			}
+			e.giveUp(failure)
 		}
 		return nil
 	})
@@ -238,6 +243,14 @@ func (p *pass) fail(ctx context.Context, claimed entry, cause error) error {
 	}
 	warn(ctx, err)
 	return failure
+}
+
+// giveUp notes that the source's task has gone to the dead letters.
+func (e *entry) giveUp(why *assay.Error) {
+	e.Status, e.Err, e.Stale, e.Dead = SourceFailed, why, !e.Checked.IsZero(), e.Task
+	if e.Stale {
+		e.Status = SourceStale
+	}
 }
 
 // spend adds usage to what a run has spent today.

@@ -35,6 +35,8 @@ type entry struct {
 	ReadBy    string `json:"read_by,omitempty"`
 	ChangedBy string `json:"changed_by,omitempty"`
 	Dead      string `json:"dead,omitempty"`
+	// Pass is the id of the pass that last took it.
+	Pass string `json:"pass,omitempty"`
 
 	// RetryAt is when the first failed field is due.
 	RetryAt time.Time `json:"retry_at,omitzero"`
@@ -294,12 +296,3 @@ func find[T any](ctx context.Context, s assay.Store, t record.Table[T], what, ke
 
 // now returns the time as a Store keeps it.
 func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return assay.Wrap(ctx.Err())
-	}
-}

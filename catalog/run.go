@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 
@@ -175,7 +176,7 @@ func (c *Catalog) Reports(ctx context.Context, f ReportFilter) ([]Report, error)
 // ctx ends first, the run goes on.
 func (c *Catalog) Wait(ctx context.Context, run string, progress func(Report)) (Report, error) {
 	var last Report
-	for wait := 10 * time.Millisecond; ; wait = min(wait*3/2, time.Second) {
+	for pause := 10 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
 		r, err := c.Report(ctx, run)
 		switch {
 		case assay.KindOf(err) == assay.KindUnavailable: // The workers ride that out too.
@@ -190,7 +191,7 @@ func (c *Catalog) Wait(ctx context.Context, run string, progress func(Report)) (
 		default:
 			last = r
 		}
-		if err := pause(ctx, wait); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return last, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 	"github.com/assay/assay/job"
 )
 
@@ -26,8 +27,8 @@ func (c *Catalog) Run(ctx context.Context) error {
 	defer stop()
 	sweeper.Go(func() {
 		for {
-			warn(ctx, errors.Join(c.resumeRuns(ctx), c.queueRedos(ctx), c.expire(ctx)))
-			if pause(ctx, c.opts.Sweep) != nil {
+			warn(ctx, errors.Join(c.resumeRuns(ctx), c.noteBuried(ctx), c.queueRedos(ctx), c.expire(ctx)))
+			if wait.For(ctx, c.opts.Sweep) != nil {
 				return
 			}
 		}
@@ -46,6 +47,23 @@ func (c *Catalog) resumeRuns(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// noteBuried gives up the sources whose jobs died with no pass left to say so.
+func (c *Catalog) noteBuried(ctx context.Context) error {
+	running := map[string]string{"status": string(SourceRunning)}
+	return c.walk(ctx, running, "", func(row record.Row[entry]) (bool, error) {
+		status, err := c.jobs.Get(ctx, row.Value.Task)
+		if err == nil && status.State == job.Dead {
+			_, err = c.changeEntry(ctx, row.Key, func(e *entry) error {
+				if e.Status == SourceRunning && e.Task == status.Key && e.Pass == row.Value.Pass {
+					e.giveUp(status.Err)
+				}
+				return nil
+			})
+		}
+		return true, ignoreNotFound(err)
+	})
 }
 
 // expire closes the runs that have ended, and deletes old jobs and what the retention lets go.
