@@ -259,7 +259,12 @@ func (b *Breaker) Status() Status {
 }
 
 // State returns the breaker's state.
-func (b *Breaker) State() State { return b.Status().State }
+func (b *Breaker) State() State {
+	if b.current.Load().state == Closed {
+		return Closed
+	}
+	return b.Status().State
+}
 
 // ForceOpen refuses all calls until [Breaker.Reset] or [Breaker.ForceClosed].
 func (b *Breaker) ForceOpen() { b.set(&period{state: Open, forced: true}) }

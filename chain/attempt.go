@@ -16,6 +16,8 @@ type tier[In, Out any] struct {
 	spec    Tier[In, Out]
 	hook    hook[In, Out]
 	flights flights[Out]
+	// mute is whether its outputs cannot be replies, so that the hook need not be asked about them.
+	mute bool
 }
 
 // run gives the tier its turn, which lasts until end unless that is zero.
@@ -204,7 +206,9 @@ func (t *tier[In, Out]) attempt(ctx context.Context, cl *call, in In, p *pass, r
 	t.announce(ctx)
 
 	var charged assay.Usage
-	o.usage, charged = t.hook.account(in, o)
+	if !t.mute {
+		o.usage, charged = t.hook.account(in, o)
+	}
 	t.leave(ctx, p, charged, o.err)
 	r.usage, r.err, r.end = r.usage.Add(o.usage), o.err, p.at.Add(o.latency)
 	if o.err == nil {

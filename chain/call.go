@@ -26,9 +26,11 @@ func (t *tier[In, Out]) call(ctx context.Context, cl *call, in In, p *pass, o *o
 		f = &feed{stream: cl.stream, gate: t.gate, ctx: ctx, start: p.at}
 	}
 	out, l, err := t.invoke(ctx, in, p, f, o)
-	var said assay.Origin
-	if err == nil {
-		o.usage, said, err = t.hook.open(out)
+	if err == nil && !t.mute {
+		var said assay.Origin
+		if o.usage, said, err = t.hook.open(out); err == nil {
+			o.inner = said.Within(o.inner)
+		}
 	}
 	if err != nil {
 		o.err = t.classify(ctx, err, l)
@@ -37,8 +39,10 @@ func (t *tier[In, Out]) call(ctx context.Context, cl *call, in In, p *pass, o *o
 		t.judge(ctx, p, o.err, l, o.began)
 	} else {
 		t.heed(ctx, p, true, nil)
-		o.out, o.inner = out, said.Within(o.inner)
-		if o.reason = t.hook.check(ctx, in, out); o.reason != nil {
+		if o.out = out; !t.mute {
+			o.reason = t.hook.check(ctx, in, out)
+		}
+		if o.reason != nil {
 			o.err = t.rejected(o.reason)
 			p.permit.Release()
 		} else {

@@ -78,7 +78,7 @@ func (c *Chain[In, Out]) add(spec Tier[In, Out]) error {
 		degraded: i > 0 && !spec.Equal, reasks: spec.hook != nil,
 	}}
 	if t.hook == nil {
-		t.hook = plain[In, Out]{model: spec.Model != ""}
+		t.hook, t.mute = plain[In, Out]{model: spec.Model != ""}, !mayBeReply[Out]()
 	}
 	policy, err := t.hook.policy(spec.Policy)
 	if err != nil {

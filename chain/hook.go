@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"reflect"
 	"time"
 
 	"github.com/assay/assay"
@@ -88,6 +89,10 @@ func asRequest[In any](in In) *assay.Request {
 func asReply[Out any](out Out) *assay.Response {
 	reply, _ := any(out).(*assay.Response)
 	return reply
+}
+
+func mayBeReply[Out any]() bool {
+	return reflect.TypeFor[*assay.Response]().AssignableTo(reflect.TypeFor[Out]())
 }
 
 // rejects returns why in, if it is a request, rejects out, if that is a reply.

@@ -71,8 +71,10 @@ func newPacer() *pacer {
 
 // due returns when the next call may start, and whether only the ramp holds it back.
 func (p *pacer) due(now time.Time, ramps bool) (at time.Time, ramp bool) {
-	if quiet := now.Sub(p.lastRefused); p.base > 0 && quiet > forgetAfter && (!p.stalled || quiet > 10*forgetAfter) {
-		p.reset()
+	if p.base > 0 {
+		if quiet := now.Sub(p.lastRefused); quiet > forgetAfter && (!p.stalled || quiet > 10*forgetAfter) {
+			p.reset()
+		}
 	}
 	if p.window > firstWindow && p.flight == 0 && now.Sub(p.lastSent) > forgetAfter {
 		p.window = firstWindow

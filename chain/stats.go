@@ -22,7 +22,7 @@ const (
 // counts are a chain's calls or a tier's attempts.
 type counts struct{ calls, failed, slow, answers, fallbacks int }
 
-func (c *counts) add(d counts, sign int) {
+func (c *counts) add(d *counts, sign int) {
 	c.calls += sign * d.calls
 	c.failed += sign * d.failed
 	c.slow += sign * d.slow
@@ -36,13 +36,13 @@ type window struct {
 	sum   counts
 }
 
-func (w *window) add(step int64, d counts) {
+func (w *window) add(step int64, d *counts) {
 	w.steps[step%windowSteps].add(d, 1)
 	w.sum.add(d, 1)
 }
 
 func (w *window) clear(step int64) {
-	w.sum.add(w.steps[step%windowSteps], -1)
+	w.sum.add(&w.steps[step%windowSteps], -1)
 	w.steps[step%windowSteps] = counts{}
 }
 
@@ -116,7 +116,7 @@ func (g *gate) recordAttempt(now time.Time, latency, first time.Duration, failur
 	default:
 		d.failed, s.lastError = 1, failure
 	}
-	s.window.add(c.step, d)
+	s.window.add(c.step, &d)
 	s.latencies.add(latency, latencySamples)
 }
 
@@ -143,9 +143,9 @@ func (c *Control) recordCall(ctx context.Context, now time.Time, by *gate, degra
 	}
 	c.mu.Lock()
 	c.advance(now)
-	c.calls.add(c.step, d)
+	c.calls.add(c.step, &d)
 	if by != nil {
-		by.stats.window.add(c.step, counts{answers: 1})
+		by.stats.window.add(c.step, &counts{answers: 1})
 	}
 	events := c.review()
 	c.mu.Unlock()
