@@ -18,7 +18,7 @@ func (t *turn) finishRun() error {
 	if err != nil {
 		return err
 	}
-	switch canceled, err := t.x.lookout.canceled(t.ctx, t.x.store, t.x.run.ID); {
+	switch canceled, err := t.x.lookout.canceled(t.ctx, t.x.store, t.x.run.ID, 0); {
 	case err != nil:
 		return err
 	case canceled && status == Failed:
