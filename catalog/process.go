@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/alert"
 	"github.com/assay/assay/job"
 )
 
@@ -272,8 +273,6 @@ func (c *Catalog) addSpending(ctx context.Context, b *batch, s spending) error {
 // warn tells the observers of an error that does not stop the work.
 func warn(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
-		assay.Emit(ctx, assay.Event{
-			Type: assay.EventWarning, Stage: jobName, Start: time.Now(), Err: err, Message: err.Error(),
-		})
+		alert.Warn(ctx, jobName, err.Error(), err)
 	}
 }

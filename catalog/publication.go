@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // Publication says when the site was last published.
@@ -42,8 +43,7 @@ func (c *Catalog) Publish(ctx context.Context, by string, build func(context.Con
 	if err != nil {
 		return err
 	}
-	stage := assay.Stage[any, any](func(ctx context.Context, _ any) (any, error) { return nil, build(ctx) })
-	if _, err := stage.Run(ctx, nil); err != nil {
+	if err := shield.Call(func() error { return build(ctx) }); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/input/checkdigit"
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/input/mention"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/input/textenc"
@@ -20,21 +21,14 @@ const maxValueBytes = 64 << 10
 
 // decode returns a JSON value with its numbers as they are written, or nil.
 func decode(value json.RawMessage) (v any) {
-	dec := json.NewDecoder(bytes.NewReader(value))
-	dec.UseNumber()
-	if dec.Decode(&v) != nil {
-		return nil
-	}
+	_ = exactjson.Decode(value, &v)
 	return v
 }
 
 // encode returns the JSON of plain data.
 func encode(v any) json.RawMessage {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // Plain data always encodes.
-	return bytes.TrimSpace(out.Bytes())
+	data, _ := exactjson.Encode(v) // Plain data always encodes.
+	return data
 }
 
 // plainValue returns a JSON value whose strings are [textenc.Plain].

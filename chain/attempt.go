@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // tier runs one Tier of a chain.
@@ -131,7 +132,7 @@ func (g *gate) again(ctx context.Context, turn *turn, p *pass, e *assay.Error) b
 		return false
 	}
 	if g.retry.OnRetry != nil {
-		if err := guarded(ctx, func() error { g.retry.OnRetry(p.n, wait, assay.Wrap(e)); return nil }); err != nil {
+		if err := shield.Call(func() error { g.retry.OnRetry(p.n, wait, assay.Wrap(e)); return nil }); err != nil {
 			assay.Emit(ctx, g.event(assay.EventWarning, "OnRetry has failed", err))
 		}
 	}
@@ -139,14 +140,6 @@ func (g *gate) again(ctx context.Context, turn *turn, p *pass, e *assay.Error) b
 		sleep(ctx, wait) // Admission notices a context that has ended.
 	}
 	return true
-}
-
-// guarded calls a function of the host and turns its panic into an error.
-func guarded(ctx context.Context, fn func() error) error {
-	_, err := assay.Stage[struct{}, struct{}](func(context.Context, struct{}) (struct{}, error) {
-		return struct{}{}, fn()
-	}).Run(ctx, struct{}{})
-	return err
 }
 
 // outcome is how one call of a tier's stage ended.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // CacheOptions configure [Cache].
@@ -98,7 +99,7 @@ func (c *cache[In, Out]) find(ctx context.Context, key string, in In) (record.Ro
 func (c *cache[In, Out]) remember(ctx context.Context, in In, out Out, origin assay.Origin) error {
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	return guarded(ctx, func() error {
+	return shield.Call(func() error {
 		key, err := c.key(in)
 		if err != nil {
 			return err

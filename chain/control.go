@@ -98,7 +98,7 @@ func (c *Control) Warnings() []string { return slices.Clone(c.warnings) }
 func (c *Control) announceWarnings(ctx context.Context) {
 	if len(c.warnings) > 0 && !c.warned.Swap(true) {
 		for _, w := range c.warnings {
-			assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: c.opts.Name, Start: time.Now(), Message: w})
+			alert.Warn(ctx, c.opts.Name, w, nil)
 		}
 	}
 }

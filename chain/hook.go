@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // hook is all that the core of a chain knows about what a tier's calls mean. The
@@ -101,5 +102,5 @@ func rejects[In, Out any](ctx context.Context, in In, out Out) error {
 	if req == nil || req.Check == nil || reply == nil {
 		return nil
 	}
-	return guarded(ctx, func() error { return req.Check(reply) })
+	return shield.Call(func() error { return req.Check(reply) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // Source is the [dlq.Entry.Source] of what a manual tier has parked.
@@ -93,7 +94,7 @@ func (t *tier[In, Out]) runManual(ctx context.Context, cl *call, in In, causes [
 		event.InputSize = assay.SizeOf(in)
 		ctx = assay.Begin(ctx, *event)
 	}
-	r.gate, r.err = t.gate, t.cause(guarded(ctx, func() error { return t.spec.park(ctx, in, reason) }))
+	r.gate, r.err = t.gate, t.cause(shield.Call(func() error { return t.spec.park(ctx, in, reason) }))
 	event.Latency, event.Err = time.Since(event.Start), r.err
 	t.recordAttempt(time.Now(), event.Latency, event.Latency, r.err.Kind, assay.Usage{})
 	assay.Emit(ctx, *event)

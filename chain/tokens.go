@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 	"github.com/assay/assay/internal/wire"
 )
 
@@ -132,7 +133,7 @@ const (
 
 func (p *provider) inputTokens(req *assay.Request) (n int) {
 	count := func() error { n = p.countTokens(req); return nil }
-	if p.countTokens != nil && guarded(context.Background(), count) == nil {
+	if p.countTokens != nil && shield.Call(count) == nil {
 		return max(n, 0)
 	}
 	n = messageOverhead + textTokens(req.System) + textTokens(string(req.Schema))

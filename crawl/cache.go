@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/alert"
 )
 
 const (
@@ -145,7 +146,7 @@ func (c *cache) endWalk(ctx context.Context, key string) {
 func warnOfStore(ctx context.Context, err error) {
 	if err != nil {
 		message := fmt.Sprintf("the store failed, so a page is downloaded in full (%s)", assay.KindOf(err))
-		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: "crawl", Err: err, Message: message})
+		alert.Warn(ctx, "crawl", message, err)
 	}
 }
 

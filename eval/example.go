@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/input/table"
 )
 
@@ -108,9 +108,7 @@ func invalid(err error) error { return &assay.Error{Kind: assay.KindInvalidInput
 
 func readExample(raw []byte, load func(string) (*assay.Document, error)) (Example, error) {
 	var s stored
-	dec := json.NewDecoder(bytes.NewReader(raw))
-	dec.UseNumber()
-	if err := dec.Decode(&s); err != nil {
+	if err := exactjson.Decode(raw, &s); err != nil {
 		return Example{}, fmt.Errorf(`it must be an object with "labels" and one of "text", "file" and "document": %w`, err)
 	}
 	ex := s.Example

@@ -12,6 +12,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/reply/schema"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // Extractor turns documents into values of type T. It is safe for concurrent use.
@@ -127,8 +128,7 @@ func (e *Extractor[T]) check(ctx context.Context, data json.RawMessage) error {
 	}
 	var errs []error
 	for _, check := range e.checks {
-		_, err := assay.Stage[T, any](func(ctx context.Context, v T) (any, error) { return nil, check(ctx, v) }).Run(ctx, value)
-		errs = append(errs, err)
+		errs = append(errs, shield.Call(func() error { return check(ctx, value) }))
 	}
 	return errors.Join(errs...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
@@ -61,13 +62,11 @@ func marshal(v any) json.RawMessage {
 	if text, ok := v.(string); ok && !strings.ContainsFunc(text, mayBeEscaped) {
 		return append(append(append(make([]byte, 0, len(text)+2), '"'), text...), '"')
 	}
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if enc.Encode(v) != nil {
+	data, err := exactjson.Encode(v)
+	if err != nil {
 		return json.RawMessage(null)
 	}
-	return bytes.TrimSpace(buf.Bytes())
+	return data
 }
 
 func mayBeEscaped(r rune) bool {

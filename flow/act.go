@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/workflow/machine"
-	"github.com/assay/assay/internal/workflow/template"
 	"github.com/assay/assay/retry"
 )
 

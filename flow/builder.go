@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/assay/assay/internal/workflow/template"
+	"github.com/assay/assay/flow/internal/template"
 )
 
 // Builder assembles a [Blueprint]. Values are anything that encodes as JSON.

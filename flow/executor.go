@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
 	"github.com/assay/assay/internal/workflow/machine"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 // executor runs the steps of one run, under any driver.

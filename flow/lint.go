@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/workflow/template"
+	"github.com/assay/assay/flow/internal/template"
 )
 
 // Warnings returns what is valid in a blueprint and yet probably not meant: a ${…}

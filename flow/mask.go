@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/internal/workflow/template"
+	"github.com/assay/assay/flow/internal/template"
 )
 
 const mask = "[secret]"

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/reply/schema"
-	"github.com/assay/assay/internal/workflow/template"
 	"github.com/assay/assay/validate"
 )
 

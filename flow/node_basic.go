@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay/assay/internal/workflow/template"
+	"github.com/assay/assay/flow/internal/template"
 )
 
 // builtIn returns the node types of every engine. They are actors like a host's.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/reply/schema"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 // modelTypes returns the node types that call a model. None may read a secret,

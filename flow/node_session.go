@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/workflow/machine"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 const sessionPrefix = "session."

@@ -9,7 +9,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
-	"github.com/assay/assay/internal/workflow/template"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/validate"
 )
 

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/input/htmlmd"
 	"github.com/assay/assay/internal/wire"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 func crawlType(o *Options) NodeType {

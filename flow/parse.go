@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/input/datafile"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 const maxBlueprintBytes = 4 << 20

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/input/pattern"
 	"github.com/assay/assay/internal/workflow/machine"
-	"github.com/assay/assay/internal/workflow/template"
 	"github.com/assay/assay/validate"
 )
 

@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/store/record"
 	"github.com/assay/assay/internal/workflow/driver"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 // Status says where a [Run] or [Step] stands.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/flow/internal/template"
 	"github.com/assay/assay/internal/workflow/machine"
-	"github.com/assay/assay/internal/workflow/template"
 )
 
 // scope is a block of a run, as the nodes in it see it.

@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/dlq"
 	"github.com/assay/assay/internal/store/groupcommit"
+	"github.com/assay/assay/internal/watch/alert"
 	"github.com/assay/assay/internal/watch/outage"
 	"github.com/assay/assay/internal/watch/wait"
 )
@@ -123,7 +124,7 @@ func statusOf[Out any](s *state) (Status[Out], error) {
 }
 
 func (e *engine) warn(ctx context.Context, message string, err error) {
-	assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: e.name, Start: time.Now(), Message: message, Err: err})
+	alert.Warn(ctx, e.name, message, err)
 }
 
 // Get returns the status of a key, or an error of [assay.KindNotFound].

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/store/record"
 )
 
@@ -124,10 +124,8 @@ func (s *state) admits(other *state) error {
 
 // digest returns a hash of a JSON value that ignores spacing and the order of keys.
 func digest(data json.RawMessage) string {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
 	var v any
-	if dec.Decode(&v) == nil {
+	if exactjson.Decode(data, &v) == nil {
 		if canonical, err := json.Marshal(v); err == nil {
 			data = canonical
 		}

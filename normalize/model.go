@@ -1,7 +1,6 @@
 package normalize
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -15,8 +14,10 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/reply"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/alert"
 	"github.com/assay/assay/normalize/internal/match"
 	"github.com/assay/assay/validate"
 )
@@ -126,11 +127,8 @@ func (q *question) describe(model string) {
 		shown.Candidates = append(shown.Candidates, line)
 		_, _ = fmt.Fprintf(hash, "%q", e.ID)
 	}
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(shown) // Strings always encode.
-	q.shown = strings.TrimSpace(text.String())
+	text, _ := exactjson.Encode(shown) // Strings always encode.
+	q.shown = string(text)
 	_, _ = fmt.Fprintf(hash, "%q%q%s", model, instructions, q.shown)
 	q.key = hex.EncodeToString(hash.Sum(nil))
 }
@@ -140,8 +138,7 @@ func (r *Registry) askBatch(ctx context.Context, batch []*question) *assay.Error
 	picks, origin, usage, err := r.ask(ctx, batch)
 	batch[0].result.Usage = usage
 	if err != nil {
-		assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err,
-			Message: "the model gave no answer; its mentions stay in review"})
+		alert.Warn(ctx, stageName, "the model gave no answer; its mentions stay in review", err)
 		return assay.Wrap(err)
 	}
 	var writes []assay.Write
@@ -160,8 +157,7 @@ func (r *Registry) askBatch(ctx context.Context, batch []*question) *assay.Error
 	}
 	for part := range slices.Chunk(writes, assay.MaxWrites) {
 		if err := r.store.Commit(ctx, part...); err != nil {
-			assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stageName, Err: err,
-				Message: "the model's answers were not cached"})
+			alert.Warn(ctx, stageName, "the model's answers were not cached", err)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/shield"
 	"github.com/assay/assay/normalize/internal/match"
 )
 
@@ -179,9 +180,5 @@ func (r *Registry) admit(indexes map[Type]*match.Index, s *stored) error {
 
 // guard turns a panic in the host's rules into an error.
 func guard(f func()) error {
-	_, err := assay.Stage[any, any](func(context.Context, any) (any, error) {
-		f()
-		return nil, nil
-	}).Run(context.Background(), nil)
-	return err
+	return shield.Call(func() error { f(); return nil })
 }

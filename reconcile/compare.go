@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // Item is one record of the source or the target.
@@ -175,21 +176,21 @@ func compare(ctx context.Context, source, target Lister, w, reach Window, o Comp
 // each gives visit the items of a listing that lie in w.
 func each(ctx context.Context, side string, list Lister, w Window, visit func(Item) error) error {
 	n := 0
-	_, err := assay.Stage[Window, struct{}](func(ctx context.Context, w Window) (none struct{}, _ error) {
+	err := shield.Call(func() error {
 		for item, err := range list(ctx, w) {
 			if err = cmp.Or(err, ctx.Err()); err == nil && w.Contains(item.Time) {
 				if item.Key == "" {
-					return none, invalid("an item has no key")
+					return invalid("an item has no key")
 				}
 				err = visit(item)
 			}
 			if err != nil {
-				return none, err
+				return err
 			}
 			n++
 		}
-		return none, ctx.Err() // A lister may just stop when its context ends.
-	}).Run(ctx, w)
+		return ctx.Err() // A lister may just stop when its context ends.
+	})
 	if err != nil {
 		return assay.Wrap(fmt.Errorf("listing the %s failed after %d items: %w", side, n, err))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/lease"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/alert"
 	"github.com/assay/assay/internal/watch/wait"
 )
 
@@ -28,8 +29,7 @@ func (r *Reconciler) Run(ctx context.Context) error {
 		left, err := r.advance(ctx)
 		if err != nil {
 			if left = r.opts.RetryDelay; ctx.Err() == nil {
-				const message = "the scheduled check failed and will be tried again"
-				assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: r.stage(), Err: err, Message: message})
+				alert.Warn(ctx, r.stage(), "the scheduled check failed and will be tried again", err)
 			}
 		}
 		// Timers stand still while a machine sleeps, so look at the clock now and then.

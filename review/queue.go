@@ -70,9 +70,7 @@ func (q *Queue[T]) Run(ctx context.Context) error {
 	watcher.Go(func() {
 		for more := true; more; more = wait.For(ctx, time.Minute) == nil {
 			if _, err := q.CheckAudits(ctx); err != nil && ctx.Err() == nil {
-				assay.Emit(ctx, assay.Event{
-					Type: assay.EventWarning, Stage: q.job.Name(), Start: time.Now(), Message: "the audits were not read", Err: err,
-				})
+				alert.Warn(ctx, q.job.Name(), "the audits were not read", err)
 			}
 		}
 	})

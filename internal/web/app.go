@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // Authenticator is the host's authentication. An error or an empty user refuses
@@ -210,10 +211,7 @@ func Redirect(w http.ResponseWriter, r *http.Request, to string) error {
 
 func (a *App) serve(h Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		call := assay.Stage[struct{}, struct{}](func(context.Context, struct{}) (struct{}, error) {
-			return struct{}{}, h(w, r)
-		})
-		if _, err := call.Run(r.Context(), struct{}{}); err != nil {
+		if err := shield.Call(func() error { return h(w, r) }); err != nil {
 			a.fail(w, r, err)
 		}
 	}

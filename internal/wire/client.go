@@ -22,6 +22,7 @@ import (
 	"unicode"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/input/exactjson"
 )
 
 const (
@@ -110,9 +111,7 @@ func New(cfg Config, codec Codec) (*Client, error) {
 	c := &Client{codec: codec, url: base, firstTokens: newScout(), secrets: []string{cfg.APIKey, base.User.String()}}
 	extra, err := json.Marshal(cfg.Extra)
 	if err == nil {
-		dec := json.NewDecoder(bytes.NewReader(extra))
-		dec.UseNumber()
-		err = dec.Decode(&c.extra)
+		err = exactjson.Decode(extra, &c.extra)
 	}
 	if err != nil {
 		return invalid("Extra is not JSON: " + err.Error())

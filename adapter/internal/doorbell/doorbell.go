@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 const (
@@ -41,13 +42,7 @@ func CheckConsume(queue string, workers int, handle func(context.Context, assay.
 
 // Handle calls handle, unless ctx has ended, and reports whether the task is done.
 func Handle(ctx context.Context, handle func(context.Context, assay.Task) error, t assay.Task) bool {
-	if ctx.Err() != nil {
-		return false
-	}
-	_, err := assay.Stage[assay.Task, struct{}](func(ctx context.Context, t assay.Task) (struct{}, error) {
-		return struct{}{}, handle(ctx, t)
-	}).Run(ctx, t)
-	return err == nil
+	return ctx.Err() == nil && shield.Call(func() error { return handle(ctx, t) }) == nil
 }
 
 // Failure classifies a client's error. It returns nil for nil.

@@ -168,7 +168,7 @@ func (db Reader) records(
 				return err
 			}
 			r.Time = time.UnixMicro(at).UTC()
-			if expires != Never {
+			if expires != never {
 				r.Expires = time.UnixMicro(expires).UTC()
 			}
 			found = append(found, r)

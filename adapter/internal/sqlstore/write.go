@@ -10,8 +10,8 @@ import (
 	"github.com/assay/assay"
 )
 
-// Never is the stored expiry of a record that has none.
-const Never = math.MaxInt64
+// never is the stored expiry of a record that has none.
+const never = math.MaxInt64
 
 // SweepRows is how many expired records one sweep deletes.
 const SweepRows = 500
@@ -19,7 +19,7 @@ const SweepRows = 500
 // Expiry returns the stored form of a record's expiry.
 func Expiry(r *assay.Record) int64 {
 	if r.Expires.IsZero() {
-		return Never
+		return never
 	}
 	return r.Expires.UnixMicro()
 }

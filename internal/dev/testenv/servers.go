@@ -62,7 +62,7 @@ default_pool_size = 3
 	}
 	start(t, run(program, "pgbouncer.ini"))
 	server.Host = "127.0.0.1:" + port
-	AwaitPort(t, "PgBouncer", server.Host)
+	awaitPort(t, "PgBouncer", server.Host)
 	return server.String()
 }
 
@@ -104,12 +104,12 @@ func Redis(t testing.TB) string {
 	port := strconv.Itoa(FreePort(t))
 	start(t, exec.Command(Program(t, "redis-server", "install Redis"),
 		"--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir(), "--save", ""))
-	AwaitPort(t, "Redis", "127.0.0.1:"+port)
+	awaitPort(t, "Redis", "127.0.0.1:"+port)
 	return "redis://127.0.0.1:" + port
 }
 
-// AwaitPort waits until a server accepts connections at a loopback address.
-func AwaitPort(t testing.TB, what, address string) {
+// awaitPort waits until a server accepts connections at a loopback address.
+func awaitPort(t testing.TB, what, address string) {
 	t.Helper()
 	await(t, what, func() bool {
 		conn, err := net.Dial("tcp", address)

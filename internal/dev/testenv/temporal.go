@@ -24,7 +24,7 @@ func Temporal(t testing.TB) string {
 		// One partition spares a test's short-lived task queues most of their cost.
 		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1",
 		"--dynamic-config-value", "matching.numTaskqueueWritePartitions=1"))
-	AwaitPort(t, "Temporal", address)
+	awaitPort(t, "Temporal", address)
 	await(t, "Temporal", func() bool {
 		return command("operator", "namespace", "describe", "--namespace", "default", "--address", address).Run() == nil
 	})

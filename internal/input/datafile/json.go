@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/assay/assay/internal/input/exactjson"
 	"github.com/assay/assay/internal/input/textenc"
 )
 
@@ -81,11 +82,8 @@ func (w *writer) write(s string) {
 }
 
 func quote(s string) string {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(s) // Every string can be encoded.
-	return strings.TrimSuffix(out.String(), "\n")
+	data, _ := exactjson.Encode(s) // Every string can be encoded.
+	return string(data)
 }
 
 func (w *writer) list(brackets string, items []*yaml.Node, depth int) error {

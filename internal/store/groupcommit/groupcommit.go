@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/shield"
 )
 
 // timeout bounds a merged commit, whatever the deadlines of its callers.
@@ -190,9 +191,7 @@ func (s *store) commit(ctx context.Context, calls []*call) {
 	for _, c := range calls {
 		writes = append(writes, c.writes...)
 	}
-	_, err := assay.Stage[[]assay.Write, struct{}](func(ctx context.Context, writes []assay.Write) (struct{}, error) {
-		return struct{}{}, s.Store.Commit(ctx, writes...)
-	}).Run(ctx, writes)
+	err := shield.Call(func() error { return s.Store.Commit(ctx, writes...) })
 	if kind := assay.KindOf(err); len(calls) > 1 && (kind == assay.KindConflict || kind == assay.KindInvalidInput) {
 		var halves sync.WaitGroup
 		halves.Go(func() { s.commit(ctx, calls[:len(calls)/2]) })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/store/record"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 // ErrLost is in the error of a commit, and is the cause of the context, of a
@@ -226,9 +227,7 @@ func (l *Lease) commit(writes []assay.Write) error {
 		default:
 			unsure = true
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if wait.For(ctx, pause) != nil {
 			l.end(lost(err))
 			return lost(err)
 		}

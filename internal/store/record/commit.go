@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/wait"
 )
 
 const (
@@ -77,10 +78,8 @@ func Retry(ctx context.Context, tries int, try func() error) error {
 		if n == tries {
 			return assay.Errorf(assay.KindConflict, "others keep changing it, so try again: %w", lost.error)
 		}
-		select {
-		case <-time.After(rand.N(time.Duration(n) * time.Millisecond)):
-		case <-ctx.Done():
-			return assay.Wrap(ctx.Err())
+		if err := wait.For(ctx, rand.N(time.Duration(n)*time.Millisecond)); err != nil {
+			return err
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package alert turns conditions that are checked again and again into alerts
-// that fire once and clear once.
+// that fire once and clear once, and emits warnings.
 package alert
 
 import (
@@ -82,4 +82,9 @@ func Over(value, threshold float64, firing bool) bool {
 		return value > 0.8*threshold
 	}
 	return value >= threshold
+}
+
+// Warn tells the observers of ctx of trouble that does not stop the work.
+func Warn(ctx context.Context, stage, message string, err error) {
+	assay.Emit(ctx, assay.Event{Type: assay.EventWarning, Stage: stage, Start: time.Now(), Message: message, Err: err})
 }

@@ -49,6 +49,7 @@ import (
 	"time"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/internal/watch/alert"
 	"github.com/assay/assay/internal/workflow/machine"
 )
 
@@ -175,8 +176,6 @@ func Outlast(ctx context.Context, grace time.Duration) (context.Context, context
 // Warn tells the observer of ctx that something failed, unless err is nil or comes from stopping.
 func Warn(ctx context.Context, doing string, err error) {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
-		assay.Emit(ctx, assay.Event{
-			Type: assay.EventWarning, Stage: "flow", Start: time.Now(), Message: doing + " failed", Err: err,
-		})
+		alert.Warn(ctx, "flow", doing+" failed", err)
 	}
 }

@@ -127,7 +127,7 @@ func (m *Machine) Next() (Step, bool) {
 			continue
 		}
 		m.running[id] = true
-		notices := slices.Clone(n.Notices[:min(len(n.Notices), MaxNotices)])
+		notices := slices.Clone(n.Notices[:min(len(n.Notices), maxNotices)])
 		return Step{Node: id, Turn: n.Turn, Mode: n.Mode, From: n.From, Notices: notices, Live: len(m.s.Nodes)}, true
 	}
 	status, from := m.end()

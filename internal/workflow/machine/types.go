@@ -22,8 +22,8 @@ import (
 // Format is the version of the snapshot and of the machine's behaviour.
 const Format = 1
 
-// MaxNotices is how many notices one step carries at most.
-const MaxNotices = 100
+// maxNotices is how many notices one step carries at most.
+const maxNotices = 100
 
 // Status is how a run has ended.
 type Status string

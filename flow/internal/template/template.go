@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/assay/assay/internal/input/exactjson"
 )
 
 // Template is compiled JSON. It is safe for concurrent use.
@@ -177,13 +179,11 @@ func Text(data []byte) string {
 
 // Encode writes compact JSON without escaping HTML.
 func Encode(v any) (json.RawMessage, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	data, err := exactjson.Encode(v)
+	if err != nil {
 		return nil, fmt.Errorf("the value cannot be written as JSON: %w", err)
 	}
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+	return data, nil
 }
 
 // Decode reads JSON for expressions; no data gives nil. Whole numbers are ints,
@@ -194,10 +194,8 @@ func decode(data []byte, scalar func(any) any) (any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
 	var v any
-	if err := dec.Decode(&v); err != nil {
+	if err := exactjson.Decode(data, &v); err != nil {
 		return nil, err
 	}
 	return Map(v, scalar), nil
