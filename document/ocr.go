@@ -40,10 +40,8 @@ type Word struct {
 
 // scan is a page that needs OCR.
 type scan struct {
-	number        int
-	width, height float64
-	// own are the words that the page has as text, and reason says why they are not enough.
-	own    []order.Word
+	// Page has the words that are there as text, and reason says why they are not enough.
+	order.Page
 	reason string
 }
 
@@ -57,7 +55,7 @@ func (j *job) readPictures(b *compose.Builder, data []byte) error {
 		b.Begin(assay.Region{Page: i + 1})
 		encoded, size, err := page.Image(j.opts.MaxPixels)
 		if err == nil {
-			scanned := scan{number: i + 1, width: float64(size.X), height: float64(size.Y), reason: "it is a picture"}
+			scanned := scan{order.Page{Number: i + 1, Width: float64(size.X), Height: float64(size.Y)}, "it is a picture"}
 			err = j.recognize(b, writer, scanned, func() (assay.Image, error) { return encoded, nil })
 		}
 		if err != nil {
@@ -72,15 +70,15 @@ func (j *job) readPictures(b *compose.Builder, data []byte) error {
 // recognize writes what OCR reads on a page. The page's own words are exact, so they stay, even if OCR fails.
 func (j *job) recognize(b *compose.Builder, writer *order.Writer, s scan, draw func() (assay.Image, error)) error {
 	read, err := j.runOCR(s, draw)
-	if err != nil && len(s.own) > 0 {
-		writer.Page(s.own, s.width, s.height)
-		return j.skip(b, fmt.Sprintf("a part of page %d", s.number), err)
+	if err != nil && len(s.Words) > 0 {
+		writer.Page(s.Page)
+		return j.skip(b, fmt.Sprintf("a part of page %d", s.Number), err)
 	} else if err != nil {
 		return err
 	}
 	if strings.TrimSpace(read.Transcript) != "" {
-		writer.Page(s.own, s.width, s.height)
-		b.Begin(assay.Region{Page: s.number, Transcribed: true})
+		writer.Page(s.Page)
+		b.Begin(assay.Region{Page: s.Number, Transcribed: true})
 		b.Paragraph(read.Transcript)
 		return nil
 	}
@@ -88,8 +86,8 @@ func (j *job) recognize(b *compose.Builder, writer *order.Writer, s scan, draw f
 	for _, line := range read.Lines {
 		var words []order.Word
 		for _, w := range line {
-			box := order.Rect{X0: w.X0 * s.width, Y0: w.Y0 * s.height, X1: w.X1 * s.width, Y1: w.Y1 * s.height}
-			known := slices.ContainsFunc(s.own, func(own order.Word) bool { return own.Box.Contains(box.Center()) })
+			box := order.Rect{X0: w.X0 * s.Width, Y0: w.Y0 * s.Height, X1: w.X1 * s.Width, Y1: w.Y1 * s.Height}
+			known := slices.ContainsFunc(s.Words, func(own order.Word) bool { return own.Box.Contains(box.Center()) })
 			if !known && box.Width() > 0 && box.Height() > 0 {
 				confidence := min(math.Ceil(w.Confidence*100-1e-9)/100, 1) // as a stored document keeps it
 				words = append(words, order.Word{Text: w.Text, Box: box, Confidence: max(confidence, 0)})
@@ -97,11 +95,10 @@ func (j *job) recognize(b *compose.Builder, writer *order.Writer, s scan, draw f
 		}
 		lines = append(lines, words)
 	}
-	words := append(order.Scanned(lines), s.own...)
-	if len(words) == 0 {
+	if s.Words = append(order.Scanned(lines), s.Words...); len(s.Words) == 0 {
 		return errors.New("OCR found no text on it")
 	}
-	writer.Page(words, s.width, s.height)
+	writer.Page(s.Page)
 	return nil
 }
 

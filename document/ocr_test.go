@@ -9,6 +9,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -163,4 +164,14 @@ func TestPicturesReachOCRAsAViewerShowsThem(t *testing.T) {
 	order.PutUint32(data[end:], uint32(len(data)))
 	assert.Len(t, readWith(t, reader, append(data, second...)).Pages, 2)
 	assert.Equal(t, []int{16, 8}, []int{seen[1].Bounds().Dy(), seen[2].Bounds().Dy()})
+}
+
+// Pillow and libtiff wrote the file, in three strips. It is white with a black square at the bottom left.
+func TestTIFFWithJPEGInside(t *testing.T) {
+	data, err := os.ReadFile("testdata/strips.tif")
+	require.NoError(t, err)
+	page, err := shared().Render(t.Context(), assay.File{Data: data}, "", 1)
+	require.NoError(t, err)
+	inside, outside := ink(t, page, []assay.Box{{Y0: 2.0 / 3, X1: 0.5, Y1: 1}})
+	assert.Equal(t, []int{16 * 16, 0}, []int{inside, outside})
 }

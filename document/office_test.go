@@ -144,3 +144,37 @@ func TestCSV(t *testing.T) {
 		assert.Equal(t, plain, read(t, plain).Text)
 	}
 }
+
+func TestNotesAreNumberedAsShown(t *testing.T) {
+	doc := read(t, docx(`<p>[a]<r><footnoteReference id="2"/></r>[ b]<r><footnoteReference id="1"/></r></p>`))
+	assert.Equal(t, "a[^1] b[^2]\n\n[^1]: Gone.\n\n[^2]: Net.", doc.Text)
+}
+
+func TestAFilteredTableStaysOneTable(t *testing.T) {
+	doc := read(t, xlsx(`<sheetData><row><c><v>1</v></c><c><v>2</v></c></row><row hidden="1"><c><v>666</v></c></row>
+		<row><c><v>3</v></c><c><v>4</v></c></row></sheetData>`))
+	assert.Contains(t, doc.Text, "| 1 | 2 |\n|-|-|\n| 3 | 4 |")
+	assert.Equal(t, "B3", place(t, doc, "4").Cell)
+}
+
+func TestNumbersAreShownAsASpreadsheetShowsThem(t *testing.T) {
+	for _, c := range [][3]string{
+		{"1.005", "0.00", "1.01"}, {"-8.325", "#,##0.00", "-8.33"}, {"1.0049", "0.00", "1.00"},
+		{"0.5", "0.000000", "0.500000"}, {"47916", `[$-407]d/\ mmmm\ yyyy`, "9. März 2031"},
+		{"47916", "dd/mm/yyyy", "09/03/2031"}, {"0.35", "0%", "35%"},
+	} {
+		stored, code, want := c[0], c[1], c[2]
+		sheet := samplefile.Office(`<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>`,
+			map[string]string{
+				"worksheet": `<worksheet><row><c><v>` + stored + `</v></c></row></worksheet>`,
+				"styles": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="` + code + `"/></numFmts>
+					<cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>`,
+			})
+		assert.Equal(t, "## S\n\n"+want, read(t, sheet).Text)
+		chart := samplefile.Office(`<document><body><p><chart r:id="chart"/></p></body></document>`, map[string]string{
+			"chart": `<chartSpace><ser><val><formatCode>` + code + `</formatCode>
+				<pt idx="0"><v>` + stored + `</v></pt></val></ser></chartSpace>`,
+		})
+		assert.Contains(t, read(t, chart).Text, "| "+want+" |")
+	}
+}

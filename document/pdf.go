@@ -69,11 +69,13 @@ func (j *job) readPage(b *compose.Builder, writer *order.Writer, file *pdfium.Fi
 		if content.Garbled > 0 {
 			b.Warnf("page %d: text whose font does not name its letters was left out (words: %d)", number, content.Garbled)
 		}
-		writer.Page(content.Words, page.Width, page.Height)
+		if content.BarePicture > compose.LargePicture {
+			b.Warnf("page %d: a large picture was not read", number)
+		}
+		writer.Page(content.Page)
 		return nil
 	}
-	scanned := scan{number: number, width: page.Width, height: page.Height, own: content.Words, reason: reason}
-	return j.recognize(b, writer, scanned, func() (assay.Image, error) {
+	return j.recognize(b, writer, scan{content.Page, reason}, func() (assay.Image, error) {
 		const dpi, maxPixels = 300, 20_000_000
 		drawn, err := page.Draw(dpi, min(j.opts.MaxPixels, maxPixels), true)
 		if err != nil {

@@ -11,6 +11,9 @@ const (
 	MaxCells = 1_000_000
 )
 
+// LargePicture is the share of a page from which a picture that is not read gets a warning: it may be a pasted scan.
+const LargePicture = 0.2
+
 // ErrCells is the error for a file past MaxCells.
 var ErrCells = errors.New("it has more than a million cells")
 

@@ -19,8 +19,8 @@ type wordReader struct {
 	backdrop bool
 	// fields has an entry for each open field: true while its code, not its result, is being read.
 	fields []bool
-	// notes holds the footnotes and endnotes that the text refers to.
-	notes map[string]bool
+	// notes holds the ids of the footnotes and of the endnotes, in the order in which the text refers to them.
+	notes map[string][]string
 }
 
 // block is a paragraph, or else a table.
@@ -31,7 +31,7 @@ type block struct {
 }
 
 func (a *archive) word(main string, root *node) {
-	w := &wordReader{archive: a, links: a.links(main), styles: map[string]*node{}, notes: map[string]bool{}}
+	w := &wordReader{archive: a, links: a.links(main), styles: map[string]*node{}, notes: map[string][]string{}}
 	for _, style := range a.part(w.links.first("styles")).All("style") {
 		w.styles[style.Attr("styleId")] = style
 	}
@@ -61,23 +61,42 @@ func (a *archive) word(main string, root *node) {
 	once(headers)
 	w.write(w.blocks(root.Get("body"), false))
 	for _, kind := range []string{"footnote", "endnote"} {
+		byID := map[string]*node{}
 		for _, note := range a.part(w.links.first(kind + "s")).All(kind) {
-			if mark := noteMark(kind, note); w.notes[mark] {
-				w.write([]block{{text: mark + ": " + flat(w.blocks(note, false))}})
-			}
+			byID[note.Attr("id")] = note
+		}
+		for i, id := range w.notes[kind] {
+			w.write([]block{{text: noteMark(kind, i+1) + ": " + flat(w.blocks(byID[id], false))}})
+			delete(byID, id)
 		}
 	}
 	once(footers)
+	if hasLargePicture(root) {
+		a.b.Warnf("a large picture was not read: save it as a file of its own")
+	}
 	if root.First("OLEObject") != nil || root.First("altChunk") != nil {
 		a.b.Warnf("a file that is embedded in the document was not read")
 	}
 }
 
-func noteMark(kind string, n *node) string {
-	if strings.HasPrefix(kind, "endnote") {
-		return "[^e" + n.Attr("id") + "]"
+// hasLargePicture reports whether a picture in the text takes much of an A4 page.
+func hasLargePicture(root *node) bool {
+	const page = 7_560_000 * 10_692_000
+	for drawing := range root.Find("drawing") {
+		size := drawing.First("extent")
+		area := float64(number(size.Attr("cx"))) * float64(number(size.Attr("cy")))
+		if area > compose.LargePicture*page && drawing.First("pic") != nil && !yes(drawing.Get("anchor").Attr("behindDoc")) {
+			return true
+		}
 	}
-	return "[^" + n.Attr("id") + "]"
+	return false
+}
+
+func noteMark(kind string, n int) string {
+	if kind == "endnote" {
+		return "[^e" + strconv.Itoa(n) + "]"
+	}
+	return "[^" + strconv.Itoa(n) + "]"
 }
 
 func (a *archive) write(blocks []block) {
@@ -228,8 +247,9 @@ func (w *wordReader) inline(p *paragraph, n *node) {
 			code, _ := strconv.ParseUint(kid.Attr("char"), 16, 16)
 			text = string(compose.Symbols[rune(code)]) // The builder drops a zero.
 		case "footnoteReference", "endnoteReference":
-			text = noteMark(kid.Name, kid)
-			w.notes[text] = true
+			kind := strings.TrimSuffix(kid.Name, "Reference")
+			w.notes[kind] = append(w.notes[kind], kid.Attr("id"))
+			text = noteMark(kind, len(w.notes[kind]))
 		case "fldChar":
 			w.field(p, kid)
 		case "txbxContent":

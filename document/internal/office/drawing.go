@@ -37,13 +37,23 @@ func (a *archive) graphic(from links, ref *node) []block {
 	part := a.part(from.from(ref))
 	blocks := a.drawnText(part, false)
 	rows, byLabel := [][]compose.Cell{{nil}}, map[string]int{}
+	formats := newFormats(nil, yes(part.Get("date1904").Attr("val")))
+	defer formats.close()
+	shown := func(data, point *node) string {
+		code := data.First("formatCode")
+		if code == nil {
+			return point.Get("v").Value()
+		}
+		return formats.shown(point.Get("v").Value(), style{code: cmp.Or(point.Attr("formatCode"), code.Value())})
+	}
 	for series := range part.Find("ser") {
+		xs, ys := cmp.Or(series.Get("cat"), series.Get("xVal")), cmp.Or(series.Get("val"), series.Get("yVal"))
 		rows[0] = append(rows[0], compose.Plain(series.Get("tx").First("v").Value()))
 		labels := map[string]string{}
-		for point := range cmp.Or(series.Get("cat"), series.Get("xVal")).Find("pt") {
-			labels[point.Attr("idx")] = strings.TrimSpace(labels[point.Attr("idx")] + " " + point.Get("v").Value())
+		for point := range xs.Find("pt") {
+			labels[point.Attr("idx")] = strings.TrimSpace(labels[point.Attr("idx")] + " " + shown(xs, point))
 		}
-		for point := range cmp.Or(series.Get("val"), series.Get("yVal")).Find("pt") {
+		for point := range ys.Find("pt") {
 			index := point.Attr("idx")
 			key := index + " " + labels[index]
 			if byLabel[key] == 0 {
@@ -51,7 +61,8 @@ func (a *archive) graphic(from links, ref *node) []block {
 			}
 			const maxSeries = 255
 			if row := &rows[byLabel[key]]; len(*row) < len(rows[0]) && len(rows[0]) <= maxSeries {
-				*row = append(append(*row, make([]compose.Cell, len(rows[0])-1-len(*row))...), compose.Plain(point.Get("v").Value()))
+				*row = append(*row, make([]compose.Cell, len(rows[0])-1-len(*row))...)
+				*row = append(*row, compose.Plain(shown(ys, point)))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package office
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -73,6 +74,29 @@ func (f *formats) style(index int) style {
 	return f.styles[index]
 }
 
+var (
+	dottedDate = regexp.MustCompile(`(?i)\[\$-(0?[48c]07|de-\w+)\]|d/\\? `)
+	dateSlash  = regexp.MustCompile(`(?i)([dm])/`)
+)
+
+// withDateDots returns a German date format with its dots. A file has a slash for the locale's own separator.
+func withDateDots(code string) string {
+	if !dottedDate.MatchString(code) {
+		return code
+	}
+	return dateSlash.ReplaceAllString(code, `$1\.`)
+}
+
+// pastHalf moves a number such as 1.005 away from zero by its 14th digit. A spreadsheet rounds such a
+// half up, though in binary it may lie just below.
+func pastHalf(plain string) string {
+	zeros := 13 - len(strings.TrimLeft(strings.Replace(plain, ".", "", 1), "-0"))
+	if zeros < 0 || !strings.HasSuffix(plain, "5") || !strings.Contains(plain, ".") || strings.Contains(plain, "E") {
+		return plain
+	}
+	return plain + strings.Repeat("0", zeros) + "1"
+}
+
 // shown returns a stored number as the cell shows it, but with every digit of a long one.
 func (f *formats) shown(stored string, s style) string {
 	const textFormat, maxFormats = 49, 2000
@@ -94,12 +118,12 @@ func (f *formats) shown(stored string, s style) string {
 	if !known && len(f.ids) < maxFormats {
 		wanted := &excelize.Style{NumFmt: s.id}
 		if s.code != "" {
-			wanted = &excelize.Style{CustomNumFmt: &s.code}
+			wanted = &excelize.Style{CustomNumFmt: new(withDateDots(s.code))}
 		}
 		id, _ = f.scratch.NewStyle(wanted) // A format that is refused leaves the number plain.
 		f.ids[s] = id
 	}
-	if id == 0 || f.scratch.SetCellDefault(scratchSheet, scratchCell, stored) != nil ||
+	if id == 0 || f.scratch.SetCellDefault(scratchSheet, scratchCell, pastHalf(plain)) != nil ||
 		f.scratch.SetCellStyle(scratchSheet, scratchCell, scratchCell, id) != nil {
 		return plain
 	}

@@ -79,7 +79,7 @@ func richText(n *node) string {
 var headerCodes = regexp.MustCompile(`&"[^"]*"|&K[0-9A-Fa-f+-]{6}|&\d+|&.`)
 
 func (w *workbook) sheet(name, part string) {
-	cells, root := w.cells(part)
+	cells, hiddenRows, root := w.cells(part)
 	cells = w.merge(w.shown(cells, root), root.All("mergeCells/mergeCell"))
 	var extra []block
 	links := w.links(part)
@@ -110,14 +110,15 @@ func (w *workbook) sheet(name, part string) {
 	spans := make([]compose.Span, len(cells))
 	rows := make([]int, len(cells))
 	for i, c := range cells {
-		spans[i], rows[i] = compose.Span{Text: c.text, Row: cmp.Or(c.from, c.row), Column: c.column}, c.row
+		above, _ := slices.BinarySearch(hiddenRows, c.row) // They leave no gap in a table.
+		spans[i], rows[i] = compose.Span{Text: c.text, Row: cmp.Or(c.from, c.row), Column: c.column}, c.row-above
 	}
 	w.b.Grid(spans, rows)
 	w.write(extra)
 }
 
-// cells returns the cells of the rows that are not hidden, and the rest of the sheet's XML.
-func (w *workbook) cells(part string) (cells []cell, rest *node) {
+// cells returns the cells of the rows that are not hidden, the other rows, and the rest of the sheet's XML.
+func (w *workbook) cells(part string) (cells []cell, hiddenRows []int, rest *node) {
 	row, uncomputed := 0, 0
 	rest = w.stream(part, "row", func(n *node) error {
 		row = cmp.Or(max(number(n.Attr("r")), 0), row+1)
@@ -138,7 +139,7 @@ func (w *workbook) cells(part string) (cells []cell, rest *node) {
 			return err
 		}
 		if len(cells) > before && (yes(n.Attr("hidden")) || n.Attr("ht") == "0") {
-			cells = cells[:before]
+			cells, hiddenRows = cells[:before], append(hiddenRows, row)
 			w.hidden++
 		}
 		return nil
@@ -147,7 +148,8 @@ func (w *workbook) cells(part string) (cells []cell, rest *node) {
 		w.b.Warnf("formulas without a stored result were left out (%d): open the file in a spreadsheet program and save it", uncomputed)
 	}
 	slices.SortStableFunc(cells, byPosition)
-	return cells, rest
+	slices.Sort(hiddenRows)
+	return cells, hiddenRows, rest
 }
 
 func byPosition(a, b cell) int { return cmp.Or(a.row-b.row, a.column-b.column) }

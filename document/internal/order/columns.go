@@ -23,19 +23,41 @@ func columns(rows []row, depth int) [][]row {
 		return [][]row{rows}
 	}
 	found := gutters(rows)
+	var best gutter
 	for _, g := range found[:min(len(found), maxTries)] {
-		first, end := g.divides(rows)
-		if first == end {
-			continue
+		// A shorter strip may take in more of the same columns.
+		better := func() bool {
+			return g.end-g.first > best.end-best.first && (best.end == 0 || g.first <= best.first && g.end >= best.end)
 		}
-		left, right := g.sides(rows[first:end])
-		var parts [][]row
-		for _, part := range [][]row{rows[:first], left, right, rows[end:]} {
-			parts = append(parts, columns(part, depth+1)...)
+		if better() {
+			if g.first, g.end = g.divides(rows); better() {
+				best = g
+			}
 		}
-		return parts
 	}
-	return [][]row{rows}
+	if best.end == 0 {
+		return [][]row{rows}
+	}
+	left, right := best.sides(rows[best.first:best.end])
+	var parts [][]row
+	for _, part := range [][]row{rows[:best.first], left, carryOver(left, right), rows[best.end:]} {
+		parts = append(parts, columns(part, depth+1)...)
+	}
+	return parts
+}
+
+// carryOver completes a word that is broken at the foot of the left column, and returns what is left of the right.
+func carryOver(left, right []row) []row {
+	if len(left) == 0 || len(right) == 0 || len(right[0].run) < 2 {
+		return right
+	}
+	last, rest := &left[len(left)-1], right[0].run[0]
+	stem := last.run[len(last.run)-1]
+	if first, _ := utf8.DecodeRuneInString(rest.Text); unicode.IsLower(first) && broken(stem.Text, rest.Text) {
+		rest.Start, rest.End, rest.Baseline, rest.carried = stem.End, stem.End, stem.Baseline, true
+		last.run, right[0].run = append(last.run, rest), right[0].run[1:]
+	}
+	return right
 }
 
 // gutters returns the strips that have words on both sides, the longest first.
@@ -103,7 +125,10 @@ func (g gutter) sides(rows []row) (left, right []row) {
 // divides returns the rows in which g runs between two columns, and not through a table.
 func (g gutter) divides(rows []row) (first, end int) {
 	at := g.first
-	parts := blocks(rows[g.first:g.end], 1)
+	var parts [][]row
+	for _, block := range blocks(rows[g.first:g.end], 1) {
+		parts = append(parts, g.setOff(block)...)
+	}
 	for i, part := range parts {
 		if first, end = at, at+len(part); !apart(g.sides(part)) {
 			at = end
@@ -131,6 +156,35 @@ func (g gutter) divides(rows []row) (first, end int) {
 	return 0, 0
 }
 
+// setOff cuts a block around its columns, if the file draws a table or a text straight before or after them.
+func (g gutter) setOff(block []row) (parts [][]row) {
+	const minRows = 4
+	// earliest[i] is the first that is drawn of block[i:].
+	earliest := slices.Repeat([]int{math.MaxInt}, len(block)+1)
+	for i := len(block) - 1; i >= 0; i-- {
+		first, _ := drawnBetween(block[i : i+1])
+		earliest[i] = min(first, earliest[i+1])
+	}
+	done, start, latest := 0, 0, 0
+	for end := 1; end <= len(block); end++ {
+		_, last := drawnBetween(block[end-1 : end])
+		if latest = max(latest, last); latest >= earliest[end] || (end < len(block) && block[end].start() >= g.right) {
+			continue
+		}
+		if end-start >= minRows && end-start < len(block) {
+			left, right := g.sides(block[start:end])
+			if drawnApart(left, right) && (prose(left, true) && prose(right, false) || len(left) > 2 && form(right)) {
+				for start > done && block[start-1].end() <= g.left && len(block[start-1].gaps(2*block[start].size)) == 2 {
+					start--
+				}
+				parts, done = append(parts, block[done:start], block[start:end]), end
+			}
+		}
+		start = end
+	}
+	return slices.DeleteFunc(append(parts, block[done:]), func(part []row) bool { return len(part) == 0 })
+}
+
 // apart reports whether two sides of a gutter are texts of their own.
 func apart(left, right []row) bool {
 	if len(left) < 2 || len(right) < 2 {
@@ -139,7 +193,7 @@ func apart(left, right []row) bool {
 	leftProse, rightProse := prose(left, true), prose(right, false)
 	level, drawn := levelShare(left, right) > 0.6, drawnApart(left, right)
 	switch {
-	case leftProse && rightProse:
+	case leftProse && rightProse, drawn && form(right):
 		return true
 	case tabular(left, right):
 		return drawn && labelled(right) && !labelled(left)
@@ -156,7 +210,8 @@ func tabular(left, right []row) bool {
 	numbers := func(rows []row, last bool) bool {
 		return share(rows, func(r row) bool { return r.beside(last).numeric() || len(r.gaps(2*r.size)) > 2 }) > 0.5
 	}
-	return min(len(left), len(right)) >= 2 && levelShare(left, right) > 0.6 && (numbers(left, true) || numbers(right, false))
+	return min(len(left), len(right)) >= 2 && levelShare(left, right) > 0.6 &&
+		(numbers(left, true) || numbers(right, false)) && (!prose(left, true) || !prose(right, false))
 }
 
 // beside returns the row's first or last words, up to a wide gap.
@@ -204,6 +259,23 @@ func labelled(rows []row) bool {
 	return share(rows, func(r row) bool { return strings.Contains(r.text(), ": ") }) > 0.6
 }
 
+// form reports whether the rows are a label and its value each, drawn in pairs. The last two columns
+// of a table that is drawn column by column are not.
+func form(rows []row) bool {
+	latest := 0
+	for i, r := range rows {
+		first, last := drawnBetween(rows[i : i+1])
+		if first <= latest {
+			return false
+		}
+		latest = last
+		if r.beside(false).numeric() {
+			return false
+		}
+	}
+	return len(rows) >= 2 && share(rows, func(r row) bool { return len(r.gaps(r.size)) == 3 }) > 0.6
+}
+
 // levelShare returns the share of the shorter side's rows that have one of the other side on their baseline.
 func levelShare(left, right []row) float64 {
 	if len(left) > len(right) {
@@ -219,18 +291,20 @@ func levelShare(left, right []row) float64 {
 
 // drawnApart reports whether the file draws one side wholly before the other.
 func drawnApart(left, right []row) bool {
-	span := func(rows []row) (first, last int) {
-		first = math.MaxInt
-		for _, r := range rows {
-			for _, w := range r.run {
-				first, last = min(first, w.Order), max(last, w.Order)
-			}
-		}
-		return first, last
-	}
-	leftFirst, leftLast := span(left)
-	rightFirst, rightLast := span(right)
+	leftFirst, leftLast := drawnBetween(left)
+	rightFirst, rightLast := drawnBetween(right)
 	return min(leftFirst, rightFirst) > 0 && (leftLast < rightFirst || rightLast < leftFirst)
+}
+
+// drawnBetween returns the lowest and the highest Order in rows.
+func drawnBetween(rows []row) (first, last int) {
+	first = math.MaxInt
+	for _, r := range rows {
+		for i := range r.run {
+			first, last = min(first, r.run[i].Order), max(last, r.run[i].Order)
+		}
+	}
+	return first, last
 }
 
 func share[T any](items []T, holds func(T) bool) float64 {

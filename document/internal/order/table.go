@@ -18,8 +18,9 @@ var listMark = regexp.MustCompile(`^([^\pL\pN€$£¥%]|\(?(\d{1,2}(\.\d{1,2})*|
 
 // cut returns rows[i] in cells. A gap of middling width may be a stretched space, so it
 // counts only if something else speaks for it. Space is the usual one, as a share of the font's size.
-func cut(rows []row, i int, space float64) line {
+func cut(rows []row, i int, space float64, rules Rules) line {
 	r := rows[i]
+	stretched := justified(rows, i)
 	narrowest := math.Inf(1)
 	for k := 1; k < len(r.run); k++ {
 		if gap := r.run[k].Start - r.run[k-1].End; gap > 0.15*r.size {
@@ -41,13 +42,15 @@ func cut(rows []row, i int, space float64) line {
 		}
 		ends := gap > 2.2*size
 		switch {
-		case k == 1 && gap < 3*size && wide <= 1 && listMark.MatchString(before.Text):
+		case rules.parts(before, w):
+			ends = true
+		case stretched, k == 1 && gap < 3*size && wide <= 1 && listMark.MatchString(before.Text):
 			ends = false
 		case wide >= 2 && gap > 1.6*space*size: // The row is a table's anyway.
 			ends = gap > size || neighbour(func(g gutter) bool { return g.right-g.left > 1.6*space*size })
 		case gap >= 0.7*size && !ends:
-			stretched := gap < 3*narrowest || strings.ContainsAny(before.Text[len(before.Text)-1:], ".,;:!?")
-			ends = !stretched || (run{before}.numeric() && run{w}.numeric()) || neighbour(sameEdge)
+			loose := gap < 3*narrowest || strings.ContainsAny(before.Text[len(before.Text)-1:], ".,;:!?")
+			ends = !loose || (run{before}.numeric() && run{w}.numeric()) || neighbour(sameEdge)
 		}
 		if ends {
 			l.cells, start = append(l.cells, r.run[start:k:k]), k
@@ -55,6 +58,37 @@ func cut(rows []row, i int, space float64) line {
 	}
 	l.cells = append(l.cells, r.run[start:])
 	return l
+}
+
+// justified reports whether rows[i] is a line of a paragraph that is stretched to both margins: its
+// spaces are all alike, and so are those of a full line near it, where they are narrow.
+func justified(rows []row, i int) bool {
+	const reach, maxSpace = 3, 9
+	r := rows[i]
+	if space := r.evenSpace(); space == 0 || space > maxSpace*r.size || r.numeric() ||
+		(len(r.run) == 2 && r.run[1:].numeric()) {
+		return false
+	}
+	return slices.ContainsFunc(rows[max(i-reach, 0):min(i+reach+1, len(rows))], func(near row) bool {
+		space := near.evenSpace()
+		return near.baseline != r.baseline && space > 0 && space < 1.5*r.size && len(near.run) >= 4 && !near.numeric() &&
+			math.Abs(near.baseline-r.baseline) < 1.5*reach*r.size &&
+			max(math.Abs(near.start()-r.start()), math.Abs(near.end()-r.end())) < 0.2*r.size
+	})
+}
+
+// evenSpace returns the width of the row's spaces, or 0 if they differ.
+func (r row) evenSpace() float64 {
+	least, most := math.Inf(1), 0.0
+	for k := 1; k < len(r.run); k++ {
+		if gap := r.run[k].Start - r.run[k-1].End; gap > 0.1*r.size {
+			least, most = min(least, gap), max(most, gap)
+		}
+	}
+	if most-least > 0.2*r.size {
+		return 0
+	}
+	return most
 }
 
 // gapAt returns the white between two of the row's words that holds x, or one without width.
@@ -153,14 +187,19 @@ func arrange(l line, columns []column) []run {
 
 // table returns the lines as the rows of a table. A line that only continues
 // the text of cells joins their row.
-func table(lines []line) [][]run {
+func table(lines []line, rules Rules) [][]run {
 	columns := columnsOf(lines)
+	arranged := make([][]run, len(lines))
+	for i, l := range lines {
+		arranged[i] = arrange(l, columns)
+	}
+	sameRow := rules.sameRow(lines, arranged, columns)
 	var rows [][]run
 	var above []run // the cells of the line before
 	for i, l := range lines {
-		cells := arrange(l, columns)
+		cells := arranged[i]
 		switch {
-		case i > 0 && continues(lines[i-1], l, rows[len(rows)-1], above, cells, columns),
+		case sameRow[i], i > 0 && continues(lines[i-1], l, rows[len(rows)-1], above, cells, columns),
 			i > 0 && i+1 < len(lines) && centred(lines[i-1], l, lines[i+1]),
 			i > 1 && centred(lines[i-2], lines[i-1], l):
 			row := &rows[len(rows)-1]

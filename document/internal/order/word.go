@@ -23,9 +23,14 @@ type Word struct {
 	Start, End, Baseline, Size float64
 	// Spaced says that a space comes before it, however near its neighbour is.
 	Spaced bool
+	// Struck says that a line is drawn through it.
+	Struck bool
 	// Order rises in the order in which the file draws its text. It is 0 if unknown.
 	Order      int
 	Confidence float64
+
+	// carried marks the end of a broken word, which has been moved up to its start.
+	carried bool
 }
 
 // Rect is a rectangle from its top left to its bottom right.
@@ -135,11 +140,13 @@ func (r run) text() string {
 // numeric reports whether the run has more digits than letters.
 func (r run) numeric() bool {
 	lead := 0
-	for _, c := range r.text() {
-		if unicode.IsDigit(c) {
-			lead++
-		} else if unicode.IsLetter(c) {
-			lead--
+	for i := range r {
+		for _, c := range r[i].Text {
+			if unicode.IsDigit(c) {
+				lead++
+			} else if unicode.IsLetter(c) {
+				lead--
+			}
 		}
 	}
 	return lead > 0

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,17 +20,28 @@ type Writer struct {
 	margins map[string]float64
 
 	// These describe the page that is being written.
+	number                  int
 	width, height, bodySize float64
+	rules                   Rules
 	compounds               map[string]bool
 }
 
 // NewWriter returns a Writer that writes to b.
 func NewWriter(b *compose.Builder) *Writer { return &Writer{b: b, margins: map[string]float64{}} }
 
-// Page writes the words of a page of that size.
-func (w *Writer) Page(words []Word, width, height float64) {
-	words = slices.DeleteFunc(words, func(word Word) bool { return strings.TrimSpace(word.Text) == "" })
-	w.width, w.height, w.compounds = width, height, map[string]bool{}
+// Page is what a page shows.
+type Page struct {
+	Number        int
+	Width, Height float64
+	Words         []Word
+	// Rules are the bounds of its straight lines.
+	Rules []Rect
+}
+
+// Page writes a page.
+func (w *Writer) Page(p Page) {
+	words := slices.DeleteFunc(p.Words, func(word Word) bool { return strings.TrimSpace(word.Text) == "" })
+	w.number, w.width, w.height, w.compounds = p.Number, p.Width, p.Height, map[string]bool{}
 	w.bodySize = median(words, func(word Word) float64 { return word.Size })
 	for _, word := range words {
 		if strings.Contains(word.Text, "-") {
@@ -38,8 +50,9 @@ func (w *Writer) Page(words []Word, width, height float64) {
 	}
 	for i, group := range directions(words) {
 		rows := rowsOf(group)
+		w.rules = NewRules(p.Rules, group[0].Angle)
 		if i == 0 {
-			rows = w.withoutRepeats(rows, Rect{X1: width, Y1: height}.Turned(group[0].Angle))
+			rows = w.withoutRepeats(rows, Rect{X1: p.Width, Y1: p.Height}.Turned(group[0].Angle))
 		}
 		space := usualSpace(rows)
 		for _, part := range columns(rows, 0) {
@@ -54,6 +67,25 @@ func bare(word string) string { return strings.ToLower(strings.TrimFunc(word, un
 
 var pageNumber = regexp.MustCompile(`(?i)\b(page|seite|blatt|pagina|p\.|s\.):? ?\d+( ?(/|of|von|sur|van|de) ?\d+)?|^\W*\d{1,4}( ?/ ?\d+)?\W*$`)
 
+// withoutNumber returns the text of a header or footer without the page's number. A bare number
+// must be this page's, and stand apart: "Invoice 2" on the second page is not the first page's "Invoice 1".
+func (w *Writer) withoutNumber(words run) string {
+	apart := func(i, neighbour int) bool {
+		if neighbour < 0 || neighbour == len(words) {
+			return true
+		}
+		left, right := words[min(i, neighbour)], words[max(i, neighbour)]
+		return math.Abs(right.Start-left.End) > 2*left.Size || strings.Trim(words[neighbour].Text, "-–—|·•/") == ""
+	}
+	own := strconv.Itoa(w.number)
+	for i, word := range words {
+		if number, _, _ := strings.Cut(word.Text, "/"); number == own && apart(i, i-1) && apart(i, i+1) {
+			words[i].Text = "0" + word.Text[len(own):]
+		}
+	}
+	return pageNumber.ReplaceAllString(words.text(), "#")
+}
+
 // withoutRepeats drops the blocks at the top and the bottom that an earlier page has in the same place.
 func (w *Writer) withoutRepeats(rows []row, page Rect) []row {
 	parts := blocks(rows, 1)
@@ -62,7 +94,7 @@ func (w *Writer) withoutRepeats(rows []row, page Rect) []row {
 		if math.Abs(part[0].baseline-edge) > page.Height()/6 || math.Abs(part[len(part)-1].baseline-edge) > page.Height()/6 {
 			return false
 		}
-		key, distance := pageNumber.ReplaceAllString(run(wordsOf(part)).text(), "#"), part[0].baseline-edge
+		key, distance := w.withoutNumber(wordsOf(part)), part[0].baseline-edge
 		before, known := w.margins[key]
 		seen[key] = distance
 		return known && math.Abs(before-distance) < part[0].size
@@ -91,7 +123,7 @@ func (w *Writer) withoutRepeats(rows []row, page Rect) []row {
 func (w *Writer) block(rows []row, space float64) {
 	lines := make([]line, len(rows))
 	for i := range rows {
-		lines[i] = cut(rows, i, space)
+		lines[i] = cut(rows, i, space, w.rules)
 	}
 	start := 0 // of the lines not yet written
 	for i := 0; i < len(lines); i++ {
@@ -101,7 +133,7 @@ func (w *Writer) block(rows []row, space float64) {
 		first, end := tableAround(lines, start, i)
 		if first < end {
 			w.paragraphs(lines[start:first])
-			w.table(table(lines[first:end]))
+			w.table(table(lines[first:end], w.rules))
 			start, i = end, end-1
 		}
 	}
@@ -205,16 +237,23 @@ func (w *Writer) spans(words run) compose.Cell {
 			X0: part(word.Box.X0, w.width), Y0: part(word.Box.Y0, w.height),
 			X1: part(word.Box.X1, w.width), Y1: part(word.Box.Y1, w.height), Confidence: word.Confidence,
 		}}
+		if word.Struck && (i == 0 || !words[i-1].Struck) {
+			spans[i].Text = "~~" + spans[i].Text
+		}
+		if word.Struck && (i+1 == len(words) || !words[i+1].Struck) {
+			spans[i].Text += "~~"
+		}
 		if i == 0 {
 			continue
 		}
 		before := words[i-1]
-		if word.Baseline-before.Baseline < 0.7*before.Size {
-			spans[i].Glued = !word.Spaced && math.Abs(word.Start-before.End) < 0.1*word.Size
+		if word.Baseline-before.Baseline < 0.7*before.Size && !word.carried {
+			spans[i].Glued = !word.Spaced && word.Struck == before.Struck &&
+				math.Abs(word.Start-before.End) < 0.1*word.Size
 		} else if spans[i].Glued = broken(before.Text, word.Text); spans[i].Glued {
 			first, _ := utf8.DecodeRuneInString(word.Text)
 			if unicode.IsLower(first) && !w.compounds[bare(before.Text+word.Text)] {
-				spans[i-1].Text = strings.TrimSuffix(before.Text, "-")
+				spans[i-1].Text = strings.TrimSuffix(spans[i-1].Text, "-")
 			}
 		}
 	}

@@ -113,6 +113,7 @@ type Page struct {
 	*File
 	Width, Height float64
 
+	number int
 	handle uint64
 	// shown maps the file's coordinates to the page's.
 	shown matrix
@@ -120,7 +121,7 @@ type Page struct {
 
 // Page opens a page, counted from 1.
 func (f *File) Page(number int) (*Page, error) {
-	p := &Page{File: f, handle: f.call("FPDF_LoadPage", f.doc, uint64(number-1))}
+	p := &Page{File: f, number: number, handle: f.call("FPDF_LoadPage", f.doc, uint64(number-1))}
 	if p.handle == 0 {
 		return nil, errors.Join(f.err, errors.New("the page is damaged"))
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 // annotations returns the values of the page's form fields and the notes that are
-// typed onto it, each line as one word. It also notes the page's attachments.
-func (p *Page) annotations() (words []order.Word) {
+// typed onto it, each line as one word at that angle. It also notes the page's attachments.
+func (p *Page) annotations(angle float64) (words []order.Word) {
 	const freeText, attachment, widget, hidden, notShown = 3, 17, 20, 1 << 1, 1 << 5
 	for i := range p.count("FPDFPage_GetAnnotCount", p.handle) {
 		annotation, text := p.call("FPDFPage_GetAnnot", p.handle, i), ""
@@ -24,7 +24,7 @@ func (p *Page) annotations() (words []order.Word) {
 		}
 		if text != "" && p.call("FPDFAnnot_GetFlags", annotation)&(hidden|notShown) == 0 {
 			p.call("FPDFAnnot_GetRect", annotation, p.out)
-			words = append(words, p.linesIn(p.rect(p.shown), text)...)
+			words = append(words, p.linesIn(p.rect(p.shown), angle, text)...)
 		}
 		p.call("FPDFPage_CloseAnnot", annotation)
 	}
@@ -58,18 +58,19 @@ func (p *Page) fieldValue(annotation uint64) string {
 }
 
 // linesIn sets text in a field, so that it reads in line with the label beside it.
-func (p *Page) linesIn(box order.Rect, text string) (words []order.Word) {
+func (p *Page) linesIn(box order.Rect, angle float64, text string) (words []order.Word) {
 	if box = box.Intersect(order.Rect{X1: p.Width, Y1: p.Height}); box.Width() < 1 || box.Height() < 1 {
 		return nil
 	}
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
-	pitch := min(box.Height()/float64(len(lines)), 24)
+	upright := box.Turned(angle)
+	pitch := min(upright.Height()/float64(len(lines)), 24)
 	size := min(pitch, 10)
 	for i, line := range lines {
 		words = append(words, order.Word{
-			Text: line, Box: box, Size: size, Spaced: true, Order: math.MaxInt32,
-			Start: box.X0, End: min(box.X1, box.X0+size*float64(len(line)+1)/2),
-			Baseline: box.Y0 + pitch*(float64(i)+0.5) + 0.3*size,
+			Text: line, Box: box, Angle: angle, Size: size, Spaced: true, Order: math.MaxInt32,
+			Start: upright.X0, End: min(upright.X1, upright.X0+size*float64(len(line)+1)/2),
+			Baseline: upright.Y0 + pitch*(float64(i)+0.5) + 0.3*size,
 		})
 	}
 	return words

@@ -1,6 +1,11 @@
 package pdfium
 
-import "github.com/assay/assay/document/internal/order"
+import (
+	"math"
+	"slices"
+
+	"github.com/assay/assay/document/internal/order"
+)
 
 // matrix is an affine map, in the order that PDF writes it.
 type matrix [6]float64
@@ -33,3 +38,11 @@ func (c *caller) matrix() matrix {
 func (c *caller) rect(m matrix) order.Rect {
 	return m.rect(c.float(0), c.float(1), c.float(2), c.float(3))
 }
+
+// directions counts texts by the quarter turns, clockwise, in which they are written.
+type directions [4]int
+
+func (d *directions) add(angle float64) { d[int(math.Round(angle/(math.Pi/2)))&3]++ }
+
+// main returns the commonest.
+func (d *directions) main() int { return slices.Index(d[:], slices.Max(d[:])) }

@@ -13,6 +13,11 @@ type scene struct {
 	texts map[uint64]*textObject
 	fills []fill
 	clips map[clipKey]order.Rect
+	// rules are the bounds of straight lines, and turned holds them by the quarter turns of text.
+	rules  []order.Rect
+	turned map[float64]order.Rules
+	// directions counts a sample of the text objects.
+	directions directions
 	// objects counts all that is drawn, and pictured is the area of the pictures.
 	objects, shapes int
 	pictured        float64
@@ -45,7 +50,7 @@ type textObject struct {
 	order int
 	paint paint
 	clip  order.Rect
-	// optional marks content of a layer, which may be switched off.
+	// optional marks content of a layer, which may be switched off, or of a nearly transparent form.
 	optional bool
 	// pictured says that it lies on or under a picture.
 	pictured bool
@@ -67,6 +72,7 @@ type fill struct {
 
 func (p *Page) scene() *scene {
 	s := &scene{texts: map[uint64]*textObject{}, clips: map[clipKey]order.Rect{}}
+	s.turned = map[float64]order.Rules{}
 	page := textObject{clip: order.Rect{X1: p.Width, Y1: p.Height}}
 	for i := range p.count("FPDFPage_CountObjects", p.handle) {
 		p.add(s, p.call("FPDFPage_GetObject", p.handle, i), p.shown, page)
@@ -93,8 +99,13 @@ func (p *Page) add(s *scene, object uint64, to matrix, around textObject) {
 	switch kind {
 	case text:
 		around.handle, around.order, around.paint = object, s.objects, p.textPaint(object)
-		s.texts[object] = &around
+		if s.texts[object] = &around; len(s.texts)%16 == 1 {
+			p.call("FPDFPageObj_GetMatrix", object, p.out)
+			m := to.after(p.matrix())
+			s.directions.add(math.Atan2(m[1], m[0]))
+		}
 	case form:
+		around.optional = around.optional || p.paint("FPDFPageObj_GetFillColor", object)[3] < 2*minContrast
 		p.call("FPDFPageObj_GetMatrix", object, p.out)
 		to = to.after(p.matrix())
 		for i := range p.count("FPDFFormObj_CountObjects", object) {
@@ -107,19 +118,53 @@ func (p *Page) add(s *scene, object uint64, to matrix, around textObject) {
 		if f.picture {
 			s.pictured += f.box.Width() * f.box.Height()
 		}
-		if f.box.Width() < 3 || f.box.Height() < 3 {
+		if s.rule(f.box); f.box.Width() < 3 || f.box.Height() < 3 {
 			return
 		}
 		if kind == path {
-			if p.call("FPDFPath_GetDrawMode", object, p.out, p.out+4); p.word(0) == 0 {
+			p.call("FPDFPath_GetDrawMode", object, p.out, p.out+4)
+			filled, stroked := p.word(0) != 0, p.word(1) != 0
+			segments := p.count("FPDFPath_CountSegments", object)
+			if stroked && segments == 5 { // a rectangle
+				s.frame(f.box)
+			}
+			if !filled {
 				return
 			}
 			f.paint = p.paint("FPDFPageObj_GetFillColor", object)
-			segments := p.count("FPDFPath_CountSegments", object)
 			f.plain, s.shapes = f.paint[3] == 255 && segments <= 5, s.shapes+int(segments/10)
 		}
 		s.fills = append(s.fills, f)
 	}
+}
+
+// rule records a box if it is a line, but not the countless ones of a drawing.
+func (s *scene) rule(box order.Rect) {
+	const maxRules = 10_000
+	length, thickness := max(box.Width(), box.Height()), min(box.Width(), box.Height())
+	if thickness <= order.MaxRule && length > 3*max(thickness, 1) && box.Overlaps(box) && len(s.rules) < maxRules {
+		s.rules = append(s.rules, box)
+	}
+}
+
+// frame records the sides of a rectangle, whose bounds take in the width of its line.
+func (s *scene) frame(b order.Rect) {
+	const line = 1
+	s.rule(order.Rect{X0: b.X0, Y0: b.Y0, X1: b.X1, Y1: b.Y0 + line})
+	s.rule(order.Rect{X0: b.X0, Y0: b.Y1 - line, X1: b.X1, Y1: b.Y1})
+	s.rule(order.Rect{X0: b.X0, Y0: b.Y0, X1: b.X0 + line, Y1: b.Y1})
+	s.rule(order.Rect{X0: b.X1 - line, Y0: b.Y0, X1: b.X1, Y1: b.Y1})
+}
+
+// barePicture returns the area of the largest picture that has no word on it.
+func (s *scene) barePicture(words []word) (largest float64) {
+	for _, f := range s.fills {
+		holds := func(w word) bool { return f.box.Contains(w.Box.Center()) }
+		if area := f.box.Width() * f.box.Height(); f.picture && area > largest && !slices.ContainsFunc(words, holds) {
+			largest = area
+		}
+	}
+	return largest
 }
 
 func (p *Page) paint(getter string, object uint64) paint {

@@ -17,9 +17,9 @@ const maxChars = 1_000_000
 
 // Content is what a page holds.
 type Content struct {
-	// Words are those that a reader can see, with the values of form fields. Of a
+	// Page has the words that a reader can see, with the values of form fields. Of a
 	// scan that has been through OCR, they are its invisible layer of text.
-	Words []order.Word
+	order.Page
 	// Hidden counts the words that were left out because nobody can see them.
 	Hidden int
 	// Garbled counts the words that were left out because their font does not say
@@ -27,6 +27,8 @@ type Content struct {
 	Garbled int
 	// Pictured is the share of the page that pictures cover, unless they have a layer of text.
 	Pictured float64
+	// BarePicture is the share of the largest picture that has no text on it.
+	BarePicture float64
 	// Shapes counts what is drawn beside text, such as letters turned into outlines.
 	Shapes int
 }
@@ -36,6 +38,10 @@ type word struct {
 	order.Word
 	object          *textObject
 	chars, unmapped int
+	// strike is a rule that runs through it.
+	strike *order.Rect
+	// typed says that the file has a space before it. That is known only after the shortest words.
+	typed bool
 }
 
 // Content reads the page.
@@ -46,6 +52,8 @@ func (p *Page) Content() (Content, error) {
 		return Content{}, err
 	}
 	c := Content{Shapes: s.shapes, Pictured: min(s.pictured/(p.Width*p.Height), 1)}
+	c.Page = order.Page{Number: p.number, Width: p.Width, Height: p.Height, Rules: s.rules}
+	c.Words, c.BarePicture = make([]order.Word, 0, len(words)), s.barePicture(words)/(p.Width*p.Height)
 	seen, layer := p.visible(s, words)
 	if len(layer) > len(seen) {
 		seen, c.Pictured = append(layer, seen...), 0
@@ -59,7 +67,7 @@ func (p *Page) Content() (Content, error) {
 			c.Garbled++
 		}
 	}
-	c.Words = append(c.Words, p.annotations()...)
+	c.Words = append(c.Words, p.annotations(float64(s.directions.main())*math.Pi/2)...)
 	return c, p.err
 }
 
@@ -115,7 +123,11 @@ var accents = map[rune]rune{'¨': 0x308, '´': 0x301, '`': 0x300, 'ˆ': 0x302, '
 
 // words joins the page's characters, in the order in which the file draws them.
 func (p *Page) words(s *scene) ([]word, error) {
+	// PDFium sorts the pieces of what it takes for a line, which tears words apart unless they stand upright.
+	shown := p.count("FPDFPage_GetRotation", p.handle)
+	p.call("FPDFPage_SetRotation", p.handle, (shown-uint64(s.directions.main()))&3)
 	text := p.call("FPDFText_LoadPage", p.handle)
+	p.call("FPDFPage_SetRotation", p.handle, shown)
 	defer p.call("FPDFText_ClosePage", text)
 	count := p.count("FPDFText_CountChars", text)
 	if count > maxChars {
@@ -130,6 +142,9 @@ func (p *Page) words(s *scene) ([]word, error) {
 		}
 		if unicode.IsSpace(r) {
 			j.spaced = j.spaced || (r != '\r' && r != '\n') // PDFium guesses at line ends; the positions decide.
+			if r == ' ' && len(j.runes) <= 2 && p.count("FPDFText_IsGenerated", text, index) == 0 {
+				j.typed = true
+			}
 			continue
 		}
 		object := s.textObject(p.call("FPDFText_GetTextObject", text, index))
@@ -137,7 +152,8 @@ func (p *Page) words(s *scene) ([]word, error) {
 			object.unmapped = p.count("FPDFText_HasUnicodeMapError", text, index) == 1
 		}
 		unmapped := object.unmapped && p.count("FPDFText_HasUnicodeMapError", text, index) == 1
-		if r == '\x02' || r == '\u00ad' || r == '\ufffe' { // A hyphen that is drawn at a line's end.
+		switch r {
+		case '\x02', '\u00ad', '\ufffe', '\u2010', '\u2011': // The first three are drawn at a line's end.
 			r = '-'
 		}
 		if symbol, ok := compose.Symbols[r]; ok {
@@ -145,19 +161,22 @@ func (p *Page) words(s *scene) ([]word, error) {
 		} else if unicode.In(r, unicode.Co, unicode.Cc) || r == unicode.ReplacementChar {
 			r, unmapped = unicode.ReplacementChar, true
 		}
-		j.add(r, word{Word: p.char(text, index, object), object: object, chars: 1}, unmapped)
+		c := p.char(text, index, object)
+		j.add(r, word{Word: c, object: object, chars: 1, strike: s.strike(c)}, unmapped)
 	}
 	j.flush()
-	return j.words, p.err
+	markStruck(j.words)
+	return closeUp(j.words), p.err
 }
 
 // joiner makes words of characters.
 type joiner struct {
 	words []word
 	// runes are those of the last word, and last is its last character.
-	runes  []rune
-	last   word
-	spaced bool
+	runes []rune
+	last  word
+	// spaced says that a space follows it, and typed that this is not PDFium's guess.
+	spaced, typed bool
 }
 
 func (j *joiner) add(r rune, c word, unmapped bool) {
@@ -177,10 +196,12 @@ func (j *joiner) add(r rune, c word, unmapped bool) {
 	case !inLine || j.spaced || gap > 0.25*size || c.object.paint != last.object.paint,
 		// A raised digit, such as a footnote's, is no part of the number beside it.
 		unicode.IsDigit(r) && unicode.IsDigit(j.runes[n-1]) && math.Abs(c.Baseline-last.Baseline) > 0.2*size:
-		j.flush()
 		c.Spaced = j.spaced || (inLine && c.object.paint == last.object.paint)
-		c.Order, c.chars = c.object.order, 0
-		j.words, j.runes = append(j.words, c), append(j.runes, r)
+		if j.start(r, c); inLine && gap < 0.25*size && c.Size < last.Size { // It stays in its line, however high.
+			j.words[len(j.words)-1].Baseline = last.Baseline
+		}
+	case c.strike != last.strike:
+		j.start(r, c)
 	default:
 		j.runes = append(j.runes, r)
 	}
@@ -192,12 +213,19 @@ func (j *joiner) add(r rune, c word, unmapped bool) {
 	if w.chars++; unmapped {
 		w.unmapped++
 	}
-	j.last, j.spaced = c, false
+	j.last, j.spaced, j.typed = c, false, false
+}
+
+// start begins a word.
+func (j *joiner) start(r rune, c word) {
+	j.flush()
+	c.Order, c.chars, c.typed = c.object.order, 0, j.typed
+	j.words, j.runes = append(j.words, c), append(j.runes, r)
 }
 
 func (j *joiner) flush() {
 	if len(j.runes) > 0 {
-		j.words[len(j.words)-1].Text = strings.ReplaceAll(string(j.runes), "ı\u0308", "ï")
+		j.words[len(j.words)-1].Text = mended(string(j.runes))
 	}
 	j.runes = j.runes[:0]
 }

@@ -9,6 +9,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"math"
 
 	"golang.org/x/image/draw"
 	"golang.org/x/image/tiff"
@@ -35,7 +36,7 @@ func Pages(data []byte, limit int) []Page {
 	for at := order.Uint32(data[4:]); !seen[at] && len(pages) <= limit; {
 		seen[at] = true
 		tags, next := directory(data, at)
-		if tags[subfileType]&thumbnail == 0 || len(pages) == 0 {
+		if tags.number(subfileType, 0)&thumbnail == 0 || len(pages) == 0 {
 			pages = append(pages, Page{data, at})
 		}
 		at = next
@@ -54,25 +55,6 @@ func byteOrder(data []byte) binary.ByteOrder {
 	return nil
 }
 
-// directory returns the whole numbers in a directory of TIFF or Exif, and where the next one is.
-func directory(data []byte, at uint32) (tags map[uint16]uint32, next uint32) {
-	const short, entryBytes, maxEntries = 3, 12, 500
-	order, tags := byteOrder(data), map[uint16]uint32{}
-	if order == nil || uint64(at)+2 > uint64(len(data)) {
-		return tags, 0
-	}
-	count, rest := int(order.Uint16(data[at:])), data[at+2:]
-	if len(rest) < count*entryBytes+4 || count > maxEntries {
-		return tags, 0
-	}
-	for ; count > 0; count, rest = count-1, rest[entryBytes:] {
-		if tags[order.Uint16(rest)] = order.Uint32(rest[8:]); order.Uint16(rest[2:]) == short {
-			tags[order.Uint16(rest)] = uint32(order.Uint16(rest[8:]))
-		}
-	}
-	return tags, order.Uint32(rest)
-}
-
 // reader returns the file. The decoder reads the first page of a TIFF, so the header is made to point to this one.
 func (p Page) reader() io.Reader {
 	if p.directory == 0 {
@@ -85,6 +67,9 @@ func (p Page) reader() io.Reader {
 
 // Pixels returns the page's width times its height, without decoding it.
 func (p Page) Pixels() (int64, error) {
+	if tags, _ := directory(p.data, p.directory); tags.hasJPEG() {
+		return min(tags.number(tagWidth, 0), math.MaxInt32) * tags.number(tagHeight, 0), nil
+	}
 	decode := png.DecodeConfig
 	if p.directory != 0 {
 		decode = tiff.DecodeConfig
@@ -111,7 +96,7 @@ func (p Page) Image(maxPixels int) (assay.Image, image.Point, error) {
 	} else if pixels > int64(maxPixels) || pixels <= 0 {
 		return assay.Image{}, image.Point{}, fmt.Errorf("the picture has %d pixels, and may have %d (MaxPixels)", pixels, maxPixels)
 	}
-	decoded, format, err := image.Decode(p.reader())
+	decoded, format, err := p.decode()
 	if err != nil {
 		return assay.Image{}, image.Point{}, unreadable(err)
 	}
@@ -127,6 +112,14 @@ func (p Page) Image(maxPixels int) (assay.Image, image.Point, error) {
 	return encoded, decoded.Bounds().Size(), err
 }
 
+func (p Page) decode() (decoded image.Image, format string, err error) {
+	if tags, _ := directory(p.data, p.directory); tags.hasJPEG() {
+		decoded, err = tags.decodeJPEG()
+		return decoded, "tiff", err
+	}
+	return image.Decode(p.reader())
+}
+
 // orientation returns the Exif code that says how a camera was held.
 func (p Page) orientation() uint32 {
 	const tag = 274
@@ -137,7 +130,7 @@ func (p Page) orientation() uint32 {
 		}
 	}
 	tags, _ := directory(data, at)
-	return tags[tag]
+	return uint32(tags.number(tag, 0))
 }
 
 func oriented(src image.Image, orientation uint32) image.Image {

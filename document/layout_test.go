@@ -1,0 +1,148 @@
+package document_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/assay/assay/internal/dev/samplefile"
+)
+
+// These pages are drawn as browsers, office programs and PDF libraries draw theirs.
+
+// rule draws a line as a thin rectangle, from the page's top left.
+func rule(x, y, width, height float64) string {
+	return fmt.Sprintf("%g %g %g %g re f ", x, 800-y-height, width, height)
+}
+
+// typed writes in Courier, whose letters are 6 points wide.
+func typed(x, y float64, text string) string {
+	return fmt.Sprintf("BT /C 10 Tf %g %g Td (%s) Tj ET ", x, 800-y, text)
+}
+
+// stretched writes lines of Courier with their spaces widened to fill 200 points.
+func stretched(y float64, lines ...string) (content string) {
+	for i, line := range lines {
+		space := float64(200-6*len(line)) / float64(strings.Count(line, " "))
+		content += fmt.Sprintf("q %g Tw %s Q ", space, typed(60, y+12*float64(i), line))
+	}
+	return content
+}
+
+func drawn(content, page string) []byte {
+	return samplefile.PDF{
+		Pages: []string{content}, Page: page,
+		Objects: []string{
+			samplefile.Stream("", "1 begincodespacerange <00> <ff> endcodespacerange "+
+				"2 beginbfchar <41> <66007400> <42> <2010> endbfchar"),
+			samplefile.Stream("/Subtype /Form /BBox [0 0 600 800] /Group << /S /Transparency >>",
+				"/Solid gs "+typed(60, 200, "pay 999")),
+		},
+		Resources: "/Font << /C << /Type /Font /Subtype /Type1 /BaseFont /Courier /ToUnicode 4 0 R >> " +
+			"/F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> " +
+			"/ExtGState << /Clear << /ca 0 >> /Solid << /ca 1 >> >> /XObject << /X 5 0 R >>",
+	}.Bytes()
+}
+
+func TestLayoutsOfCommonProducers(t *testing.T) {
+	left, right := strings.Replace(strings.Join(leftColumn, "\n"), "-\n", "", 1), strings.Join(rightColumn, "\n")
+	column := func(x float64, text []string) string { return lines(x, 100, text...) + lines(x, 162, text...) }
+	justified := []string{"the office takes the papers of", "every incoming vessel", "nightly notwithstanding"}
+	grid := func(ys ...float64) (content string) {
+		for _, y := range ys {
+			content += rule(55, y, 400, 0.5)
+		}
+		return content
+	}
+	for name, c := range map[string]struct{ content, want string }{
+		"a table straight below columns": {
+			lines(60, 100, leftColumn...) + lines(300, 100, rightColumn...) +
+				lines(60, 150, "Ship\tFlag\tTons\tFee", "Alma\tDK\t1200\t9,50"),
+			left + "\n\n" + right + "\n\n| Ship | Flag | Tons | Fee |\n|-|-|-|-|\n| Alma | DK | 1200 | 9,50 |",
+		},
+		"three columns whose paragraphs end together": {
+			column(10, leftColumn) + column(210, rightColumn) + column(410, leftColumn),
+			strings.Join([]string{left, left, right, right, left, left}, "\n\n"),
+		},
+		"a word broken between columns": {
+			lines(60, 100, append(rightColumn[:3:3], "the berth that the office has newly as-")...) +
+				lines(300, 100, slices.Concat([]string{"signed and where the office opens and"}, rightColumn[1:])...),
+			strings.Join(rightColumn[:3], "\n") + "\nthe berth that the office has newly assigned\n\n" +
+				"and where the office opens and\n" + strings.Join(rightColumn[1:], "\n"),
+		},
+		"justified lines": {stretched(100, justified...), strings.Join(justified, "\n")},
+		"an address beside labels without colons": {
+			lines(60, 100, "Werft Nebelhorn", "Am Kai 3", "20457 Hamburg") +
+				lines(300, 100, "Number\t17", "Date\t9.4.2031"),
+			"Werft Nebelhorn\nAm Kai 3\n20457 Hamburg\n\n| Number | 17 |\n|-|-|\n| Date | 9.4.2031 |",
+		},
+		"rules divide cells and join lines": {
+			typed(60, 100, "item     qty") + typed(60, 120, "hemp and") + typed(60, 140, "tar rope 12") +
+				typed(60, 160, "paint    3") + grid(88, 107, 147, 167) + rule(111, 88, 0.5, 80),
+			"| item | qty |\n|-|-|\n| hemp and tar rope | 12 |\n| paint | 3 |",
+		},
+		"rules around a head and a sum join no rows": {
+			lines(60, 100, "Item\tFee", "Rope\t1,00", "Tar\t2,00", "Sum\t3,00") + grid(90, 103, 127, 139),
+			"| Item | Fee |\n|-|-|\n| Rope | 1,00 |\n| Tar | 2,00 |\n| Sum | 3,00 |",
+		},
+		"struck text":         {typed(60, 100, "pay 850910 now") + rule(84, 97, 18, 0.5), "pay ~~850~~ 910 now"},
+		"underlined text":     {typed(60, 100, "pay 850") + rule(84, 101, 18, 0.5), "pay 850"},
+		"a rule through text": {typed(60, 100, "pay 850") + rule(20, 97, 500, 0.5), "pay 850"},
+		"spaced letters": {
+			"BT /F 10 Tf 60 700 Td [(F) -400 (I) -400 (N) -400 (A) -400 (L ) -400 (D) -400 (U) -400 (E)] TJ ET",
+			"FINAL DUE",
+		},
+		"letters with typed spaces": {text(60, 100, "A B C D E"), "A B C D E"},
+		"a Unicode hyphen":          {typed(60, 100, "the carB") + typed(60, 112, "go"), "the cargo"},
+		"Ghostscript's ligature":    {typed(60, 100, "draA"), "draft"},
+		"a high footnote mark":      {"BT /F 10 Tf 60 700 Td (45) Tj /F 8 Tf 4.9 Ts (1) Tj ET", "45 1"},
+		"a transparent form":        {typed(60, 100, "paid") + "/Clear gs /X Do", "paid"},
+	} {
+		for _, turn := range []string{"/Rotate 0", "/Rotate 90", "/Rotate 180"} {
+			assert.Equal(t, c.want, read(t, drawn(c.content, turn)).Text, "%s %s", name, turn)
+		}
+	}
+}
+
+func TestAWordInPiecesSurvivesATurn(t *testing.T) {
+	content := typed(60, 100, "the car") + typed(102, 100, "-") + typed(60, 112, "go is") + typed(60, 124, "clear")
+	for _, turn := range []string{"/Rotate 90", "/Rotate 180", "/Rotate 270"} {
+		assert.Equal(t, "the cargo is\nclear", read(t, drawn(content, turn)).Text, turn)
+	}
+}
+
+func TestFormValuesTurnWithTheirPage(t *testing.T) {
+	const field = "<< /Type /Annot /Subtype /Widget /FT /Tx /T (%s) /V (%[1]s) /Rect [180 %d 300 %d] >>"
+	assert.Equal(t, "| Ship | Alma |\n|-|-|\n| Flag | Denmark |", read(t, samplefile.PDF{
+		Pages:   []string{lines(60, 100, "Ship", "Flag")},
+		Objects: []string{fmt.Sprintf(field, "Alma", 697, 709), fmt.Sprintf(field, "Denmark", 685, 697)},
+		Page:    "/Rotate 90 /Annots [4 0 R 5 0 R]", Catalog: "/AcroForm << /Fields [4 0 R 5 0 R] >>",
+	}.Bytes()).Text)
+}
+
+func TestOnlyAPageNumberMayDifferInARepeatedFooter(t *testing.T) {
+	for footer, want := range map[string]int{
+		"Seilerei - %d -": 1, "Seilerei\t%d": 1, "%d/2\tSeilerei": 1, "Seilerei | %d": 1,
+		"Seilerei, order %d": 2, "Seilerei\t1%d": 2,
+	} {
+		page := func(n int) string { return text(60, 300, "Rope") + lines(60, 770, fmt.Sprintf(footer, n)) }
+		assert.Equal(t, want, strings.Count(read(t, pages(page(1), page(2))).Text, "Seilerei"), footer)
+	}
+}
+
+func TestALargePictureThatIsNotReadGetsAWarning(t *testing.T) {
+	prose := lines(60, 100, slices.Concat(leftColumn, rightColumn)...)
+	picture := func(height int) string {
+		return fmt.Sprintf("q 600 0 0 %d 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID \xf0 EI Q ", height)
+	}
+	assert.Equal(t, []string{"page 1: a large picture was not read"}, warnings(read(t, pages(picture(300)+prose))))
+	assert.Empty(t, read(t, pages(picture(50)+prose)).Warnings, "a logo")
+	assert.Empty(t, read(t, pages(picture(800)+prose)).Warnings, "a letterhead")
+
+	const inWord = `<p>[Enclosed]<drawing><inline><extent cx="6000000" cy="%d"/><pic/></inline></drawing></p>`
+	assert.Len(t, read(t, docx(fmt.Sprintf(inWord, 4_000_000))).Warnings, 1)
+	assert.Empty(t, read(t, docx(fmt.Sprintf(inWord, 400_000))).Warnings)
+}
