@@ -258,3 +258,25 @@ func TestARunIsParallelAndResumes(t *testing.T) {
 		}
 	})
 }
+
+func TestResultsOutliveAChangeOfLineNumbers(t *testing.T) {
+	model := assaytest.NewScript(assaytest.Reply(`{"city":"Aue"}`), assaytest.Reply(`{"city":"Bonn"}`))
+	e := fieldsWith(model, `[{name: city}]`, extract.Options{Lean: true})
+	opts := &eval.Options{Results: filepath.Join(t.TempDir(), "results"), Concurrency: 1}
+	const aue, bonn = `{"text":"in Aue","labels":{"city":"Aue"}}`, `{"text":"in Bonn","labels":{"city":"Bonn"}}`
+	for _, file := range []string{aue, bonn + "\n" + aue, "\n" + aue + "\n\n" + bonn} {
+		examples := must(read(file))
+		report, err := eval.Run(t.Context(), e, examples, opts)
+		require.NoError(t, err)
+		assert.Equal(t, len(examples), report.All.Found)
+	}
+	assert.Equal(t, 2, model.Calls())
+}
+
+func TestALabelThatStandsTwiceIsRefused(t *testing.T) {
+	e := fieldsWith(assaytest.Reply(`{"sum":5}`), `[{name: sum, type: number}]`, extract.Options{Lean: true})
+	_, err := eval.Run(t.Context(), e, must(read(`{"text":"5","labels":{"sum":5,"sum":6}}`)), nil)
+	assert.ErrorContains(t, err, `line 1: the label "sum" stands twice`)
+	_, err = read(`{"text":"","labels":{"sum":5}}`)
+	assert.ErrorContains(t, err, "empty")
+}

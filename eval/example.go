@@ -126,7 +126,7 @@ func readExample(raw []byte, load func(string) (*assay.Document, error)) (Exampl
 	case s.Text != "" && s.File == "" && s.Document == nil:
 		ex.Document = &assay.Document{Text: s.Text, URL: s.URL}
 	case s.Text != "" || (s.File == "") == (s.Document == nil):
-		err = errors.New(`it needs exactly one of "text", "file" and "document"`)
+		err = errors.New(`it needs exactly one of "text", "file" and "document", and that cannot be empty`)
 	case s.File != "" && load == nil:
 		err = errors.New(`it names a "file", and no function to load one was given`)
 	case s.File != "":

@@ -73,7 +73,7 @@ func (o outcome) outage() error {
 
 // journal keeps outcomes, so that a run that was stopped goes on where it was.
 type journal struct {
-	// stored holds what earlier runs have left. Of two lines with one key, the later holds.
+	// stored holds what earlier runs have left, also without their IDs. Of two lines with one key, the later holds.
 	stored map[key]outcome
 
 	mu   sync.Mutex
@@ -91,16 +91,20 @@ func openJournal(path string) (*journal, error) {
 		return nil, err
 	}
 	const opening = `{"format":`
+	number := 0
 	for line := range bytes.Lines(data) {
+		number++
 		var o outcome
 		err := json.Unmarshal(line, &o)
 		text := bytes.TrimSpace(line)
 		switch {
-		case err != nil && bytes.HasPrefix([]byte(opening), text[:min(len(text), len(opening))]): // A kill cut it short.
+		case err != nil && bytes.HasPrefix([]byte(opening), text[:min(len(text), len(opening))]):
+			// A kill cut it short.
 		case err != nil || o.Format != outcomeFormat:
-			return nil, invalid(fmt.Errorf("%s is not a file of results in format %d", path, outcomeFormat))
+			return nil, invalid(fmt.Errorf("%s is not a file of results in format %d: see line %d",
+				path, outcomeFormat, number))
 		default:
-			j.stored[o.key] = o
+			j.stored[o.key], j.stored[key{o.Contestant, "", o.Input}] = o, o
 		}
 	}
 	if j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
@@ -112,6 +116,15 @@ func openJournal(path string) (*journal, error) {
 		}
 	}
 	return j, nil
+}
+
+// find returns a stored outcome. The ID may have changed, as that of a line does when one is put above it.
+func (j *journal) find(k key) (outcome, bool) {
+	o, ok := j.stored[k]
+	if k.ID = ""; !ok {
+		o, ok = j.stored[k]
+	}
+	return o, ok
 }
 
 // add keeps an outcome, unless it says nothing about the model's answers.

@@ -124,12 +124,18 @@ func normalise(label *jsoncheck.Value, name string, shape *jsoncheck.Shape) erro
 }
 
 func normaliseMembers(label *jsoncheck.Value, parent string, shape *jsoncheck.Shape) error {
+	seen := map[string]bool{}
 	for i := range label.Items {
 		member := &label.Items[i]
 		name, inner := shape.Field(parent, member.Key)
 		if inner == nil && shape != nil && len(shape.Props) > 0 {
-			return fmt.Errorf("the label %q is not one of the fields", strings.TrimSuffix(name, jsoncheck.AnyKey)+member.Key)
+			name = strings.TrimSuffix(name, jsoncheck.AnyKey) + member.Key
+			return fmt.Errorf("the label %q is not one of the fields", name)
 		}
+		if seen[member.Key] {
+			return fmt.Errorf("the label %q stands twice", member.Key)
+		}
+		seen[member.Key] = true
 		if err := normalise(member, name, inner); err != nil {
 			return err
 		}

@@ -114,7 +114,7 @@ func measure[T any](
 		if ex.Result != nil && ex.Result.Setup == e.Setup() && ex.Result.Outage() == nil {
 			return outcome{Result: ex.Result}, nil
 		}
-		if old, ok := j.stored[k]; ok && (!signals || old.serves(e.Setup(), o.Calibration)) {
+		if old, ok := j.find(k); ok && (!signals || old.serves(e.Setup(), o.Calibration)) {
 			return old, nil
 		}
 		out := extractOne(ctx, e, k, ex.Document)

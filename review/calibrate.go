@@ -15,7 +15,7 @@ import (
 	"github.com/assay/assay/internal/watch/alert"
 )
 
-// Calibrate certifies [Options].Precision from the items that were finished since a
+// Calibrate certifies [Options].Precision from the finished items that were added since a
 // time, which may be zero, and makes no call. Give the result to the extractor. If the
 // audits do not suffice, the error wraps an [*eval.Shortfall].
 //
@@ -24,14 +24,13 @@ import (
 func (q *Queue[T]) Calibrate(ctx context.Context, since time.Time) (*extract.Calibration, error) {
 	var examples []eval.Example
 	audited, usable, look, size := 0, 0, 0, q.firstLook()
-	for ex, err := range q.examples(ctx, assay.Query{From: since}) {
+	for ex, err := range q.examples(ctx, since) {
 		if err != nil {
 			return nil, err
 		}
-		if ex.Result.Setup != q.extractor.Setup() {
+		if ex.Result.Setup != q.extractor.Setup() || ex.Result.Outage() != nil {
 			continue
 		}
-
 		if examples = append(examples, ex); !ex.Selected {
 			audited++
 		}

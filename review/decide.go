@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -47,17 +48,14 @@ func (d *Desk) Decide(ctx context.Context, by, key string, seen int, changes ...
 		if seen < 0 || seen > e.Revision() || e.Revision()+len(changes) > maxChanges {
 			return invalidf("the item has revision %d of at most %d, and not %d", e.Revision(), maxChanges, seen)
 		}
-		if item = e.Item; repeats(by, changes, e.Changes[seen:]) {
-			return nil
+		f, err := d.form(ctx, e.Form)
+		if item = e.Item; err != nil || e.repeats(f, by, changes, seen) {
+			return err
 		}
 		if err := e.admits(changes, seen); err != nil {
 			return err
 		}
-		f, err := d.form(ctx, e.Form)
-		if err == nil {
-			err = d.change(ctx, f, e, by, changes)
-		}
-		if err != nil {
+		if err := d.change(ctx, f, e, by, changes); err != nil {
 			return err
 		}
 		item = e.Item
@@ -70,12 +68,10 @@ func (d *Desk) Decide(ctx context.Context, by, key string, seen int, changes ...
 }
 
 // repeats reports whether the changes are among those made since, one after the other and by the same person.
-func repeats(by string, changes, since []Change) bool {
+func (e *entry) repeats(f *form, by string, changes []Change, seen int) bool {
+	since := e.Changes[seen:]
 	same := func(c, made Change) bool {
-		sameValue := len(c.Value) == 0 || c.Action == Accept || string(c.Value) == string(made.Value)
-		sameAction := c.Action == made.Action || c.Action == Edit && made.Action == Accept ||
-			c.Action == Accept && made.Action == Absent
-		return made.By == by && c.Path == made.Path && sameAction && sameValue
+		return made.By == by && c.Path == made.Path && f.becomes(c, made, e.Value)
 	}
 	for i := 0; i+len(changes) <= len(since); i++ {
 		if slices.EqualFunc(changes, since[i:i+len(changes)], same) {
@@ -83,6 +79,27 @@ func repeats(by string, changes, since []Change) bool {
 		}
 	}
 	return false
+}
+
+// becomes reports whether a change is stored as made, in an item that has a value.
+func (f *form) becomes(c, made Change, value json.RawMessage) bool {
+	given, err := jsoncheck.Decode(c.Value, jsoncheck.MaxDepth)
+	cleared := made.Action == Absent || made.Action == Remove
+	switch {
+	case c.Action == Absent, c.Action == Edit && err == nil && unstated(&given):
+		return cleared
+	case c.Action == Accept:
+		return made.Action == Accept || made.Action == Absent
+	case c.Action != Edit && (c.Action != Add || len(c.Value) == 0):
+		return made.Action == c.Action
+	case err != nil || made.Value == nil || made.Action == Extracted || (made.Action == Add) != (c.Action == Add):
+		return false
+	}
+	shape, _ := f.shapeAt(jsoncheck.Parse(string(value)), c.Path) // Without one, the spelling counts.
+	if c.Action == Add {
+		shape = shape.Sole().Item(0)
+	}
+	return settle(c.Path, &given, shape) == nil && given.Equal(jsoncheck.Parse(string(made.Value)))
 }
 
 // admits returns a conflict if the changes would overwrite what their author has not seen.
@@ -107,7 +124,8 @@ func (e *entry) admits(changes []Change, seen int) error {
 // change makes the changes to e, or refuses them.
 func (d *Desk) change(ctx context.Context, f *form, e *entry, by string, changes []Change) error {
 	if f.Hosted && d.check == nil {
-		return invalidf("the queue %q belongs to a program that checks its values: decide in that program's pages", d.name)
+		return invalidf(
+			"the queue %q belongs to a program that checks its values: decide in that program's pages", d.name)
 	}
 	next := draft{form: f, value: jsoncheck.Parse(string(e.Value)), open: slices.Clone(e.Open)}
 	at := now()
@@ -137,7 +155,8 @@ func (d *Desk) change(ctx context.Context, f *form, e *entry, by string, changes
 // checkDraft runs the host's checks. While fields are open, a complaint that was
 // there before is not held against a change, and a blank item is not checked yet.
 func (d *Desk) checkDraft(ctx context.Context, e *entry, next *draft) error {
-	if d.check == nil || !slices.ContainsFunc(next.made, func(c Change) bool { return c.Action != Add || c.Value != nil }) {
+	filled := func(c Change) bool { return c.Action != Add || c.Value != nil }
+	if d.check == nil || !slices.ContainsFunc(next.made, filled) {
 		return nil
 	}
 	complaints, err := d.complaints(ctx, jsonOf(next.value))

@@ -15,7 +15,7 @@ func (d *Desk) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	// The item goes first, so that nobody finishes it meanwhile.
-	if err := d.dropItem(ctx, key); err != nil {
+	if err := d.dropItem(ctx, key, assay.IfAny); err != nil {
 		return err
 	}
 	return d.dropRest(ctx, key)
@@ -30,32 +30,45 @@ func (d *Desk) Prune(ctx context.Context, before time.Time) (int, error) {
 	}
 	n := 0
 	for _, state := range []State{Finished, Rejected} {
-		for item, err := range d.List(ctx, Filter{State: state, Before: before}) {
-			if err != nil {
-				return n, err
-			}
-			status, err := d.job.Get(ctx, item.Key)
-			if err == nil && status.State != job.Done {
-				continue
-			}
-			// The item goes last, so that the next call finds what a failure leaves.
-			if err == nil || assay.KindOf(err) == assay.KindNotFound {
-				err = d.dropRest(ctx, item.Key)
-			}
+		q, err := d.query(Filter{State: state, Before: before})
+		if err != nil {
+			return n, err
+		}
+		for row, err := range entries.List(ctx, d.store, q) {
+			gone := false
 			if err == nil {
-				err = d.dropItem(ctx, item.Key)
+				gone, err = d.prune(ctx, row.Value.Key, row.Version)
 			}
 			if err != nil {
 				return n, err
+			} else if gone {
+				n++
 			}
-			n++
 		}
 	}
 	return n, nil
 }
 
-func (d *Desk) dropItem(ctx context.Context, key string) error {
-	return d.store.Commit(ctx, entries.Delete(d.id(key), assay.IfAny), sources.Delete(d.id(key), assay.IfAny))
+// prune erases an item that is handed over, unless its key has been erased or added anew since that version.
+func (d *Desk) prune(ctx context.Context, key, version string) (gone bool, err error) {
+	status, err := d.job.Get(ctx, key)
+	if assay.KindOf(err) != assay.KindNotFound && (err != nil || status.State != job.Done) {
+		return false, err
+	}
+	if err = d.store.Commit(ctx, entries.Check(d.id(key), version)); err == nil {
+		err = d.dropRest(ctx, key)
+	}
+	if err == nil { // The item goes last, so that the next call finds what a failure leaves.
+		err = d.dropItem(ctx, key, version)
+	}
+	if assay.KindOf(err) == assay.KindConflict {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (d *Desk) dropItem(ctx context.Context, key, version string) error {
+	return d.store.Commit(ctx, entries.Delete(d.id(key), version), sources.Delete(d.id(key), assay.IfAny))
 }
 
 func (d *Desk) dropRest(ctx context.Context, key string) error {

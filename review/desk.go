@@ -47,7 +47,9 @@ type Desk struct {
 	job   *job.Job[Handover, struct{}]
 	// check runs the host's checks. It is nil outside the host.
 	check func(context.Context, json.RawMessage) error
-	forms sync.Map // of *form, by key
+	// hosted says that there is a next stage here, which also gets the items that were added without one.
+	hosted bool
+	forms  sync.Map // of *form, by key
 }
 
 // Open returns the desk of a queue for a program that does not know its type, such

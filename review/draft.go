@@ -31,7 +31,8 @@ func jsonOf(v *jsoncheck.Value) json.RawMessage {
 func (d *draft) apply(c Change) error {
 	if c.Action == Reject {
 		if c.Path != "" {
-			return refuseAt(c.Path, `cannot be rejected on its own; mark it "absent", or reject the document with no path`)
+			return refuseAt(c.Path,
+				`cannot be rejected on its own; mark it "absent", or reject the document with no path`)
 		}
 		c.Value, c.Before = nil, nil
 		d.rejected, d.open, d.made = true, nil, append(d.made, c)
@@ -45,7 +46,8 @@ func (d *draft) apply(c Change) error {
 	if len(c.Value) > 0 {
 		v, err := jsoncheck.Decode(c.Value, jsoncheck.MaxDepth)
 		if given = &v; err != nil {
-			return refuseAt(c.Path, "is given a value that is not JSON; text needs double quotes")
+			return refuseAt(c.Path,
+				`is given a value that is not JSON; write a number like 1190.5, and text like "Köln" or "2031-03-25"`)
 		}
 	}
 	current := valueAt(d.value, c.Path)

@@ -79,9 +79,11 @@ func (f *form) shapeAt(value *jsoncheck.Value, path string) (*jsoncheck.Shape, e
 	return shape, nil
 }
 
+func null() *jsoncheck.Value { return &jsoncheck.Value{Kind: jsoncheck.Null, Text: "null"} }
+
 // emptyOf returns what stands for "not stated" in a place, or nil if nothing does.
 func emptyOf(shape *jsoncheck.Shape) *jsoncheck.Value {
-	for _, v := range []*jsoncheck.Value{{Kind: jsoncheck.Null, Text: "null"}, jsoncheck.List()} {
+	for _, v := range []*jsoncheck.Value{null(), jsoncheck.List()} {
 		if len(shape.Check(v)) == 0 {
 			return v
 		}
@@ -95,7 +97,7 @@ func blankOf(shape *jsoncheck.Shape) *jsoncheck.Value {
 	case only(shape, jsoncheck.Array):
 		return jsoncheck.List()
 	case !only(shape, jsoncheck.Object):
-		return &jsoncheck.Value{Kind: jsoncheck.Null, Text: "null"}
+		return null()
 	}
 	object := jsoncheck.NewObject()
 	for _, key := range shape.Sole().Required {
@@ -137,8 +139,17 @@ func places(path string, v *jsoncheck.Value, shape *jsoncheck.Shape) (paths []st
 	return append(paths, path)
 }
 
-// settle gives the decimals and identifiers in a correction their stored spelling,
-// and refuses an identifier with a typing error.
+// placeOf returns the step to an item or member of v, and its shape.
+func placeOf(v *jsoncheck.Value, i int, shape *jsoncheck.Shape) (step string, inner *jsoncheck.Shape) {
+	if v.Is(jsoncheck.Object) {
+		inner, _ = shape.Member(v.Items[i].Key)
+		return v.Items[i].Key, inner
+	}
+	return strconv.Itoa(i), shape.Item(i)
+}
+
+// settle gives the decimals, identifiers and unstated members in a correction their
+// stored spelling, and refuses an identifier with a typing error.
 func settle(path string, v *jsoncheck.Value, shape *jsoncheck.Shape) error {
 	if shape = shape.Sole(); shape == nil {
 		return nil
@@ -161,13 +172,15 @@ func settle(path string, v *jsoncheck.Value, shape *jsoncheck.Shape) error {
 		if kind == format {
 			v.Text = checkdigit.Compact(v.Text)
 		}
+	case v.Is(jsoncheck.Object):
+		for _, key := range shape.Required {
+			if inner, _ := shape.Member(key); unstated(v.Member(key)) && emptyOf(inner).Is(jsoncheck.Null) {
+				v.Set(key, null())
+			}
+		}
 	}
 	for i := range v.Items {
-		step, inner := strconv.Itoa(i), shape.Item(i)
-		if v.Is(jsoncheck.Object) {
-			step = v.Items[i].Key
-			inner, _ = shape.Member(step)
-		}
+		step, inner := placeOf(v, i, shape)
 		if err := settle(jsoncheck.Child(path, step), &v.Items[i], inner); err != nil {
 			return err
 		}

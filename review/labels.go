@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/eval"
@@ -19,7 +20,7 @@ import (
 // labels only for what was decided; a list with a decision in it counts as a whole.
 func (d *Desk) Labels(ctx context.Context) iter.Seq2[eval.Example, error] {
 	return func(yield func(eval.Example, error) bool) {
-		for ex, err := range d.examples(ctx, assay.Query{}) {
+		for ex, err := range d.examples(ctx, time.Time{}) {
 			if ex.Result = nil; !yield(ex, err) { // Another model would be scored by this one's results.
 				return
 			}
@@ -27,13 +28,13 @@ func (d *Desk) Labels(ctx context.Context) iter.Seq2[eval.Example, error] {
 	}
 }
 
-// examples is Labels with the stored results.
-func (d *Desk) examples(ctx context.Context, q assay.Query) iter.Seq2[eval.Example, error] {
-	q.Labels = map[string]string{"decided": d.name}
+// examples is Labels with the stored results, for the items that were added since a time.
+func (d *Desk) examples(ctx context.Context, since time.Time) iter.Seq2[eval.Example, error] {
+	q := assay.Query{Labels: map[string]string{"decided": d.name}, From: since}
 	return func(yield func(eval.Example, error) bool) {
 		for row, err := range entries.List(ctx, d.store, q) {
 			var ex eval.Example
-			if err == nil {
+			if err == nil && !row.Value.Added.Before(since) {
 				ex, err = d.example(ctx, &row.Value)
 			}
 			if (err != nil || ex.Document != nil) && !yield(ex, err) || err != nil {
@@ -75,9 +76,9 @@ func labelOf(path string, v *jsoncheck.Value, shape *jsoncheck.Shape, decided []
 	case !slices.ContainsFunc(decided, func(at string) bool { return overlap(at, path) }):
 		return nil
 	case v == nil:
-		return &jsoncheck.Value{Kind: jsoncheck.Null, Text: "null"}
+		return null()
 	case !v.Is(jsoncheck.Object) || shape == nil || shape.IsMap():
-		return v
+		return complete(v, shape)
 	}
 	label := jsoncheck.NewObject()
 	for key, inner := range shape.Members() {
@@ -86,4 +87,19 @@ func labelOf(path string, v *jsoncheck.Value, shape *jsoncheck.Shape, decided []
 		}
 	}
 	return label
+}
+
+// complete gives v a null for each member that it leaves out, since eval does not score what has no label.
+func complete(v *jsoncheck.Value, shape *jsoncheck.Shape) *jsoncheck.Value {
+	shape = shape.Sole()
+	for i := range v.Items {
+		_, inner := placeOf(v, i, shape)
+		complete(&v.Items[i], inner)
+	}
+	for key := range shape.Members() {
+		if v.Is(jsoncheck.Object) && key != jsoncheck.AnyKey && !v.Has(key) {
+			v.Add(key, null())
+		}
+	}
+	return v
 }

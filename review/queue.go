@@ -55,7 +55,7 @@ func New[T any](
 	if err != nil {
 		return nil, err
 	}
-	desk.check = e.Check
+	desk.check, desk.hosted = e.Check, def.Hosted
 	return &Queue[T]{Desk: desk, extractor: e.WithPartial(), own: own, basis: e.Key()}, nil
 }
 
@@ -74,7 +74,7 @@ func (q *Queue[T]) Run(ctx context.Context) error {
 			}
 		}
 	})
-	if !q.own.Hosted {
+	if !q.hosted {
 		return nil
 	}
 	return q.job.Run(ctx)
@@ -83,15 +83,15 @@ func (q *Queue[T]) Run(ctx context.Context) error {
 // Add extracts a document and stores the result under a stable key, such as a path or
 // a message id. file, which may be nil, is the original whose pages people are shown.
 //
-// A known key is returned as it stands, with no call, unless its item is incomplete. A
-// known key with another document is an error of [assay.KindConflict].
+// A known key is returned as it stands, with no call, unless its item is incomplete and can
+// still take another result. A known key with another document is an error of [assay.KindConflict].
 func (q *Queue[T]) Add(ctx context.Context, key string, doc *assay.Document, file *assay.File) (Item, error) {
 	fresh, err := q.newEntry(key, doc, file)
 	if err != nil {
 		return Item{}, err
 	}
 	row, err := q.known(ctx, fresh)
-	if e := row.Value; err != nil || row.Version != "" && (e.State != Waiting || !e.Incomplete) {
+	if e := row.Value; err != nil || row.Version != "" && (!e.Incomplete || !e.renewable()) {
 		return e.Item, err
 	}
 	res, err := q.extractor.Extract(ctx, doc)
@@ -106,7 +106,8 @@ func (q *Queue[T]) Add(ctx context.Context, key string, doc *assay.Document, fil
 
 // Put is [Queue.Add] for a result that the host has extracted itself, as with a chain
 // of extractors. For a known key that still waits, the top-level fields in which nobody
-// has decided anything take the new result. An item that has ended stays as it is.
+// has decided anything take the new result. An item that has ended stays as it is, and
+// so does an audit that somebody has begun.
 func (q *Queue[T]) Put(
 	ctx context.Context, key string, doc *assay.Document, file *assay.File, res *extract.Result[T],
 ) (Item, error) {
@@ -118,23 +119,26 @@ func (q *Queue[T]) Put(
 	if err != nil {
 		return Item{}, err
 	}
-	fresh.Value, fresh.Open, fresh.Incomplete = untyped.Value, q.own.doubts(untyped, fresh.Audit), res.Outage() != nil
+	fresh.Value, fresh.Incomplete = untyped.Value, res.Outage() != nil
 	if err := q.keepForm(ctx); err != nil {
 		return Item{}, err
 	}
 	var item Item
 	err = record.Retry(ctx, maxTries, func() error {
 		row, err := q.known(ctx, fresh)
-		if item = row.Value.Item; err != nil || row.Version != "" && item.State != Waiting {
+		if item = row.Value.Item; err != nil || row.Version != "" && !item.renewable() {
 			return err
 		}
 		e, src := fresh, source{Document: doc, Result: untyped}
-		if row.Version != "" {
+		if row.Version == "" {
+			e.Open = q.own.doubts(untyped, e.Audit)
+		} else {
 			stored, err := sources.Get(ctx, q.store, row.Key)
-			if err != nil || stored.Value.Document.Digest() != fresh.Digest { // The offsets are those of another text.
-				return err
+			if err != nil || stored.Value.Document.Digest() != fresh.Digest {
+				return err // The offsets are those of another text.
 			}
 			e, src = row.Value, stored.Value
+			fresh.Open = q.own.doubts(untyped, e.Audit) // It is drawn once, whatever the share is now.
 			e.renew(&fresh, &src, untyped)
 		}
 		writes, err := q.admit(ctx, &e, &src, file)

@@ -75,7 +75,13 @@ func (f *form) unfit(data json.RawMessage, failsChecks bool) (open []Doubt) {
 	return slices.Compact(open)
 }
 
-// renew gives a waiting entry a new result, except in the top-level fields that people have worked on.
+// renewable reports whether an item can take another result. An audit is of one answer.
+func (i Item) renewable() bool {
+	settles := func(c Change) bool { return c.Action != Extracted && (i.Audit || c.Path == "") }
+	return i.State == Waiting && !slices.ContainsFunc(i.Changes, settles)
+}
+
+// renew gives a renewable entry a new result, except in the top-level fields that people have worked on.
 func (e *entry) renew(fresh *entry, src *source, res *extract.Result[json.RawMessage]) {
 	old, value := jsoncheck.Parse(string(e.Value)), jsoncheck.Parse(string(fresh.Value))
 	var kept []string
@@ -83,13 +89,10 @@ func (e *entry) renew(fresh *entry, src *source, res *extract.Result[json.RawMes
 		if c.Action == Extracted {
 			continue
 		}
-		if c.Path == "" || !old.Is(jsoncheck.Object) || !value.Is(jsoncheck.Object) {
+		if !old.Is(jsoncheck.Object) || !value.Is(jsoncheck.Object) {
 			return
 		}
 		kept = append(kept, jsoncheck.Child("", steps(c.Path)[0]))
-	}
-	if e.Audit || fresh.Audit { // An audit is of one answer, and is drawn once.
-		return
 	}
 	isKept := func(path string) bool {
 		return slices.ContainsFunc(kept, func(top string) bool { return within(path, top) })

@@ -24,7 +24,7 @@ func (d *Desk) save(ctx context.Context, f *form, e *entry, version string, more
 		}
 		writes = append(writes, counted)
 	}
-	if e.State != Finished || !f.Hosted {
+	if e.State != Finished || !f.Hosted && !d.hosted {
 		return record.Commit(ctx, d.store, writes...)
 	}
 	tx := &joint{Store: d.store, writes: writes}
