@@ -11,17 +11,22 @@ import (
 // olderThanFlag adds the flag of the commands that prune; since says from what the age counts.
 // The result is set, before the command runs, to the time before which things go.
 func olderThanFlag(cmd *cobra.Command, since string) *time.Time {
-	age := new(ageValue)
-	cmd.Flags().Var(age, "older-than", "how long ago they "+since+", such as 30d or 12h")
+	age := new(time.Duration)
+	ageFlag(cmd, age, "older-than", "how long ago they "+since+", such as 30d or 12h")
 	before := new(time.Time)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *age <= 0 {
 			return usagef("--older-than is required, and must be above 0")
 		}
-		*before = time.Now().Add(-time.Duration(*age))
+		*before = time.Now().Add(-*age)
 		return nil
 	}
 	return before
+}
+
+// ageFlag adds a flag for a duration that may count days.
+func ageFlag(cmd *cobra.Command, age *time.Duration, name, usage string) {
+	cmd.Flags().Var((*ageValue)(age), name, usage)
 }
 
 // ageValue is a duration that may count days.

@@ -59,6 +59,8 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case c.out == "":
 		return usagef("--out is required")
+	case slices.ContainsFunc(append([]string{c.fields, c.results}, args...), isSameFile(c.out)):
+		return usagef("--out would replace %s, which is an input", c.out)
 	case c.plain || c.calibration != "":
 		return usagef("a calibration is made without --plain and --calibration")
 	case !(c.precision > 0 && c.precision < 1 && c.confidence >= 0.5 && c.confidence < 1):
@@ -72,6 +74,9 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 		if slices.ContainsFunc(contestants[:i], func(other contestant) bool { return other.model == who.model }) {
 			return usagef("two models are called %q, and a calibration knows a model only by its name", who.model)
 		}
+	}
+	if info, err := os.Stat(c.out); err == nil && info.IsDir() {
+		return usagef("--out names a file, and %s is a folder", c.out)
 	}
 	// It is made first, so that a folder that cannot be written costs no calls.
 	file, err := os.CreateTemp(filepath.Dir(c.out), ".calibration-*")
@@ -97,6 +102,14 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 		return printJSON(cmd, all)
 	}
 	return printCertificates(cmd, all)
+}
+
+func isSameFile(path string) func(other string) bool {
+	return func(other string) bool {
+		a, _ := os.Stat(path)
+		b, _ := os.Stat(other)
+		return path == other || os.SameFile(a, b)
+	}
 }
 
 // calibrate returns one calibration with the certificates of all models that earn one.

@@ -51,11 +51,21 @@ func TestCalibrateThenExtractAndEvaluate(t *testing.T) {
 	assert.Equal(t, []float64{1, 0.75, 1}, []float64{*reports[0].All.Precision, *reports[0].All.Coverage, *reports[0].All.AUROC})
 	assert.FileExists(t, filepath.Join(dir, "curve.svg"))
 
-	baseline := extractFixture(t, "baseline.json", got.stdout)
+	saved := got.stdout
+	baseline := extractFixture(t, "baseline.json", saved)
 	assert.Equal(t, 0, run(letters(160), append(evaluate, "--baseline", baseline, "--calibration", file)...).status)
 	got = run(letters(160), append(evaluate, "--baseline", baseline)...)
 	assert.Equal(t, 1, got.status)
 	assert.Contains(t, got.stderr, "the precision of city fell from 100.0% to 75.0%")
+	alone := extractFixture(t, "report.json", strings.Trim(saved, "[]\n"))
+	assert.Contains(t, run(letters(160), append(evaluate, "--baseline", alone)...).stderr, "fell from 100.0%")
+	for text, cause := range map[string]string{"": "it is empty", "[{}]": "no documents", "```": "invalid character"} {
+		assert.Contains(t, run(letters(1), "eval", "--baseline", extractFixture(t, "b.json", text)).stderr, cause)
+	}
+	labels := extractFixture(t, "labels.jsonl", letters(160))
+	for _, out := range []string{labels, dir} {
+		assert.Equal(t, 2, run("", "calibrate", "--out", out, labels).status, out)
+	}
 	assert.Equal(t, 160, server.Calls(), "each document is paid for once")
 
 	for text, accepted := range map[string]bool{"Brief 900\nUnser Sitz: Bonn": true, "Brief 901\nGeliefert nach Bonn, aus Hof": false} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -20,13 +21,17 @@ import (
 	"github.com/assay/assay/catalog"
 	"github.com/assay/assay/catalog/site"
 	"github.com/assay/assay/chain"
+	"github.com/assay/assay/extract"
 )
+
+const catalogBatch = 25
 
 // catalogFlags are the flags that run and serve share, and what they open.
 type catalogFlags struct {
 	opts                 catalog.Options
 	site                 site.Options
 	models, prices       []string
+	calibrations         []string
 	queue, registry, out string
 	by                   string
 	linkPicks            bool
@@ -46,7 +51,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.queue, "queue", "", "postgres:// or redis:// `URL` of a queue that wakes other processes at once")
 	flags.IntVar(&f.opts.Jobs.Workers, "workers", 3, "sources at a time")
 	flags.IntVar(&f.opts.MaxInFlight, "calls", 5, "model calls at a time")
-	flags.IntVar(&f.opts.Extract.BatchSize, "batch", 25, "fields per call; small models do better with few")
+	flags.IntVar(&f.opts.Extract.BatchSize, "batch", catalogBatch, "fields per call; small models do better with few")
 	flags.IntVar(&f.opts.Extract.Window, "window", 32_000, "tokens of a site above which it is split")
 	flags.IntVar(&f.opts.Crawl.MaxPages, "pages", 5, "most pages to read from a site")
 	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false, "permit sites at private, loopback or link-local addresses")
@@ -58,8 +63,11 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.site.Title, "title", "", "title of the site")
 	flags.StringVar(&f.site.Language, "language", "", "language of the site: en or de")
 	flags.StringVar(&f.site.BaseURL, "base-url", "", "`URL` at which the site will stand, for its sitemap")
-	flags.DurationVar(&f.opts.Retention, "retention", 0,
-		"delete the catalog's runs and changes that are older, such as 2160h (default keep them)")
+	ageFlag(cmd, &f.opts.Retention, "retention",
+		"delete the catalog's runs and changes that are older, such as 90d (default keep them)")
+	flags.BoolVar(&f.opts.Extract.Lean, "lean", false, "ask for the values alone, and let code find their quotes")
+	flags.StringArrayVar(&f.calibrations, "calibration", nil,
+		"`FILE` from assay calibrate, which decides what is accepted; or CATEGORY=FILE, for each that has one")
 	flags.StringVar(&f.by, "by", "", "your `NAME` in the log of changes (default your login)")
 }
 
@@ -68,8 +76,8 @@ func (f *catalogFlags) prepare() error {
 	if o := f.opts; min(o.Jobs.Workers, o.MaxInFlight, o.Extract.BatchSize, o.Extract.Window, o.Crawl.MaxPages) < 1 {
 		return usagef("--workers, --calls, --batch, --window and --pages must be above 0")
 	}
-	if f.opts.Retention < 0 {
-		return usagef("--retention cannot be negative")
+	if err := f.readCalibrations(); err != nil {
+		return err
 	}
 	f.opts.Crawl.Files = defaultFiles()
 	if !slices.Contains([]string{"", "en", "de"}, f.site.Language) {
@@ -99,6 +107,41 @@ func (f *catalogFlags) prepare() error {
 	}
 	f.opts.Link.ReviewPicks = !f.linkPicks
 	f.by = cmp.Or(f.by, loginOr("operator"))
+	return nil
+}
+
+func (f *catalogFlags) readCalibrations() (err error) {
+	f.opts.Calibrations = map[string]*extract.Calibration{}
+	for _, given := range f.calibrations {
+		switch category, file, named := strings.Cut(given, "="); {
+		case named && !isFile(given):
+			f.opts.Calibrations[category], err = readCalibration(file)
+		case len(f.calibrations) > 1:
+			err = usagef("with more than one --calibration, write each as CATEGORY=FILE")
+		default:
+			f.opts.Extract.Calibration, err = readCalibration(given)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkCalibrations warns of the categories in which a calibration would send every value to review.
+func (f *catalogFlags) checkCalibrations(cmd *cobra.Command, used ...string) error {
+	if f.opts.Extract.Calibration == nil {
+		used = slices.Sorted(maps.Keys(f.opts.Calibrations))
+	}
+	for _, name := range used {
+		e, err := f.catalog.Extractor(cmd.Context(), name)
+		if err != nil {
+			return fmt.Errorf("--calibration: %w", err)
+		}
+		if cal := e.Calibration(); cal != nil && cal.Setup != e.Setup() {
+			notef(cmd, "warning: the calibration for %s has other fields or flags, so it accepts nothing", name)
+		}
+	}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -79,15 +80,11 @@ func (c *evalCommand) baselines(contestants []contestant) ([]*eval.Report, error
 	if err != nil {
 		return nil, err
 	}
-	text, err := textenc.Decode(data)
-	var saved, chosen []*eval.Report
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &saved)
+	saved, err := parseReports(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a baseline (%w): save one from assay eval --json", c.baseline, err)
 	}
-	empty := func(r *eval.Report) bool { return r == nil || r.Documents == 0 }
-	if err != nil || len(saved) == 0 || slices.ContainsFunc(saved, empty) {
-		return nil, fmt.Errorf("%s is not a baseline: save one from assay eval --json", c.baseline)
-	}
+	var chosen []*eval.Report
 	for _, who := range contestants {
 		i := slices.IndexFunc(saved, func(r *eval.Report) bool { return r.Model == who.opts.Name })
 		if i < 0 && len(saved) > 1 {
@@ -96,6 +93,27 @@ func (c *evalCommand) baselines(contestants []contestant) ([]*eval.Report, error
 		chosen = append(chosen, saved[max(i, 0)])
 	}
 	return chosen, nil
+}
+
+// parseReports reads a list of reports, or one as a Go program keeps it.
+func parseReports(data []byte) (reports []*eval.Report, err error) {
+	text, err := textenc.Decode(data)
+	switch text = strings.TrimSpace(text); {
+	case err != nil:
+		return nil, err
+	case text == "":
+		return nil, errors.New("it is empty")
+	case text[0] == '{':
+		text = "[" + text + "]"
+	}
+	if err := json.Unmarshal([]byte(text), &reports); err != nil {
+		return nil, err
+	}
+	empty := func(r *eval.Report) bool { return r == nil || r.Documents == 0 }
+	if len(reports) == 0 || slices.ContainsFunc(reports, empty) {
+		return nil, errors.New("it counts no documents")
+	}
+	return reports, nil
 }
 
 func (c *evalCommand) print(cmd *cobra.Command, reports []*eval.Report) error {

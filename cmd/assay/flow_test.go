@@ -94,3 +94,19 @@ func TestFlowRunSaysWhenItNeedsAModel(t *testing.T) {
 	flow, file, _ := flowCLI(t, `{name: think, nodes: [{id: a, type: agent}]}`)
 	assert.Contains(t, flow(1, "run", file).stderr, "the node a needs --model")
 }
+
+func TestFlowPruneKeepsWhatHasNotEndedWell(t *testing.T) {
+	flow, file, _ := flowCLI(t, `{name: ask, nodes: [{id: ask, type: wait, settings: {signal: answer}}]}`)
+	start := func() string { return strings.TrimSpace(flow(0, "run", file, "--detach").stdout) }
+	done, canceled, waiting := start(), start(), start()
+	flow(0, "signal", done, "answer", "1")
+	flow(0, "work", done)
+	flow(0, "cancel", canceled, "--timeout", "2m")
+
+	assert.Equal(t, "runs deleted: 0\n", flow(0, "prune", "--older-than", "1d").stderr)
+	assert.Equal(t, "runs deleted: 2\n", flow(0, "prune", "--older-than", "1ns").stderr)
+	flow(1, "show", done)
+	flow(1, "show", canceled)
+	flow(0, "signal", waiting, "answer", "1")
+	flow(0, "work", waiting)
+}

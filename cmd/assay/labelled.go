@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -36,6 +37,7 @@ type labelledFlags struct {
 func (f *labelledFlags) register(cmd *cobra.Command) {
 	f.extractFlags.register(cmd)
 	flags := cmd.Flags()
+	flags.Lookup("fields").Usage = "YAML or JSON `FILE` that defines the fields, or a catalog's category"
 	flags.StringArrayVar(&f.models, "model", nil, "`SPEC` of a model; repeat it to measure several, each on its own")
 	flags.DurationVar(&f.timeout, "timeout", 0, "time limit of each call (default 30s, or 10m for a local server)")
 	flags.Float64Var(&f.precision, "precision", 0.95, "share of the accepted values that should be right")
@@ -74,7 +76,7 @@ func (f *labelledFlags) load(cmd *cobra.Command, args []string) ([]contestant, [
 	if !(f.precision > 0 && f.precision <= 1) || f.maxBytes < 1 || f.parallel < 0 {
 		return nil, nil, usagef("--precision must be above 0 and at most 1, and --max-bytes and --parallel above 0")
 	}
-	fields, err := readFieldsFile(f.fields)
+	fields, err := f.readFields()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,6 +100,21 @@ func (f *labelledFlags) load(cmd *cobra.Command, args []string) ([]contestant, [
 	}
 	examples, err := f.readExamples(cmd, args)
 	return all, examples, err
+}
+
+// readFields reads a field file, or a category as a catalog asks for it.
+func (f *labelledFlags) readFields() (extract.Fields, error) {
+	fields, err := readFieldsFile(f.fields)
+	if err == nil {
+		return fields, nil
+	}
+	category, notCategory := readCategoryFile(f.fields)
+	if notCategory != nil {
+		return nil, err
+	}
+	f.opts.Instructions = strings.TrimSpace(f.opts.Instructions + "\n" + category.Instructions)
+	f.opts.BatchSize = cmp.Or(f.opts.BatchSize, catalogBatch)
+	return category.Active(), nil
 }
 
 func (f *labelledFlags) contestant(spec string, fields extract.Fields) (who contestant, err error) {

@@ -2,13 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
@@ -40,25 +42,19 @@ func reviewNameFlag(cmd *cobra.Command) *string {
 func withDesk(cmd *cobra.Command, work func(ctx context.Context, desk *review.Desk, args []string) error) *cobra.Command {
 	openStore, name := existingDBFlag(cmd), reviewNameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		store, closeStore, err := openStore()
-		if err != nil {
-			return err
-		}
-		desk, err := review.Open(store, *name)
-		if err != nil {
-			return errors.Join(usagef("--name: %w", err), closeStore())
-		}
-		return errors.Join(work(cmd.Context(), desk, args), closeStore())
+		return openStore.with(func(store assay.Store) error {
+			desk, err := review.Open(store, *name)
+			if err != nil {
+				return usagef("--name: %w", err)
+			}
+			return work(cmd.Context(), desk, args)
+		})
 	}
 	return cmd
 }
 
 // printLine writes v as one line of JSON to standard output.
-func printLine(cmd *cobra.Command, v any) error {
-	enc := json.NewEncoder(cmd.OutOrStdout())
-	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
-}
+func printLine(cmd *cobra.Command, v any) error { return jsonLines(cmd.OutOrStdout()).Encode(v) }
 
 func openPaths(item review.Item) []string {
 	paths := make([]string, len(item.Open))
@@ -79,7 +75,8 @@ func noteItem(cmd *cobra.Command, item review.Item) {
 func newReviewList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "Print the items that wait, with their open fields", Args: cobra.NoArgs}
 	reason := cmd.Flags().String("reason", "", "only items with a field open for this `REASON`, such as conflict or audit")
-	age := cmd.Flags().Duration("older-than", 0, "only items that have waited this long")
+	age := new(time.Duration)
+	ageFlag(cmd, age, "older-than", "only items that have waited this long, such as 3d")
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {
 		filter := review.Filter{Reason: extract.Reason(*reason)}
 		if *age != 0 {
@@ -121,19 +118,20 @@ func newReviewSet() *cobra.Command {
 null marks a field absent, or removes a list's item. A POINTER that ends in /- appends to a list.`,
 		Example: "  assay review set a.pdf /total 1190.5\n  assay review set a.pdf /seller/name '\"Möwenort GmbH\"'\n" +
 			"  assay review set a.pdf /lines/2 null",
-		// A negative number is no flag, so flags end at KEY, and those behind JSON are read here.
-		Args: func(cmd *cobra.Command, args []string) error {
-			if err := cmd.Flags().Parse(args[min(len(args), 3):]); err != nil {
-				return err
-			}
-			return cobra.ExactArgs(3)(cmd, append(args[:min(len(args), 3):min(len(args), 3)], cmd.Flags().Args()...))
-		},
 	}
-	cmd.Flags().SetInterspersed(false)
+	var args []string
+	cmd.Flags().SetInterspersed(false) // A negative number is no flag.
+	cmd.Args = func(cmd *cobra.Command, rest []string) (err error) {
+		if args, err = parseBetween(cmd, rest); err != nil {
+			return err
+		}
+		return cobra.ExactArgs(3)(cmd, args)
+	}
 	by, note := letterByFlag(cmd), cmd.Flags().String("note", "", "a remark to keep with the decision")
 	overrule := cmd.Flags().Bool("overrule", false, "replace what another person has decided")
-	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, args []string) error {
-		change := review.Change{Path: args[1], Decision: review.Decision{Action: review.Edit, Value: []byte(args[2]), Note: *note}}
+	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {
+		edit := review.Decision{Action: review.Edit, Value: []byte(args[2]), Note: *note}
+		change := review.Change{Path: args[1], Decision: edit}
 		if list, ok := strings.CutSuffix(change.Path, "/-"); ok {
 			change.Path, change.Action = list, review.Add
 		}
@@ -152,6 +150,30 @@ null marks a field absent, or removes a list's item. A POINTER that ends in /- a
 		}
 		return err
 	})
+}
+
+var negativeNumber = regexp.MustCompile(`^-[\d.]`)
+
+// parseBetween reads the flags that stand behind the first argument, and returns the arguments.
+func parseBetween(cmd *cobra.Command, rest []string) (args []string, err error) {
+	flags := cmd.Flags()
+	for len(rest) > 0 && flags.ArgsLenAtDash() < 0 {
+		if args, rest = append(args, rest[0]), rest[1:]; len(rest) == 0 {
+			break
+		}
+		end := slices.IndexFunc(rest, negativeNumber.MatchString)
+		if end < 0 || len(args) > 2 { // Behind the value, a number belongs to a flag.
+			end = len(rest)
+		}
+		if err := flags.Parse(rest[:end]); err != nil {
+			return nil, err
+		}
+		rest = slices.Concat(flags.Args(), rest[end:])
+	}
+	if flags.Changed("help") {
+		return nil, pflag.ErrHelp
+	}
+	return append(args, rest...), nil
 }
 
 func newReviewReject() *cobra.Command {
@@ -198,8 +220,9 @@ func newReviewStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Count the items, and print what the audits show",
-		Long:  "Count the items, and print what the audits show. It exits 1 if they contradict the calibration.",
-		Args:  cobra.NoArgs,
+		Long: `Count the items, and print what the audits show. It exits 1 if they contradict the calibration.
+"enough" and "more" are as of the last "assay review add".`,
+		Args: cobra.NoArgs,
 	}
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {
 		status, err := desk.Status(ctx)

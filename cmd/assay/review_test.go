@@ -14,10 +14,11 @@ import (
 func TestReviewFromFilesToLabels(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
-		"fields.yaml": "- {name: number, required: true}\n- {name: total, type: number, required: true}\n- {name: tags, list: true}",
-		"a.txt":       "Invoice A-1, total 12.50 EUR",
-		"b.txt":       "Credit note A-1, total -99.00 EUR",
-		"c.txt":       "Invoice C-3, total 7.00 EUR",
+		"fields.yaml": "- {name: number, required: true}\n- {name: total, type: number, required: true}\n" +
+			"- {name: tags, list: true}",
+		"a.txt": "Invoice A-1, total 12.50 EUR",
+		"b.txt": "Credit note A-1, total -99.00 EUR",
+		"c.txt": "Invoice C-3, total 7.00 EUR",
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o644))
 	}
@@ -51,6 +52,14 @@ func TestReviewFromFilesToLabels(t *testing.T) {
 	do(2, "set", "b.txt", "/total")
 	do(2, "set", "b.txt", "/total", "1", "2")
 	do(0, "set", "b.txt", "/tags/-", `"credit"`)
+	assert.Contains(t, do(0, "set", "b.txt", "/total", "1", "--help").stdout, "Usage:", "and it decides nothing")
+	for _, args := range [][]string{
+		{"c.txt", "/total", "--by", "ada", "--", "-5"}, {"c.txt", "--by", "ada", "/total", "-5"},
+		{"--by", "ada", "--", "c.txt", "/total", "-5"}, {"c.txt", "/total", "-5", "--by", "ada", "--note", "-1"},
+	} {
+		assert.Contains(t, do(0, append([]string{"set"}, args...)...).stderr, `waits for "/number"`)
+	}
+	assert.Empty(t, do(0, "list", "--older-than", "3d").stdout)
 	do(0, "set", "b.txt", "/total", "-99", "--by", "ada")
 	assert.Contains(t, do(1, "set", "b.txt", "/total", "5").stderr, "finished")
 	assert.Contains(t, do(0, "show", "b.txt").stdout, `"before": 12.5`)

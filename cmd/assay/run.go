@@ -84,6 +84,9 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 	if c.run.Category = category; err != nil {
 		return err
 	}
+	if err := c.checkCalibrations(c.cmd, category); err != nil {
+		return err
+	}
 	stored := catalog.SourceFilter{Category: category}
 	if !c.all {
 		imported, err := c.catalog.ImportSources(ctx, c.by, category, list)

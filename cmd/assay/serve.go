@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,12 +117,19 @@ func (c *serveCommand) importCategories(ctx context.Context) error {
 			c.categories = append(c.categories, cat.Name)
 		}
 	}
-	for _, name := range c.categories {
-		if _, err := c.importCategory(ctx, name); err != nil {
+	var names []string
+	for _, cat := range known {
+		names = append(names, cat.Name)
+	}
+	for _, given := range c.categories {
+		name, err := c.importCategory(ctx, given)
+		if err != nil {
 			return err
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	return nil
+	return c.checkCalibrations(c.cmd, names...)
 }
 
 func (c *serveCommand) handler(login *web.Login) (http.Handler, error) {

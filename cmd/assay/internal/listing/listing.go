@@ -65,7 +65,8 @@ func Open(name string, r io.Reader, keyNames ...string) (*File, error) {
 		if t, err = file.Table(keyNames...); err == nil {
 			f.Header, f.rows = t.Header, t.Rows()
 		} else if errors.Is(err, table.ErrNoHeader) && len(keyNames) > 1 {
-			err = errors.New("no column looks like a key: name it with --key")
+			err = errors.New("no column looks like a key: name it with --key; " +
+				"or, if this is JSON, delete the comment or fence before it")
 		}
 	default:
 		err = f.openJSON(file)
