@@ -18,10 +18,10 @@ const (
 )
 
 // complete asks for the rows before which a model stopped, for as long as that
-// brings items, and notes the rows that are still without one.
-func (r *run) complete(ctx context.Context, s *slot, a answer, budget int) answer {
+// brings items, and notes the rows that are still without one. others are the lists of other fields.
+func (r *run) complete(ctx context.Context, s *slot, a answer, others []*listing, budget int) answer {
 	failed, declined := a.gaps, false
-	lacks, least := r.lacks(s, a.value, failed, declined), minMissing
+	lacks, least := r.lacks(s, a.value, others, failed, declined), minMissing
 	if !r.isLong(s) {
 		lacks = atLeast(lacks, least)
 	}
@@ -37,7 +37,7 @@ func (r *run) complete(ctx context.Context, s *slot, a answer, budget int) answe
 		}
 		stuck := countItems(a.value) == before
 		declined = stuck && len(lost) == 0
-		if lacks = r.lacks(s, a.value, failed, declined); stuck {
+		if lacks = r.lacks(s, a.value, others, failed, declined); stuck {
 			blame(lacks, lost)
 			break
 		}
@@ -106,7 +106,7 @@ func (r *run) further(s *slot, value *node, parts []listPart) (more answer, lost
 			for _, e := range l.entries {
 				drop[e.node] = baseless(e.node) || e.at >= 0 && seats[e.at] || known[string(e.json())] && !backed(e.node)
 			}
-			l.top.kids = slices.DeleteFunc(l.top.kids, func(item *node) bool { return drop[item] })
+			l.top.remove(drop)
 		}
 		read = append(read, p)
 	}

@@ -28,8 +28,9 @@ type lack struct {
 
 // lacks compares the lists in a value with the rows that their items stand in. The rows of
 // failed parts are left out. declined says that the model, asked for the rest, gave nothing.
-func (r *run) lacks(s *slot, value *node, failed []Gap, declined bool) (all []lack) {
+func (r *run) lacks(s *slot, value *node, others []*listing, failed []Gap, declined bool) (all []lack) {
 	lists := listingsOf(value)
+	others = slices.Concat(others, lists)
 	if value == nil {
 		lists = []*listing{{}}
 	}
@@ -37,7 +38,7 @@ func (r *run) lacks(s *slot, value *node, failed []Gap, declined bool) (all []la
 		if len(l.entries) < outline.MinRun && len(s.members) < 2 || s.limits(len(l.entries)) {
 			continue
 		}
-		c := &coverage{run: r, slot: s, listing: l, failed: failed, declined: declined}
+		c := &coverage{run: r, slot: s, listing: l, others: others, failed: failed, declined: declined}
 		if found := c.lack(); found.missing > 0 {
 			all = append(all, found)
 		}
@@ -50,6 +51,7 @@ type coverage struct {
 	*run
 	*listing
 	slot     *slot
+	others   []*listing
 	failed   []Gap
 	declined bool
 	// items counts the items in each block, and covered has the blocks that hold a value of any.
@@ -93,6 +95,7 @@ func (c *coverage) lack() lack {
 			return false
 		})
 	}
+	c.coverOthers()
 	runs := map[string][]*outline.Block{}
 	c.outline().Walk(func(b *outline.Block) bool {
 		if taken[b.Kind] > 0 || b.Row && len(c.entries) == 0 {
@@ -112,6 +115,23 @@ func (c *coverage) lack() lack {
 		found.missing += g.Rows
 	}
 	return found
+}
+
+// coverOthers covers the items of the lists that share no record with this one, as
+// where one table holds both goods and services, or both groups and their lines.
+func (c *coverage) coverOthers() {
+	for _, other := range c.others {
+		shares := len(c.own) == 0 || other == c.listing
+		for _, e := range other.entries {
+			c.around(e.at, func(b *outline.Block) bool {
+				shares = shares || c.own[b].node != nil
+				return !shares
+			})
+		}
+		for i := 0; i < len(other.entries) && !shares; i++ {
+			c.cover(other.entries[i].at)
+		}
+	}
 }
 
 func (c *coverage) textOf(s span) string { return c.doc.Text[s.Start:s.End] }
@@ -137,7 +157,9 @@ func (c *coverage) compare(records []*outline.Block, to *lack) {
 	if len(taken) > 0 && !taken[0].Row && !c.areItems(taken) {
 		return
 	}
-	c.coverRepeats()
+	if !c.keyed {
+		c.coverRepeats()
+	}
 	scopes := map[*outline.Block]bool{}
 	for _, b := range taken {
 		scopes[scope(b)] = true

@@ -18,6 +18,8 @@ type facts struct {
 	tokens signals
 	// ownRow marks an item of a list that is one row of the text, and so has no twin in another part.
 	ownRow bool
+	// isMap marks an object whose keys come from the document, so that its members are like the items of a list.
+	isMap bool
 	// coaxed says that the model gave the value only when told that it is required.
 	coaxed bool
 	// conflict says in what way parts of the document disagree about the value.

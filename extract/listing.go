@@ -14,6 +14,8 @@ type listing struct {
 	// top is the outermost list that holds them.
 	top     *node
 	entries []entry
+	// keyed says that the items are the values of maps.
+	keyed bool
 }
 
 // entry is an item of a list, and where it stands in the text.
@@ -33,14 +35,18 @@ func listingsOf(value *node) []*listing {
 	byField := map[string]*listing{}
 	var visit func(n *node, field string, top *node, in *entry)
 	visit = func(n *node, field string, top *node, in *entry) {
-		switch n.delim {
-		case 0:
+		switch {
+		case n.delim == 0:
 			if s := n.facts.spot; s.view != nil && s.meta == "" && !n.facts.evidence.fails() {
 				in.placed = append(in.placed, n)
 			}
-		case '{':
+		case n.delim == '{' && !n.facts.isMap:
 			for i, kid := range n.kids {
 				visit(kid, field+"/"+n.keys[i], top, in)
+			}
+		case n == in.node && n.isTuple():
+			for _, kid := range n.kids {
+				visit(kid, field, top, in)
 			}
 		default:
 			if in.nests = true; top == nil {
@@ -48,7 +54,7 @@ func listingsOf(value *node) []*listing {
 			}
 			l := byField[field]
 			if l == nil {
-				l = &listing{field: field, top: top}
+				l = &listing{field: field, top: top, keyed: n.facts.isMap}
 				all, byField[field] = append(all, l), l
 			}
 			for _, kid := range n.kids {
@@ -65,6 +71,13 @@ func listingsOf(value *node) []*listing {
 		l.anchor()
 	}
 	return all
+}
+
+// isTuple reports whether n is a short list of single values. As an item, it is one row of cells.
+func (n *node) isTuple() bool {
+	const mostColumns = 30
+	return n.delim == '[' && len(n.kids) <= mostColumns &&
+		!slices.ContainsFunc(n.kids, func(kid *node) bool { return kid.delim != 0 })
 }
 
 func (n *node) offset() int { return n.facts.spot.at.Start }

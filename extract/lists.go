@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -58,6 +59,44 @@ func listsIn(fields []*slot) []*slot {
 	return lists
 }
 
+// forParts returns the schema by which a part of a long list is asked for a value, or s itself if that will do.
+// A part may have fewer items than the whole needs, and may lack what stands beside the list, such as its total.
+func (p *plan) forParts(s *node, depth int) *node {
+	if depth == maxFieldDepth || p.itemMembers(p.alternatives(s)) == nil {
+		return s
+	}
+	own := p.resolve(s)
+	relaxed, changed := own.without("minItems"), own.get("minItems") != nil
+	// each relaxes the schemas that a keyword holds.
+	each := func(keyword string, relax func(*node) *node) {
+		if all := own.get(keyword); all != nil {
+			copied := &node{delim: all.delim, keys: all.keys}
+			for i, kid := range all.kids {
+				copied.kids = append(copied.kids, relax(kid))
+				changed = changed || copied.kids[i] != kid
+			}
+			relaxed.set(keyword, copied)
+		}
+	}
+	each("anyOf", func(option *node) *node { return p.forParts(option, depth+1) })
+	each("properties", func(member *node) *node {
+		options := p.alternatives(member)
+		takesNull := func(s *node) bool { return s.get("type") != nil && bytes.Contains(s.get("type").json(), []byte(null)) }
+		if p.itemMembers(options) != nil || slices.ContainsFunc(options, takesNull) {
+			return p.forParts(member, depth+1)
+		}
+		return nullable(member)
+	})
+	if items := own.get("items"); items != nil {
+		relaxed.set("items", p.forParts(items, depth+1))
+		changed = changed || relaxed.get("items") != items
+	}
+	if !changed {
+		return s
+	}
+	return relaxed
+}
+
 // readRound asks for fields that do not depend on each other.
 func (r *run) readRound(ctx context.Context, round []*slot, budget int, notes []string) (answers, error) {
 	if r.opts.Lean { // The other ways of asking begin as they always have, since hosts have recorded that.
@@ -88,7 +127,13 @@ func (r *run) readRound(ctx context.Context, round []*slot, budget int, notes []
 	}
 	for _, s := range round {
 		if a := got[s.Name]; s.members != nil && a.err == nil && !s.Derived && !r.opts.NoEvidence {
-			got[s.Name] = r.complete(ctx, s, a, budget)
+			var others []*listing
+			for _, other := range listsIn(round) {
+				if other != s {
+					others = append(others, listingsOf(got[other.Name].value)...)
+				}
+			}
+			got[s.Name] = r.complete(ctx, s, a, others, budget)
 		}
 	}
 	return got, nil

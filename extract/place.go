@@ -92,22 +92,28 @@ func (pl *placer) collect(to *item, l leaf, name string, schemas []*node, keyLac
 		pl.collect(entry, inner, "", pl.inner(schemas, "additionalProperties", ""), lacking)
 		list = append(list, entry)
 	}
-	if len(list) > 0 {
+	if l.facts.isMap = l.delim == '{' && len(list) > 0 && len(list) == len(l.kids); len(list) > 0 {
 		to.lists = append(to.lists, list)
 	}
 }
 
 // arrangeLists places the lists in an item, which starts at an offset, from the outside in.
-func (pl *placer) arrangeLists(in *item, start int) {
+// It returns the offset after the last of their items.
+func (pl *placer) arrangeLists(in *item, start int) (end int) {
+	end = start
 	for _, list := range in.lists {
-		arrange(pl.part.whole.read(), list, start)
+		end = arrange(pl.part.whole.read(), list, start)
 		for _, entry := range list {
 			if i := slices.IndexFunc(entry.members, (*placing).inText); i >= 0 {
 				start = entry.members[i].chosen.at.Start
+				pl.arrangeLists(entry, start)
+			} else { // It is only a list, such as a row of cells.
+				start = pl.arrangeLists(entry, start)
+				end = start
 			}
-			pl.arrangeLists(entry, start)
 		}
 	}
+	return end
 }
 
 // alternatives returns a schema with all that it refers to or combines.

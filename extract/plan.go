@@ -276,8 +276,8 @@ func (p *plan) newSlot(def *Field, schema *node, required bool, dialect *node) (
 		s.wire = nullable(s.wire)
 	}
 	s.members = p.itemMembers(p.alternatives(s.wire))
-	if schema.get("minItems") != nil {
-		s.inParts, err = p.newSlot(def, schema.without("minItems"), required, dialect)
+	if relaxed := p.forParts(schema, 0); relaxed != schema {
+		s.inParts, err = p.newSlot(def, relaxed, required, dialect)
 	}
 	return s, err
 }

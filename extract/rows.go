@@ -20,8 +20,9 @@ type rows struct {
 }
 
 // arrange moves the members of each item to places that stand together, and
-// marks those that have a place only in another row. The list starts at an offset.
-func arrange(text *mention.Text, list []*item, start int) {
+// marks those that have a place only in another row. The list starts at an offset, and
+// arrange returns the one after its last item.
+func arrange(text *mention.Text, list []*item, start int) int {
 	r := &rows{text: text, demand: map[[2]string]int{}}
 	for _, entry := range list {
 		members := slices.DeleteFunc(slices.Clone(entry.members), func(v *placing) bool { return !v.inText() })
@@ -37,6 +38,7 @@ func arrange(text *mention.Text, list []*item, start int) {
 		start = r.gather(members, start, taken)
 	}
 	r.separate()
+	return start
 }
 
 // seat is a place as that of one member.

@@ -154,6 +154,21 @@ func (n *node) without(keys ...string) *node {
 	return rest
 }
 
+// remove takes some members or items out of n.
+func (n *node) remove(gone map[*node]bool) {
+	if n.delim != '{' {
+		n.kids = slices.DeleteFunc(n.kids, func(kid *node) bool { return gone[kid] })
+		return
+	}
+	keys, kids := n.keys, n.kids
+	n.keys, n.kids, n.index = nil, nil, nil
+	for i, kid := range kids {
+		if !gone[kid] {
+			n.add(keys[i], kid)
+		}
+	}
+}
+
 // value returns a scalar as a string, json.Number or bool, or else nil. n may be nil.
 func (n *node) value() any {
 	if n == nil || n.delim != 0 {

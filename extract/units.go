@@ -59,8 +59,13 @@ func (c *cutter) visit(b *outline.Block, heads []outline.Span, depth int) {
 		if b.Head.End > 0 {
 			heads = append(slices.Clip(heads), b.Head)
 		}
+		inGroup := heads
 		for _, kid := range b.Kids {
-			c.visit(kid, heads, depth+1)
+			if kid.Caption { // It goes with the next row, as a heading does.
+				inGroup, c.depth = append(slices.Clip(heads), kid.Span), min(c.depth, depth)
+			} else {
+				c.visit(kid, inGroup, depth+1)
+			}
 		}
 	}
 }

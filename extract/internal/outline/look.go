@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // look returns what lines have in common that play the same part: their
 // label, or else their markup and what they hold.
@@ -88,4 +91,26 @@ func isRule(text string) bool { return strings.Trim(text, "|-: ") == "" && strin
 func separated(text string) bool {
 	return strings.Contains(text, "\t") || strings.ContainsAny(text, ",;") && !strings.Contains(text, ", ") &&
 		!strings.Contains(text, "; ")
+}
+
+var (
+	figure = regexp.MustCompile(`\b\d+\b|@`)
+	year   = regexp.MustCompile(`\b(19|20)\d\d\b`)
+)
+
+// holdsData reports whether a line has as many figures and addresses as the next, and so is not its header.
+func holdsData(text, next string) bool {
+	count := func(text string) int { return len(figure.FindAllStringIndex(year.ReplaceAllString(text, ""), 8)) }
+	return count(text) >= max(count(next), 1)
+}
+
+// standsAlone reports whether a table's row has one text only, in its first cell or across all.
+func standsAlone(row string) bool {
+	first, rest, several := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(row, "|"), "|"), "|")
+	for cell := range strings.SplitSeq(rest, "|") {
+		if cell = strings.TrimSpace(cell); cell != "" && cell != strings.TrimSpace(first) {
+			return false
+		}
+	}
+	return several && strings.TrimSpace(first) != ""
 }

@@ -28,8 +28,10 @@ type Block struct {
 	Kind string
 	// Row says that it is a row of a table, and Repeated that it is one of a run.
 	Row, Repeated bool
-	Parent        *Block
-	Kids          []*Block
+	// Caption says that it is a row which names the group of rows under it.
+	Caption bool
+	Parent  *Block
+	Kids    []*Block
 }
 
 // At returns the kid that holds a byte, or nil.
@@ -94,7 +96,9 @@ func (r *reader) blocks(lines []line, depth int) (all []*Block) {
 		case level(rest[0].text) > 0:
 			b, n = r.section(rest, depth)
 		case startsTable(rest):
-			b, n = r.rows(rest)
+			if b, n = r.rows(rest); i > 0 && b.Head.Start == rest[0].Start && introduces(lines[i-1].text) {
+				b.Head.Start = lines[i-1].Start
+			}
 		case bullet(rest[0].text) > 0:
 			if b, n = r.list(rest, depth); i > 0 && introduces(lines[i-1].text) {
 				b.Head = lines[i-1].Span
@@ -138,8 +142,12 @@ func (r *reader) rows(lines []line) (*Block, int) {
 		b.Kind, b.Head = r.table.Kind, r.table.Head
 	}
 	kind := "row" + b.Kind
-	for _, l := range body {
-		b.Kids = append(b.Kids, &Block{Span: l.Span, Kind: kind, Row: true, Repeated: true, Parent: b})
+	for i, l := range body {
+		row := &Block{Span: l.Span, Kind: kind, Row: true, Repeated: true, Parent: b}
+		// A record may lack all but its name, so it takes bold letters or a table that starts that way.
+		row.Caption = i+1 < len(body) && standsAlone(l.text) && !standsAlone(body[i+1].text) &&
+			(i == 0 || b.Kids[0].Caption || strings.Contains(l.text, "**"))
+		b.Kids = append(b.Kids, row)
 	}
 	return b, n
 }
@@ -179,7 +187,7 @@ func (r *reader) paragraph(lines []line) (*Block, int) {
 		kids = append(kids, &Block{Span: l.Span, Kind: r.look(l.text)})
 	}
 	if n > 2*MinRun && kids[1].Kind == kids[2].Kind && kids[2].Kind == kids[3].Kind &&
-		(kids[0].Kind != kids[1].Kind || separated(lines[0].text)) {
+		(kids[0].Kind != kids[1].Kind || separated(lines[0].text)) && !holdsData(lines[0].text, lines[1].text) {
 		b.Head, kids = lines[0].Span, kids[1:]
 	}
 	b.adopt(kids)

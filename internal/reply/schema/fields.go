@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/invopop/jsonschema"
+
+	"github.com/assay/assay/internal/reply/jsoncheck"
 )
 
 // field is a struct field as encoding/json sees it.
@@ -103,7 +105,10 @@ func (w *walker) property(f field) (s *jsonschema.Schema, required bool, err err
 		return nil, false, err
 	}
 	if pattern, ok := quotedPatterns[s.Type]; ok && slices.Contains(f.options, "string") {
-		s = &jsonschema.Schema{Type: "string", Pattern: pattern}
+		numeric := s.Type != "boolean"
+		if s = (&jsonschema.Schema{Type: "string", Pattern: pattern}); numeric && w.reading {
+			s.Format = jsoncheck.FormatDecimal
+		}
 	}
 	s.Description = cmp.Or(f.Tag.Get("jsonschema_description"), s.Description)
 	required = !slices.Contains(f.options, "omitempty") && !slices.Contains(f.options, "omitzero")

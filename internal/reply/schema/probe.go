@@ -66,6 +66,16 @@ func (p probe) optional() bool {
 	return encodesItself(p.Type) && text == "null" && p.takes("null")
 }
 
+// unwraps reports whether the type is optional and has the JSON of the value in it, as an Optional[T] has.
+func (p probe) unwraps() bool {
+	if !p.optional() || wrapped(p.Type) == nil {
+		return false
+	}
+	inner, _ := probe{wrapped(p.Type)}.try("")
+	back, taken := p.try(inner)
+	return taken && back == inner && inner != "null"
+}
+
 // keepsNumber reports whether the type reads a string of digits as that number.
 func (p probe) keepsNumber(digits string) bool {
 	back, taken := p.try(`"` + digits + `"`)
@@ -135,7 +145,7 @@ func (p probe) firstTaken() *jsoncheck.Value {
 
 // like returns the schema of a type whose JSON is like sample.
 func (w *walker) like(p probe, sample *jsoncheck.Value) (*jsonschema.Schema, error) {
-	s := sketch(sample)
+	s := w.sketch(sample)
 	switch {
 	case sample.Is(jsoncheck.String):
 		if s.Format = p.format(); s.Format == jsoncheck.FormatDay {
@@ -149,7 +159,7 @@ func (w *walker) like(p probe, sample *jsoncheck.Value) (*jsonschema.Schema, err
 		return w.array(p.Type)
 	case sample.Is(jsoncheck.Object) && p.Kind() == reflect.Map:
 		return w.dictionary(p.Type)
-	case sample.Is(jsoncheck.Object) && p.Kind() == reflect.Struct && writesFields(p.Type, sample):
+	case sample.Is(jsoncheck.Object) && p.Kind() == reflect.Struct && writesFields(p.Type, sample) && !p.unwraps():
 		return w.object(p.Type)
 	case sample.Is(jsoncheck.Object|jsoncheck.Array) && p.optional() && wrapped(p.Type) != nil:
 		return w.schema(wrapped(p.Type))
@@ -190,7 +200,7 @@ func wrapped(t reflect.Type) (inner reflect.Type) {
 }
 
 // sketch returns the schema of the values that have a sample's kinds and keys.
-func sketch(sample *jsoncheck.Value) *jsonschema.Schema {
+func (w *walker) sketch(sample *jsoncheck.Value) *jsonschema.Schema {
 	s := &jsonschema.Schema{Type: map[jsoncheck.Kind]string{
 		jsoncheck.String: "string", jsoncheck.Number: "number", jsoncheck.Bool: "boolean",
 		jsoncheck.Array: "array", jsoncheck.Object: "object",
@@ -198,7 +208,11 @@ func sketch(sample *jsoncheck.Value) *jsonschema.Schema {
 	if sample.Is(jsoncheck.Object) {
 		s.Properties = jsonschema.NewProperties()
 		for i, member := range sample.Items {
-			s.Properties.Set(member.Key, sketch(&sample.Items[i]))
+			inner := w.sketch(&sample.Items[i])
+			if w.reading && member.Is(jsoncheck.String) && (member.Text == "0" || member.Text == "0.00") {
+				inner.Format = jsoncheck.FormatDecimal
+			}
+			s.Properties.Set(member.Key, inner)
 			s.Required = append(s.Required, member.Key)
 		}
 	}
