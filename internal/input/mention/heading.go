@@ -47,7 +47,8 @@ func (t *Text) headingAt(i int) int64 {
 	case next.is("of", "von") && !namesMoney:
 		return 0 // In thousands of homes.
 	case before.is("in", "en", "(") || k.is("mio", "mrd", "tsd") && before.class != digits || afterMoney ||
-		ofMoney || isMoney(after) && t.at(after).near():
+		ofMoney || isMoney(after) && t.at(after).near(),
+		before.is("|") && next.is("|") && (k.is("bn") || len(k.text) >= len("million")):
 		return factor
 	}
 	return 0

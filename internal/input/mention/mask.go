@@ -20,7 +20,10 @@ const maxMasked = 120
 var (
 	// maskedGroup is a word that may be one of the groups of a masked identifier.
 	maskedGroup = regexp.MustCompile(`^(?:\+|[A-Z]{1,4}-?\d)?[\d*_•●#xX…\\]+(?:[-/][\d*_•●#xX…\\]+)?$|^\.{3}$`)
-	codeStart   = regexp.MustCompile(`^[A-Z]{2,4}-?\d\d`)
+	codeStart   = regexp.MustCompile(`^(?:[A-Z]{2,4}-?|[+0])\d\d`)
+	// bic may have XXX for its branch.
+	bic        = regexp.MustCompile(`[A-Z]{6}[A-Z\d]{2}$`)
+	looseStars = regexp.MustCompile(`[ \t][\\*]+[ \t]`)
 	// ibanStart ends before a mask, with the letters of a bank.
 	ibanStart = regexp.MustCompile(`\b[A-Z]{2}\d\d [A-Z]{4} $`)
 	// maskedWord hides letters inside a name or an address.
@@ -51,9 +54,10 @@ func findMasks(text string) (masks []Span) {
 		_, after := around(text, i)
 		emphasis := !escaped && (r == '*' || r == '_') && (!unicode.IsDigit(before) || !unicode.IsDigit(after))
 		switch {
-		case n < 2 && r != '…', r == '.' && n != 3, r == '#' && (start == 0 || before == '\n'):
-		case r|0x20 == 'x' && (unicode.IsLetter(after) || unicode.IsLetter(before) && n < 4):
-		case emphasis && open > 0 && n <= 2*open && !unicode.IsSpace(before):
+		case n < 2 && r != '…', r == '.' && n != 3, r == '#' && (n < 3 || start == 0 || before == '\n'):
+		case r|0x20 == 'x' && (unicode.IsLetter(after) || unicode.IsLetter(before) && n < 4),
+			r == 'X' && n == 3 && bic.MatchString(text[max(start-8, 0):start]):
+		case emphasis && open > 0 && (n == open || n <= 2*open && !unicode.IsSpace(before)):
 			open = max(n-open, 0) &^ 1
 		case emphasis && n <= 3 && opensEmphasis(text[i:min(len(text), i+maxStruck)], text[start:i]):
 			open = n
@@ -67,6 +71,7 @@ func findMasks(text string) (masks []Span) {
 // opensEmphasis reports whether the text after some marks starts at once, and is closed by the same marks.
 func opensEmphasis(text, marks string) bool {
 	inside, _, closed := strings.Cut(text, marks)
+	inside = strings.TrimSuffix(inside, ": ") // Converters leave the space after a label inside.
 	return closed && inside != "" && strings.TrimSpace(inside) == inside && !strings.Contains(inside, "\n\n")
 }
 
@@ -115,12 +120,12 @@ func (t *Text) groupsAround(mask Span, from int) Span {
 // isMasked tells masks from a footnote's stars, a hotel's, an ellipsis and mere ornament.
 func (t *Text) isMasked(code Span, masks []Span) bool {
 	text, first := t.source[code.Start:code.End], t.source[masks[0].Start:masks[0].End]
-	shown := len(text) - len(strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' {
-			return -1
+	shown := 0
+	for _, r := range text {
+		if unicode.IsDigit(r) {
+			shown++
 		}
-		return r
-	}, text))
+	}
 	switch {
 	case padded.MatchString(text):
 		return false
@@ -132,14 +137,10 @@ func (t *Text) isMasked(code Span, masks []Span) bool {
 		return shown >= 2 && (masks[0].Start > code.Start || masks[len(masks)-1].End < code.End)
 	case strings.HasPrefix(text, first+" "):
 		return hidden(first) >= 4 && lastDigits.MatchString(text) && !isYear(text[len(text)-min(len(text), 4):])
+	case first[0] == '*' && hidden(first) < 4 && masks[0].End == code.End:
+		return shown >= 6
 	}
-	return shown >= 2 && hidden(first) >= 3 && !unicode.IsLetter(lastRune(t.source[:masks[0].Start])) ||
-		shown >= 4 && (hidden(first) >= 3 || masks[0].End < code.End) || shown >= 6
-}
-
-func lastRune(text string) rune {
-	r, _ := utf8.DecodeLastRuneInString(text)
-	return r
+	return shown >= 4 || shown >= 2 && hidden(first) >= 3
 }
 
 // hidden returns how many characters a mask stands for.

@@ -69,7 +69,7 @@ func (p passage) agrees(want passage, regrouped bool) verdict {
 		s := p.seam(n)
 		if m, ok := wanted.digits[offset]; ok {
 			v = v.and(sameSeam(s, want.seam(m), p.token(n).text))
-		} else if !regrouped || s.gap > newLine || s.marks == "," || strings.ContainsAny(s.marks, "*•") || s.hides() ||
+		} else if !regrouped || s.gap > newLine || s.marks == "," || strings.ContainsAny(s.marks, "*•") ||
 			s.decimal() && p.inNumber(n) {
 			return refuted
 		}
@@ -84,7 +84,7 @@ func (p passage) agrees(want passage, regrouped bool) verdict {
 		if m, ok := wanted.all[offset]; ok {
 			theirs, b = want.seam(m), want.token(m)
 		}
-		if p.token(n-1).class == digits && differInCase(a.raw, b.raw) {
+		if p.token(n-1).class == digits && differInCase(a.raw, b.raw) || theirs == (seam{}) && p.seam(n).hides() {
 			return refuted
 		}
 		v = v.and(p.crosses(n, theirs, want))

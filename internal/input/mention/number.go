@@ -81,9 +81,13 @@ func (t *Text) readNumber(i int) int {
 	}
 	a := &amount{from: i}
 	a.numeral, a.to = t.numeralAt(i)
-	if dot := t.at(i - 1); k.gap == touching && dot.is(".") && !dot.taken && a.to == i+1 &&
+	if dot := t.at(i - 1); k.gap == touching && !dot.taken && a.to == i+1 &&
+		(dot.is(".") || dot.is(",") && !t.commaSeparated && len(k.text) == 2) &&
 		(dot.gap != touching || t.at(i-2).is("$", "€", "£", "-", "(")) {
-		a.from, a.numeral = i-1, "0."+a.numeral // As in $.99.
+		a.from, a.numeral = i-1, "0"+dot.text+a.numeral // As in $.99.
+		if dot.tight(",") && t.at(i-2).is("-") {
+			a.doubt = "its dash may be a minus or a zero"
+		}
 	}
 	if a.values = valuesOf(a.numeral); a.values == nil {
 		return t.readList(i, a.to)
@@ -356,7 +360,8 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 	case t.at(from).near() && before.is("<", "≤", "≥", "±") || t.at(from).near() && before.is(">") && !before.ends(),
 		t.at(from).near() && before.is("=") && t.at(from-2).is("<", ">"):
 		return "it is a bound"
-	case t.cutsNumber(a.from, m.Currency != "") || t.cutsNumber(a.to+1, false):
+	case t.cutsNumber(a.from) || t.cutsNumber(a.from+1) && t.at(a.from).class == mark || t.cutsNumber(a.to+1) ||
+		t.at(a.to).is("|") && t.cutsNumber(a.to+2):
 		return piece
 	case t.at(from).near() && isSymbol(before) && (t.at(from).gap == touching || before.is("△", "▲", "▼", "▽", "↓")),
 		next.gap == touching && (isSymbol(next) || next.is("+") && a.sign != positive),
@@ -377,18 +382,26 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 	return ""
 }
 
-// cutsNumber reports whether the token at i may go on with the digits that stand before the
-// last mark: "24€95", "24,⁹⁵" and, for an amount of money, "24, 95 €" and "1. 190,00 €".
-func (t *Text) cutsNumber(i int, money bool) bool {
+// cutsNumber reports whether the token at i may go on with the digits that stand before the last mark:
+// "24€95", "24,⁹⁵", and an amount that a space, a line's end or a cell's border has broken, as in "24, 95 €".
+func (t *Text) cutsNumber(i int) bool {
 	head, between, k := t.at(i-2), t.at(i-1), t.at(i)
+	cents := k.class == digits && len(k.text) == 2 && !(t.at(i+1).tight(",", ".") && t.at(i+2).tightDigits())
 	switch {
-	case head.class != digits || between.gap != touching:
+	case head.is("|"):
+		return t.at(i-3).class == digits && between.is(",", ".") && k.gap == touching && cents
+	case head.class != digits || !between.near():
 		return false
-	case k.gap == touching:
-		return between.is("€") && k.class == digits && len(k.text) == 2 || between.is(",", ".") && isRaised(k.text)
+	case k.gap == touching && between.gap == touching:
+		return between.is("€") && cents || between.is(",", ".") && isRaised(k.text)
+	case k.class != digits || k.gap > newLine || k.gap == wide || len(head.text) > 3 || head.gap >= newLine:
+		return false
 	}
-	return money && k.near() && k.class == digits && !head.bound && head.gap < newLine && len(head.text) <= 3 &&
-		(between.is(",") && len(k.text) == 2 && !t.at(i+1).tight(",", ".") || between.is(".") && len(k.text) == 3)
+	_, end := t.numeralAt(i)
+	_, money := t.moneyAt(end)
+	priced := currencies[t.at(i-3).text] != "" && t.at(end).ends()
+	return (money && t.at(end).near() || priced) && (between.is(",") && cents && (!head.bound || len(head.text) == 3) ||
+		between.is(".") && !head.bound && (len(k.text) == 3 || cents && priced))
 }
 
 // strangeWord reports whether the word at i, after a number, may change its sign or size.

@@ -69,6 +69,8 @@ func (t *Text) readNumberWords(i int) int {
 		}
 	} else if t.join(end, end+3) == "andahalf" {
 		n, end = n.Add(n, big.NewRat(1, 2)), end+3
+	} else if t.join(end, end+6) == "-and-a-half" {
+		n, end = n.Add(n, big.NewRat(1, 2)), end+6
 	} else if t.at(end).is("point", "komma") {
 		place := big.NewRat(1, 1)
 		for i := end + 1; i < end+8; i++ {

@@ -124,8 +124,9 @@ func (t *Text) shareScales() {
 	for i := len(t.mentions) - 2; i >= 0; i-- {
 		first, last := &t.mentions[i], &t.mentions[i+1]
 		a, b, between := first.amount, last.amount, t.join(first.to, min(last.from, first.to+3))
-		if a != nil && b != nil && between == "" && first.Currency == "" && t.at(last.from).near() &&
-			a.factor > b.factor && b.factor > 1 { // As in "1 Million 200 Tausend".
+		if a != nil && b != nil && t.at(last.from).near() && (between == "" || between == "und" || between == "and") &&
+			(between == "" && first.Currency == "" && a.factor > b.factor && b.factor > 1 || // "1 Million 200 Tausend"
+				first.Currency != "" && last.Unit == "ct" && !hasCents(a.numeral)) { // "3 Euro und 50 Cent"
 			a.doubt, b.doubt = piece, piece
 		}
 		if a == nil || b == nil || a.scaled || first.Unit != "" || len(a.values) == 0 || len(b.values) == 0 ||

@@ -77,7 +77,7 @@ func (t *Text) bracketSign(m *Mention, from, to int, figure bool) sign {
 	switch {
 	case isYear(m.amount.numeral) && m.Currency == "", m.Unit != "" && (m.Unit != "%" || !column):
 		return positive
-	case column && (figure || next.ends()):
+	case column && (figure || next.ends()), next.tight("%"):
 		return negative
 	case m.Currency == "" && next.is("(") && t.at(to+1).class == digits && !before.taken,
 		m.Currency == "" && before.is(")") && before.taken && t.at(from).gap <= wide: // A row of such figures.
@@ -101,6 +101,8 @@ func (t *Text) bracketSign(m *Mention, from, to int, figure bool) sign {
 func (t *Text) signBefore(i int, figure bool) (int, sign) {
 	k, dash, before := t.at(i), t.at(i-1), t.at(i-2)
 	switch {
+	case figure && k.gap == newLine && dash.is("-") && dash.gap == spaced && !dash.taken && !t.lines[k.line].table:
+		return i - 1, eitherSign // The line may have been broken after its minus.
 	case k.gap > wide || dash.taken:
 		return i, positive
 	case minusWords[dash.text], dash.is("△", "▲") && before.class == ideograph:

@@ -1,6 +1,9 @@
 package mention
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A table may give the sign of its amounts a column of its own. A dash alone in a cell more often means
 // "none", and S may be a size, so the rest of the column decides.
@@ -25,11 +28,11 @@ type column struct {
 // cell is the tokens from up to to.
 type cell struct{ from, to int }
 
-// cellsOf parts a line at its bars, or else at the semicolons of a CSV file.
+// cellsOf parts a line at its bars, or else at the semicolons or commas of a CSV file.
 func (t *Text) cellsOf(l *line) (cells []cell) {
 	from := l.from
 	for i := l.from; i < l.to; i++ {
-		if k := t.at(i); k.is("|") || !l.table && k.is(";") && t.at(i+1).gap != spaced {
+		if k := t.at(i); k.is("|") || !l.table && (k.is(";") || t.commaSeparated && k.is(",") && !k.taken) {
 			cells, from = append(cells, cell{from, i}), i+1
 		}
 	}
@@ -39,9 +42,14 @@ func (t *Text) cellsOf(l *line) (cells []cell) {
 	return append(cells, cell{from, l.to})
 }
 
-// textOf returns the start of what a cell holds, without spaces and quotes.
-func (t *Text) textOf(c cell) string {
-	return strings.Trim(t.join(c.from, min(c.to, c.from+8)), `"`)
+// textOf returns the start of what a cell holds, without spaces, quotes and currencies.
+func (t *Text) textOf(c cell) (text string) {
+	for i := c.from; i < min(c.to, c.from+8); i++ {
+		if k := t.at(i); !k.is(`"`) && currencies[k.text] == "" {
+			text += k.text
+		}
+	}
+	return text
 }
 
 // applySignCells gives the amounts of all tables the signs that stand in the cells beside them.
@@ -62,11 +70,16 @@ func (t *Text) applySignColumns(lines []line) {
 		if len(cells) == 0 || n > 0 && lines[n-1].head {
 			continue
 		}
-		titles := lines[n].head || len(rows) == 0 && len(t.Between(lines[n].start, lines[n].end)) == 0
+		// A converter may have made a header of the first row of amounts.
+		titles := len(rows) == 0 && !slices.ContainsFunc(t.Between(lines[n].start, lines[n].end), func(m Mention) bool {
+			return m.shape() == price || !lines[n].head
+		})
 		rows, columns = append(rows, cells), append(columns, make([]column, max(len(cells)-len(columns), 0))...)
 		for i, c := range cells {
 			text := t.textOf(c)
 			switch s, ok := cellSigns[text]; {
+			case titles && text == "":
+				columns[i].title = t.join(c.from, min(c.to, c.from+1))
 			case titles:
 				columns[i].title = strings.TrimSuffix(text, ".")
 			case ok && s == positive:
@@ -92,13 +105,10 @@ func (t *Text) applySignCell(cells []cell, i int, columns []column) {
 	own, text := columns[i], t.textOf(cells[i])
 	before, left := t.amountBeside(cells, i, -1)
 	after, right := t.amountBeside(cells, i, 1)
-	if before != nil && (before.shape() != price && !signTitles[own.title] || text == "(") {
-		before = nil
-	}
-	if before != nil && after != nil && after.shape() != price && text != "-" {
-		after = nil
-	}
 	proven := signTitles[own.title] || own.plus > 0 && own.others < own.signs
+	if before != nil && (text == "(" || before.shape() != price && (!proven || after != nil && after.shape() == price)) {
+		before = nil // It is more likely a count.
+	}
 	give := func(m *Mention, title string, sure bool) {
 		// A title that spans both columns stands above one of them, or above each.
 		named := own.title != "" && title != "" && title != own.title && !vagueTitles[own.title]
@@ -119,11 +129,11 @@ func (t *Text) applySignCell(cells []cell, i int, columns []column) {
 	}
 }
 
-// amountBeside returns the number that fills the next cell in a direction, or the one beyond its currency.
-// It also returns the index of that cell.
+// amountBeside returns the number that fills the next cell in a direction, or the one beyond a cell that
+// is empty or has a currency. It also returns the index of the number's cell.
 func (t *Text) amountBeside(cells []cell, i, step int) (*Mention, int) {
 	n := i + step
-	if n >= 0 && n < len(cells) && currencies[t.textOf(cells[n])] != "" {
+	if n >= 0 && n < len(cells) && t.textOf(cells[n]) == "" {
 		n += step
 	}
 	if n < 0 || n >= len(cells) || cells[n].from == cells[n].to {

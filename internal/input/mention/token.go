@@ -219,10 +219,6 @@ func isEmphasis(text string, i int, r rune) bool {
 	before, _ := around(text, i)
 	_, after := around(text, i+1)
 	if r == '*' {
-		if before == ' ' && after == ' ' {
-			before, _ = around(text, i-1)
-			_, after = around(text, i+2)
-		}
 		return !unicode.IsDigit(before) || !unicode.IsDigit(after)
 	}
 	return before != '\\' && (!isAlnum(before) || !isAlnum(after))

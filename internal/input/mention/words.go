@@ -189,6 +189,10 @@ func (t *Text) between(before, after int) seam {
 	for i := before + 1; i <= min(after, before+32); i++ {
 		s.gap = max(s.gap, t.at(i).gap)
 	}
+	if from, to := t.at(before).end, t.at(after).start; s.gap < newLine && to-from > 2 &&
+		looseStars.MatchString(t.source[from:min(to, from+maxMasked)]) {
+		s.marks += "**" // They are no tokens, but no emphasis either.
+	}
 	return s
 }
 
