@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -190,6 +191,8 @@ func redirectTarget(from *url.URL, location string) (*url.URL, error) {
 	return u, nil
 }
 
+var unprintable = regexp.MustCompile(`[ \p{Cc}\p{Cf}\p{Co}]`)
+
 // checkURL refuses what cannot be fetched, and gives the rest one spelling.
 func checkURL(u *url.URL) error {
 	switch {
@@ -200,12 +203,8 @@ func checkURL(u *url.URL) error {
 			"send them from a Fetcher")
 	}
 	u.Host, u.Path = strings.ToLower(u.Host), cmp.Or(u.Path, "/")
-	u.RawQuery, u.Fragment, u.RawFragment = strings.ReplaceAll(u.RawQuery, " ", "%20"), "", ""
-	for _, r := range u.RawQuery { // An address is printed too, and String escapes only its other parts.
-		if s := string(r); htmlmd.Visible(s) != s {
-			u.RawQuery = strings.ReplaceAll(u.RawQuery, s, url.QueryEscape(s))
-		}
-	}
+	// An address is printed too, and String escapes only its other parts.
+	u.RawQuery, u.Fragment, u.RawFragment = unprintable.ReplaceAllStringFunc(u.RawQuery, url.PathEscape), "", ""
 	*u = *u.ResolveReference(u) // Without dot segments, which would hide a path from robots.txt.
 	return nil
 }

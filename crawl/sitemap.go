@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -21,6 +20,8 @@ const (
 	// maxSitemaps bounds the sitemaps that a crawl reads, and maxWalkSitemaps those of a walk.
 	maxSitemaps     = 5
 	maxWalkSitemaps = 1000
+	// maxDisallowed ends a crawl's search of sitemaps, since each address is compared with every rule.
+	maxDisallowed = 1000
 	// maxSitemapBytes is the limit of the sitemap protocol.
 	maxSitemapBytes = 50 << 20
 )
@@ -35,12 +36,13 @@ type sitemap struct {
 	url      *url.URL
 }
 
-// sitemapPages returns the addresses in the sitemaps that a site's robots.txt names, as
-// far as robots.txt allows them. A sitemap that cannot be read lists nothing.
-func (c *Crawler) sitemapPages(ctx context.Context, site *url.URL) (pages []*url.URL) {
+// missedPage returns a page that the sitemaps in robots.txt list and no link has led to,
+// or nil. A sitemap that cannot be read lists nothing.
+func (c *Crawler) missedPage(ctx context.Context, links *frontier) *url.URL {
 	if c.opts.IgnoreRobots {
 		return nil
 	}
+	site, disallowed := links.first, 0
 	rules, err := c.robots(ctx, site)
 	if err != nil {
 		return nil
@@ -49,9 +51,19 @@ func (c *Crawler) sitemapPages(ctx context.Context, site *url.URL) (pages []*url
 	for i := 0; i < min(len(queue), maxSitemaps); i++ {
 		found, _ := c.readSitemap(ctx, queue[i])
 		queue = append(queue, allOnSite(site, site, found.Sitemaps)...)
-		pages = append(pages, allOnSite(site, site, found.Pages)...)
+		for _, address := range found.Pages {
+			switch u := onSite(site, site, address); {
+			case disallowed == maxDisallowed || ctx.Err() != nil:
+				return nil
+			case u == nil || !links.isMissed(u):
+			case rules.Allows(u.RequestURI()):
+				return u
+			default:
+				disallowed++
+			}
+		}
 	}
-	return slices.DeleteFunc(pages, func(u *url.URL) bool { return !rules.Allows(u.RequestURI()) })
+	return nil
 }
 
 // readSitemap fetches a sitemap through its redirects. With an error it returns what stands before the fault.

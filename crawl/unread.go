@@ -36,10 +36,8 @@ func (c *Crawler) unread(ctx context.Context, pages []*page, links *frontier) []
 	if len(warnings) > 0 || links.pointed || links.best() != nil {
 		return warnings
 	}
-	listed := c.sitemapPages(ctx, links.first)
-	listed = slices.DeleteFunc(listed, func(u *url.URL) bool { return !links.isMissed(u) })
-	if len(listed) > 0 {
-		warn(listed[0], "more pages exist and were not read: the sitemap lists %d that no link led to", len(listed))
+	if missed := c.missedPage(ctx, links); missed != nil {
+		warn(missed, "more pages exist and were not read: the sitemap lists some that no link led to, such as this")
 	}
 	return warnings
 }

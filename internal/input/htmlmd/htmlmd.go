@@ -98,7 +98,9 @@ func Convert(src []byte, opts Options) (*Page, error) {
 }
 
 func (s *survey) renderer(root *node, opts Options) *renderer {
-	return &renderer{survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}}
+	return &renderer{
+		survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}, tabLabels: map[*node]string{},
+	}
 }
 
 // write returns the Markdown, and the zone of each of its lines.
@@ -201,7 +203,14 @@ func (s *survey) visit(n *node, item string) {
 		n.holds |= holdsMath
 	}
 	item = s.attributes(n, item)
+	var before *node
 	for c := n.first; c != nil; c = c.next {
+		if c.name != "" {
+			if c.firstChild, c.lastChild = before == nil, true; before != nil {
+				before.lastChild = false
+			}
+			before = c
+		}
 		s.visit(c, item)
 		n.size += c.size
 		n.linkSize += c.linkSize

@@ -23,6 +23,8 @@ type renderer struct {
 	spare int
 	// classes holds the traits of each class attribute met so far.
 	classes map[string]trait
+	// tabLabels holds the text of each tab met so far, since one may open many panels.
+	tabLabels map[*node]string
 	// borders are the places in the text at which the zone changes.
 	borders []border
 	// lastImage is the source of the last image that was described.
@@ -132,7 +134,11 @@ func (r *renderer) tabLabel(n *node, t trait) {
 	if tab == nil || tab.size > maxAlt || tab.attr("role") != "tab" && !strings.Contains(n.attr("class"), "tab-pane") {
 		return
 	}
-	label := textOf(tab, maxAlt)
+	label, known := r.tabLabels[tab]
+	if !known {
+		label = textOf(tab, maxAlt)
+		r.tabLabels[tab] = label
+	}
 	if !strings.HasPrefix(textOf(n, maxAlt), label) && !bytes.HasSuffix(r.w.buf, []byte(label)) {
 		r.w.separate(gapBlock)
 		r.w.text(label)

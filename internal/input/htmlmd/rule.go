@@ -159,7 +159,7 @@ func (s step) matches(n *node) bool {
 		switch name[0] {
 		case '.':
 			class := n.attr("class")
-			if !strings.Contains(class, name[1:]) || !slices.Contains(strings.Fields(class), name[1:]) {
+			if !strings.Contains(class, name[1:]) || !hasWord(class, name[1:]) {
 				return false
 			}
 		case '#':
@@ -167,7 +167,7 @@ func (s step) matches(n *node) bool {
 				return false
 			}
 		case ':':
-			if !standsAt(n, name) {
+			if name == ":first-child" && !n.firstChild || name != ":first-child" && !n.lastChild {
 				return false
 			}
 		default:
@@ -179,19 +179,11 @@ func (s step) matches(n *node) bool {
 	return true
 }
 
-// standsAt reports whether n is a ":first-child" or a ":last-child".
-func standsAt(n *node, place string) bool {
-	if n.parent == nil {
-		return false
-	}
-	from, to := n.next, (*node)(nil)
-	if place == ":first-child" {
-		from, to = n.parent.first, n
-	}
-	for ; from != to; from = from.next {
-		if from.name != "" {
-			return false
+func hasWord(list, word string) bool {
+	for other := range strings.FieldsSeq(list) {
+		if other == word {
+			return true
 		}
 	}
-	return true
+	return false
 }

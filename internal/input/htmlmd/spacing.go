@@ -125,7 +125,8 @@ func (r *renderer) areCents(next string) bool {
 func inRow(parent *node) bool {
 	numbers := 0
 	for c, seen := parent.first, 0; c != nil && seen < 16; c, seen = c.next, seen+1 {
-		if c.tag == atom.Span && c.size > 1 && len(digitsOf(textOf(c, 8))) == int(c.size) {
+		short := c.tag == atom.Span && c.size > 1 && c.first == c.last && len(c.first.text) <= maxAlt
+		if short && len(digitsOf(c.first.text)) == int(c.size) {
 			numbers++
 		} else if numbers < 3 {
 			numbers = 0

@@ -9,8 +9,12 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// maxDepth bounds the tree. As in browsers, deeper elements become siblings.
-const maxDepth = 256
+const (
+	// maxDepth bounds the tree. As in browsers, deeper elements become siblings.
+	maxDepth = 256
+	// maxNames bounds a class, id or label, since each element within may ask for it.
+	maxNames = 2048
+)
 
 // node is an element or, if it has no name, a run of text.
 type node struct {
@@ -26,6 +30,8 @@ type node struct {
 	holds                 holding
 	size, linkSize, links int32
 	banner                bool
+	// firstChild and lastChild are true for the outermost elements among siblings, as in CSS.
+	firstChild, lastChild bool
 	// pointed is true for a part that the host wants kept, and for the elements around it.
 	pointed bool
 }
@@ -231,6 +237,9 @@ func (b *builder) readAttrs(n *node) (selfClosing bool) {
 				key = "aria-checked"
 			}
 			wanted = wantedAttrs[key]
+		}
+		if len(val) > maxNames && (key == "class" || key == "id" || key == "aria-label") {
+			val = val[:maxNames]
 		}
 		if wanted && len(b.attrs)-from < len(wantedAttrs) {
 			b.attrs = append(b.attrs, attribute{key, unescapeAttr(val)})
