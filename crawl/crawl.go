@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -147,6 +148,9 @@ func (c *Crawler) read(ctx context.Context, u, site *url.URL) (*page, error) {
 		if location == "" {
 			sent := Resource{URL: got.url.String(), ContentType: got.ContentType, Body: got.Body}
 			content, err := c.convert(ctx, sent)
+			if got.unfinished != "" && errors.Is(err, ErrNeedsScripts) { // What has failed may work later.
+				return nil, assay.Errorf(assay.KindServer, "the page is empty: %s", got.unfinished)
+			}
 			if err != nil {
 				return nil, err
 			}

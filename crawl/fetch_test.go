@@ -254,3 +254,13 @@ func TestStoreOutageCostsNoPage(t *testing.T) {
 	assert.Contains(t, doc.Text, "Łódź")
 	assert.Equal(t, 2, warnings)
 }
+
+func TestAShellWhoseDataFailedIsAnOutage(t *testing.T) {
+	s := newSite(map[string]any{"/": func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Warning", `199 assay "its data gave HTTP 503"`)
+		typed("text/html", `<div id="app"></div><script src="/app.js"></script>`)(w, r)
+	}})
+	_, err := newCrawler(t, crawl.Options{Fetcher: s.fetch}).Crawl(t.Context(), origin)
+	require.ErrorContains(t, err, "HTTP 503")
+	assert.True(t, assay.Temporary(err))
+}

@@ -136,6 +136,7 @@ func TestPagesThatScriptsBuild(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, doc.Warnings, 1)
 	assert.Equal(t, assay.KindTruncated, doc.Warnings[0].Kind)
+	assert.Contains(t, doc.Warnings[0].Message, "HTTP 502")
 }
 
 func TestOnlyPagesThatNeedItAreRendered(t *testing.T) {

@@ -150,14 +150,14 @@ func (b *Browser) restBy(ctx context.Context) time.Time {
 
 // gapOf returns why a rendered page may be incomplete, or "".
 func gapOf(t *tab, p *proxy, atRest bool) string {
-	_, failed := t.state()
+	_, failure := t.state()
 	switch {
 	case p.refused.Load():
 		return "it asked for a private address, which was refused"
 	case p.spare.Load() < 0:
 		return "it loads more than the browser's limit"
-	case failed:
-		return "a script or data of its own site could not be loaded"
+	case failure != "":
+		return "a script or data of its own site could not be loaded (" + failure + ")"
 	case !atRest:
 		return "it was still loading or changing when its time was up"
 	}

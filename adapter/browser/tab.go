@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -34,16 +36,17 @@ type tab struct {
 	mu sync.Mutex
 	// address is url as Chromium spells it, once it has asked for the page.
 	address string
-	// loading holds the addresses of the scripts and data on their way. failed is true if
+	// loading holds the addresses of the scripts and data on their way. failure says why
 	// one of the page's own site has not come.
-	loading        map[network.RequestID]string
-	failed, closed bool
+	loading map[network.RequestID]string
+	failure string
+	closed  bool
 }
 
-func (t *tab) state() (loading, failed bool) {
+func (t *tab) state() (loading bool, failure string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.loading) > 0, t.failed
+	return len(t.loading) > 0, t.failure
 }
 
 // close makes t deaf, so that no further answer starts.
@@ -72,12 +75,16 @@ func (t *tab) hear(ctx context.Context, event any) {
 	case *network.EventResponseReceived:
 		// Pages ask for much that is not there or not theirs, and do without it.
 		if e.Response.Status >= http.StatusTooManyRequests {
-			t.finish(e.RequestID, true)
+			t.finish(e.RequestID, fmt.Sprint("HTTP ", e.Response.Status))
 		}
 	case *network.EventLoadingFinished:
-		t.finish(e.RequestID, false)
+		t.finish(e.RequestID, "")
 	case *network.EventLoadingFailed:
-		t.finish(e.RequestID, !e.Canceled)
+		if e.Canceled {
+			t.finish(e.RequestID, "")
+		} else {
+			t.finish(e.RequestID, cmp.Or(e.ErrorText, "blocked"))
+		}
 	case *page.EventJavascriptDialogOpening:
 		no := page.HandleJavaScriptDialogParams{Accept: false}
 		t.answers.Go(func() { _, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, no) })
@@ -86,9 +93,10 @@ func (t *tab) hear(ctx context.Context, event any) {
 	}
 }
 
-func (t *tab) finish(id network.RequestID, failed bool) {
-	if u, err := url.Parse(t.loading[id]); failed && err == nil {
-		t.failed = t.failed || strings.HasSuffix("."+u.Hostname(), "."+strings.TrimPrefix(t.url.Hostname(), "www."))
+func (t *tab) finish(id network.RequestID, failure string) {
+	u, err := url.Parse(t.loading[id])
+	if err == nil && strings.HasSuffix("."+u.Hostname(), "."+strings.TrimPrefix(t.url.Hostname(), "www.")) {
+		t.failure = cmp.Or(t.failure, failure)
 	}
 	delete(t.loading, id)
 }
