@@ -107,6 +107,7 @@ func (c *Crawler) ConvertHTML(ctx context.Context, r Resource) (*Content, error)
 	for i, link := range p.Links {
 		content.Links[i] = Link(link)
 	}
+	content.dropSession()
 	if content.narrowed = opts.Keep != nil; content.narrowed && p.Markdown == "" {
 		content.unmatched = errNoMatch("keep", c.opts.Selectors.Keep)
 	}

@@ -51,10 +51,10 @@
 //     final number.
 //   - A table within a cell: [2 ¦ 14] [4 ¦ 19].
 //
-// Elements nested more than 256 deep are flattened. A style sheet over 4 KiB is not
-// searched for hiding rules, and a page may have 64 selectors of 120 bytes that strike,
-// raise or lower text. Table spans and link targets add at most 1 MiB to a page. A page
-// with more than 2,500 bytes of text is never taken for a wall.
+// Elements nested more than 256 deep are flattened, and a class is read up to 2 KiB. A style
+// sheet over 4 KiB is not searched for hiding rules, and a page may have 64 selectors of 120
+// bytes that strike, raise or lower text. Table spans and link targets add at most 1 MiB to a
+// page. A page with more than 2,500 bytes of text is never taken for a wall.
 //
 // # Kinds of errors
 //

@@ -270,3 +270,31 @@ func TestADeadSiteNamesItsCause(t *testing.T) {
 		assert.ErrorContains(t, err, origin+"/: "+want)
 	}
 }
+
+func TestWalkTurnsPagesByAnUnknownParameter(t *testing.T) {
+	for _, label := range []string{"Weiter", "%[2]d"} {
+		routes := map[string]any{"/l?id=5&s=4": "Ole"}
+		for i, path := range []string{"/l?id=5", "/l?id=5&s=2", "/l?id=5&s=3"} {
+			routes[path] = fmt.Sprintf(`<p>Team %c<p><a href="?id=5&s=%d">`+label+`</a>`, 'A'+i, i+2)
+		}
+		assert.Equal(t, []string{"list /l?id=5", "list /l?id=5&s=2", "list /l?id=5&s=3", "list /l?id=5&s=4"},
+			walkSite(t, routes, "/l?id=5", crawl.WalkOptions{}), label)
+	}
+}
+
+func TestWalkLeavesOutSessionIDs(t *testing.T) {
+	const own = "/staff/2?sid=0123456789abcdef0123456789abcdef"
+	for _, links := range [][2]string{
+		{"/staff/1;jsessionid=ID.node1", "/staff;jsessionid=ID.node1?page=2"},
+		{"/staff/1?sid=ID", "/staff?sid=ID&page=2"},
+		{"/staff/1?osCsid=ID", "/staff?page=2&osCsid=ID"},
+	} {
+		list := fmt.Sprintf(`<a href=%q>Ada</a> <a href=%q>Timo</a> <a href=%q>Weiter</a>`, links[0], own, links[1])
+		routes := map[string]any{
+			"/staff": strings.ReplaceAll(list, "ID", strings.Repeat("7F", 16)), "/staff?page=2": "Niemand",
+			"/staff/1": "Ada", own: "Timo",
+		}
+		assert.Equal(t, []string{"list /staff", "entry /staff/1", "entry " + own, "list /staff?page=2"},
+			walkSite(t, routes, "/staff", people))
+	}
+}

@@ -46,18 +46,24 @@ var (
 	usesNone = regexp.MustCompile(`\b(?:keine\w*|ohne|no|not|without)\b[^.!?]{0,20}cookies`)
 )
 
+func speaksOfCookies(lower string) bool {
+	return strings.Contains(lower, "cookie") && usesCookies.MatchString(lower) && !usesNone.MatchString(lower)
+}
+
 func agrees(label string) bool {
 	first, _, _ := strings.Cut(label, " ")
 	return strings.TrimRight(first, ",!") == "ok" || first == "okay" || containsAny(label,
 		"accept", "agree", "allow", "got it", "understand", "akzept", "zustimm", "stimme zu", "verstanden", "zulassen",
 		"erlauben", "annehmen", "alles klar", "acept", "accett", "aceit", "akkoord", "toestaan", "autoriser", "accord",
-		"godta", "godkänn", "tillad", "hyväksy", "akcept", "zgadzam", "souhlas", "elfogad", "kabul")
+		"godta", "godkänn", "tillad", "hyväksy", "akcept", "zgadzam", "souhlas", "elfogad", "kabul",
+		"auswahl speichern", "einstellungen speichern", "save preferences", "save settings")
 }
 
 func namesCookies(lower string) bool {
 	return containsAny(lower,
 		"cookie", "informasjonskaps", "eväste", "kakor", "traceurs", "témoins", "ciasteczk", "sütik", "çerez",
-		"alle akzeptieren", "alle ablehnen", "nur notwendige", "reject all", "only necessary")
+		"alle akzeptieren", "alle ablehnen", "nur notwendige", "reject all", "only necessary",
+		"informationen auf ihrem gerät", "informationen auf einem endgerät", "information on a device")
 }
 
 // noteBanner notes n's buttons, and finds a banner that has no telling name: the
@@ -73,7 +79,9 @@ func noteBanner(n *node) {
 	case n.size > 40 || n.first != n.last:
 		if text := strings.ToLower(textOf(n, 2*maxBanner)); namesCookies(text) && !onlyButtons(n) {
 			n.holds |= holdsBanner
-			n.banner = !holdsContact(n)
+			// A footer may have a button that opens the banner again.
+			footer := n.tag == atom.Footer || n.attr("id") == "footer" || strings.Contains(text, "©")
+			n.banner = !holdsContact(n) && (!footer || speaksOfCookies(text))
 		}
 	}
 }
@@ -109,10 +117,15 @@ func onlyButtons(n *node) bool {
 // name says, and the more it stands amid the content, the more its text has to say.
 func (r *renderer) isConsent(n *node, t trait, role string) bool {
 	dialog := role == "dialog" || role == "alertdialog" || n.tag == atom.Dialog
-	if n.size == 0 || n.tag == atom.A || n.holds&holdsMain != 0 || !dialog && !n.banner && t&traitConsent == 0 {
+	hasMain := r.root.holds&holdsMain != 0
+	switch {
+	case n.size == 0 || n.tag == atom.A || n.holds&holdsMain != 0:
+		return false
+	case t&traitBanner != 0 && hasMain && !r.inMain && asksConsent(n):
+		return true
+	case !dialog && !n.banner && t&traitConsent == 0:
 		return false
 	}
-	hasMain := r.root.holds&holdsMain != 0
 	if !dialog && (n.holds&holdsTitle != 0 && (r.inMain || !hasMain) || r.isWrapper(n) && t&traitManager == 0) {
 		return false
 	}
@@ -121,7 +134,7 @@ func (r *renderer) isConsent(n *node, t trait, role string) bool {
 		agree, control = n.holds&holdsAgree != 0, n.holds&holdsControl != 0
 		outside        = hasMain && !r.inMain
 		floats         = dialog || t&traitBanner != 0
-		speaks         = usesCookies.MatchString(text) && !usesNone.MatchString(text)
+		speaks         = speaksOfCookies(text)
 	)
 	switch {
 	case t&traitManager != 0:
@@ -144,6 +157,18 @@ func (r *renderer) isConsent(n *node, t trait, role string) bool {
 	// What is left has no button. With a heading or an address, it is a privacy notice.
 	headed := n.holds&(holdsHeading|holdsSubheading) != 0
 	return speaks && !r.inMain && (!headed || outside && t&traitCookie != 0) && !holdsContact(n)
+}
+
+// asksConsent reports whether n offers a choice and asks leave to use data, in whatever words for the means.
+func asksConsent(n *node) bool {
+	teaser := n.holds&(holdsHeading|holdsSubheading) != 0 // With a heading, a link is no choice.
+	if n.holds&holdsControl == 0 && (n.links == 0 || teaser) || n.size > maxBanner || n.size == n.linkSize {
+		return false
+	}
+	text := strings.ToLower(textOf(n, 2*maxBanner))
+	asks := containsAny(text, "datenschutz", "privacy", "privatsphäre", "tracking") &&
+		(n.holds&holdsAgree != 0 || containsAny(text, "einverstanden", "einwillig", "zustimm", "akzept", "agree"))
+	return (asks || speaksOfCookies(text)) && !holdsContact(n)
 }
 
 // textBesideBanner returns, in lower case, the start of the text in n that is in no banner.

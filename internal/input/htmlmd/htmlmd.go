@@ -128,7 +128,7 @@ type survey struct {
 	meta    []assay.Meta
 	// opened holds the control that opens an element, by that element's id.
 	opened map[string]*node
-	// cellImages counts, by source, the images that fill a cell. One that recurs is an icon.
+	// cellImages counts, by source, the images in cells. One that recurs is an icon.
 	cellImages map[string]int
 	// hiding holds the selectors, such as ".x", that the page's style sheets hide.
 	hiding map[string]trait
@@ -182,12 +182,12 @@ func (s *survey) visit(n *node, item string) {
 	case atom.Link, atom.Button, atom.Input:
 		s.turners = append(s.turners, n)
 	case atom.Option:
-		if strings.ContainsAny(n.attr("value"), "/?") {
+		if value := n.attr("value"); value == "2" || strings.ContainsAny(value, "/?") {
 			s.turners = append(s.turners, n)
 		}
 	case atom.Img:
 		if isCellImage(n) {
-			s.cellImages[n.attr("src")]++
+			s.cellImages[sourceOf(n)]++
 		}
 	case atom.Main:
 		n.holds |= holdsMain

@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"path"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 )
@@ -36,6 +38,9 @@ func (r *renderer) icon(n *node, t trait) bool {
 		r.w.text(" " + dingbatOf(n) + " ")
 	case n.tag == atom.Svg || glyph:
 		r.sign(n)
+	case r.inRecord && len(n.attrs) > 0 && !isBlock(n.tag) && isDot(n) && cellOf(n).size == n.size:
+		r.w.text(n.first.text)
+		r.unnamed(n)
 	case n.tag == atom.Img || len(n.attrs) == 0:
 		return false
 	case empty:
@@ -49,6 +54,15 @@ func (r *renderer) icon(n *node, t trait) bool {
 		return false
 	}
 	return true
+}
+
+// isDot reports whether n is one sign whose meaning lies in its colour or in an icon font.
+func isDot(n *node) bool {
+	if n.size != 3 {
+		return false
+	}
+	sign, _ := utf8.DecodeRuneInString(strings.TrimSpace(n.first.text))
+	return unicode.Is(unicode.Co, sign) || strings.ContainsRune("●■⬤", sign)
 }
 
 func (r *renderer) checkbox(n *node) {
@@ -80,19 +94,22 @@ func (r *renderer) sign(n *node) {
 		return
 	}
 	label, mark := labelOf(n), cmp.Or(r.drawnTick(n), tickOf(n))
-	closes := containsAny(n.attr("class"), "close", "remove", "cancel")
 	switch {
-	case !r.inCell && !r.inItem && (mark == "" && label == "" || closes || !besideOption(n)):
+	case !r.inCell && !r.inItem && (mark == "" && label == "" || closes(n.attr("class")) || !besideOption(n)):
 	case label != "" && (r.inCell || r.inItem || mark != "" || tickOfName(label) != ""):
 		r.w.text(" ![" + label + "] ")
 	case mark != "":
 		r.w.text(" " + mark + " ")
-	case r.inRecord && n.tag != atom.Td && n.tag != atom.Th && cellOf(n).size == n.size:
+	case r.inRecord && n.tag != atom.Td && n.tag != atom.Th && cellOf(n).size == n.size,
+		r.inCell && n.tag == atom.Svg && cellOf(n).size == 0 && !cellOf(n).firstChild: // It follows its label.
 		r.unnamed(n)
 	case r.inRecord && n.tag == atom.Td && colourOf(n) != "":
 		r.w.text(" ![" + colourOf(n) + "] ")
 	}
 }
+
+// closes reports whether an icon's name is that of a control.
+func closes(name string) bool { return containsAny(name, "close", "remove", "cancel") }
 
 // dingbatOf returns the tick or cross that n's letter is in the symbol font of office programs, or "".
 func dingbatOf(n *node) string {
@@ -137,9 +154,11 @@ func cellOf(n *node) *node {
 	return n
 }
 
+var drawingAttrs = strings.Fields("class style d points fill stroke name src data-src href xlink:href")
+
 func drawingOf(n *node) string {
 	drawing := strings.TrimSpace(n.text)
-	for _, key := range []string{"class", "d", "name", "src", "href", "xlink:href"} {
+	for _, key := range drawingAttrs {
 		drawing += n.attr(key)
 	}
 	for c := n.first; c != nil && len(drawing) < maxURL; c = c.next {
@@ -265,7 +284,7 @@ func tickOfName(name string) string {
 // image writes a short description: the logos of partners have no other text.
 func (r *renderer) image(n *node) {
 	r.seam = true
-	alt, src := strings.TrimSpace(n.attr("alt")), n.attr("src")
+	alt, src := strings.TrimSpace(n.attr("alt")), sourceOf(n)
 	name, _, _ := strings.Cut(path.Base(src), ".")
 	if sign := cmp.Or(strings.Trim(alt, "[]() "), name); sign == "@" || sign == "at" {
 		r.w.text("@")
@@ -278,12 +297,15 @@ func (r *renderer) image(n *node) {
 	switch {
 	case r.inMenu:
 	case alt == "" || len(alt) > maxAlt || isFileName(alt) || len(alt) < 3 && !r.inCell && !isValue:
-		if isValue && len(name) <= maxAlt {
-			mark := cmp.Or(tickOfName(name), tickOfNames(n.attr("class")))
+		mark := tickOfNames(n.attr("class"))
+		if len(name) <= maxAlt {
+			mark = cmp.Or(tickOfName(name), mark)
+		}
+		if isValue || mark != "" && !r.inControl && !r.inMargin && !closes(name) && besideOption(n) {
 			r.w.text(" " + mark + " ")
-			if mark == "" && r.inRecord && r.cellImages[src] > 1 && isCellImage(n) {
-				r.unnamed(n)
-			}
+		}
+		if isValue && mark == "" && r.inRecord && r.cellImages[src] > 1 && cellOf(n).size == 0 {
+			r.unnamed(n)
 		}
 	default:
 		if alt = clean(alt); alt != "" && !r.saidBefore(n, alt) {
@@ -293,18 +315,21 @@ func (r *renderer) image(n *node) {
 	}
 }
 
-// isCellImage reports whether an image is all of a cell, and more than a spacer.
+// sourceOf prefers the source that a script puts in place of a stand-in.
+func sourceOf(image *node) string { return cmp.Or(image.attr("data-src"), image.attr("src")) }
+
+// isCellImage reports whether an image stands in a cell, and is more than a spacer.
 func isCellImage(n *node) bool {
-	cell := n.parent
-	return cell.tag == atom.Td && cell.first == cell.last &&
-		!containsAny(strings.ToLower(n.attr("src")), "spac", "blank", "clear", "pixel", "trans", "leer", "1x1", "data:")
+	src := sourceOf(n)
+	return cellOf(n).tag == atom.Td && (strings.HasPrefix(src, "data:image/png") ||
+		!containsAny(strings.ToLower(src), "spac", "blank", "clear", "pixel", "trans", "leer", "1x1", "data:"))
 }
 
 // saidBefore reports whether an image only illustrates the text before it, or is the
 // last image again in another size. The same badge beside the next item is a value.
 func (r *renderer) saidBefore(n *node, alt string) bool {
 	recent := r.w.buf[max(len(r.w.buf)-400, 0):]
-	described, same := []byte("!["+alt+"]"), n.attr("src") == r.lastImage
+	described, same := []byte("!["+alt+"]"), sourceOf(n) == r.lastImage
 	switch {
 	case !bytes.Contains(recent, []byte(alt)):
 		return false

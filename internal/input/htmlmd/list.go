@@ -20,13 +20,14 @@ type counter struct {
 
 var listStyles = map[string]string{
 	"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A",
-	"lower-roman": "i", "upper-roman": "I",
+	"lower-roman": "i", "upper-roman": "I", "decimal": "1",
 }
 
 func (r *renderer) list(n *node) {
 	outer := r.counter
-	if n.tag == atom.Ol {
-		r.counter = r.counterOf(n)
+	style := cmp.Or(styleValue(n, "list-style-type"), styleValue(n, "list-style"))
+	if kind, counts := listStyles[style]; counts || n.tag == atom.Ol {
+		r.counter = r.counterOf(n, cmp.Or(kind, n.attr("type")))
 	} else {
 		r.counter = counter{bare: isContactCard(n)}
 	}
@@ -34,9 +35,8 @@ func (r *renderer) list(n *node) {
 	r.counter = outer
 }
 
-func (r *renderer) counterOf(list *node) counter {
-	style := cmp.Or(styleValue(list, "list-style-type"), styleValue(list, "list-style"))
-	c := counter{step: 1, next: 1, kind: cmp.Or(listStyles[style], list.attr("type"))}
+func (r *renderer) counterOf(list *node, kind string) counter {
+	c := counter{step: 1, next: 1, kind: kind}
 	if list.has("reversed") {
 		c.step, c.next = -1, r.countItems(list)
 	}
@@ -75,7 +75,8 @@ func (r *renderer) item(n *node) {
 	r.inItem = true
 	r.w.separate(gapLine)
 	marker := "- "
-	if c := &r.counter; c.step != 0 {
+	// The editor Quill writes every list as an ordered one.
+	if c := &r.counter; c.step != 0 && cmp.Or(n.attr("data-list"), "ordered") == "ordered" {
 		if value, ok := leadingInt(n.attr("value")); ok {
 			c.next = value
 		}

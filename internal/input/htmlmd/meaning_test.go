@@ -1,6 +1,7 @@
 package htmlmd
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,10 @@ func TestNumbersStayApart(t *testing.T) {
 		{`24<span class="cents">95</span> €`, "24 95 €"},
 		{`<span class="int">24</span>95 €`, "24 95 €"},
 		{`<b>24</b><span>95</span>`, "24 95"},
+		{`<span>5,90 €</span><span>4,90 €</span><span>netto</span>`, "5,90 € 4,90 € netto"},
+		{`<span>34,99€</span><span>34</span>`, "34,99€ 34"},
+		{`<span>$5.90</span><span>$</span><span>4.90</span>`, "$5.90 $4.90"},
+		{`<span>19</span><span>€</span><span>99</span> <b>€</b><b>5</b>`, "19€99 €5"},
 		{`<b><span class="x-eur">24</span></b><b>95</b>`, "24 95"},
 		{`24<span style="font-size:60%">95</span>`, "24 95"},
 		{`<font size=5>24</font><font size=2>95</font>`, "24 95"},
@@ -95,8 +100,32 @@ func TestTicks(t *testing.T) {
 	})
 }
 
+func TestUnlikeIconsStayUnlike(t *testing.T) {
+	for _, pair := range [][2]string{
+		{`<b class="i">&#xe5ca;</b>`, `<b class="i">&#xe5cd;</b>`},
+		{`<b style="color:#0a0">●</b>`, `<b style="color:#ccc">●</b>`},
+		{`<img src="data:image/png;base64,AA1">`, `<img src="data:image/png;base64,AA2">`},
+		{` <div><picture><img src="91.png"></picture></div>`, ` <div><picture><img src="92.png"></picture></div>`},
+		{`<img data-src="91.png" src="blank.gif">`, `<img data-src="92.png" src="blank.gif">`},
+		{`<span style="background:url(1.svg)"></span>`, `<span style="background:url(2.svg)"></span>`},
+		{`<svg><polyline points="1 2"/></svg>`, `<svg><polyline points="3 4"/></svg>`},
+		{`<svg><circle fill="#0a0"/></svg>`, `<svg><circle fill="#c00"/></svg>`},
+	} {
+		src := "<table><tr><th>Was<th>A<th>B<th>C<tr><td>Sauna<td>" + pair[0] + "<td>" + pair[1] + "<td>" + pair[0]
+		cells := strings.Split(convert(t, src, Options{}).Markdown, "|")
+		cells = cells[len(cells)-4:]
+		assert.Equal(t, cells[0], cells[2], pair)
+		assert.NotEqual(t, cells[0], cells[1], pair)
+	}
+	check(t, [][2]string{{`<p>Sauna <img src="check.svg"><p>Bad <img src="cross.svg">`, "Sauna ✓\n\nBad ✗"}})
+	headless := convert(t, `<table><tr><td>Sauna<td><svg><path d="M1"/></svg></table>`, Options{})
+	assert.Contains(t, headless.Markdown, "| Sauna | ![icon ")
+}
+
 func TestListNumbers(t *testing.T) {
 	check(t, [][2]string{
+		{`<ul style="list-style-type: decimal"><li>Mehl<li>Salz</ul>`, "1. Mehl\n2. Salz"},
+		{`<ol><li data-list="bullet">Mehl<li data-list="ordered">Rühren</ol>`, "- Mehl\n1. Rühren"},
 		{`<ol reversed><li>a<ol><li>x</ol><li hidden>h<li>b</ol>`, "2. a\n   1. x\n1. b"},
 		{`<ol start=-1><li>a<li>b<li value=" 0">c</ol>`, "-1. a\n0. b\n0. c"},
 		{`<ol type=a start=2><li>x<li>y</ol><ol style="list-style-type: upper-roman" start=4><li>z`, "b. x\nc. y\n\nIV. z"},
@@ -108,6 +137,7 @@ func TestStruckText(t *testing.T) {
 	for _, class := range []string{
 		"price--old", "product__oldPrice", "was-price", "price was", "compare-at-price", "preis-alt", "alter-preis",
 		"streichpreis", "original_price", "price-strike", "is-crossed", "text-decoration-line-through",
+		"Price_crossedOut__a81Kx", "slashed-price", "price--cancelled", "prix-barre", "line-through!",
 	} {
 		check(t, [][2]string{{`<b class="` + class + `">19,90 €</b> 9 €`, "~~19,90 €~~ 9 €"}})
 	}
@@ -132,6 +162,7 @@ func TestNestedTables(t *testing.T) {
 	check(t, [][2]string{
 		{`<table><tr><td>Sauna<td>ab` + inner + `</table>`, "| Sauna | ab; [2 ¦ 14] [4 ¦ 19] |"},
 		{`<table><tr><td>` + inner + `</table>`, "| 2 | 14 |\n| 4 | 19 |"},
+		{`<table><tr><td>Bad<td><h2>Preise</h2>` + inner + `</table>`, "Bad\n\n## Preise\n\n| 2 | 14 |\n| 4 | 19 |"},
 	})
 }
 
@@ -164,6 +195,17 @@ func TestBannersAreDropped(t *testing.T) {
 			assert.Equal(t, "Wir bauen Nistkästen aus Restholz.", convert(t, page+banner, Options{}).Markdown, banner)
 		}
 	}
+}
+
+func TestABannerNeedNotSayCookies(t *testing.T) {
+	const start = `<main>Nistkästen</main><div class="fixed bottom-0">`
+	check(t, [][2]string{
+		{start + `Wir messen Besuche. Einverstanden? <a href="/d">Datenschutz</a><button>Ja</button>`, "Nistkästen"},
+		{start + `Wir verwenden Cookies. <a href="/d">Mehr erfahren</a>`, "Nistkästen"},
+		{`Nistkästen<div><p>Wir speichern Informationen auf Ihrem Gerät.</p><button>Zustimmen</button>`, "Nistkästen"},
+		{`Zelt<footer><p>Inhaberin: Ina Rehm</p><button>Cookies erlauben</button>`, "Zelt\n\nInhaberin: Ina Rehm"},
+		{start + `Versand ab 50 € frei<button>OK</button>`, "Nistkästen\n\nVersand ab 50 € frei"},
+	})
 }
 
 func TestTextAboutConsentIsKept(t *testing.T) {

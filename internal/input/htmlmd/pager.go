@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -27,7 +28,13 @@ var (
 	saysNextPage = anywhere(`
 		(?:next|following) (?:page|results|\d+)|(?:older|more|further) (?:posts|entries|results)
 		(?:nächste|folgende)n? (?:seite|\d+)|(?:ältere|weitere) (?:beiträge|einträge|ergebnisse|treffer)|seite vor`)
-	saysNext = alone(`next|older|more|forward|last(?: page)?|weiter|vor|vorwärts|nächste|ältere|mehr|letzte(?: seite)?`)
+	saysNext = alone(`
+		next|older|more|forward|last(?: page)?|weiter|vor|vorwärts|nächste|ältere|mehr|letzte(?: seite)?
+		(?:weiter|vor|um) ?blättern|(?:page )?suivante?|siguiente|successiv[ao]|avanti|volgende`)
+	// pageLabel is a page's number, or the numbers of its entries: "2", "[2]", "Seite 2" or "11-20".
+	pageLabel = regexp.MustCompile(`^(?:Seite |Page |\[ ?)?(\d{1,4})(?: ?[-–] ?\d{1,4})?(?: ?\])?$`)
+	// pageField is the name under which a form sends the number of a page.
+	pageField = regexp.MustCompile(`(?i)^pg?$|(?:page|seite)[_-]?(?:no|nr|num|number|nummer)?\]?$`)
 	// saysLoadMore is the label of a button that makes a list longer.
 	saysLoadMore = anywhere(`
 		load more|(?:show|view|see) more (?:results|entries|items|posts|products|members)
@@ -38,6 +45,8 @@ var (
 // page first. Links to the next article of a blog are not among them.
 func (s *survey) continuations() []string {
 	var next, numbered, lettered []string
+	// worded holds, by their text, the links that lead on by a weak sign.
+	worded := map[string][]string{}
 	for _, n := range s.turners {
 		href := n.attr("href")
 		if href == "" && len(next) < maxLinks {
@@ -49,16 +58,18 @@ func (s *survey) continuations() []string {
 			continue
 		}
 		text := n.text
-		switch number := strings.TrimPrefix(strings.TrimPrefix(text, "Seite "), "Page "); {
-		case number != "" && len(number) <= 4 && digitsOf(number) == number:
+		switch number := numberOfPage(text); {
+		case number > 0:
 			// The first page has a second address, which would seem unread.
-			if number != "1" && (pageNumber.MatchString(href) || inPager(n)) {
+			if number != 1 && (pageNumber.MatchString(href) || inPager(n) || s.countsUpTo(href, number)) {
 				numbered = append(numbered, href)
 			}
 		case len(text) == 1 && text[0] > 'A' && text[0] <= 'Z':
 			lettered = append(lettered, href)
 		case s.leadsOn(n, text):
-			next = append(next, href)
+			if next = append(next, href); !pageNumber.MatchString(href) && !inPager(n) {
+				worded[text] = append(worded[text], href)
+			}
 		}
 	}
 	if len(lettered) < 3 { // Fewer are no index from A to Z.
@@ -66,12 +77,30 @@ func (s *survey) continuations() []string {
 	}
 	var targets []string
 	seen := map[string]bool{"": true}
+	for _, hrefs := range worded {
+		if hrefs = slices.Compact(hrefs); len(hrefs) > 1 { // A "more" under each teaser turns no page.
+			for _, href := range hrefs {
+				seen[s.resolve(href)] = true
+			}
+		}
+	}
 	for _, href := range slices.Concat(next, numbered, lettered) {
 		if target := s.resolve(href); !seen[target] {
 			targets, seen[target] = append(targets, target), true
 		}
 	}
 	return targets
+}
+
+// numberOfPage returns the number in a [pageLabel], or 0.
+func numberOfPage(text string) (number int) {
+	if text == "" || len(text) > 16 || !isDigit(rune(text[len(text)-1])) && text[0] != '[' {
+		return 0
+	}
+	if m := pageLabel.FindStringSubmatch(text); m != nil {
+		number, _ = leadingInt(m[1])
+	}
+	return number
 }
 
 // leadsOn reports whether a link with a text leads to the next page of a list.
@@ -111,9 +140,11 @@ func mayTurn(text string) bool {
 			continue
 		}
 		switch start := [3]byte{text[i] | 0x20, text[i+1] | 0x20, text[i+2] | 0x20}; string(start[:]) {
-		case "nex", "old", "mor", "for", "las", "fol", "fur", "wei", "vor", "chs", "lte", "meh", "let":
+		case "nex", "old", "mor", "for", "las", "fol", "fur", "wei", "vor", "chs", "lte", "meh", "let", "umb", "sui",
+			"sig", "suc", "ava", "vol":
 			return containsAny(strings.ToLower(text), "next", "older", "more", "forw", "last", "follow", "further",
-				"weiter", "vor", "ächste", "ältere", "mehr", "letzte", "folgende")
+				"weiter", "vor", "ächste", "ältere", "mehr", "letzte", "folgende", "blättern", "suivant", "siguiente",
+				"successiv", "avanti", "volgende")
 		}
 	}
 	return false
@@ -125,11 +156,42 @@ func (s *survey) mayBeNextPage(href string) bool {
 	return below || strings.ContainsAny(path.Base(href), "?0123456789")
 }
 
-// variesQuery reports whether href is this page's path with one more number in its query.
-func (s *survey) variesQuery(href string) bool {
+// queries returns the query of this page and of href, or nil if href is another path or the same with another id.
+func (s *survey) queries(href string) (this, next url.Values) {
 	u, err := url.Parse(s.resolve(href))
-	return err == nil && s.base != nil && u.Path == s.base.Path && digitsOf(u.RawQuery) != "" &&
-		strings.Count(u.RawQuery, "=") > strings.Count(s.base.RawQuery, "=") && !strings.Contains(u.RawQuery, "id=")
+	if err != nil || s.base == nil || u.Path != s.base.Path {
+		return nil, nil
+	}
+	this, next = s.base.Query(), u.Query()
+	for key := range next {
+		if strings.HasSuffix(key, "id") && next.Get(key) != this.Get(key) {
+			return nil, nil
+		}
+	}
+	return this, next
+}
+
+// variesQuery reports whether href is this page with a new or a higher number in its query.
+func (s *survey) variesQuery(href string) bool {
+	this, next := s.queries(href)
+	for key := range next {
+		from, to := digitsOf(this.Get(key)), digitsOf(next.Get(key))
+		if cmp.Or(len(to)-len(from), strings.Compare(to, from)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// countsUpTo reports whether href is this page with a number in its query raised by one, to number.
+func (s *survey) countsUpTo(href string, number int) bool {
+	this, next := s.queries(href)
+	for key := range next {
+		if next.Get(key) == strconv.Itoa(number) && cmp.Or(this.Get(key), "1") == strconv.Itoa(number-1) {
+			return true
+		}
+	}
+	return false
 }
 
 // countsOn reports whether href is this page's path with its last number raised by one, or
@@ -184,7 +246,11 @@ func nextByScript(n *node) string {
 // loadsMore reports whether the page has a button with which a script or a form makes a
 // list go on.
 func (s *survey) loadsMore() bool {
+	isFirst := s.base == nil || !pageNumber.MatchString(s.base.RequestURI())
 	return slices.ContainsFunc(s.turners, func(n *node) bool {
+		if isFirst && choosesSecondPage(n) {
+			return true
+		}
 		if n.holds&holdsControl == 0 || n.size > maxPagerText || n.has("hidden") || n.has("disabled") ||
 			n.attr("aria-disabled") == "true" {
 			return false
@@ -201,9 +267,21 @@ func (s *survey) loadsMore() bool {
 		if href != "" && href != "#" && !strings.HasPrefix(href, "javascript:") || inSlides(n) {
 			return false
 		}
-		turns := inPager(n) || containsAny(strings.ToLower(href+n.attr("onclick")), "page$", "page(", "seite(")
+		script := strings.ToLower(href + n.attr("onclick"))
+		turns := inPager(n) || containsAny(script, "page$", "page(", "seite(") || pageNumber.MatchString(script)
 		return saysNextPage.matches(words) || turns && (text == "2" || saysNext.matches(words))
 	})
+}
+
+// choosesSecondPage reports whether n is the part of a form that sends "page=2".
+func choosesSecondPage(n *node) bool {
+	field := n
+	if n.tag == atom.Option {
+		field = n.parent
+	}
+	name := field.attr("name")
+	return n.attr("value") == "2" && !n.has("disabled") && len(name) <= maxPagerText && pageField.MatchString(name) &&
+		!containsAny(strings.ToLower(name), "per", "pro") // "per_page" is a size.
 }
 
 // inSlides reports whether n is a control of a slide show, whose slides are all on the page.

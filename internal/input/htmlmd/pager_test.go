@@ -22,10 +22,16 @@ func TestContinuations(t *testing.T) {
 		{`<ul class="pagination"><li><a href="/l1">1</a><li><a href="/l2">2</a><li class=next><a href="/l3"></a>`, "/l3 /l2"},
 		{`Seite 1 <a href="/l-seite-2.html">2</a> <a href="/l-seite-3.html">3</a>`, "/l-seite-2.html /l-seite-3.html"},
 		{`<a href="/a">A</a> <a href="/b">B</a> <a href="/c">C</a> <a href="/d">D</a>`, "/b /c /d"},
+		{`<b>1</b> <a href="?s=2">[2]</a> <a href="?s=3">[3]</a>`, "/a/b.html?s=2"},
+		{`<a href="/l?start=0">1-10</a> <a href="/l?start=10">11–20</a>`, "/l?start=10"},
+		{`<a href="/l?page=2">weiterblättern</a> <a href="/m?page=2">Suivant</a>`, "/l?page=2 /m?page=2"},
+		{`<a href="?s=2">Weiter</a> Ada <a href="?s=2">Weiter</a>`, "/a/b.html?s=2"},
 
 		{`<link rel="next" title="Torf im Winter" href="/torf"><a rel="next" href="/torf">Torf im Winter</a>`, ""},
 		{`<p>Ein Anreißer <a href="/artikel/2">weiter</a> <a href="/team">Mehr</a>`, ""},
 		{`<link rel="next" title="Torf" href="/?p=29"><a rel="next" href="/torf/">Next »</a>`, ""},
+		{`Ada <a href="?person=7">mehr</a> Timo <a href="?person=9">mehr</a>`, ""},
+		{`<a href="?size=38">38</a> <a href="?size=39">39</a> <a href="?id=2">2</a>`, ""},
 		{`<a class="carousel-next" href="#slides">Next</a>`, ""},
 		{`<a href="/kalender?tag=2">2</a> <a href="/archiv/2031">2031</a>`, ""},
 		{`<div class=pager><a rel="prev" href="/l?page=1">Zurück</a><a href="/l?page=1">1</a> 2</div>`, ""},
@@ -41,6 +47,13 @@ func TestLoadsMore(t *testing.T) {
 		`<a href="#">Weitere Mitglieder laden</a>`: true,
 		`<button disabled>Mehr laden</button>`:     false,
 		`<button>Mehr anzeigen</button>`:           false,
+
+		`<input type=hidden name=page value=2><button>Weiter</button>`:      true,
+		`<select name=seite><option value=1>1<option value=2>2</select>`:    true,
+		`<input type=radio name=p value=2>`:                                 true,
+		`<button onclick="location.href='/l?page=2'">Weiter</button>`:       true,
+		`<input type=hidden name=page value=1><input name=persons value=2>`: false,
+		`<select name=per_page><option value=2>2</select>`:                  false,
 	} {
 		assert.Equal(t, want, convert(t, src, Options{}).LoadsMore, src)
 	}

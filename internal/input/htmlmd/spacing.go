@@ -1,6 +1,7 @@
 package htmlmd
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"strings"
@@ -19,6 +20,8 @@ func (r *renderer) apart(next string) bool {
 	startsWord := unicode.IsLetter(first) || unicode.IsDigit(first) || first == '+' || first == '('
 	dropCap := r.closed != nil && r.closed.size <= 2 && unicode.IsUpper(last)
 	switch {
+	case r.twoPrices(last, first, next):
+		return true
 	case !endsWord || !startsWord || dropCap || last == '.' && unicode.IsLower(first): // The middle of a host name.
 		return false
 	case unicode.IsDigit(last) && unicode.IsDigit(first) && r.twoNumbers(next):
@@ -35,6 +38,25 @@ func (r *renderer) apart(next string) bool {
 	beforePhone := r.closed != nil && n.size > 3 && unicode.IsLetter(last) && (first == '0' || first == '+')
 	afterLabel := last == ':' && !isDigit(rune(r.w.buf[max(len(r.w.buf)-2, 0)]))
 	return beforePhone || afterLabel || turns && (n.tag == atom.Small || r.traits(n)&traitField != 0)
+}
+
+var (
+	signAfterAmount  = regexp.MustCompile(`\d ?\p{Sc}$`)
+	signBeforeAmount = regexp.MustCompile(`\p{Sc} ?\d[\d.,]*$`)
+)
+
+// twoPrices reports whether a price is complete before next, so that its sign cannot be
+// taken for that of another: "5 €" and "4 €", but not "19€" and its cents.
+func (r *renderer) twoPrices(last, first rune, next string) bool {
+	tail := r.w.buf[max(len(r.w.buf)-16, 0):]
+	if isDigit(last) {
+		return unicode.Is(unicode.Sc, first) && signBeforeAmount.Match(tail)
+	}
+	if !unicode.Is(unicode.Sc, last) || r.closed == nil || int(r.closed.size) == utf8.RuneLen(last) {
+		return false // A sign in an element of its own may start a price.
+	}
+	cents := len(strings.TrimSpace(next)) == 2 && !bytes.ContainsAny(tail[max(len(tail)-8, 0):], ".,")
+	return (unicode.IsLetter(first) || isDigit(first) && !cents) && signAfterAmount.Match(tail)
 }
 
 // elementsApart decides where one element ends and another begins. turns says that

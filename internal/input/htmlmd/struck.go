@@ -16,9 +16,9 @@ var (
 	currency = regexp.MustCompile(`\p{Sc}|\b(?:EUR|Euro|CHF|USD|GBP|Fr)\b|\d[,.][-–]`)
 	// generatedEnd is what a bundler adds to a class, as in "Price_old__x8Kq2".
 	generatedEnd = regexp.MustCompile(`__(?:[a-z_-]{0,4}\d|[a-z_-]?[A-Z])[\w-]{0,4}$`)
-	priceWords   = wordSet("price prices preis amount betrag cost")
+	priceWords   = wordSet("price prices preis prix amount betrag cost")
 	// vagueWords also stand for alternating rows and the like, so they need "price" in the same name.
-	vagueWords = wordSet("alt alter original compare prev")
+	vagueWords = wordSet("alt alter original compare prev barre cancelled canceled deleted")
 )
 
 func isStruck(n *node, t trait) bool {
@@ -41,7 +41,7 @@ func isFormerPrice(n *node) bool {
 	isPrice := currency.MatchString(text) || containsAny(around, "price", "preis")
 	for name := range strings.FieldsSeq(names) {
 		name = generatedEnd.ReplaceAllString(name, "")
-		words := slices.DeleteFunc(wordsOf(name), func(w string) bool { return w == "at" || w == "is" })
+		words := slices.DeleteFunc(wordsOf(name), func(w string) bool { return w == "at" || w == "is" || w == "out" })
 		if len(words) == 0 || slices.Contains([]string{"has", "no", "with", "without"}, words[0]) ||
 			containsAny(name, "hover:", "checked:", "disabled:", "]:") {
 			continue

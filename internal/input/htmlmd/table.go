@@ -60,6 +60,7 @@ func isLayout(table *node) bool {
 	if role := table.attr("role"); role == "presentation" || role == "none" {
 		return true
 	}
+	const section = holdsHeading | holdsTable
 	var headers, large, nested, long, parts bool
 	cells := 0
 	var inspect func(*node)
@@ -71,7 +72,7 @@ func isLayout(table *node) bool {
 			case atom.Td, atom.Th:
 				cells++
 				headers = headers || c.tag == atom.Th
-				large = large || c.size > layoutCell || c.holds&holdsTitle != 0
+				large = large || c.size > layoutCell || c.holds&holdsTitle != 0 || c.holds&section == section
 				long, parts = long || c.size > recordCell, parts || c.holds&(holdsHeading|holdsTable) != 0
 				nested = nested || c.holds&holdsMain != 0 || c.holds&holdsTable != 0 && c.size > layoutCell
 			}

@@ -52,7 +52,7 @@ var (
 			optin fixed`,
 		traitFormer: `old oldprice was wasprice before former previous prev original compare alt alter altpreis vorher
 			statt stattpreis streichpreis strike striked strikethrough strikeout struck crossed through
-			durchgestrichen`,
+			durchgestrichen slashed barre cancelled canceled deleted`,
 		traitPanel: `accordion akkordeon collapse collapsed collapsible tab tabs tabpanel tabcontent pane panel toggle
 			expandable spoiler faq slide slider carousel more readmore`,
 		traitDeck: `accordion akkordeon tabs panes slides slider slideshow carousel rotator cycle testimonials gallery`,
@@ -76,7 +76,7 @@ var (
 		traitHidden:  `hidden hide d-none is-hidden`,
 		traitMenu:    `sr-only visually-hidden screen-reader-text`,
 		traitBlock:   `d-block block`,
-		traitStruck: `line-through text-decoration-line-through text-line-through linethrough strikethrough
+		traitStruck: `line-through line-through! text-decoration-line-through text-line-through linethrough strikethrough
 			strike-through strikeout text-strike crossed-out durchgestrichen`,
 		traitAt:   `at at-sign fa-at icon-at bi-at`,
 		traitIcon: `material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded`,

@@ -79,10 +79,10 @@ func (n *node) following() *node {
 // wantedAttrs holds the attributes that anything here reads.
 var wantedAttrs = wordSet(`alt aria-checked aria-controls aria-disabled aria-expanded aria-hidden aria-label
 	aria-labelledby checked class colspan content d data-a-strike data-bs-target data-cfemail data-count data-icon
-	data-mailto-token data-next data-next-page data-next-url data-number data-purecounter-end data-target data-testid
-	data-to data-to-value datetime disabled first hidden href http-equiv hx-get icon id itemprop itemscope itemtype
-	lang last name onclick open property rel reversed role rowspan shadowrootmode size src start style title type
-	value xlink:href`)
+	data-list data-mailto-token data-next data-next-page data-next-url data-number data-purecounter-end data-src
+	data-target data-testid data-to data-to-value datetime disabled fill first hidden href http-equiv hx-get icon id
+	itemprop itemscope itemtype lang last name onclick open points property rel reversed role rowspan shadowrootmode
+	size src start stroke style title type value xlink:href`)
 
 // builder makes a tree from tokens, by the rules of HTML for implied end tags.
 // Unlike [html.Parse] it never reopens formatting elements, which lets a small

@@ -218,6 +218,9 @@ func (f *wallFacts) readSentence(sentence string) {
 			if opening || f.named == w.wall && f.other <= besideTitle/2 && !f.values || f.titled == w.wall {
 				f.said = cmp.Or(f.said, w.wall)
 			}
+			if f.said == WallMaintenance && w.wall == WallNotFound { // It tells what has "gone wrong".
+				f.said = w.wall
+			}
 		case opening && w.name.matches(words):
 			f.named = cmp.Or(f.named, w.wall)
 		default:

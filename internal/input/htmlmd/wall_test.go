@@ -35,6 +35,7 @@ func TestWalls(t *testing.T) {
 			`Moorlabor¶<h1>Moorlabor</h1><div class="cf-turnstile"></div><p>Gleich geht es weiter.`,
 			`Access Denied¶<h1>Access Denied</h1>You don't have permission to access this server.<p>Reference #18.2d`,
 			`Request Rejected¶The requested URL was rejected. Please consult with your administrator.<p>Your support ID is: 12`,
+			`Firewall¶<h1>Access Denied - Website Firewall</h1><table><tr><td>Block reason:<td>Bad bot</table>`,
 			`Prüfung¶<h1>Sind Sie ein Mensch?</h1><p>Ziehen Sie den Regler nach rechts, bis das Bild passt.`,
 			`Hinweis¶<p>Wir haben ungewöhnlichen Datenverkehr aus Ihrem Netzwerk festgestellt.<p>IP-Adresse: 192.0.2.1`,
 			`Bitte warten¶<h1>Ihr Browser wird überprüft</h1><p>Sie werden in wenigen Sekunden weitergeleitet.`,
@@ -52,6 +53,7 @@ func TestWalls(t *testing.T) {
 			`Log In ‹ Moorlabor — WordPress¶<h1>Powered by WordPress</h1>` + loginForm + `<p>Lost your password?`,
 		},
 		WallParked: {
+			`Acme¶<h1>Opening soon</h1><p>Be the first to know when we launch.`,
 			`moorlabor.example¶<h1>moorlabor.example</h1><p>This domain may be for sale.<h2>Related searches</h2>
 				<ul><li>Peat<li>Garden soil<li>Water meters</ul>`,
 			`moorlabor.example steht zum Verkauf¶<h1>Diese Domain kaufen</h1><p>Preis: 1.490 €<p>Sicherer Transfer.`,
@@ -63,6 +65,8 @@ func TestWalls(t *testing.T) {
 			`Moorlabor¶<h1>Coming soon</h1>`,
 		},
 		WallMaintenance: {
+			`Warteraum¶<h1>Sie befinden sich in der Warteschlange</h1><p>Sie werden automatisch weitergeleitet.`,
+			`Acme¶<b>Fatal error</b>: Uncaught PDOException: Connection refused in /var/www/db.php:12`,
 			`Maintenance¶<p>Briefly unavailable for scheduled maintenance. Check back in a minute.`,
 			`Moorlabor¶<h1>We'll be back soon!</h1><p>Our engineers are moving the racks to a new hall.<p>— The Team`,
 			`Wartung¶<h1>Wartungsarbeiten</h1><p>Unsere Website wird gerade überarbeitet.<p>Telefon: 030 231250`,
@@ -83,6 +87,7 @@ func TestWalls(t *testing.T) {
 			`Moorlabor¶<h1>Moorlabor</h1><h2>Diese Seite gibt es leider nicht mehr</h2><p>Vielleicht hilft das Menü weiter.`,
 			`Error¶<p>Sorry, we couldn't find the page you're looking for.`,
 			`Fehler 404¶<h1>Verlaufen?</h1><p>Die Seite existiert nicht.`,
+			`Acme¶<h1>Hoppla!</h1><p>Da ist etwas schiefgelaufen. Die aufgerufene Seite gibt es leider nicht mehr.`,
 			`Acme¶<h1>Lost?</h1><p>The page you requested does not exist or has moved.`,
 			`404 Not Found¶<h1>Not Found</h1><p>The requested URL was not found on this server.`,
 		},

@@ -24,6 +24,7 @@ var wallWords = []struct {
 		you (?:don't|do not) have permission to (?:access|view)
 		think you (?:were|are) a bot
 		press (?:and )?hold
+		access denied … firewall
 		(?:sent|made|making|received) too many requests
 		(?:enable|turn on) (?:javascript|js) and (?:cookies to continue|disable any ad ?blocker)
 		PAGE … not available in your (?:country|region)
@@ -81,7 +82,7 @@ var wallWords = []struct {
 		\S+ (?:com|net|org|de|example) (?:has expired|is parked|ist abgelaufen)
 		is parked free|if this is your domain
 		(?:account|PAGE) has been suspended
-		future home of
+		future home of|be the first to know when we (?:launch|open)
 		(?:account|website|site) (?:has )?expired
 		(?:website|site|store|shop) is (?:no longer (?:active|available)|coming soon|launching soon|on its way)
 		(?:website|webseite|homepage|präsenz|shop) … (?:nicht mehr aktiv|deaktiviert|stillgelegt)
@@ -97,7 +98,7 @@ var wallWords = []struct {
 		hier entsteht … PAGE
 		noch keine (?:inhalte|PAGE) (?:hinterlegt|hochgeladen|eingerichtet)`), alone(`
 		(?:parked|expired|geparkte|neue) domain|domain (?:parking|reserviert|registriert|reserved)|it works
-		index of|account suspended|(?:coming|launching) soon|under construction|im aufbau|baustelle|demnächst`)},
+		index of|account suspended|(?:coming|launching|opening) soon|under construction|im aufbau|baustelle|demnächst`)},
 
 	{WallMaintenance, anywhere(`
 		(?:PAGE|we|we're|system) … (?:down|offline|closed|unavailable) … maintenance
@@ -108,7 +109,8 @@ var wallWords = []struct {
 		PAGE … (?:temporarily|currently) (?:unavailable|offline|down|not available)
 		(?:we'll|we will|will) be (?:right back|back (?:soon|shortly|online))
 		error establishing a database connection
-		critical error on this website
+		critical error on this website|fatal error uncaught
+		you are (?:now )?in (?:line|the queue|a waiting room)|sie (?:befinden sich|sind) … in der warteschlange
 		(?:an|a) (?:unexpected |internal |technical )?error (?:has )?occurred
 		ein (?:\S+ )?fehler (?:ist )?aufgetreten|etwas (?:ist )?schief ?(?:gelaufen|gegangen)
 		(?:spielen|installieren) (?:wir )?(?:gerade |derzeit )?(?:ein )?updates?
@@ -170,6 +172,7 @@ var (
 	// wallLabel is the text of a login form, or the label of a request's number.
 	wallLabel = phrases(`^(?:(?:your|ihre?|cloudflare) )?`, `
 		(?:ray|request|incident|reference|support|event|error|client) (?:id|code|number|ip)|reference|ip|status
+		block (?:id|reason)
 		vorgangs*|referenz*|fehler*|error
 		user ?(?:name|id)?|password|forgot*|remember me|stay (?:signed|logged) in|e ?mail(?: address| adresse)?$
 		benutzer*|nutzer*|kennung|passwort|kennwort|angemeldet bleiben|registrieren|register|sign up`, `(?: |$)`)
