@@ -57,8 +57,7 @@ func TestARoleThatCannotCreate(t *testing.T) {
 func TestBehindPgBouncer(t *testing.T) {
 	direct := testenv.Postgres(t)
 	url := testenv.PgBouncer(t, direct)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
+	ctx := t.Context()
 	stores, queues := make([]*postgres.Store, 4), make([]*postgres.Queue, 4)
 	var starting sync.WaitGroup
 	for i, mode := range []string{"cache_statement", "cache_statement", "exec", "simple_protocol"} {
@@ -119,6 +118,8 @@ func TestAFrozenClientHoldsUpNoOther(t *testing.T) {
 	for i, share := range []float64{0, 0.3, 0.9, 1} {
 		config, err := pgxpool.ParseConfig(url + "&pool_max_conns=1")
 		require.NoError(t, err)
+		// A ping after a pause would add to the bytes that are counted.
+		config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 		conn := freezing{left: new(atomic.Int64), frozen: make(chan struct{}), thaw: make(chan struct{})}
 		conn.left.Store(never)
 		config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {

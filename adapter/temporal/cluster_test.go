@@ -63,6 +63,7 @@ var clusterCases = map[string]func(*deployment){
 		run, workflow := d.start(busy, numbers(100), nil)
 		d.work()
 		d.reach(run, "long", flow.Running)
+		d.until("the node has begun", func() bool { return d.begun.Load() == 1 })
 		d.until("the run has continued as new", func() bool {
 			d.signal(run, "", "unread", nil)
 			return len(d.histories(workflow)) > 1
@@ -109,7 +110,7 @@ var clusterCases = map[string]func(*deployment){
 	"canceling the workflow in Temporal cancels the run": func(d *deployment) {
 		run, workflow := d.start(sole, nil, nil)
 		d.work()
-		d.reach(run, "a", flow.Running)
+		d.until("the node has begun", func() bool { return d.begun.Load() == 1 })
 		d.NoError(d.client.CancelWorkflow(d.ctx, workflow, ""))
 		d.wait(run, flow.Canceled)
 		d.EqualValues(1, d.ended.Load())

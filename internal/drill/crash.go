@@ -85,6 +85,8 @@ type crashRun struct {
 	workers crashWorkers
 	// delivery is held to keep new orders back.
 	delivery sync.Mutex
+	// reserved keeps the last tenth of the orders back, for the faults that are still to come.
+	reserved sync.WaitGroup
 }
 
 func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict) error {
@@ -108,18 +110,21 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 	var duplicates, kills, freezes, overtaken int
 	var stalled stalls
 	g, gctx := errgroup.WithContext(ctx)
-	killed := make(chan struct{})
-	g.Go(func() (err error) { duplicates, err = r.deliver(gctx, killed); return err })
-	g.Go(func() (err error) { defer close(killed); kills, err = r.kill(gctx); return err })
-	g.Go(func() error { return r.disturb(gctx) })
+	r.reserved.Add(1)
 	if enforced {
+		r.reserved.Add(1)
+		free := sync.OnceFunc(r.reserved.Done)
 		g.Go(func() (err error) {
+			defer free()
 			if stalled, err = r.stall(gctx); err == nil {
-				freezes, overtaken, err = r.freeze(gctx)
+				freezes, overtaken, err = r.freeze(gctx, free)
 			}
 			return err
 		})
 	}
+	g.Go(func() (err error) { defer r.reserved.Done(); kills, err = r.kill(gctx); return err })
+	g.Go(func() (err error) { duplicates, err = r.deliver(gctx); return err })
+	g.Go(func() error { return r.disturb(gctx) })
 	if err = g.Wait(); err == nil {
 		err = r.until(ctx, func() bool {
 			counts, err := r.job.Counts(ctx, "")
@@ -189,8 +194,8 @@ func crashKey(i int) string { return "order-" + strconv.Itoa(i) }
 
 // deliver submits every order as a sender would, until it is acknowledged, and
 // some again later. It stays a little ahead of the workers, so that deliveries
-// meet every fault too, and keeps the last tenth back until all kills are made.
-func (r *crashRun) deliver(ctx context.Context, killed <-chan struct{}) (duplicates int, err error) {
+// meet every fault too.
+func (r *crashRun) deliver(ctx context.Context) (duplicates int, err error) {
 	rng := rand.New(rand.NewPCG(r.seed, 1))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(16)
@@ -212,7 +217,7 @@ func (r *crashRun) deliver(ctx context.Context, killed <-chan struct{}) (duplica
 			break
 		}
 		if i == r.jobs*9/10 {
-			<-killed
+			r.reserved.Wait()
 		}
 		r.delivery.Lock()
 		submit(i)

@@ -25,7 +25,7 @@ type stalls struct {
 func (r *crashRun) stall(ctx context.Context) (s stalls, err error) {
 	rng := rand.New(rand.NewPCG(r.seed, 4))
 	for try := 0; s.passed+s.blocked < r.freezes && try < 10*r.freezes; try++ {
-		if err := r.untilBooked(ctx, min(r.target.progress()+1+rng.IntN(1+r.jobs/50), r.jobs)); err != nil {
+		if err := r.untilBooked(ctx, min(r.target.progress()+1+rng.IntN(1+r.jobs/50), r.jobs*9/10)); err != nil {
 			return s, err
 		}
 		r.delivery.Lock() // Otherwise the others would use up the work during one freeze.
@@ -87,13 +87,15 @@ func (r *crashRun) watch(ctx context.Context, s *stalls) {
 }
 
 // freeze stops a worker whose booking is on its way, and delivers that booking
-// only after another worker has taken over and sent it too.
-func (r *crashRun) freeze(ctx context.Context) (freezes, overtaken int, err error) {
+// only after another worker has taken over and sent it too. It calls ready
+// once the next booking is sure to be caught.
+func (r *crashRun) freeze(ctx context.Context, ready func()) (freezes, overtaken int, err error) {
 	for freezes < 10 && (overtaken == 0 || freezes < min(3, r.jobs/1000)) {
 		if err := r.untilBooked(ctx, r.jobs*(1+freezes)/12); err != nil {
 			return freezes, overtaken, err
 		}
 		held := r.target.holdNext()
+		ready()
 		for waiting := true; waiting; {
 			select {
 			case pid := <-held.arrived:
@@ -102,7 +104,7 @@ func (r *crashRun) freeze(ctx context.Context) (freezes, overtaken int, err erro
 					select {
 					case <-held.overtaken:
 						overtaken++
-					case <-time.After(3 * r.lease):
+					case <-time.After(r.patience / 2):
 					case <-ctx.Done():
 					}
 					thaw()
