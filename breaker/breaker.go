@@ -95,7 +95,8 @@ func New(opts *Options) (*Breaker, error) {
 	o := *cmp.Or(opts, &Options{})
 	switch {
 	case o.Window < 0 || o.MinCalls < 0 || o.Cooldown < 0 || o.Probes < 0 || o.ProbeTimeout < 0:
-		return nil, assay.Errorf(assay.KindInvalidInput, "a breaker's times, probes and minimum of calls cannot be negative")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"a breaker's times, probes and minimum of calls cannot be negative")
 	case !(o.FailureRate >= 0 && o.FailureRate <= 1):
 		return nil, assay.Errorf(assay.KindInvalidInput, "a breaker's failure rate must be between 0 and 1")
 	}

@@ -68,7 +68,8 @@ func TestDefaultCycle(t *testing.T) {
 		assert.Equal(t, errDown, do(b, 1, errDown))
 
 		time.Sleep(4 * time.Minute)
-		assert.Equal(t, &assay.Error{Kind: assay.KindUnavailable, Err: breaker.ErrOpen, RetryAfter: time.Minute}, do(b, 1, nil))
+		assert.Equal(t, &assay.Error{Kind: assay.KindUnavailable, Err: breaker.ErrOpen, RetryAfter: time.Minute},
+			do(b, 1, nil))
 		time.Sleep(time.Minute)
 		assert.Equal(t, errDown, do(b, 1, errDown))
 		time.Sleep(5 * time.Minute)
@@ -81,8 +82,9 @@ func TestKinds(t *testing.T) {
 	const neutral = 0
 	for kind, opensAt := range map[assay.Kind]int{
 		"overloaded": 2, "server": 2, "timeout": 2, "unknown": 2, "quota": 1, "auth": 1, "model_gone": 1,
-		"invalid_response": neutral, "context_length": neutral, "truncated": neutral, "refused": neutral, "bad_request": neutral,
-		"budget": neutral, "unavailable": neutral, "invalid_input": neutral, "parked": neutral, "outcome_unknown": neutral,
+		"invalid_response": neutral, "context_length": neutral, "truncated": neutral, "refused": neutral,
+		"bad_request": neutral, "budget": neutral, "unavailable": neutral, "invalid_input": neutral,
+		"parked": neutral, "outcome_unknown": neutral,
 	} {
 		b, got := newBreaker(t, &breaker.Options{Failures: 2}), neutral
 		for n := 1; n <= 3 && got == neutral; n++ {
@@ -202,10 +204,11 @@ func TestForcing(t *testing.T) {
 
 func TestChangesArriveInOrder(t *testing.T) {
 	last := breaker.Closed
-	b := newBreaker(t, &breaker.Options{Failures: 2, FailureRate: 0.9, Cooldown: 1, Probes: 1, OnChange: func(from, to breaker.State) {
-		assert.Equal(t, last, from)
-		last = to
-	}})
+	b := newBreaker(t, &breaker.Options{Failures: 2, FailureRate: 0.9, Cooldown: 1, Probes: 1,
+		OnChange: func(from, to breaker.State) {
+			assert.Equal(t, last, from)
+			last = to
+		}})
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {

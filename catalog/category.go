@@ -112,7 +112,8 @@ func (c *Catalog) SaveCategory(ctx context.Context, by string, cat Category) (Ca
 	if err != nil {
 		return Category{}, err
 	}
-	if saved, err := c.Category(ctx, cat.Name); err != nil || old.row.Version == "" || !countsDiffer(old.Category, saved) {
+	saved, err := c.Category(ctx, cat.Name)
+	if err != nil || old.row.Version == "" || !countsDiffer(old.Category, saved) {
 		return saved, err
 	}
 	return c.recountAll(ctx, old.Category)

@@ -113,7 +113,8 @@ func TestDataOfAnEarlierRelease(t *testing.T) {
 
 		time.Sleep(time.Second)
 		require.NoError(t, f.Log(ctx, catalog.Change{By: "bo", Action: "site.publish", Subject: "site"}))
-		assert.Equal(t, catalog.Publication{At: time.Now().UTC().Truncate(time.Microsecond), By: "bo"}, must(f.Publication(ctx)))
+		assert.Equal(t, catalog.Publication{At: time.Now().UTC().Truncate(time.Microsecond), By: "bo"},
+			must(f.Publication(ctx)))
 		f.pages.Delete("s0.example")
 		f.run()
 		f.forget()
@@ -168,7 +169,10 @@ func TestPublicationKnowsWhenTheSiteIsBehind(t *testing.T) {
 			name   string
 			change func()
 		}{
-			{"a changed page", func() { f.pages.Store("a.example", strings.Replace(testPage, "Moor", "Meer", 1)); f.run() }},
+			{"a changed page", func() {
+				f.pages.Store("a.example", strings.Replace(testPage, "Moor", "Meer", 1))
+				f.run()
+			}},
 			{"a decision", func() { f.edit("lead", "Bo") }},
 			{"a label", func() { f.redefine("lead", func(f *extract.Field) { f.Label = "Leitung" }) }},
 			{"an entity", func() { require.NoError(t, f.Log(ctx, catalog.Change{By: "ada", Action: "entity.merge"})) }},

@@ -26,10 +26,14 @@ func TestEditorsCannotOverwriteEachOther(t *testing.T) {
 		f.edit("lead", "Ada")
 		must(f.SavePrompt(ctx, "ada", catalog.Prompt{ID: "projects.lead", Version: 1, Extract: "The boss"}))
 
-		assert.Equal(t, assay.KindConflict, kindOf(f.Decide(ctx, "bo", f.id, "lead", seen.Revision, catalog.Decision{Action: catalog.Reject})))
-		assert.Equal(t, assay.KindConflict, kindOf(f.SavePrompt(ctx, "bo", catalog.Prompt{ID: "projects.lead", Version: 1, Extract: "x"})))
+		assert.Equal(t, assay.KindConflict,
+			kindOf(f.Decide(ctx, "bo", f.id, "lead", seen.Revision, catalog.Decision{Action: catalog.Reject})))
+		assert.Equal(t, assay.KindConflict, kindOf(f.SavePrompt(ctx, "bo", catalog.Prompt{
+			ID: "projects.lead", Version: 1, Extract: "x",
+		})))
 		assert.Equal(t, assay.KindConflict, kindOf(f.SaveCategory(ctx, "bo", cat)))
-		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, "", f.id, "name", f.field("name").Revision, catalog.Decision{Action: catalog.Reject})))
+		assert.Equal(t, assay.KindInvalidInput,
+			kindOf(f.Decide(ctx, "", f.id, "name", f.field("name").Revision, catalog.Decision{Action: catalog.Reject})))
 		assert.Equal(t, assay.KindInvalidInput, kindOf(f.Decide(ctx, "bo", f.id, "name", f.field("name").Revision,
 			catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`[1]`)})))
 	})
@@ -38,7 +42,9 @@ func TestEditorsCannotOverwriteEachOther(t *testing.T) {
 func TestPromptsAreSharedVersionedAndTried(t *testing.T) {
 	withFixture(t, nil, func(t *testing.T, f *fixture) {
 		ctx := t.Context()
-		other := must(f.SaveCategory(ctx, "bo", catalog.Category{Name: "other", Fields: extract.Fields{{Name: "boss"}}, Prompts: map[string]string{"boss": "projects.lead"}}))
+		other := must(f.SaveCategory(ctx, "bo", catalog.Category{
+			Name: "other", Fields: extract.Fields{{Name: "boss"}}, Prompts: map[string]string{"boss": "projects.lead"},
+		}))
 		assert.Equal(t, "The head", other.Fields[0].Extract)
 		other.Fields[0].Extract = "The head\nwith title"
 		must(f.SaveCategory(ctx, "bo", other))
@@ -48,7 +54,9 @@ func TestPromptsAreSharedVersionedAndTried(t *testing.T) {
 		assert.Len(t, p.UsedBy, 2)
 		history := must(f.PromptHistory(ctx, p.ID))
 		require.Len(t, history, 3)
-		assert.Equal(t, []catalog.DiffLine{{Part: "extract", Op: "=", Text: "The head"}, {Part: "extract", Op: "-", Text: "with title"}}, catalog.Diff(history[1], history[0]))
+		assert.Equal(t, []catalog.DiffLine{
+			{Part: "extract", Op: "=", Text: "The head"}, {Part: "extract", Op: "-", Text: "with title"},
+		}, catalog.Diff(history[1], history[0]))
 		assert.Len(t, must(f.Prompts(ctx, "TOWN")), 1)
 
 		p.Extract = "Anybody"
@@ -66,7 +74,9 @@ func TestReviewQueueAndLabels(t *testing.T) {
 		f.run()
 		assert.Equal(t, assay.KindNotFound, kindOf(f.PublishedProfile(ctx, other.ID)))
 		assert.NotContains(t, string(must(json.Marshal(all(f.Published(ctx, catalog.PublishedFilter{}))))), "Rehberg")
-		assert.Contains(t, catalog.Highlight(must(f.Document(ctx, f.id)), f.field("lead")), catalog.Segment{Text: f.field("lead").Finding.Quote, Quote: true})
+		assert.Contains(t, catalog.Highlight(must(f.Document(ctx, f.id)), f.field("lead")), catalog.Segment{
+			Text: f.field("lead").Finding.Quote, Quote: true,
+		})
 
 		cat := must(f.Category(ctx, "projects"))
 		for _, inactive := range []bool{true, false} {
@@ -118,12 +128,14 @@ func TestCrawledTextStaysText(t *testing.T) {
 		cat.Template = "{name}\n\n[site]({name}) <{name}> ![x]({name})\n\n{group.}\n\n## Gone\n\nLead: {lead}"
 		must(f.SaveCategory(t.Context(), "ada", cat))
 		for _, value := range []string{
-			"javascript:alert(1)", "javascript:x", "<script>alert(1)</script>", "[a](javascript:x)", "![a](https://b.example/a.png)",
+			"javascript:alert(1)", "javascript:x", "<script>alert(1)</script>", "[a](javascript:x)",
+			"![a](https://b.example/a.png)",
 			"# a | b", "1. {city}", "**a**\n\n    b", "&lt;b&gt;", "---", "data:text/html,a",
 		} {
 			f.edit("name", value)
 			page := f.published().HTML
-			text := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(strings.Join(strings.Fields(value), " "))
+			text := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").
+				Replace(strings.Join(strings.Fields(value), " "))
 			assert.True(t, strings.HasPrefix(page, "<p>"+text+"</p>"), page)
 			assert.Contains(t, page, "<td>"+text+"</td>")
 			assert.NotRegexp(t, `<a |<img|<script|Gone|Lead`, page)
@@ -150,7 +162,8 @@ func TestValuesRoundTripAsText(t *testing.T) {
 		assert.JSONEq(t, c.value, string(must(catalog.ParseValue(c.field, catalog.FormatValue(c.field, value)))))
 	}
 	number := extract.Field{Name: "f", Type: "number"}
-	assert.JSONEq(t, "1.234", string(must(catalog.ParseValue(number, catalog.FormatValue(number, json.RawMessage("1.234"))))))
+	assert.JSONEq(t, "1.234",
+		string(must(catalog.ParseValue(number, catalog.FormatValue(number, json.RawMessage("1.234"))))))
 	assert.Equal(t, assay.KindInvalidInput, kindOf(catalog.ParseValue(number, "1,234")))
 }
 

@@ -109,7 +109,10 @@ func (f *fixture) start(adjust func(*catalog.Options)) {
 }
 
 func (f *fixture) fetch(r *http.Request) (*http.Response, error) {
-	resp := &http.Response{StatusCode: http.StatusGone, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, Body: http.NoBody, Request: r}
+	resp := &http.Response{
+		StatusCode: http.StatusGone, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
+		Body: http.NoBody, Request: r,
+	}
 	if text, ok := f.pages.Load(r.URL.Host); ok {
 		resp.StatusCode, resp.Body = http.StatusOK, io.NopCloser(strings.NewReader(text.(string)))
 	}

@@ -188,7 +188,9 @@ func TestOverlappingRunsPayOnceWithinTheCapOnCalls(t *testing.T) {
 	var calls, inFlight, most atomic.Int32
 	withFixture(t, func(o *catalog.Options) {
 		o.Jobs.Workers, o.Jobs.Poll = 12, time.Second
-		o.Models[0].Provider = assay.ProviderFunc(func(ctx context.Context, req *assay.Request) (*assay.Response, error) {
+		o.Models[0].Provider = assay.ProviderFunc(func(
+			ctx context.Context, req *assay.Request,
+		) (*assay.Response, error) {
 			calls.Add(1)
 			for n, seen := inFlight.Add(1), most.Load(); n > seen && !most.CompareAndSwap(seen, n); {
 				seen = most.Load()
@@ -216,6 +218,7 @@ func TestDeletedSourceLeavesNoData(t *testing.T) {
 		for kind := range strings.FieldsSeq("catalog.source catalog.profile catalog.document dlq.entry") {
 			assert.Empty(t, all(f.store.List(t.Context(), assay.Query{Kind: kind})), kind)
 		}
-		assert.Equal(t, "source.delete", must(f.Changes(t.Context(), catalog.ChangeFilter{Subject: f.id, Limit: 1}))[0].Action)
+		assert.Equal(t, "source.delete",
+			must(f.Changes(t.Context(), catalog.ChangeFilter{Subject: f.id, Limit: 1}))[0].Action)
 	})
 }

@@ -102,8 +102,10 @@ var (
 	prompts    = record.Table[Prompt]{Kind: "catalog.prompt", Format: 1}
 	versions   = record.Table[Prompt]{Kind: "catalog.prompt_version", Format: 1}
 	documents  = record.Table[assay.Document]{Kind: "catalog.document", Format: 1}
-	profiles   = record.Table[values]{Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members", "latest"}}
-	intents    = record.Table[intent]{Kind: "catalog.intent", Format: 1}
+	profiles   = record.Table[values]{
+		Kind: "catalog.profile", Format: 1, Whole: []string{"finding", "members", "latest"},
+	}
+	intents = record.Table[intent]{Kind: "catalog.intent", Format: 1}
 	// A mark gets a new version in each commit that changes what it stands for.
 	marks = record.Table[struct{}]{Kind: "catalog.mark", Format: 1}
 	// places keeps when a deleted source was added, for the listings that go on behind it.

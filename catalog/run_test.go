@@ -124,7 +124,9 @@ func TestDryRunChangesNothing(t *testing.T) {
 // The two catalogs have connections of their own, and share only the servers.
 func TestTwoCatalogsShareARunOnPostgres(t *testing.T) {
 	db := testenv.Postgres(t)
-	for name, queue := range map[string]func(testing.TB) string{"river": func(testing.TB) string { return db }, "redis": testenv.Redis} {
+	for name, queue := range map[string]func(testing.TB) string{
+		"river": func(testing.TB) string { return db }, "redis": testenv.Redis,
+	} {
 		t.Run(name, func(t *testing.T) {
 			f, queueURL := &fixture{t: t}, queue(t)
 			ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)

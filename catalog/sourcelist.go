@@ -156,7 +156,9 @@ func longerHeader(lines []string) (names []string) {
 // isPlainList reports whether a header is only a heading above lines, or is no
 // header but a row with an address.
 func isPlainList(header []string) bool {
-	return len(header) == 1 || slices.ContainsFunc(header, func(cell string) bool { return strings.Contains(cell, "://") })
+	return len(header) == 1 || slices.ContainsFunc(header, func(cell string) bool {
+		return strings.Contains(cell, "://")
+	})
 }
 
 // readLines reads lines that hold an address, and perhaps other cells or words.
@@ -233,7 +235,7 @@ func addressIn(line string, cells []string) (string, error) {
 		}
 	}
 	switch {
-	case len(marked) > 1 || (len(marked) == 0 && len(bare) > 1) || (len(marked) == 1 && joinedURLs.MatchString(marked[0])):
+	case len(marked) > 1, len(marked) == 0 && len(bare) > 1, len(marked) == 1 && joinedURLs.MatchString(marked[0]):
 		return "", invalidf(`has several addresses: put each on a line of its own, or head their column "url"`)
 	case len(marked) == 1:
 		return marked[0], nil

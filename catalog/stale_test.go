@@ -70,7 +70,8 @@ func TestPublishedValueOutlastsWalls(t *testing.T) {
 				for range 2 {
 					f.run()
 					assert.Equal(t, c.Published[1], f.published().Title)
-					stale := c.Published[0] == c.Published[1] && c.ID != "wall-7" // There, the value's own page is read.
+					// In wall-7, the value's own page is read.
+					stale := c.Published[0] == c.Published[1] && c.ID != "wall-7"
 					assert.Equal(t, stale, f.published().Stale)
 					assert.Equal(t, stale, f.source().Status == catalog.SourceStale)
 				}
@@ -97,7 +98,9 @@ func withSite(t *testing.T, adjust func(*catalog.Options), test func(*testing.T,
 }
 
 func goodProfile(stale ...string) map[string]string {
-	shown := map[string]string{"name": "Moorlicht", "host": "Universität Grünfeld", "city": "Grünfeld", "lead": "Ada Rehberg"}
+	shown := map[string]string{
+		"name": "Moorlicht", "host": "Universität Grünfeld", "city": "Grünfeld", "lead": "Ada Rehberg",
+	}
 	for _, name := range stale {
 		shown[name] += " (stale)"
 	}
@@ -117,8 +120,12 @@ func TestValuesStayUntilTheSiteIsBack(t *testing.T) {
 		"on a subpage":         {website{"/team": oddWall}, "lead", 1},
 		"that gives a value":   {website{"/": oddWall + "<p>name is Hamster;</p>"}, "name host city lead", 4},
 		"that keeps the name":  {website{"/": oddWall + "<p>name is Moorlicht;</p>"}, "host city lead", 3},
-		"behind a redirect":    {website{"/team": status(302, map[string]any{"Location": "/p"}), "/p": oddWall}, "lead", 1},
-		"most values are gone": {website{"/": homeText + `<a href="/team">Team</a>`, "/team": teamText}, "host city lead", 3},
+		"behind a redirect": {
+			website{"/team": status(302, map[string]any{"Location": "/p"}), "/p": oddWall}, "lead", 1,
+		},
+		"most values are gone": {
+			website{"/": homeText + `<a href="/team">Team</a>`, "/team": teamText}, "host city lead", 3,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withSite(t, nil, func(t *testing.T, f *fixture, site website) {
@@ -136,7 +143,8 @@ func TestValuesStayUntilTheSiteIsBack(t *testing.T) {
 				assert.Zero(t, f.run().InReview)
 				assert.Equal(t, goodProfile(), f.shown())
 				assert.Equal(t, catalog.SourceDone, f.source().Status)
-				assert.Len(t, all(f.store.List(t.Context(), assay.Query{Kind: "catalog.document"})), 1, "no page is kept")
+				assert.Len(t, all(f.store.List(t.Context(), assay.Query{Kind: "catalog.document"})), 1,
+					"no page is kept")
 			})
 		})
 	}

@@ -187,7 +187,9 @@ func (q *Queue) edit(ctx context.Context, id, by string, change func(*Entry)) (E
 	return q.update(ctx, id, by, func(s Status) bool { return s == Open }, change)
 }
 
-func (q *Queue) update(ctx context.Context, id, by string, allowed func(Status) bool, change func(*Entry)) (Entry, error) {
+func (q *Queue) update(
+	ctx context.Context, id, by string, allowed func(Status) bool, change func(*Entry),
+) (Entry, error) {
 	if strings.TrimSpace(by) == "" {
 		return Entry{}, invalid("a change to a dead letter must say who makes it")
 	}

@@ -21,7 +21,10 @@ var epoch = time.Date(1999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func letter(i int, kind assay.Kind) dlq.Letter {
 	n := strconv.Itoa(i)
-	return dlq.Letter{Source: "test", Name: "orders", Key: n, Payload: []byte(n), Err: assay.Errorf(kind, "no"), Received: epoch.Add(time.Duration(i) * time.Second)}
+	return dlq.Letter{
+		Source: "test", Name: "orders", Key: n, Payload: []byte(n), Err: assay.Errorf(kind, "no"),
+		Received: epoch.Add(time.Duration(i) * time.Second),
+	}
 }
 
 func id(i int) string { return dlq.ID("test", "orders", strconv.Itoa(i)) }
@@ -87,7 +90,8 @@ func TestNoPayloadIsEverOverwritten(t *testing.T) {
 	for _, c := range e.History {
 		lines = append(lines, c.By+" "+string(c.Status)+" "+string(c.Replaced))
 	}
-	assert.Equal(t, []string{"test open ", "ada open ", `ada open "a"`, "bo resolved ", "test open 0", `test open "b"`}, lines)
+	assert.Equal(t, []string{"test open ", "ada open ", `ada open "a"`, "bo resolved ", "test open 0", `test open "b"`},
+		lines)
 	assert.Equal(t, `"c"`, string(e.Input()))
 }
 
@@ -121,7 +125,10 @@ func TestFilters(t *testing.T) {
 		{dlq.Filter{Before: second(1)}, []string{"0"}},
 		{dlq.Filter{After: id(1), Limit: 2}, []string{"2", "3"}},
 		{dlq.Filter{Key: "4", Limit: 1}, []string{"4"}},
-		{dlq.Filter{IDs: []string{id(5), id(3), id(1), id(3), id(0)}, Kind: assay.KindServer, From: second(1)}, []string{"1", "3"}},
+		{
+			dlq.Filter{IDs: []string{id(5), id(3), id(1), id(3), id(0)}, Kind: assay.KindServer, From: second(1)},
+			[]string{"1", "3"},
+		},
 		{dlq.Filter{Name: "other"}, nil},
 	} {
 		assert.Equal(t, c.want, keys(t, q, c.filter), "%+v", c.filter)
@@ -151,7 +158,8 @@ func TestAlertsFireOnceAndClear(t *testing.T) {
 		for i := range 10 {
 			add(t, q, letter(2+i, assay.KindBadRequest))
 		}
-		assert.Equal(t, "alert dead letters growing: 10 more within 15m0s; 12 waiting: 10 validation, 2 vendor outage", <-events)
+		assert.Equal(t, "alert dead letters growing: 10 more within 15m0s; 12 waiting: 10 validation, 2 vendor outage",
+			<-events)
 		assert.Contains(t, <-events, "cleared dead letters growing")
 		add(t, q, letter(99, assay.KindBadRequest))
 		assert.Contains(t, <-events, "alert dead letters piling up: 13 waiting")

@@ -203,8 +203,8 @@ func (r *replay) batch(ctx context.Context, first bool) error {
 	case err != nil:
 		return err
 	case pending > 0 && r.opts.Wait > 0 && (more || r.opts.Check != nil):
-		return assay.Errorf(assay.KindTimeout, "the replay stopped: after %s, no worker has finished %d of a batch of %d",
-			r.opts.Wait, pending, len(ids))
+		return assay.Errorf(assay.KindTimeout,
+			"the replay stopped: after %s, no worker has finished %d of a batch of %d", r.opts.Wait, pending, len(ids))
 	case failed > 0 && more && !r.opts.KeepGoing && (first || failed == len(ids)):
 		return assay.Errorf(r.lastFailed.Kind, "the replay stopped: %d of a batch of %d failed again, %s with: %s",
 			failed, len(ids), r.lastFailed.ID, r.lastFailed.Message)
@@ -221,7 +221,8 @@ func (r *replay) inspect(ctx context.Context, resolved []Entry) error {
 		}
 		if check != nil && len(resolved) > 0 {
 			if err := check(ctx, resolved); err != nil {
-				return none, assay.Errorf(assay.KindOf(err), "the replay stopped: the check at the target failed: %w", err)
+				return none, assay.Errorf(assay.KindOf(err),
+					"the replay stopped: the check at the target failed: %w", err)
 			}
 		}
 		return none, nil

@@ -21,7 +21,8 @@ func succeed(context.Context, dlq.Entry) ([]assay.Write, error) { return nil, ni
 
 // handOver is a durable handler whose workers never come.
 func handOver(_ context.Context, e dlq.Entry) ([]assay.Write, error) {
-	return []assay.Write{{Record: assay.Record{Kind: "work", Key: e.Key, Value: e.Input(), Version: assay.NewVersion()}}}, nil
+	work := assay.Record{Kind: "work", Key: e.Key, Value: e.Input(), Version: assay.NewVersion()}
+	return []assay.Write{{Record: work}}, nil
 }
 
 func failing(keys ...string) dlq.Handler {
@@ -36,7 +37,9 @@ func failing(keys ...string) dlq.Handler {
 func TestReplayGoesInOrderAndInBatches(t *testing.T) {
 	var sizes []int
 	next := 0
-	report, err := filled(t, 40).Replay(t.Context(), succeed, &dlq.ReplayOptions{By: "ada", Check: func(_ context.Context, batch []dlq.Entry) error {
+	report, err := filled(t, 40).Replay(t.Context(), succeed, &dlq.ReplayOptions{By: "ada", Check: func(
+		_ context.Context, batch []dlq.Entry,
+	) error {
 		for _, e := range batch {
 			assert.Equal(t, strconv.Itoa(next), e.Key)
 			assert.Equal(t, "ada", e.History[1].By)
@@ -58,8 +61,10 @@ func TestWhenAReplayStops(t *testing.T) {
 		err                              string
 		resolved, failed, pending, after int
 	}{
-		"dry run":            {succeed, dlq.ReplayOptions{DryRun: true}, "", 0, 0, 0, 12},
-		"check fails":        {succeed, dlq.ReplayOptions{Check: refuse, KeepGoing: true}, "not in the ledger", 5, 0, 0, 7},
+		"dry run": {succeed, dlq.ReplayOptions{DryRun: true}, "", 0, 0, 0, 12},
+		"check fails": {
+			succeed, dlq.ReplayOptions{Check: refuse, KeepGoing: true}, "not in the ledger", 5, 0, 0, 7,
+		},
 		"first batch fails":  {failing("3"), dlq.ReplayOptions{}, "1 of a batch of 5", 4, 1, 0, 7},
 		"keep going":         {failing("3"), dlq.ReplayOptions{KeepGoing: true}, "", 11, 1, 0, 0},
 		"one fails later":    {failing("5"), dlq.ReplayOptions{Batch: 2}, "", 11, 1, 0, 0},
@@ -77,7 +82,8 @@ func TestWhenAReplayStops(t *testing.T) {
 				} else {
 					require.ErrorContains(t, err, c.err)
 				}
-				assert.Equal(t, []int{c.resolved, c.failed, c.pending, c.after}, []int{len(r.Resolved), len(r.Failed), len(r.Pending), r.Remaining})
+				assert.Equal(t, []int{c.resolved, c.failed, c.pending, c.after},
+					[]int{len(r.Resolved), len(r.Failed), len(r.Pending), r.Remaining})
 				assert.Len(t, keys(t, q, dlq.Filter{Status: dlq.Open}), 12-c.resolved-c.pending)
 			})
 		})

@@ -99,7 +99,8 @@ func (a *attempt) run(abort context.Context, ended func()) (out json.RawMessage,
 		}
 	}
 	if a.spent() {
-		conclude(nil, assay.Errorf(assay.KindUnknown, "%d workers in a row died or stalled on this job", a.state.Crashes))
+		conclude(nil,
+			assay.Errorf(assay.KindUnknown, "%d workers in a row died or stalled on this job", a.state.Crashes))
 		return out, err
 	}
 	limit := max(a.opts.Timeout, a.opts.Timeout+a.opts.Lease) // The sum may overflow.

@@ -21,13 +21,17 @@ func TestSettleConcernsTheEffectThatTheEntryNames(t *testing.T) {
 		"the first error": func(mail, book error) error { return cmp.Or(mail, book) },
 		"the last error":  func(mail, book error) error { return cmp.Or(book, mail) },
 		"both":            func(mail, book error) error { return errors.Join(mail, book) },
-		"another error":   func(mail, book error) error { return errors.Join(assay.Errorf(assay.KindAuth, "no"), mail, book) },
+		"another error": func(mail, book error) error {
+			return errors.Join(assay.Errorf(assay.KindAuth, "no"), mail, book)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				keys := map[string]string{}
 				effect := func(name string) job.Effect[int, int] {
-					return job.Effect[int, int]{Name: name, Do: func(_ context.Context, key string, in int) (int, error) {
+					return job.Effect[int, int]{Name: name, Do: func(
+						_ context.Context, key string, in int,
+					) (int, error) {
 						if w.log(name); keys[name] == "" {
 							keys[name] = key
 							return 0, assay.Errorf(assay.KindTimeout, "no reply")
@@ -49,7 +53,9 @@ func TestSettleConcernsTheEffectThatTheEntryNames(t *testing.T) {
 					isMail := strings.Contains(e.Message, keys["mail"])
 					require.NotEqual(w, isMail, strings.Contains(e.Message, keys["book"]), e.Message)
 					assert.Equal(w, assay.KindOutcomeUnknown, e.Kind)
-					require.NoError(w, job.Settle(w.Context(), w.store, e, job.Outcome{Happened: isMail, Result: json.RawMessage("1")}))
+					require.NoError(w, job.Settle(w.Context(), w.store, e, job.Outcome{
+						Happened: isMail, Result: json.RawMessage("1"),
+					}))
 					w.replay(j)
 				}
 				w.result(j, "k")
@@ -62,7 +68,8 @@ func TestSettleConcernsTheEffectThatTheEntryNames(t *testing.T) {
 func TestAValueThatJSONWouldEmptyIsRefused(t *testing.T) {
 	type hidden struct{ cents int }
 	inWorld(t, func(w *world) {
-		orders, err := job.New(w.store, "orders", func(_ context.Context, in *hidden) (int, error) { return in.cents, nil }, nil)
+		orders, err := job.New(w.store, "orders",
+			func(_ context.Context, in *hidden) (int, error) { return in.cents, nil }, nil)
 		require.NoError(w, err)
 		_, err = orders.Submit(w.Context(), "k", &hidden{1250}, nil)
 		assert.ErrorContains(w, err, "no exported fields")

@@ -101,7 +101,8 @@ func TestACrashWithinAnEffect(t *testing.T) {
 						assert.Equal(w, "outcome unknown", w.dead(j, "k").Reason)
 						assert.Len(w, w.replay(j).Failed, 1, "a plain replay does not send it again")
 						assert.Equal(w, sent, len(l.amounts()) == 1)
-						require.NoError(w, job.Settle(w.Context(), w.store, w.entry("k"), job.Outcome{Happened: sent, Result: []byte("7")}))
+						found := job.Outcome{Happened: sent, Result: []byte("7")}
+						require.NoError(w, job.Settle(w.Context(), w.store, w.entry("k"), found))
 						assert.Len(w, w.replay(j).Resolved, 1)
 						if !sent {
 							want = 8
@@ -127,7 +128,9 @@ func TestWhichErrorsLeaveAnEffectInDoubt(t *testing.T) {
 	} {
 		inWorld(t, func(w *world) {
 			calls := 0
-			g, newErr := job.NewGuard(w.store, job.Effect[int, int]{Name: "test", Do: func(context.Context, string, int) (int, error) {
+			g, newErr := job.NewGuard(w.store, job.Effect[int, int]{Name: "test", Do: func(
+				context.Context, string, int,
+			) (int, error) {
 				if calls++; calls == 1 {
 					return 0, err
 				}
@@ -171,7 +174,9 @@ func TestDoneButMissingAtTheTarget(t *testing.T) {
 			var price atomic.Int64
 			f := l.effect(mode)
 			j := w.start(func(ctx context.Context, _ int) (int, error) {
-				amount, err := job.Step(ctx, "price", func(context.Context) (int, error) { return int(price.Add(100)), nil })
+				amount, err := job.Step(ctx, "price", func(context.Context) (int, error) {
+					return int(price.Add(100)), nil
+				})
 				if err != nil {
 					return 0, err
 				}
@@ -204,7 +209,10 @@ func TestStepsAreKeptUntilAPersonSaysOtherwise(t *testing.T) {
 			if _, err := f.Run(ctx, in); err != nil {
 				return 0, err
 			}
-			out, err := job.Step(ctx, "model", func(context.Context) (int, error) { w.log(strconv.Itoa(in)); return in, nil })
+			out, err := job.Step(ctx, "model", func(context.Context) (int, error) {
+				w.log(strconv.Itoa(in))
+				return in, nil
+			})
 			if out == 1 {
 				err = assay.Errorf(assay.KindServer, "no")
 			}
@@ -269,7 +277,9 @@ func TestGuardRunsOnceForConcurrentCallers(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var wg sync.WaitGroup
 		for range 20 {
-			g, err := job.NewGuard(w.store, job.Effect[int, int]{Name: "test", Do: func(ctx context.Context, _ string, in int) (int, error) {
+			g, err := job.NewGuard(w.store, job.Effect[int, int]{Name: "test", Do: func(
+				ctx context.Context, _ string, in int,
+			) (int, error) {
 				time.Sleep(time.Minute)
 				return w.logKey(ctx, in)
 			}}, nil)

@@ -70,7 +70,9 @@ func (w *world) doomed(opts *job.Options, stage func(ctx context.Context, in int
 	store := &testenv.FaultyStore{Store: w.store}
 	dead := make(chan struct{})
 	die := sync.OnceFunc(func() { store.Down.Store(true); close(dead) })
-	j, err := job.New(store, "test", func(ctx context.Context, in int) (int, error) { return stage(ctx, in, die) }, opts)
+	j, err := job.New(store, "test", func(ctx context.Context, in int) (int, error) {
+		return stage(ctx, in, die)
+	}, opts)
 	require.NoError(w, err)
 	w.run(j)
 	<-dead

@@ -41,7 +41,9 @@ type engine struct {
 // An output with the method Outage() error, such as the result of an extraction,
 // is incomplete if that returns an error. The attempt then counts as having failed
 // with that error, and the output is kept in [Status].Result until there is a better one.
-func New[In, Out any](store assay.Store, name string, stage assay.Stage[In, Out], opts *Options) (*Job[In, Out], error) {
+func New[In, Out any](
+	store assay.Store, name string, stage assay.Stage[In, Out], opts *Options,
+) (*Job[In, Out], error) {
 	o, err := resolve(opts)
 	if err = cmp.Or(checkName(name), err); err != nil {
 		return nil, err

@@ -46,16 +46,22 @@ func TestOncePerKeyAcrossPools(t *testing.T) {
 }
 
 func TestTheSamePayloadInOtherWords(t *testing.T) {
-	j, err := job.New(memory.NewStore(), "raw", func(context.Context, json.RawMessage) (int, error) { return 0, nil }, nil)
+	j, err := job.New(memory.NewStore(), "raw", func(context.Context, json.RawMessage) (int, error) {
+		return 0, nil
+	}, nil)
 	require.NoError(t, err)
-	for i, payload := range []string{`{"a":9007199254740993,"b":"ü"}`, `{ "b": "\u00fc", "a": 9007199254740993 }`, `{"a":9007199254740992,"b":"ü"}`} {
+	for i, payload := range []string{
+		`{"a":9007199254740993,"b":"ü"}`, `{ "b": "\u00fc", "a": 9007199254740993 }`, `{"a":9007199254740992,"b":"ü"}`,
+	} {
 		_, err := j.Submit(t.Context(), "k", json.RawMessage(payload), nil)
 		assert.Equal(t, i == 2, err != nil, payload)
 	}
 }
 
 func TestADocumentFetchedAgainUnderItsDigest(t *testing.T) {
-	j, err := job.New(memory.NewStore(), "pages", func(context.Context, *assay.Document) (int, error) { return 0, nil }, nil)
+	j, err := job.New(memory.NewStore(), "pages", func(context.Context, *assay.Document) (int, error) {
+		return 0, nil
+	}, nil)
 	require.NoError(t, err)
 	page := func(text string, fetched int64) *assay.Document {
 		return &assay.Document{Text: text, Pages: []assay.Page{{FetchedAt: time.Unix(fetched, 0)}}}
@@ -74,14 +80,17 @@ func TestBadInputIsRefused(t *testing.T) {
 	stage := func(context.Context, any) (int, error) { return 0, nil }
 	store := memory.NewStore()
 	for name, opts := range map[string]*job.Options{
-		"": nil, "a/b": nil, "w": {Workers: -1}, "l": {Lease: 30}, "b": {MaxBytes: 1 << 30}, "e": {Effects: []job.AnyEffect{job.Effect[int, int]{Name: "e"}}},
+		"": nil, "a/b": nil, "w": {Workers: -1}, "l": {Lease: 30}, "b": {MaxBytes: 1 << 30},
+		"e": {Effects: []job.AnyEffect{job.Effect[int, int]{Name: "e"}}},
 	} {
 		_, err := job.New(store, name, stage, opts)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), name)
 	}
 	j, err := job.New(store, "ok", stage, &job.Options{MaxBytes: 10})
 	require.NoError(t, err)
-	for key, in := range map[string]any{"": 1, "\xff": 1, strings.Repeat("k", 401): 1, "large": "0123456789", "func": stage} {
+	for key, in := range map[string]any{
+		"": 1, "\xff": 1, strings.Repeat("k", 401): 1, "large": "0123456789", "func": stage,
+	} {
 		_, err := j.Submit(t.Context(), key, in, nil)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), key)
 	}
@@ -115,14 +124,17 @@ func TestPrioritiesDelaysAndCounts(t *testing.T) {
 			opts job.SubmitOptions
 		}{
 			{"late", job.SubmitOptions{Priority: 1, NotBefore: start.Add(time.Minute), Group: "g"}},
-			{"low", job.SubmitOptions{Priority: 4, Group: "g"}}, {"z", job.SubmitOptions{}}, {"a", job.SubmitOptions{}}, {"high", job.SubmitOptions{Priority: 1}},
+			{"low", job.SubmitOptions{Priority: 4, Group: "g"}}, {"z", job.SubmitOptions{}},
+			{"a", job.SubmitOptions{}}, {"high", job.SubmitOptions{Priority: 1}},
 		} {
 			w.submit(j, c.key, 1, &c.opts)
 			time.Sleep(time.Millisecond)
 		}
 		w.run(j)
 		w.result(j, "low")
-		for group, want := range map[string]job.Counts{"": {Queued: 1, Done: 4}, "g": {Queued: 1, Done: 1}, "none": {}} {
+		for group, want := range map[string]job.Counts{
+			"": {Queued: 1, Done: 4}, "g": {Queued: 1, Done: 1}, "none": {},
+		} {
 			got, err := j.Counts(w.Context(), group)
 			require.NoError(w, err)
 			assert.Equal(w, want, got, group)
@@ -147,10 +159,13 @@ func TestWhatFollowsAFailure(t *testing.T) {
 		err   error
 		calls int
 	}{
-		"500": {kind(assay.StatusKind(500)), 4}, "exhausted": {&assay.Error{Kind: assay.KindRateLimit, Exhausted: true}, 4},
-		"400": {kind(assay.StatusKind(400)), 1}, "401": {kind(assay.StatusKind(401)), 1}, "422": {kind(assay.StatusKind(422)), 1},
+		"500":       {kind(assay.StatusKind(500)), 4},
+		"exhausted": {&assay.Error{Kind: assay.KindRateLimit, Exhausted: true}, 4},
+		"400":       {kind(assay.StatusKind(400)), 1}, "401": {kind(assay.StatusKind(401)), 1},
+		"422":   {kind(assay.StatusKind(422)), 1},
 		"plain": {errors.New("boom"), 1}, "panic": {nil, 1},
-		"breaker": {kind(assay.KindUnavailable), heals}, "budget": {kind(assay.KindBudget), heals}, "snooze": {job.Snooze(time.Minute), heals},
+		"breaker": {kind(assay.KindUnavailable), heals}, "budget": {kind(assay.KindBudget), heals},
+		"snooze":                     {job.Snooze(time.Minute), heals},
 		"chain with an open breaker": {chain(assay.KindAuth, assay.KindUnavailable), heals},
 		"chain with a timeout":       {chain(assay.KindAuth, assay.KindTimeout), 4},
 	} {
@@ -172,7 +187,8 @@ func TestWhatFollowsAFailure(t *testing.T) {
 					w.result(j, "k")
 				} else {
 					e := w.dead(j, "k")
-					assert.Equal(w, fmt.Sprint("41 test open ", c.calls), fmt.Sprintf("%s %s %s %d", e.Payload, e.Stage, e.Status, e.Attempts))
+					assert.Equal(w, fmt.Sprint("41 test open ", c.calls),
+						fmt.Sprintf("%s %s %s %d", e.Payload, e.Stage, e.Status, e.Attempts))
 				}
 				assert.EqualValues(w, c.calls, calls.Load())
 				if c.calls == 4 {
@@ -201,7 +217,10 @@ func TestWaitingAndAttemptsAreBounded(t *testing.T) {
 
 func TestHeartbeatsKeepALongJob(t *testing.T) {
 	inWorld(t, func(w *world) {
-		stage := func(ctx context.Context, in int) (int, error) { time.Sleep(5 * time.Minute); return w.logKey(ctx, in) }
+		stage := func(ctx context.Context, in int) (int, error) {
+			time.Sleep(5 * time.Minute)
+			return w.logKey(ctx, in)
+		}
 		w.start(stage, nil)
 		_, err := w.start(stage, nil).Do(w.Context(), "k", 1)
 		require.NoError(w, err)
@@ -218,7 +237,10 @@ func TestAStalledWorkerCannotOverwrite(t *testing.T) {
 			store.Down.Store(true)
 			<-wake
 			store.Down.Store(false)
-			_, err := job.Step(context.WithoutCancel(ctx), "late", func(context.Context) (int, error) { w.log("paid"); return 0, nil })
+			_, err := job.Step(context.WithoutCancel(ctx), "late", func(context.Context) (int, error) {
+				w.log("paid")
+				return 0, nil
+			})
 			assert.Error(w, err)
 			return -1, nil
 		}, &job.Options{Workers: 1})

@@ -88,7 +88,9 @@ func TestOutsideAJobAnOutageIsPassedOnButNotCached(t *testing.T) {
 			{Name: "model", Run: flakyJudge(w, &failures)}, chain.Cache[*assay.Document, result]("cache", w.store, nil),
 		}, nil)
 		require.NoError(w, err)
-		stage := assay.Then(c.Run, func(_ context.Context, res result) (bool, error) { return res.Outage() == nil, nil })
+		stage := assay.Then(c.Run, func(_ context.Context, res result) (bool, error) {
+			return res.Outage() == nil, nil
+		})
 		for cached, want := range []bool{false, true} {
 			complete, err := stage(w.Context(), page)
 			require.NoError(w, err)

@@ -150,7 +150,9 @@ func ForgetSteps(ctx context.Context, store assay.Store, e dlq.Entry) error {
 // with its input as fetched from the source and the time that the source gives
 // it. That works whether the key is unknown, queued or done. It happens once: if
 // the key has an entry that is not resolved, added is false.
-func (j *Job[In, Out]) AddMissing(ctx context.Context, key string, in In, at time.Time) (e dlq.Entry, added bool, err error) {
+func (j *Job[In, Out]) AddMissing(
+	ctx context.Context, key string, in In, at time.Time,
+) (e dlq.Entry, added bool, err error) {
 	s, err := j.e.draft(key, in, SubmitOptions{})
 	if err != nil {
 		return dlq.Entry{}, false, err

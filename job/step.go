@@ -110,7 +110,9 @@ func (e *enclosing) markEffect() {
 
 // within reserves a name for one step of the attempt, and calls do with its
 // checkpoint, which is zero if there is none.
-func (a *attempt) within(ctx context.Context, name string, do func(checkpoint) (json.RawMessage, error)) (out json.RawMessage, err error) {
+func (a *attempt) within(
+	ctx context.Context, name string, do func(checkpoint) (json.RawMessage, error),
+) (out json.RawMessage, err error) {
 	if err := cmp.Or(ctx.Err(), a.lease.Confirm()); err != nil {
 		return nil, assay.Wrap(err)
 	}

@@ -165,7 +165,9 @@ func (s *unreadable) Get(ctx context.Context, kind, key string) (assay.Record, e
 
 func TestAStoreErrorInAReplayKeepsTheReason(t *testing.T) {
 	inWorld(t, func(w *world) {
-		j := w.start(func(context.Context, int) (int, error) { return 0, assay.Errorf(assay.KindBadRequest, "no") }, nil)
+		j := w.start(func(context.Context, int) (int, error) {
+			return 0, assay.Errorf(assay.KindBadRequest, "no")
+		}, nil)
 		w.submit(j, "k", 1, nil)
 		was := w.dead(j, "k")
 		store := &unreadable{Store: w.store}

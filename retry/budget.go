@@ -41,7 +41,8 @@ const oneRetry = 1_000_000
 func NewBudget(opts *BudgetOptions) (*Budget, error) {
 	o := *cmp.Or(opts, &BudgetOptions{})
 	if !(o.Ratio >= 0 && o.Ratio <= 1e9) || o.Burst < 0 || o.Burst > 1e9 || !(o.PerSecond <= 1e9) {
-		return nil, assay.Errorf(assay.KindInvalidInput, "a retry budget's ratio, burst and rate must be between 0 and 1e9")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"a retry budget's ratio, burst and rate must be between 0 and 1e9")
 	}
 	return &Budget{
 		earning:   int64(cmp.Or(o.Ratio, 0.2) * oneRetry),

@@ -135,7 +135,9 @@ func Do[T any](ctx context.Context, p *Policy, fn func(context.Context) (T, erro
 }
 
 // again takes over from Do after the first failure.
-func again[T any](ctx context.Context, p *Policy, fn func(context.Context) (T, error), start time.Time, err error) (T, error) {
+func again[T any](
+	ctx context.Context, p *Policy, fn func(context.Context) (T, error), start time.Time, err error,
+) (T, error) {
 	var (
 		zero  T
 		usage assay.Usage

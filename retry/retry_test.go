@@ -20,7 +20,8 @@ import (
 
 func ExampleDo() {
 	calls := 0
-	rate, err := retry.Do(context.Background(), &retry.Policy{Delay: time.Millisecond}, func(context.Context) (float64, error) {
+	policy := &retry.Policy{Delay: time.Millisecond}
+	rate, err := retry.Do(context.Background(), policy, func(context.Context) (float64, error) {
 		if calls++; calls < 3 {
 			return 0, assay.Errorf(assay.KindServer, "the connection broke")
 		}
@@ -44,13 +45,17 @@ func fail(ctx context.Context, p *retry.Policy, err error) (calls []time.Duratio
 
 func TestDefaults(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		calls, e := fail(t.Context(), nil, &assay.Error{Kind: assay.KindServer, Err: errCause, Usage: assay.Usage{InputTokens: 5}})
+		calls, e := fail(t.Context(), nil, &assay.Error{
+			Kind: assay.KindServer, Err: errCause, Usage: assay.Usage{InputTokens: 5},
+		})
 		require.Len(t, calls, 4)
 		for i, want := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
 			assert.InEpsilon(t, want, calls[i+1]-calls[i], 0.1)
 		}
 		assert.ErrorIs(t, e, errCause)
-		assert.Equal(t, &assay.Error{Kind: assay.KindServer, Err: errCause, Attempts: 4, Exhausted: true, Usage: assay.Usage{InputTokens: 20}}, e)
+		assert.Equal(t, &assay.Error{
+			Kind: assay.KindServer, Err: errCause, Attempts: 4, Exhausted: true, Usage: assay.Usage{InputTokens: 20},
+		}, e)
 	})
 }
 
@@ -74,7 +79,9 @@ func TestWaits(t *testing.T) {
 		asked, deadline time.Duration
 		want            []time.Duration
 	}{
-		"backoff is capped":          {policy: retry.Policy{Factor: 10, MaxDelay: 20 * s}, want: []time.Duration{0, s, 11 * s, 31 * s}},
+		"backoff is capped": {
+			policy: retry.Policy{Factor: 10, MaxDelay: 20 * s}, want: []time.Duration{0, s, 11 * s, 31 * s},
+		},
 		"the server's wait":          {asked: 3 * s, want: []time.Duration{0, 3 * s, 6 * s, 10 * s}},
 		"server's wait over the cap": {asked: time.Hour, want: []time.Duration{0}},
 		"wait past the deadline":     {deadline: 2 * s, want: []time.Duration{0, s}},
@@ -108,7 +115,10 @@ func TestDelayNeverOverflows(t *testing.T) {
 func TestRetriesNeverMultiply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls := 0
-		inner := retry.Stage(nil, func(context.Context, int) (int, error) { calls++; return 0, assay.Errorf(assay.KindServer, "no") })
+		inner := retry.Stage(nil, func(context.Context, int) (int, error) {
+			calls++
+			return 0, assay.Errorf(assay.KindServer, "no")
+		})
 		_, err := retry.Stage(nil, func(ctx context.Context, in int) (int, error) {
 			_, err := inner(ctx, in)
 			return 0, fmt.Errorf("between: %w", err)
@@ -171,7 +181,9 @@ func succeed(context.Context) (int, error) { return 1000, nil }
 
 func TestSuccessDoesNotAllocate(t *testing.T) {
 	ctx := t.Context()
-	assert.Zero(t, testing.AllocsPerRun(100, func() { _, _ = retry.Do(ctx, &retry.Policy{MaxElapsed: time.Hour}, succeed) }))
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		_, _ = retry.Do(ctx, &retry.Policy{MaxElapsed: time.Hour}, succeed)
+	}))
 }
 
 func BenchmarkFirstAttemptSucceeds(b *testing.B) {

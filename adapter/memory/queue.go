@@ -45,7 +45,9 @@ func (q *Queue) add(tasks ...assay.Task) {
 }
 
 // Consume implements [assay.Queue].
-func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error) error {
+func (q *Queue) Consume(
+	ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error,
+) error {
 	if err := doorbell.CheckConsume(queue, workers, handle); err != nil {
 		return err
 	}

@@ -20,10 +20,12 @@ func TestProvider(t *testing.T) {
 		return assay.ProviderInfo{Vendor: vendor, Model: model, Host: host, Timeout: timeout, MaxInFlight: inFlight}
 	}
 	for spec, want := range map[string]assay.ProviderInfo{
-		"openai:gpt-4.1":                                    info("openai", "gpt-4.1", "api.openai.com:443", 0, 0),
-		" Anthropic:claude@20260101 ":                       info("anthropic", "claude@20260101", "api.anthropic.com:443", 0, 0),
-		"gemini:flash#timeout=90s&parallel=4":               info("gemini", "flash", "generativelanguage.googleapis.com:443", 90*time.Second, 4),
-		"ollama:gemma3:1b":                                  info("ollama", "gemma3:1b", "127.0.0.1:11434", long, 1),
+		"openai:gpt-4.1": info("openai", "gpt-4.1", "api.openai.com:443", 0, 0),
+		" Anthropic:claude@20260101 ": info("anthropic", "claude@20260101",
+			"api.anthropic.com:443", 0, 0),
+		"gemini:flash#timeout=90s&parallel=4": info("gemini", "flash",
+			"generativelanguage.googleapis.com:443", 90*time.Second, 4),
+		"ollama:gemma3:1b": info("ollama", "gemma3:1b", "127.0.0.1:11434", long, 1),
 		"ollama:hf.co/a/b:Q4@http://gpu.example#parallel=2": info("ollama", "hf.co/a/b:Q4", "gpu.example:80", long, 2),
 		"openai:qwen@http://127.0.0.1:8080/v1":              info("openai", "qwen", "127.0.0.1:8080", long, 1),
 		"openai:qwen@http://[::1]:8080":                     info("openai", "qwen", "[::1]:8080", long, 1),
@@ -78,7 +80,8 @@ func TestEachAdapterGetsItsOwnKey(t *testing.T) {
 	}))
 	defer srv.Close()
 	for adapter, want := range map[string]string{
-		"openai": "Bearer key-of-OPENAI_API_KEY", "anthropic": "key-of-ANTHROPIC_API_KEY", "gemini": "key-of-GEMINI_API_KEY", "ollama": "",
+		"openai": "Bearer key-of-OPENAI_API_KEY", "anthropic": "key-of-ANTHROPIC_API_KEY",
+		"gemini": "key-of-GEMINI_API_KEY", "ollama": "",
 	} {
 		p, err := Provider(adapter+":m@"+srv.URL, env)
 		require.NoError(t, err)
@@ -102,7 +105,8 @@ func TestCloudSpecs(t *testing.T) {
 		{"openai:m", "#api=responses", "api.openai.com", "/v1/responses Bearer sk"},
 		{"bedrock:eu.anthropic.claude-haiku-4-5-20251001-v1:0", "", "bedrock-runtime.eu-central-1.amazonaws.com",
 			"/model/eu.anthropic.claude-haiku-4-5-20251001-v1%3A0/invoke Bearer aws"},
-		{"bedrock:arn:aws:bedrock:us-east-1:1:inference-profile/x", "#region=us-east-1", "bedrock-runtime.us-east-1.amazonaws.com",
+		{"bedrock:arn:aws:bedrock:us-east-1:1:inference-profile/x", "#region=us-east-1",
+			"bedrock-runtime.us-east-1.amazonaws.com",
 			"/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Ainference-profile%2Fx/invoke Bearer aws"},
 		{"vertex:claude-haiku-4-5@20251001", "#region=europe-west1", "europe-west1-aiplatform.googleapis.com",
 			"/v1/projects/p1/locations/europe-west1/publishers/anthropic/models/claude-haiku-4-5@20251001:rawPredict Bearer google"},

@@ -68,7 +68,8 @@ func New(opts *Options) (*Observer, error) {
 	obs.cost, errs[4] = meter.Float64Counter("assay.cost",
 		metric.WithDescription("Cost of calls, in the currency of the host's prices."))
 	obs.notices, errs[5] = meter.Int64Counter("assay.notices",
-		metric.WithUnit("{event}"), metric.WithDescription("Changes of state, warnings, and alerts that fired or cleared."))
+		metric.WithUnit("{event}"),
+		metric.WithDescription("Changes of state, warnings, and alerts that fired or cleared."))
 	obs.firstPieces, errs[6] = duration("gen_ai.client.operation.time_to_first_chunk",
 		"Time to a stream's first piece.")
 	if err := errors.Join(errs[:]...); err != nil {
@@ -115,7 +116,8 @@ func (o *Observer) begin(ctx context.Context, e assay.Event) (context.Context, *
 	if e.RunID != "" {
 		attrs = append(attrs, attribute.String("assay.run.id", e.RunID))
 	}
-	ctx, span := o.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithTimestamp(e.Start), trace.WithAttributes(attrs...))
+	ctx, span := o.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithTimestamp(e.Start),
+		trace.WithAttributes(attrs...))
 	return ctx, &begun{span: span, event: e}
 }
 
@@ -185,7 +187,8 @@ func (o *Observer) modelCall(ctx context.Context, b *begun, e *assay.Event, fail
 		common := metric.WithAttributes(attrs...)
 		o.tokens.Record(ctx, int64(u.InputTokens), common, metric.WithAttributes(semconv.GenAITokenTypeInput))
 		o.tokens.Record(ctx, int64(u.OutputTokens), common, metric.WithAttributes(semconv.GenAITokenTypeOutput))
-		b.span.SetAttributes(semconv.GenAIUsageInputTokens(u.InputTokens), semconv.GenAIUsageOutputTokens(u.OutputTokens))
+		b.span.SetAttributes(semconv.GenAIUsageInputTokens(u.InputTokens),
+			semconv.GenAIUsageOutputTokens(u.OutputTokens))
 		b.span.SetAttributes(nonZero(
 			semconv.GenAIUsageCacheReadInputTokens(u.CachedTokens),
 			semconv.GenAIUsageCacheCreationInputTokens(u.CacheWriteTokens),

@@ -27,7 +27,9 @@ import (
 
 func Example() {
 	spans := tracetest.NewSpanRecorder()
-	observer, err := otel.New(&otel.Options{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))})
+	observer, err := otel.New(&otel.Options{
+		TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans)),
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -78,11 +80,21 @@ func fallBack(ctx context.Context, t *testing.T) {
 		return &assay.Response{Text: "secret reply", Usage: usage, Origin: assay.Origin{Model: "flash-001"}}, nil
 	})
 	models, err := chain.Providers([]chain.Model{
-		{Name: "primary", Provider: described{assaytest.Fail(assay.KindQuota), assay.ProviderInfo{Vendor: "anthropic", Model: "big"}}},
-		{Name: "second", Provider: described{second, assay.ProviderInfo{Vendor: "gemini", Model: "flash", Host: "models.example:8443"}}, Price: &chain.Price{Input: 1e4}},
+		{
+			Name:     "primary",
+			Provider: described{assaytest.Fail(assay.KindQuota), assay.ProviderInfo{Vendor: "anthropic", Model: "big"}},
+		},
+		{
+			Name: "second", Price: &chain.Price{Input: 1e4},
+			Provider: described{
+				second, assay.ProviderInfo{Vendor: "gemini", Model: "flash", Host: "models.example:8443"},
+			},
+		},
 	}, nil)
 	require.NoError(t, err)
-	_, err = models.Generate(ctx, &assay.Request{System: "secret system", Messages: []assay.Message{{Text: "secret page"}}, Temperature: new(0.0)})
+	_, err = models.Generate(ctx, &assay.Request{
+		System: "secret system", Messages: []assay.Message{{Text: "secret page"}}, Temperature: new(0.0),
+	})
 	require.NoError(t, err)
 }
 
@@ -93,7 +105,8 @@ func TestSpansAndMetricsFollowTheConventions(t *testing.T) {
 	spans := recorder.Ended()
 	require.Len(t, spans, 3)
 	failed, answered, whole := spans[0], spans[1], spans[2]
-	assert.Equal(t, []string{"chat big", "chat flash", "models"}, []string{failed.Name(), answered.Name(), whole.Name()})
+	assert.Equal(t, []string{"chat big", "chat flash", "models"},
+		[]string{failed.Name(), answered.Name(), whole.Name()})
 	assert.Equal(t, trace.SpanKindClient, answered.SpanKind())
 	assert.Equal(t, whole.SpanContext(), answered.Parent())
 	assert.Equal(t, codes.Error, failed.Status().Code)
@@ -102,8 +115,9 @@ func TestSpansAndMetricsFollowTheConventions(t *testing.T) {
 	assert.Subset(t, attributes(answered), map[string]any{
 		"gen_ai.operation.name": "chat", "gen_ai.provider.name": "gcp.gemini", "gen_ai.request.model": "flash",
 		"gen_ai.response.model": "flash-001", "gen_ai.request.temperature": 0.0,
-		"gen_ai.usage.input_tokens": int64(100), "gen_ai.usage.output_tokens": int64(20), "gen_ai.usage.cache_read.input_tokens": int64(40),
-		"server.address": "models.example", "server.port": int64(8443), "assay.run.id": "order-1",
+		"gen_ai.usage.input_tokens": int64(100), "gen_ai.usage.output_tokens": int64(20),
+		"gen_ai.usage.cache_read.input_tokens": int64(40),
+		"server.address":                       "models.example", "server.port": int64(8443), "assay.run.id": "order-1",
 	})
 	assert.Subset(t, attributes(whole), map[string]any{"assay.outcome": "degraded", "assay.tier": "second"})
 	for _, span := range spans {
@@ -130,7 +144,8 @@ func TestSpansAndMetricsFollowTheConventions(t *testing.T) {
 func TestAStreamFromACloud(t *testing.T) {
 	ctx, recorder, reader := observe(t, false)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `data: {"model":"gpt-6-sol","choices":[{"delta":{"content":"A"},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]")
+		fmt.Fprint(w, `data: {"model":"gpt-6-sol","choices":[{"delta":{"content":"A"},"finish_reason":"stop"}]}`+
+			"\n\ndata: [DONE]")
 	}))
 	defer server.Close()
 	azure, err := openai.New("ours", &openai.Options{BaseURL: server.URL, Service: openai.ServiceAzure})

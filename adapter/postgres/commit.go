@@ -57,7 +57,8 @@ WITH w AS (
 	RETURNING 1
 ), deleted AS (
 	DELETE FROM assay_records WHERE ctid = ANY (ARRAY (SELECT r.ctid FROM w,
-		LATERAL (SELECT ctid FROM assay_records WHERE kind = w.kind AND key = w.key OFFSET 0) AS r WHERE w.version = ''))
+		LATERAL (SELECT ctid FROM assay_records WHERE kind = w.kind AND key = w.key OFFSET 0) AS r
+		WHERE w.version = ''))
 ), put AS (
 	INSERT INTO assay_records (kind, key, version, at, expires, labels, value) SELECT * FROM w WHERE version <> ''
 	ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, at = excluded.at, expires = excluded.expires,
@@ -70,7 +71,8 @@ WHERE (SELECT count(*) FROM old_labels) >= 0`
 	sweepExpired = `
 WITH gone AS (
 	DELETE FROM assay_records WHERE ctid = ANY (ARRAY (
-		SELECT ctid FROM assay_records WHERE expires < 9223372036854775807 AND expires <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED))
+		SELECT ctid FROM assay_records WHERE expires < 9223372036854775807 AND expires <= $1
+		LIMIT $2 FOR UPDATE SKIP LOCKED))
 	RETURNING kind, key
 ), labels AS (DELETE FROM assay_labels l USING gone WHERE l.kind = gone.kind AND l.key = gone.key)
 SELECT count(*) FROM gone`

@@ -25,7 +25,9 @@ func ExampleStore_Tx() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	invoices, err := job.New(store, "invoices", func(_ context.Context, cents int) (int, error) { return cents, nil }, nil)
+	invoices, err := job.New(store, "invoices", func(_ context.Context, cents int) (int, error) {
+		return cents, nil
+	}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -77,7 +77,8 @@ func TestBehindPgBouncer(t *testing.T) {
 	for _, q := range queues {
 		require.NoError(t, q.Enqueue(ctx, assay.Task{Queue: "modes", Key: "k"}))
 		consuming, stop := context.WithCancel(ctx)
-		require.NoError(t, q.Consume(consuming, "modes", 1, func(context.Context, assay.Task) error { stop(); return nil }))
+		require.NoError(t,
+			q.Consume(consuming, "modes", 1, func(context.Context, assay.Task) error { stop(); return nil }))
 		stop()
 	}
 	var locks int
@@ -155,7 +156,8 @@ func TestAFrozenClientHoldsUpNoOther(t *testing.T) {
 			close(conn.thaw)
 			first := <-thawed
 			assert.Contains(t, []assay.Kind{"", assay.KindConflict}, assay.KindOf(second), "at %v", share)
-			assert.NotEqual(t, first == nil, second == nil, "at %v, exactly one claims the key: %v; %v", share, first, second)
+			assert.NotEqual(t, first == nil, second == nil, "at %v, exactly one claims the key: %v; %v",
+				share, first, second)
 		})
 	}
 }

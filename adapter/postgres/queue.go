@@ -47,7 +47,8 @@ type Queue struct {
 func NewQueue(ctx context.Context, pool *pgxpool.Pool, opts *QueueOptions) (*Queue, error) {
 	q := &Queue{pool: pool, opts: *cmp.Or(opts, &QueueOptions{})}
 	if pool == nil || q.opts.Redeliver < 0 {
-		return nil, assay.Errorf(assay.KindInvalidInput, "postgres: NewQueue needs a pool, and a Redeliver that is not negative")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"postgres: NewQueue needs a pool, and a Redeliver that is not negative")
 	}
 	q.opts.Schema = cmp.Or(q.opts.Schema, "assay_queue")
 	q.opts.Redeliver = cmp.Or(q.opts.Redeliver, doorbell.Redeliver)
@@ -81,7 +82,9 @@ func (q *Queue) Enqueue(ctx context.Context, tasks ...assay.Task) error {
 	}
 	jobs := make([]river.InsertManyParams, len(tasks))
 	for i, t := range tasks {
-		opts := &river.InsertOpts{Queue: riverQueue(t.Queue), Priority: doorbell.Priority(t), MaxAttempts: math.MaxInt16}
+		opts := &river.InsertOpts{
+			Queue: riverQueue(t.Queue), Priority: doorbell.Priority(t), MaxAttempts: math.MaxInt16,
+		}
 		if t.NotBefore.After(time.Now()) {
 			opts.ScheduledAt = t.NotBefore
 		}
@@ -107,7 +110,9 @@ func (q *Queue) forRiver(tx pgx.Tx) pgx.Tx {
 
 // Consume implements [assay.Queue]. It fails if the database is down at the
 // start, and rides out later outages.
-func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error) error {
+func (q *Queue) Consume(
+	ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error,
+) error {
 	if err := doorbell.CheckConsume(queue, workers, handle); err != nil {
 		return err
 	}

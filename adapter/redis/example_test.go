@@ -22,7 +22,9 @@ func ExampleNewQueue() {
 		log.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	err = queue.Enqueue(ctx, assay.Task{Queue: "mail", Key: "newsletter", Priority: 4}, assay.Task{Queue: "mail", Key: "password", Priority: 1})
+	err = queue.Enqueue(ctx,
+		assay.Task{Queue: "mail", Key: "newsletter", Priority: 4},
+		assay.Task{Queue: "mail", Key: "password", Priority: 1})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -76,7 +76,8 @@ type Queue struct {
 func NewQueue(client redis.UniversalClient, opts *QueueOptions) (*Queue, error) {
 	q := &Queue{client: client, take: redis.NewScript(takeScript), opts: *cmp.Or(opts, &QueueOptions{})}
 	if client == nil || q.opts.Redeliver < 0 {
-		return nil, assay.Errorf(assay.KindInvalidInput, "redis: NewQueue needs a client, and a Redeliver that is not negative")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"redis: NewQueue needs a client, and a Redeliver that is not negative")
 	}
 	q.opts.Prefix = cmp.Or(q.opts.Prefix, "assay")
 	q.opts.Redeliver = cmp.Or(q.opts.Redeliver, doorbell.Redeliver)
@@ -104,7 +105,9 @@ func (q *Queue) Enqueue(ctx context.Context, tasks ...assay.Task) error {
 		keys, priority := q.keys(t.Queue), doorbell.Priority(t)
 		if t.NotBefore.After(time.Now()) {
 			member := strconv.Itoa(priority) + rand.Text() + " " + string(text)
-			pipe.ZAdd(ctx, keys[doorbell.Priorities], redis.Z{Score: float64(t.NotBefore.UnixMilli() + 1), Member: member})
+			pipe.ZAdd(ctx, keys[doorbell.Priorities], redis.Z{
+				Score: float64(t.NotBefore.UnixMilli() + 1), Member: member,
+			})
 		} else {
 			pipe.XAdd(ctx, &redis.XAddArgs{Stream: keys[priority-1], Values: []any{"task", text}})
 		}
@@ -115,7 +118,9 @@ func (q *Queue) Enqueue(ctx context.Context, tasks ...assay.Task) error {
 
 // Consume implements [assay.Queue]. It fails if the server is down at the
 // start, and rides out later outages.
-func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error) error {
+func (q *Queue) Consume(
+	ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error,
+) error {
 	if err := doorbell.CheckConsume(queue, workers, handle); err != nil {
 		return err
 	}
@@ -132,7 +137,8 @@ func (q *Queue) Consume(ctx context.Context, queue string, workers int, handle f
 		case <-ctx.Done():
 			return nil
 		}
-		entry, err := q.take.Run(ctx, q.client, keys, time.Now().UnixMilli(), q.opts.Redeliver.Milliseconds()).StringSlice()
+		now, idle := time.Now().UnixMilli(), q.opts.Redeliver.Milliseconds()
+		entry, err := q.take.Run(ctx, q.client, keys, now, idle).StringSlice()
 		if len(entry) == 3 {
 			running.Go(func() {
 				defer func() { <-slots }()

@@ -42,7 +42,8 @@ func TestOnARealServer(t *testing.T) {
 	t.Run("PrioritiesAndDelays", func(t *testing.T) {
 		require.NoError(t, q.Enqueue(t.Context(),
 			assay.Task{Queue: "q", Key: "later", Priority: 4, NotBefore: time.Now().Add(300 * time.Millisecond)},
-			assay.Task{Queue: "q", Key: "3", Priority: 3}, assay.Task{Queue: "q", Key: "2"}, assay.Task{Queue: "q", Key: "1", Priority: 1}))
+			assay.Task{Queue: "q", Key: "3", Priority: 3}, assay.Task{Queue: "q", Key: "2"},
+			assay.Task{Queue: "q", Key: "1", Priority: 1}))
 		assert.Equal(t, []string{"1", "2", "3", "later"}, take(t, q, 4, func(task assay.Task) {
 			assert.False(t, time.Now().Before(task.NotBefore))
 		}))
@@ -81,7 +82,8 @@ func TestOnARealServer(t *testing.T) {
 	})
 	t.Run("TakesOverFromADeadConsumer", func(t *testing.T) {
 		require.NoError(t, q.Enqueue(t.Context(), assay.Task{Queue: "q", Key: "orphan"}))
-		require.NoError(t, client.XReadGroup(t.Context(), &goredis.XReadGroupArgs{Group: "assay", Consumer: "dead", Streams: []string{"assay:{q}:2", ">"}}).Err())
+		dead := &goredis.XReadGroupArgs{Group: "assay", Consumer: "dead", Streams: []string{"assay:{q}:2", ">"}}
+		require.NoError(t, client.XReadGroup(t.Context(), dead).Err())
 		quick, err := redis.NewQueue(client, &redis.QueueOptions{Redeliver: 50 * time.Millisecond})
 		require.NoError(t, err)
 		assert.Equal(t, []string{"orphan"}, take(t, quick, 1, func(assay.Task) {}))

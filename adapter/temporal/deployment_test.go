@@ -41,7 +41,9 @@ type deployment struct {
 func deploy(t *testing.T, c client.Client) *deployment {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
-	d := &deployment{Assertions: require.New(t), t: t, ctx: ctx, client: c, store: memory.NewStore(), finish: make(chan struct{})}
+	d := &deployment{
+		Assertions: require.New(t), t: t, ctx: ctx, client: c, store: memory.NewStore(), finish: make(chan struct{}),
+	}
 	slow := flow.Stage("slow", func(ctx context.Context, _ any) (string, error) {
 		d.begun.Add(1)
 		defer d.ended.Add(1)
@@ -52,7 +54,10 @@ func deploy(t *testing.T, c client.Client) *deployment {
 			return "", ctx.Err()
 		}
 	})
-	d.opts = Options{TaskQueue: assay.NewVersion(), MaxHistory: 100, Flow: flow.Options{Poll: 20 * time.Millisecond, Grace: -1, Types: []flow.NodeType{slow}}}
+	d.opts = Options{
+		TaskQueue: assay.NewVersion(), MaxHistory: 100,
+		Flow: flow.Options{Poll: 20 * time.Millisecond, Grace: -1, Types: []flow.NodeType{slow}},
+	}
 	engine, err := New(d.store, c, &d.opts)
 	d.NoError(err)
 	d.tenant = engine.Tenant("")
@@ -63,11 +68,12 @@ func deploy(t *testing.T, c client.Client) *deployment {
 func (d *deployment) work() (stop func()) {
 	engine, err := New(d.store, d.client, &d.opts)
 	d.NoError(err)
-	ctx, cancel := context.WithCancel(assay.WithObserver(context.Background(), assay.ObserverFunc(func(_ context.Context, e assay.Event) {
+	observer := assay.ObserverFunc(func(_ context.Context, e assay.Event) {
 		if e.Type == assay.EventWarning {
 			d.warning.Store(&e)
 		}
-	})))
+	})
+	ctx, cancel := context.WithCancel(assay.WithObserver(context.Background(), observer))
 	done := make(chan error)
 	go func() { done <- engine.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
@@ -133,12 +139,14 @@ func (d *deployment) count(kind string) int {
 func (d *deployment) histories(workflow string) (all []*history.History) {
 	for execution := ""; len(all) == 0 || execution != ""; {
 		var h history.History
-		for events := d.client.GetWorkflowHistory(d.ctx, workflow, execution, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		const unfiltered = enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT
+		for events := d.client.GetWorkflowHistory(d.ctx, workflow, execution, false, unfiltered); events.HasNext(); {
 			event, err := events.Next()
 			d.NoError(err)
 			h.Events = append(h.Events, event)
 		}
-		all, execution = append(all, &h), h.Events[0].GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId()
+		all = append(all, &h)
+		execution = h.Events[0].GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId()
 	}
 	return all
 }

@@ -53,7 +53,9 @@ func New(store assay.Store, c client.Client, opts *Options) (*flow.Engine, error
 	case o.Flow.Lease != 0 && o.Flow.Lease < time.Second:
 		return nil, assay.Errorf(assay.KindInvalidInput, "Lease must be at least a second on Temporal")
 	}
-	return flow.New(driver.Seat{Store: store, New: func(store assay.Store, host driver.Host, shared driver.Options) driver.Driver {
+	return flow.New(driver.Seat{Store: store, New: func(
+		store assay.Store, host driver.Host, shared driver.Options,
+	) driver.Driver {
 		d := &cluster{store: store, client: c, host: host, opts: shared, queue: o.TaskQueue, maxHistory: o.MaxHistory}
 		d.mail = driver.Mailbox(d.Name())
 		return d
@@ -122,7 +124,9 @@ func (d *cluster) Work(ctx context.Context) error {
 	defer stop()
 	acting, abort := driver.Outlast(ctx, d.opts.Grace)
 	defer abort()
-	s := &shift{cluster: d, ctx: ctx, acting: acting, sending: make(chan struct{}, maxSending), couriers: map[string]bool{}}
+	s := &shift{
+		cluster: d, ctx: ctx, acting: acting, sending: make(chan struct{}, maxSending), couriers: map[string]bool{},
+	}
 	if !d.shift.CompareAndSwap(nil, s) {
 		return assay.Errorf(assay.KindInvalidInput, "this engine is running already")
 	}

@@ -22,7 +22,9 @@ var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
 // TestCluster holds all tests that need a server, so that they share one.
 func TestCluster(t *testing.T) {
-	c, err := client.DialContext(t.Context(), client.Options{HostPort: testenv.Temporal(t), Identity: "test", Logger: quiet})
+	c, err := client.DialContext(t.Context(), client.Options{
+		HostPort: testenv.Temporal(t), Identity: "test", Logger: quiet,
+	})
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
 	t.Run("conformance", func(t *testing.T) {

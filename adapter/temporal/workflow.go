@@ -92,7 +92,8 @@ func orchestrate(root workflow.Context, in input) error {
 	length, size := info.GetCurrentHistoryLength(), info.GetCurrentHistorySize()
 	for !x.m.Over() {
 		// Only growth counts, since loading a large snapshot may alone exceed a limit.
-		if info.GetCurrentHistoryLength()-length >= in.MaxHistory || info.GetCurrentHistorySize()-size >= maxHistoryBytes {
+		if info.GetCurrentHistoryLength()-length >= in.MaxHistory ||
+			info.GetCurrentHistorySize()-size >= maxHistoryBytes {
 			return x.handOver(root)
 		}
 		for x.m.Running() < maxSteps {

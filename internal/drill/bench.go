@@ -19,7 +19,8 @@ func init() {
 // drillBench builds internal/bench, a module of its own, and runs it in the
 // current folder, so that relative paths keep their meaning.
 func drillBench(ctx context.Context, args []string, out io.Writer) error {
-	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/assay/assay").Output()
+	const module = "github.com/assay/assay"
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module).Output()
 	if err != nil {
 		return fmt.Errorf("bench needs Go, and must run inside the repository: %w", err)
 	}

@@ -107,7 +107,9 @@ func (s budgetSpec) work(ctx context.Context) error {
 	for i := range errs {
 		callers.Go(func() {
 			for errs[i] == nil {
-				_, errs[i] = models.Generate(ctx, &assay.Request{Messages: []assay.Message{{Text: "Hi"}}, MaxTokens: 1000})
+				_, errs[i] = models.Generate(ctx, &assay.Request{
+					Messages: []assay.Message{{Text: "Hi"}}, MaxTokens: 1000,
+				})
 			}
 			if assay.KindOf(errs[i]) == assay.KindBudget {
 				errs[i] = nil

@@ -67,7 +67,9 @@ func withCatalogBench(ctx context.Context, n int, use func(*catalogBench) error)
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	b := &catalogBench{db: filepath.Join(dir, "catalog.db"), model: assaytest.NewServer(assay.ProviderFunc(standin.Read))}
+	b := &catalogBench{
+		db: filepath.Join(dir, "catalog.db"), model: assaytest.NewServer(assay.ProviderFunc(standin.Read)),
+	}
 	defer b.model.Close()
 	sites := httptest.NewServer(http.HandlerFunc(serveCatalogSite))
 	defer sites.Close()
@@ -202,12 +204,14 @@ func catalogKilled(ctx context.Context, v *verdict, n int) error {
 		v.check(r.Changed == n && right == n && r.InReview == n,
 			"%d of %d sources finished in %s: %d published right, %d doubtful fields in review",
 			r.Changed, n, r.Finished.Sub(r.Started).Round(time.Second/10), right, r.InReview)
-		v.check(calls <= callsPerSource*n, "%d model calls, those lost to the kill and the faults included: %.2f a source (at most %d)",
+		v.check(calls <= callsPerSource*n,
+			"%d model calls, those lost to the kill and the faults included: %.2f a source (at most %d)",
 			calls, float64(calls)/float64(n), callsPerSource)
 		if r, err = b.runAll(ctx); err != nil {
 			return err
 		}
-		v.check(b.model.Calls() == calls && r.Unchanged == n, "a second run found %d unchanged in %s, with %d calls (none allowed)",
+		v.check(b.model.Calls() == calls && r.Unchanged == n,
+			"a second run found %d unchanged in %s, with %d calls (none allowed)",
 			r.Unchanged, r.Finished.Sub(r.Started).Round(time.Second/10), b.model.Calls()-calls)
 		return nil
 	})

@@ -28,7 +28,9 @@ import (
 )
 
 func init() {
-	drills["crash"] = drill{"kill and freeze workers at random, and count what is lost or doubled at the target", runCrash}
+	drills["crash"] = drill{
+		"kill and freeze workers at random, and count what is lost or doubled at the target", runCrash,
+	}
 	drills["crash-worker"] = asWorker(crashSpec.work)
 }
 
@@ -46,7 +48,8 @@ func runCrash(ctx context.Context, args []string, out io.Writer) error {
 	flags.StringVar(&c.db, "db", "",
 		"a SQLite path or PostgreSQL URL, in which the drill's records stay (default: a temporary SQLite file)")
 	flags.StringVar(&c.queue, "queue", "", "a postgres:// URL for River, or a redis:// URL (default: none)")
-	flags.StringVar(&c.midway, "midway", "", "a shell `command` to run halfway through each target, such as a server restart")
+	flags.StringVar(&c.midway, "midway", "",
+		"a shell `command` to run halfway through each target, such as a server restart")
 	flags.IntVar(&c.jobs, "jobs", 5000, "jobs for each target")
 	flags.IntVar(&c.kills, "kills", 50, "SIGKILLs for each target")
 	flags.IntVar(&c.freezes, "freezes", 5, "freezes at random moments, for the target that enforces keys")
@@ -141,7 +144,8 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 	} else {
 		v.printf("A target that only offers a lookup")
 	}
-	v.printf("       %d jobs, %d duplicate deliveries, 3 worker processes, %.1f s", c.jobs, duplicates, time.Since(start).Seconds())
+	v.printf("       %d jobs, %d duplicate deliveries, 3 worker processes, %.1f s",
+		c.jobs, duplicates, time.Since(start).Seconds())
 	v.check(err == nil, "the work came to an end")
 	v.check(kills == c.kills, "%d SIGKILLs while work was left", kills)
 	if enforced {
@@ -151,7 +155,8 @@ func crashAgainst(ctx context.Context, c crashConfig, enforced bool, v *verdict)
 		if opendb.IsFile(c.db) {
 			v.printf("       %d more inside a SQLite write, in which nobody could write", stalled.locked)
 		}
-		v.check(overtaken > 0, "%d freezes past the lease, in %d of which another worker sent the same effect first", freezes, overtaken)
+		v.check(overtaken > 0, "%d freezes past the lease, in %d of which another worker sent the same effect first",
+			freezes, overtaken)
 	}
 	return r.count(ctx, v)
 }
@@ -203,7 +208,8 @@ func (r *crashRun) deliver(ctx context.Context) (duplicates int, err error) {
 		g.Go(func() error {
 			var refusal error
 			err := r.until(ctx, func() bool {
-				_, err := r.job.Submit(ctx, crashKey(i), crashOrder{ID: crashKey(i)}, &job.SubmitOptions{Priority: 1 + i%4})
+				_, err := r.job.Submit(ctx, crashKey(i), crashOrder{ID: crashKey(i)},
+					&job.SubmitOptions{Priority: 1 + i%4})
 				if err != nil && !assay.Temporary(err) {
 					refusal = err
 				}
@@ -228,7 +234,8 @@ func (r *crashRun) deliver(ctx context.Context) (duplicates int, err error) {
 			submit(again)
 			if r.tasks != nil {
 				g.Go(func() error {
-					_ = r.tasks.Enqueue(ctx, assay.Task{Queue: r.job.Name(), Key: crashKey(again)}) // The queue may be down.
+					// The queue may be down.
+					_ = r.tasks.Enqueue(ctx, assay.Task{Queue: r.job.Name(), Key: crashKey(again)})
 					return nil
 				})
 			}

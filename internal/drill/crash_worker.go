@@ -42,7 +42,9 @@ func (s crashSpec) work(ctx context.Context) error {
 }
 
 // open returns the drill's job, written as a host would write it.
-func (s crashSpec) open(ctx context.Context) (j *job.Job[crashOrder, crashBooking], queue assay.Queue, closeAll func(), err error) {
+func (s crashSpec) open(
+	ctx context.Context,
+) (j *job.Job[crashOrder, crashBooking], queue assay.Queue, closeAll func(), err error) {
 	store, closeStore, err := opendb.Store(ctx, s.DB)
 	if err != nil {
 		return nil, nil, nil, err
@@ -78,7 +80,8 @@ func (s crashSpec) open(ctx context.Context) (j *job.Job[crashOrder, crashBookin
 	j, err = job.New(store, s.Name, func(ctx context.Context, order crashOrder) (crashBooking, error) {
 		return client.process(ctx, order, book)
 	}, &job.Options{
-		Queue: queue, Workers: 16, Lease: s.Lease, Poll: 200 * time.Millisecond, RetryDelay: 100 * time.Millisecond, Grace: time.Second,
+		Queue: queue, Workers: 16, Lease: s.Lease, Poll: 200 * time.Millisecond,
+		RetryDelay: 100 * time.Millisecond, Grace: time.Second,
 		MaxCrashes: 20, // With several kills a second, five in a row can be mere bad luck.
 		Effects:    []job.AnyEffect{book},
 	})
@@ -95,7 +98,9 @@ type crashClient struct {
 
 // process is the job's stage. Each call tells the target which step has just
 // been checkpointed, so that the target can see one run again.
-func (c crashClient) process(ctx context.Context, order crashOrder, book job.Effect[crashCall, crashBooking]) (crashBooking, error) {
+func (c crashClient) process(
+	ctx context.Context, order crashOrder, book job.Effect[crashCall, crashBooking],
+) (crashBooking, error) {
 	begun, err := c.post(ctx, "/begin", crashCall{})
 	if err != nil {
 		return crashBooking{}, err

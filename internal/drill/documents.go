@@ -60,7 +60,8 @@ func runDocumentsDrill(ctx context.Context, args []string, out io.Writer) error 
 	flags.StringVar(&d.pictures, "pictures", "", "folder for the invoices' pages, with the values' boxes drawn on them")
 	flags.StringVar(&d.before, "before", "", "the command assay as built without package document")
 	flags.StringVar(&d.after, "after", "", "the command assay as it is now")
-	flags.StringVar(&d.model, "model", "", "SPEC of a model; with it, only the part \"model\" runs unless -only is given")
+	flags.StringVar(&d.model, "model", "",
+		"SPEC of a model; with it, only the part \"model\" runs unless -only is given")
 	flags.StringVar(&d.results, "results", "", "file that keeps the model's results, so that a run can be resumed")
 	flags.BoolVar(&d.asking.Lean, "lean", false, "ask the model for bare values, in one call")
 	flags.BoolVar(&d.asking.NoJudge, "no-judge", false, "skip phase two")
@@ -81,7 +82,8 @@ func runDocumentsDrill(ctx context.Context, args []string, out io.Writer) error 
 	}
 	defer d.pages.Close()
 	parts := map[string]func(context.Context) error{
-		"values": d.values, "einvoices": d.einvoices, "peers": d.peers, "scaling": d.scaling, "start": d.start, "limits": d.limits,
+		"values": d.values, "einvoices": d.einvoices, "peers": d.peers, "scaling": d.scaling,
+		"start": d.start, "limits": d.limits,
 		"formats": d.formats, "model": d.endToEnd,
 	}
 	if *only == "" && d.model != "" {
@@ -123,10 +125,14 @@ func (f labelledFile) lacks(text string) (missing []string, of int) {
 		wanted = append(wanted, printed)
 	}
 	whole := collapse(text)
-	missing = slices.DeleteFunc(slices.Clone(wanted), func(s string) bool { return strings.Contains(whole, collapse(s)) })
+	missing = slices.DeleteFunc(slices.Clone(wanted), func(s string) bool {
+		return strings.Contains(whole, collapse(s))
+	})
 	for _, row := range f.SameLine {
 		if !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool {
-			return !slices.ContainsFunc(row, func(cell string) bool { return !strings.Contains(collapse(line), collapse(cell)) })
+			return !slices.ContainsFunc(row, func(cell string) bool {
+				return !strings.Contains(collapse(line), collapse(cell))
+			})
 		}) {
 			missing = append(missing, strings.Join(row, " | "))
 		}

@@ -43,7 +43,9 @@ func deflated(text string, times int) string {
 func blankPNG(side, rows int) []byte {
 	file := []byte("\x89PNG\r\n\x1a\n")
 	size := string(binary.BigEndian.AppendUint32(nil, uint32(side)))
-	for _, chunk := range []string{"IHDR" + size + size + "\x10\x06\x00\x00\x00", "IDAT" + deflated(string(make([]byte, 1+8*side)), rows), "IEND"} {
+	for _, chunk := range []string{
+		"IHDR" + size + size + "\x10\x06\x00\x00\x00", "IDAT" + deflated(string(make([]byte, 1+8*side)), rows), "IEND",
+	} {
 		file = append(binary.BigEndian.AppendUint32(file, uint32(len(chunk)-4)), chunk...)
 		file = binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE([]byte(chunk)))
 	}
@@ -52,7 +54,8 @@ func blankPNG(side, rows int) []byte {
 
 func wordFile(before, repeated string, times int, after string) func() []byte {
 	return func() []byte {
-		return samplefile.Office("<document><body>"+before+strings.Repeat(repeated, times)+after+"</body></document>", nil)
+		body := before + strings.Repeat(repeated, times) + after
+		return samplefile.Office("<document><body>"+body+"</body></document>", nil)
 	}
 }
 
@@ -66,7 +69,9 @@ func sheetFile(rows func() string) func() []byte {
 func formPDF(content string, times int) func() []byte {
 	return func() []byte {
 		form := samplefile.Stream("/Subtype /Form /BBox [0 0 600 800] /Filter /FlateDecode", deflated(content, times))
-		return samplefile.PDF{Pages: []string{"/X Do"}, Resources: "/XObject << /X 4 0 R >>", Objects: []string{form}}.Bytes()
+		return samplefile.PDF{
+			Pages: []string{"/X Do"}, Resources: "/XObject << /X 4 0 R >>", Objects: []string{form},
+		}.Bytes()
 	}
 }
 
@@ -81,12 +86,16 @@ var oversized = map[string]func() []byte{
 	"unpacked: a word of 250 MiB":     wordFile("<p><r><t>", "ä", 125<<20, "</t></r></p>"),
 	"unpacked: 10 million paragraphs": wordFile("", "<p/>", 10_000_000, ""),
 	"unpacked: 1 GiB in a PDF":        formPDF(strings.Repeat(" ", 1<<20), 1<<10),
-	"unpacked: 2 million letters":     formPDF("BT /F 2 Tf ("+strings.Repeat("ab ", 10_000)+") Tj ET 1 0 0 1 0 3 cm ", 67),
-	"cells: 2 million":                sheetFile(func() string { return strings.Repeat("<row><c><v>1</v></c><c><v>2</v></c></row>", 1_000_000) }),
+	"unpacked: 2 million letters": formPDF(
+		"BT /F 2 Tf ("+strings.Repeat("ab ", 10_000)+") Tj ET 1 0 0 1 0 3 cm ", 67),
+	"cells: 2 million": sheetFile(func() string {
+		return strings.Repeat("<row><c><v>1</v></c><c><v>2</v></c></row>", 1_000_000)
+	}),
 	"cells: a diagonal of 16,000": sheetFile(func() string {
 		var rows strings.Builder
 		for n := range 16_000 {
-			fmt.Fprintf(&rows, `<row><c><v>1</v></c><c r="%c%c%c1"><v>1</v></c></row>`, 'A'+n/676, 'A'+n/26%26, 'A'+n%26)
+			fmt.Fprintf(&rows, `<row><c><v>1</v></c><c r="%c%c%c1"><v>1</v></c></row>`,
+				'A'+n/676, 'A'+n/26%26, 'A'+n%26)
 		}
 		return rows.String()
 	}),
@@ -125,7 +134,8 @@ func (d *documentsDrill) limits(ctx context.Context) error {
 			return err
 		}
 		said, _, _ := strings.Cut(strings.ReplaceAll(string(out), file, "it"), "\n")
-		d.check(err == nil, "%s, %.1f s: %.170s", name, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), said)
+		d.check(err == nil, "%s, %.1f s: %.170s",
+			name, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), said)
 	}
 	return nil
 }
@@ -160,6 +170,7 @@ func runCappedReader(ctx context.Context, args []string, out io.Writer) error {
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	var kib int
 	_, _ = fmt.Sscan(peak, &kib)
-	_, err = fmt.Fprintf(out, "%d MiB: %s\n", kib>>10, strings.TrimPrefix(outcome, "invalid_input: cannot read the file: "))
+	_, err = fmt.Fprintf(out, "%d MiB: %s\n",
+		kib>>10, strings.TrimPrefix(outcome, "invalid_input: cannot read the file: "))
 	return err
 }

@@ -95,7 +95,9 @@ func (d *documentsDrill) endToEnd(ctx context.Context) error {
 }
 
 // rankedByTokens gives the examples their results, with each value's least likely token as its confidence.
-func rankedByTokens(examples []eval.Example, results map[string]*extract.Result[json.RawMessage]) (ranked []eval.Example) {
+func rankedByTokens(
+	examples []eval.Example, results map[string]*extract.Result[json.RawMessage],
+) (ranked []eval.Example) {
 	for _, example := range examples {
 		if example.Result = results[example.ID]; example.Result == nil {
 			continue

@@ -97,11 +97,14 @@ func (d *documentsDrill) peers(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			pdfs, own, their, poppler = pdfs+1, own+took.Seconds(), their+theirs[f.File].Seconds, poppler+popplerTook.Seconds()
+			pdfs, own = pdfs+1, own+took.Seconds()
+			their, poppler = their+theirs[f.File].Seconds, poppler+popplerTook.Seconds()
 		}
 	}
-	d.check(ownLost < theirLost, "labelled values and rows kept: %d of %d, and by markitdown %d", labels-ownLost, labels, labels-theirLost)
-	d.check(their >= 2*own, "%d PDFs, warm: %.2f s, which is %.1f times the speed of markitdown (target 2)", pdfs, own, their/own)
+	d.check(ownLost < theirLost, "labelled values and rows kept: %d of %d, and by markitdown %d",
+		labels-ownLost, labels, labels-theirLost)
+	d.check(their >= 2*own, "%d PDFs, warm: %.2f s, which is %.1f times the speed of markitdown (target 2)",
+		pdfs, own, their/own)
 	d.printf("that is %.1f times the time of pdftotext, whose %.2f s include its starts", own/poppler, poppler)
 	return nil
 }
@@ -117,7 +120,8 @@ func (d *documentsDrill) scaling(ctx context.Context) (err error) {
 		}
 	}
 	ratio := took[500].Seconds() / took[50].Seconds()
-	d.check(ratio <= 12, "500 pages take %.2f s, %.1f times as long as 50 (target about 10)", took[500].Seconds(), ratio)
+	d.check(ratio <= 12, "500 pages take %.2f s, %.1f times as long as 50 (target about 10)",
+		took[500].Seconds(), ratio)
 	return nil
 }
 

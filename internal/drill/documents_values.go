@@ -73,7 +73,8 @@ func squeeze(text string) string { return strings.ToLower(strings.Join(strings.F
 
 // asEvidence returns the finding for a labelled value whose quote is the first line that prints it.
 func asEvidence(ctx context.Context, doc *assay.Document, name, value, printed string) (extract.Finding, error) {
-	field, answer := extract.Field{Name: name, Type: map[string]string{"date": "date", "total": "number"}[name]}, any(value)
+	field := extract.Field{Name: name, Type: map[string]string{"date": "date", "total": "number"}[name]}
+	answer := any(value)
 	if name == "total" {
 		answer = json.Number(value)
 	}
@@ -91,7 +92,8 @@ func asEvidence(ctx context.Context, doc *assay.Document, name, value, printed s
 	if err != nil {
 		return extract.Finding{}, err
 	}
-	extractor, err := extract.NewFields(assaytest.Reply(string(reply)), extract.Fields{field}, &extract.Options{NoJudge: true, Attempts: 1})
+	extractor, err := extract.NewFields(assaytest.Reply(string(reply)), extract.Fields{field},
+		&extract.Options{NoJudge: true, Attempts: 1})
 	if err != nil {
 		return extract.Finding{}, err
 	}
@@ -132,7 +134,8 @@ func wordsIn(pages []popplerPage, boxes []assay.Box) (text string) {
 	for _, b := range boxes {
 		p := pages[b.Page-1]
 		for _, w := range p.Words {
-			if y := (w.Y0 + w.Y1) / 2 / p.Height; b.Y0 < y && y < b.Y1 && b.X0*p.Width < w.X0+slack && w.X1-slack < b.X1*p.Width {
+			y := (w.Y0 + w.Y1) / 2 / p.Height
+			if b.Y0 < y && y < b.Y1 && b.X0*p.Width < w.X0+slack && w.X1-slack < b.X1*p.Width {
 				text += w.Text + " "
 			}
 		}
@@ -162,7 +165,8 @@ func (d *documentsDrill) drawBoxes(ctx context.Context, file string, boxes []ass
 	w, h, tint := float64(canvas.Rect.Dx()), float64(canvas.Rect.Dy()), image.NewUniform(color.NRGBA{R: 255, A: 80})
 	for _, b := range boxes {
 		if b.Page == 1 {
-			draw.Draw(canvas, image.Rect(int(b.X0*w), int(b.Y0*h), int(b.X1*w), int(b.Y1*h)), tint, image.Point{}, draw.Over)
+			draw.Draw(canvas, image.Rect(int(b.X0*w), int(b.Y0*h), int(b.X1*w), int(b.Y1*h)),
+				tint, image.Point{}, draw.Over)
 		}
 	}
 	var out bytes.Buffer

@@ -20,7 +20,9 @@ func init() {
 	pages := fieldSet{"fields", contactFields, readContactPages, false}
 	receipts := fieldSet{"receipts", receiptFields, readReceipts, true}
 	drills["fields"] = drill{"extract contact fields from labelled pages with a real model, and calibrate", pages.run}
-	drills["receipts"] = drill{"extract from labelled receipts with a real model, and certify a precision", receipts.run}
+	drills["receipts"] = drill{
+		"extract from labelled receipts with a real model, and certify a precision", receipts.run,
+	}
 }
 
 // fieldSet is a folder of labelled documents with the fields to extract from them.
@@ -51,7 +53,8 @@ func (set fieldSet) run(ctx context.Context, args []string, out io.Writer) error
 	usual := flags.Int("default", 0, "compare with the default way of asking on this many documents")
 	svg := flags.String("svg", "", "file to draw the curves in")
 	wrong := flags.Bool("wrong", false, "list the wrong values of the documents that are for development")
-	flags.StringVar(&d.run.Results, "results", "", "file that keeps each document's results, so that a run can be resumed")
+	flags.StringVar(&d.run.Results, "results", "",
+		"file that keeps each document's results, so that a run can be resumed")
 	flags.IntVar(&d.run.Concurrency, "parallel", 1, "documents at a time")
 	flags.IntVar(&d.opts.Window, "window", 4000, "tokens above which a document is split")
 	flags.IntVar(&d.opts.MaxTokens, "max-tokens", 600, "cap on each reply")
@@ -70,7 +73,9 @@ func (set fieldSet) run(ctx context.Context, args []string, out io.Writer) error
 		return err
 	}
 	total := len(docs)
-	docs = slices.DeleteFunc(docs, func(doc labelledDocument) bool { return *longest > 0 && doc.Document.Size() > *longest })
+	docs = slices.DeleteFunc(docs, func(doc labelledDocument) bool {
+		return *longest > 0 && doc.Document.Size() > *longest
+	})
 	if *limit > 0 {
 		docs = docs[:min(*limit, len(docs))]
 	}
@@ -187,9 +192,11 @@ func (d *fieldDrill) readTwice(ctx context.Context, docs []labelledDocument) err
 	if err != nil {
 		return err
 	}
-	d.printf("\nA second reading of %d documents, which takes %d tokens in all:", len(docs), twice.report.Usage.Tokens())
+	d.printf("\nA second reading of %d documents, which takes %d tokens in all:",
+		len(docs), twice.report.Usage.Tokens())
 	for _, without := range [][]string{{"second"}, nil, {"token_", "second"}, {"token_"}} {
-		if _, err := d.folded(ctx, twice, fold{name: fmt.Sprintf("without %q", without), without: without}); err != nil {
+		way := fold{name: fmt.Sprintf("without %q", without), without: without}
+		if _, err := d.folded(ctx, twice, way); err != nil {
 			return err
 		}
 	}

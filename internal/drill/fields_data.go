@@ -49,7 +49,9 @@ func readTruth[Row any](dir string, read func(Row) (labelledDocument, error)) ([
 			return nil, fmt.Errorf("%s: %w", doc.ID, err)
 		}
 		doc.Group = doc.ID
-		if !slices.ContainsFunc(docs, func(old labelledDocument) bool { return old.Document.Text == doc.Document.Text }) {
+		if !slices.ContainsFunc(docs, func(old labelledDocument) bool {
+			return old.Document.Text == doc.Document.Text
+		}) {
 			docs = append(docs, doc)
 		}
 	}

@@ -33,8 +33,11 @@ var signalGroups = [][]string{
 	{certify.Rivals},
 }
 
-func (d *fieldDrill) crossValidate(ctx context.Context, lean recording, development int, targets bool, svg string) error {
-	d.printf("\nCross-validated in %d folds, each with the threshold that gives %g in the others:", fieldFolds, foldPrecision)
+func (d *fieldDrill) crossValidate(
+	ctx context.Context, lean recording, development int, targets bool, svg string,
+) error {
+	d.printf("\nCross-validated in %d folds, each with the threshold that gives %g in the others:",
+		fieldFolds, foldPrecision)
 	noTokens := []string{"token_"}
 	ways := []fold{
 		{name: "all signals"},
@@ -52,7 +55,9 @@ func (d *fieldDrill) crossValidate(ctx context.Context, lean recording, developm
 		reports = append(reports, report)
 	}
 	for _, group := range signalGroups {
-		for _, way := range []fold{{name: "less ", without: group}, {name: "by source, less ", without: group, bySource: true}} {
+		for _, way := range []fold{
+			{name: "less ", without: group}, {name: "by source, less ", without: group, bySource: true},
+		} {
 			way.name += strings.Join(group, " ")
 			if _, err := d.folded(ctx, lean, way); err != nil {
 				return err
@@ -122,7 +127,9 @@ func (d *fieldDrill) folded(ctx context.Context, r recording, way fold) (*eval.R
 
 	examples := examplesOf(r.docs)
 	for i, ex := range examples {
-		examples[i].Result = &extract.Result[json.RawMessage]{Fields: maps.Clone(ex.Result.Fields), Setup: ex.Result.Setup}
+		examples[i].Result = &extract.Result[json.RawMessage]{
+			Fields: maps.Clone(ex.Result.Fields), Setup: ex.Result.Setup,
+		}
 	}
 	for n := range fieldFolds {
 		threshold := thresholdOutside(n, values)
@@ -137,7 +144,8 @@ func (d *fieldDrill) folded(ctx context.Context, r recording, way fold) (*eval.R
 	report, err := eval.Run(ctx, r.extractor, examples[way.from:], &eval.Options{Name: way.name})
 	if err == nil {
 		all := report.All
-		d.printf("       %-42s precision %.3f (%.3f to %.3f), coverage %.3f, AUROC %.3f", way.name, orZero(all.Precision),
+		d.printf("       %-42s precision %.3f (%.3f to %.3f), coverage %.3f, AUROC %.3f",
+			way.name, orZero(all.Precision),
 			all.PrecisionInterval[0], all.PrecisionInterval[1], orZero(all.Coverage), orZero(all.AUROC))
 	}
 	return report, err
@@ -173,7 +181,8 @@ func foldValues(r recording, bySource bool) (values []foldValue) {
 		for _, field := range slices.Sorted(maps.Keys(doc.Labels.(map[string]any))) {
 			if path, f := "/"+field, doc.Result.Fields["/"+field]; f.Value != nil {
 				values = append(values, foldValue{doc: i, fold: foldOf[unit], path: path, Value: certify.Value{
-					Document: doc.ID, Field: field, Signals: f.Signals, Right: !wrong[[2]string{doc.ID, path}], Barred: !f.Scored(),
+					Document: doc.ID, Field: field, Signals: f.Signals,
+					Right: !wrong[[2]string{doc.ID, path}], Barred: !f.Scored(),
 				}})
 			}
 		}

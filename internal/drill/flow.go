@@ -22,7 +22,9 @@ import (
 )
 
 func init() {
-	drills["flow"] = drill{"kill workers during a throttled loop with open sessions, and account for every item and signal", runFlow}
+	drills["flow"] = drill{
+		"kill workers during a throttled loop with open sessions, and account for every item and signal", runFlow,
+	}
 }
 
 // flowDrill is one run, in which a long loop and the sessions go side by side.
@@ -65,8 +67,10 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 			return err
 		}
 	}
-	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.kills > 10 || d.rate <= 0 || d.pace <= 0 {
-		return errors.New("flow takes only flags, at least 100 items and one session, at most 10 kills, and a rate and pace above zero")
+	if flags.NArg() > 0 || d.items < 100 || d.sessions < 1 || d.kills < 0 || d.kills > 10 ||
+		d.rate <= 0 || d.pace <= 0 {
+		return errors.New("flow takes only flags, at least 100 items and one session, " +
+			"at most 10 kills, and a rate and pace above zero")
 	}
 	dir, err := os.MkdirTemp("", "assay-flow")
 	if err != nil {
@@ -110,10 +114,13 @@ func runFlow(ctx context.Context, args []string, out io.Writer) error {
 func (d *flowDrill) blueprint() (*flow.Blueprint, error) {
 	b := flow.Build("drill")
 	fork := b.Node("fork", "parallel")
-	items := fork.Then(b.Node("items", "loop").Input("${input.items}").Settings(map[string]any{"window": d.window, "rate": d.rate}))
+	items := fork.Then(b.Node("items", "loop").Input("${input.items}").
+		Settings(map[string]any{"window": d.window, "rate": d.rate}))
 	items.On("each", b.Node("a", "work").Input("item ${item}")).Then(b.Node("b", "work")).Then(b.Node("c", "work"))
 	calls := fork.Then(b.Node("calls", "loop").Input("${input.calls}").Settings(map[string]any{"window": d.sessions}))
-	talk := calls.On("each", b.Node("talk", "session").Settings(map[string]any{"tools": []any{map[string]any{"name": "add"}}}))
+	talk := calls.On("each", b.Node("talk", "session").Settings(map[string]any{
+		"tools": []any{map[string]any{"name": "add"}},
+	}))
 	talk.On("tool:add", b.Node("add", "set").Input("${item + args.n}"))
 	return b.Blueprint()
 }
@@ -129,7 +136,8 @@ func (d *flowDrill) drive(ctx context.Context) (run flow.Run, err error) {
 		numbers[i] = i
 	}
 	if err == nil {
-		run, err = d.tenant.Start(ctx, bp.Name, map[string]any{"items": numbers[:d.items], "calls": numbers[:d.sessions]}, nil)
+		run, err = d.tenant.Start(ctx, bp.Name,
+			map[string]any{"items": numbers[:d.items], "calls": numbers[:d.sessions]}, nil)
 	}
 	if err != nil {
 		return run, err
@@ -167,7 +175,9 @@ func (d *flowDrill) disturb(ctx context.Context, hangUp func()) error {
 		if err := errors.Join(loopErr, callsErr, talkErr, logErr, d.spring()); err != nil {
 			return err
 		}
-		now := progress{int(log.Size()), loop.Blocks.Succeeded, calls.Blocks.Succeeded, talk.Messages, int(d.tools.Load())}
+		now := progress{
+			int(log.Size()), loop.Blocks.Succeeded, calls.Blocks.Succeeded, talk.Messages, int(d.tools.Load()),
+		}
 		if now.items == d.items {
 			hangUp()
 		}
@@ -224,7 +234,9 @@ func (d *flowDrill) talk(ctx context.Context, i int, hangUp <-chan struct{}) err
 			return d.tenant.Signal(ctx, d.run, flow.Signal{Name: flow.SignalComplete, Node: node})
 		}
 		n := d.sent[i]
-		s := flow.Signal{ID: fmt.Sprint(i, "-", n), Name: flow.SignalMessage, Node: node, Data: fmt.Appendf(nil, `{"text":"%d"}`, n)}
+		s := flow.Signal{
+			ID: fmt.Sprint(i, "-", n), Name: flow.SignalMessage, Node: node, Data: fmt.Appendf(nil, `{"text":"%d"}`, n),
+		}
 		err := d.tenant.Signal(ctx, d.run, s)
 		if d.sent[i]++; err == nil && (i+n)%5 == 0 {
 			d.repeats.Add(1)
@@ -240,7 +252,9 @@ func (d *flowDrill) talk(ctx context.Context, i int, hangUp <-chan struct{}) err
 }
 
 func (d *flowDrill) callTool(ctx context.Context, node string, i, n int) error {
-	result, err := d.tenant.CallTool(ctx, d.run, node, assay.ToolCall{Name: "add", Arguments: fmt.Sprintf(`{"n":%d}`, n)})
+	result, err := d.tenant.CallTool(ctx, d.run, node, assay.ToolCall{
+		Name: "add", Arguments: fmt.Sprintf(`{"n":%d}`, n),
+	})
 	if d.tools.Add(1); result.Text != strconv.Itoa(i+n) {
 		d.wrongAnswer.Add(1)
 	}
@@ -279,7 +293,8 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 		}
 		admitted = append(admitted, item.Started)
 	}
-	v.check(whole == d.items && len(admitted) == d.items, "%d of %d items went through their three nodes", whole, d.items)
+	v.check(whole == d.items && len(admitted) == d.items, "%d of %d items went through their three nodes",
+		whole, d.items)
 	resumed := 0
 	for _, cut := range d.cut {
 		step, err := d.tenant.Step(ctx, d.run, cut.Node)
@@ -292,7 +307,8 @@ func (d *flowDrill) checkItems(ctx context.Context, v *verdict) error {
 	}
 	v.check(len(d.cut) == d.kills && resumed == d.kills,
 		"%d workers killed inside a node, and %d such nodes done by another under the same key", len(d.cut), resumed)
-	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)", reruns, len(log)-len(begun)-reruns)
+	v.check(reruns == 0, "%d recorded nodes ran again (%d that a kill had interrupted did)",
+		reruns, len(log)-len(begun)-reruns)
 	most := int(d.rate + max(1, d.rate/10))
 	started := busiestSecond(admitted)
 	v.check(started <= most, "%d items started in the busiest second, where a rate of %g allows %d",

@@ -57,7 +57,9 @@ func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(
 	var caught atomic.Bool
 	work := flow.Stage("work", func(ctx context.Context, in string) (string, error) {
 		call, _ := flow.Current(ctx)
-		e := flowExecution{Node: call.Node, Key: call.Key, PID: os.Getpid(), At: time.Now(), Token: assay.NewVersion()[:10], Got: in}
+		e := flowExecution{
+			Node: call.Node, Key: call.Key, PID: os.Getpid(), At: time.Now(), Token: assay.NewVersion()[:10], Got: in,
+		}
 		step, err := engine.Tenant(call.Tenant).Step(ctx, call.Run, call.Node)
 		if err != nil && assay.KindOf(err) != assay.KindNotFound {
 			return "", err
@@ -68,7 +70,9 @@ func (s flowSpec) open(ctx context.Context) (engine *flow.Engine, closeAll func(
 		}
 		return e.Token, s.trap(ctx, e, &caught)
 	})
-	engine, closeEngine, err := s.newEngine(ctx, store, flow.Options{Types: []flow.NodeType{work}, Lease: s.Lease, Grace: -1})
+	engine, closeEngine, err := s.newEngine(ctx, store, flow.Options{
+		Types: []flow.NodeType{work}, Lease: s.Lease, Grace: -1,
+	})
 	if err != nil {
 		closeFiles()
 		return nil, nil, err

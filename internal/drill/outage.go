@@ -54,11 +54,13 @@ func runOutage(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	if cfg.requests < 0 || cfg.requests%len(outagePhases) != 0 || cfg.phase <= 0 || flags.NArg() > 0 {
-		return fmt.Errorf("outage takes no arguments, a positive -phase, and -requests in multiples of %d", len(outagePhases))
+		return fmt.Errorf("outage takes no arguments, a positive -phase, and -requests in multiples of %d",
+			len(outagePhases))
 	}
 	v := &verdict{out: out}
 	if cfg.requests > 0 {
-		v.printf("%d requests from %d callers; deadline %v, phases of %v, cool-downs of %v, recheck %v, vendor latency %v",
+		v.printf("%d requests from %d callers; "+
+			"deadline %v, phases of %v, cool-downs of %v, recheck %v, vendor latency %v",
 			cfg.requests, cfg.callers, cfg.deadline, cfg.phase, cfg.phase/5, cfg.recheck, cfg.latency)
 		report, err := stageOutage(ctx, cfg)
 		if err != nil {
@@ -162,15 +164,20 @@ func (r *outageReport) checkService(v *verdict, cfg outageConfig) {
 		}
 	}
 	v.check(late == 0, "%d requests outlived their deadline by more than the parking write", late)
-	v.check(100*answered >= 99*possible, "a model answered %.2f%% of the %d requests while a vendor was healthy (at least 99%%)",
+	v.check(100*answered >= 99*possible,
+		"a model answered %.2f%% of the %d requests while a vendor was healthy (at least 99%%)",
 		100*float64(answered)/float64(possible), possible)
-	v.check(10*calls <= 13*all, "%d upstream calls, %.3f times the requests (at most 1.3)", calls, float64(calls)/float64(all))
+	v.check(10*calls <= 13*all, "%d upstream calls, %.3f times the requests (at most 1.3)",
+		calls, float64(calls)/float64(all))
 	open, alone := medianDuration(whileOpen), medianDuration(r.alone)
 	v.check(open > 0 && 10*open <= 12*alone,
-		"median of %d requests with the primary's breaker open: %v, %.3f times the %v of the secondary alone (at most 1.2)",
-		len(whileOpen), open.Round(100*time.Microsecond), float64(open)/float64(alone), alone.Round(100*time.Microsecond))
+		"median of %d requests with the primary's breaker open: %v, "+
+			"%.3f times the %v of the secondary alone (at most 1.2)",
+		len(whileOpen), open.Round(100*time.Microsecond), float64(open)/float64(alone),
+		alone.Round(100*time.Microsecond))
 	last := r.phases[len(r.phases)-1]
 	back := countTiers(last)["primary"]
-	v.check(100*back >= 99*len(last), "the primary answered %d of the %d requests of the last phase (at least 99%%)", back, len(last))
+	v.check(100*back >= 99*len(last), "the primary answered %d of the %d requests of the last phase (at least 99%%)",
+		back, len(last))
 	v.check(r.goroutines <= 0, "%d goroutines left over", max(r.goroutines, 0))
 }

@@ -44,7 +44,8 @@ func stageOutage(ctx context.Context, cfg outageConfig) (report *outageReport, e
 	defer func() {
 		// Closed connections end their goroutines a moment later.
 		for start := time.Now(); err == nil; time.Sleep(20 * time.Millisecond) {
-			if report.goroutines = runtime.NumGoroutine() - before; report.goroutines <= 0 || time.Since(start) > 10*time.Second {
+			report.goroutines = runtime.NumGoroutine() - before
+			if report.goroutines <= 0 || time.Since(start) > 10*time.Second {
 				return
 			}
 		}
@@ -103,14 +104,18 @@ func (s *outageStage) build(client *http.Client, store assay.Store) error {
 		}
 	}
 	models, err := chain.Providers([]chain.Model{
-		{Name: "primary", Provider: primary, Policy: policy(func(_, to breaker.State) { s.primaryOpen.Store(to == breaker.Open) })},
+		{Name: "primary", Provider: primary, Policy: policy(func(_, to breaker.State) {
+			s.primaryOpen.Store(to == breaker.Open)
+		})},
 		{Name: "secondary", Provider: secondary, Policy: policy(nil)},
 	}, &chain.Options{Recheck: s.cfg.recheck})
 	if err != nil {
 		return err
 	}
 	s.chain, err = chain.New([]chain.Tier[string, string]{
-		{Name: "models", Run: func(ctx context.Context, order string) (string, error) { return askForOrder(ctx, models, order) }},
+		{Name: "models", Run: func(ctx context.Context, order string) (string, error) {
+			return askForOrder(ctx, models, order)
+		}},
 		chain.Manual[string, string]("manual", store, nil),
 	}, nil)
 	return err

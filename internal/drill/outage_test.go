@@ -24,7 +24,9 @@ func TestOutageLosesNothing(t *testing.T) {
 }
 
 func TestCrowdAtALimitLosesNothing(t *testing.T) {
-	report, err := stageLimit(t.Context(), limitConfig{callers: 60, requests: 60, perSecond: 40, burst: 4, asks: time.Second})
+	report, err := stageLimit(t.Context(), limitConfig{
+		callers: 60, requests: 60, perSecond: 40, burst: 4, asks: time.Second,
+	})
 	require.NoError(t, err)
 	assert.Equal(t, []int{0, 60}, []int{report.failed, report.accepted})
 }

@@ -55,13 +55,16 @@ func (d *reviewDrill) Generate(context.Context, *assay.Request) (*assay.Response
 			value = d.truth["other"]
 		}
 		values[field] = value
-		evidence = append(evidence, map[string]any{"path": "/" + field, "quote": strconv.Itoa(value), "confidence": confidence})
+		evidence = append(evidence, map[string]any{
+			"path": "/" + field, "quote": strconv.Itoa(value), "confidence": confidence,
+		})
 	}
 	text, err := json.Marshal(map[string]any{"value": values, "evidence": evidence})
 	return &assay.Response{Text: string(text), Origin: assay.Origin{Model: "simulated"}}, err
 }
 
-// document returns the next one. Its amounts stand in any order and have no labels, so that nothing gives an error away.
+// document returns the next one. Its amounts stand in any order and have no labels,
+// so that nothing gives an error away.
 func (d *reviewDrill) document() *assay.Document {
 	d.documents++
 	d.truth = map[string]int{}
@@ -169,7 +172,8 @@ func runReview(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	v.check(2*steady.seen < steady.values, "calibrated: %v", steady)
-	v.check(steady.precision() >= *precision, "of the values that nobody saw, %.1f%% were right; certified %.1f%%, audited %.1f%%",
+	v.check(steady.precision() >= *precision,
+		"of the values that nobody saw, %.1f%% were right; certified %.1f%%, audited %.1f%%",
 		100*steady.precision(), 100*status.Quality.Certified, 100*status.Quality.Precision)
 	v.check(!d.alerts["contradicted"], "no false alert in %d audits", status.Quality.Audits)
 
@@ -178,7 +182,8 @@ func runReview(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	v.check(d.alerts["contradicted"] && bad.documents > 0, "the model turns bad, with %.1f%% right: the alert fires after %d documents",
+	v.check(d.alerts["contradicted"] && bad.documents > 0,
+		"the model turns bad, with %.1f%% right: the alert fires after %d documents",
 		100*bad.precision(), bad.documents)
 	return v.err()
 }

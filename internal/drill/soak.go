@@ -30,7 +30,9 @@ import (
 )
 
 func init() {
-	drills["soak"] = drill{"use jobs, caches, workflows and a catalog round after round, and see all level off", runSoak}
+	drills["soak"] = drill{
+		"use jobs, caches, workflows and a catalog round after round, and see all level off", runSoak,
+	}
 }
 
 const soakKeys, soakRuns, soakSources = 200, 50, 10
@@ -112,7 +114,8 @@ func levels(v *verdict, what string, samples []int) {
 	third := len(samples) / 3
 	median := func(part []int) int { return slices.Sorted(slices.Values(part))[len(part)/2] }
 	middle, last := median(samples[third:2*third]), median(samples[2*third:])
-	v.check(last*10 <= middle*11, "%d %s in the middle third, and %d in the last (at most 10%% more)", middle, what, last)
+	v.check(last*10 <= middle*11, "%d %s in the middle third, and %d in the last (at most 10%% more)",
+		middle, what, last)
 }
 
 // serve is a site whose one fact changes with each round.

@@ -26,7 +26,8 @@ func Priority(t assay.Task) int { return cmp.Or(t.Priority, 2) }
 func CheckTasks(tasks []assay.Task) error {
 	for i, t := range tasks {
 		if t.Queue == "" || t.Priority < 0 || t.Priority > Priorities {
-			return assay.Errorf(assay.KindInvalidInput, "task %d needs a queue, and a priority from 1 to %d or none", i+1, Priorities)
+			return assay.Errorf(assay.KindInvalidInput, "task %d needs a queue, and a priority from 1 to %d or none",
+				i+1, Priorities)
 		}
 	}
 	return nil

@@ -129,7 +129,8 @@ func (db Reader) tally(ctx context.Context, sql string, args []any, byLabel stri
 // instant. Unlike Count, it reads the index and not the records.
 func (db Reader) CountLabel(ctx context.Context, kind, name string, values []string) (map[string]int, error) {
 	if len(values) > maxValues || slices.Contains(values, "") {
-		return nil, assay.Errorf(assay.KindInvalidInput, "at most %d values can be counted, and none may be empty", maxValues)
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"at most %d values can be counted, and none may be empty", maxValues)
 	}
 	// Expired records are in the index until they are swept, so they count against it.
 	// The concatenation makes the planner find them by their expiry, and not by their kind.
@@ -142,7 +143,8 @@ func (db Reader) CountLabel(ctx context.Context, kind, name string, values []str
 		if err := (assay.Query{Kind: kind, Labels: label}).Validate(); err != nil {
 			return nil, err
 		}
-		sql += fmt.Sprintf(" UNION ALL SELECT $%d, count(*) FROM assay_labels WHERE kind = $2 AND name = $%d AND value = $%d",
+		sql += fmt.Sprintf(" UNION ALL SELECT $%d, count(*) FROM assay_labels "+
+			"WHERE kind = $2 AND name = $%d AND value = $%d",
 			len(args)+1, len(args)+2, len(args)+3)
 		args = append(args, EncodeLabels(label), name, value)
 	}

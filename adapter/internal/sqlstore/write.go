@@ -56,7 +56,8 @@ func Failure(ctx context.Context, err error) error {
 func Pending(migrations []string, version int) ([]string, error) {
 	if version > len(migrations) {
 		return nil, assay.Errorf(assay.KindInvalidInput,
-			"the database has schema version %d, and this version of assay knows up to %d: upgrade assay", version, len(migrations))
+			"the database has schema version %d, and this version of assay knows up to %d: upgrade assay",
+			version, len(migrations))
 	}
 	return migrations[version:], nil
 }
@@ -68,7 +69,8 @@ type Sweeper struct{ next atomic.Int64 }
 // Run calls sweep once a minute, or at every call while it finds a full batch.
 func (s *Sweeper) Run(sweep func() (deleted int)) {
 	now, next := time.Now(), s.next.Load()
-	if now.UnixMicro() >= next && s.next.CompareAndSwap(next, now.Add(time.Minute).UnixMicro()) && sweep() == SweepRows {
+	due := now.UnixMicro() >= next && s.next.CompareAndSwap(next, now.Add(time.Minute).UnixMicro())
+	if due && sweep() == SweepRows {
 		s.next.Store(0)
 	}
 }

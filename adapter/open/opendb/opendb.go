@@ -26,7 +26,8 @@ func Store(ctx context.Context, dsn string) (assay.Store, func() error, error) {
 		return onPool(ctx, dsn, func(pool *pgxpool.Pool) (assay.Store, error) { return postgres.NewStore(ctx, pool) })
 	}
 	if !IsFile(dsn) {
-		return nil, nil, assay.Errorf(assay.KindInvalidInput, "a database is the path of a SQLite file or a postgres:// URL")
+		return nil, nil, assay.Errorf(assay.KindInvalidInput,
+			"a database is the path of a SQLite file or a postgres:// URL")
 	}
 	store, err := sqlite.Open(ctx, dsn, nil)
 	if err != nil {
@@ -39,7 +40,9 @@ func Store(ctx context.Context, dsn string) (assay.Store, func() error, error) {
 // returns the queue with the function that closes it.
 func Queue(ctx context.Context, url string) (assay.Queue, func() error, error) {
 	if isPostgres(url) {
-		return onPool(ctx, url, func(pool *pgxpool.Pool) (assay.Queue, error) { return postgres.NewQueue(ctx, pool, nil) })
+		return onPool(ctx, url, func(pool *pgxpool.Pool) (assay.Queue, error) {
+			return postgres.NewQueue(ctx, pool, nil)
+		})
 	}
 	opts, err := goredis.ParseURL(url)
 	if err != nil { // Its text would repeat the password.

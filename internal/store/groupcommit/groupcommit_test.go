@@ -75,7 +75,7 @@ func TestACallerThatGivesUpLeavesTheOthers(t *testing.T) {
 		s := groupcommit.Wrap(slow())
 		start := time.Now()
 		var wg sync.WaitGroup
-		for i, patience := range []time.Duration{time.Hour, 500 * time.Millisecond, 1500 * time.Millisecond, time.Hour} {
+		for i, patience := range []time.Duration{time.Hour, time.Second / 2, 3 * time.Second / 2, time.Hour} {
 			wg.Go(func() {
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()

@@ -236,7 +236,9 @@ func (l *Lease) commit(writes []assay.Write) error {
 
 // explain finds out what a conflict means: that an earlier try went through
 // after all, that the lease is lost, or that another condition failed.
-func (l *Lease) explain(ctx context.Context, writes []assay.Write, unsure bool, conflict error) (settled bool, err error) {
+func (l *Lease) explain(
+	ctx context.Context, writes []assay.Write, unsure bool, conflict error,
+) (settled bool, err error) {
 	version := func(r assay.Record) (string, bool) {
 		stored, err := l.store.Get(ctx, r.Kind, r.Key)
 		return stored.Version, err == nil || assay.KindOf(err) == assay.KindNotFound

@@ -15,7 +15,9 @@ import (
 )
 
 func put(key, condition string) assay.Write {
-	return assay.Write{Record: assay.Record{Kind: "k", Key: key, Value: []byte("1"), Version: assay.NewVersion()}, If: condition}
+	return assay.Write{
+		Record: assay.Record{Kind: "k", Key: key, Value: []byte("1"), Version: assay.NewVersion()}, If: condition,
+	}
 }
 
 func withLock(t *testing.T, test func(t *testing.T, s *testenv.FaultyStore, l *lease.Lease)) {

@@ -39,9 +39,11 @@ func TestRewritingKeepsUnknownMembers(t *testing.T) {
 	}{
 		"top level": {`{"n":1,"x":{"a":[12345678901234567890,"}\"\\"]},"Hidden":1}`,
 			`{"n":2,"x":{"a":[12345678901234567890,"}\"\\"]},"Hidden":1}`, func(s *sample) { s.N = 2 }},
-		"spaces":              {"{ \"n\" : 1 ,\n \"x\" : null }", `{"n":2,"x":null}`, func(s *sample) { s.N = 2 }},
-		"cleared":             {`{"n":1,"inner":{"x":1},"x":2}`, `{"x":2}`, func(s *sample) { *s = sample{} }},
-		"nested":              {`{"inner":{"n":1,"list":2}}`, `{"inner":{"list":2}}`, func(s *sample) { s.Inner.N = 0 }},
+		"spaces":  {"{ \"n\" : 1 ,\n \"x\" : null }", `{"n":2,"x":null}`, func(s *sample) { s.N = 2 }},
+		"cleared": {`{"n":1,"inner":{"x":1},"x":2}`, `{"x":2}`, func(s *sample) { *s = sample{} }},
+		"nested": {
+			`{"inner":{"n":1,"list":2}}`, `{"inner":{"list":2}}`, func(s *sample) { s.Inner.N = 0 },
+		},
 		"only unknown inside": {`{"zero":{"x":1}}`, `{"n":1,"zero":{"x":1}}`, func(s *sample) { s.N = 1 }},
 		"map": {`{"by_name":{"\u00e4":{"x":1},"b":{"x":2}}}`, `{"by_name":{"c":{},"ä":{"n":1,"x":1}}}`,
 			func(s *sample) { s.ByName = map[string]part{"ä": {N: 1}, "c": {}} }},
