@@ -102,3 +102,24 @@ func TestNames(t *testing.T) {
 		assert.Equal(w, want, names)
 	})
 }
+
+func TestAGuardPrunesOnlyItsUnknownOutcomesAsDead(t *testing.T) {
+	inWorld(t, func(w *world) {
+		mail := job.Effect[int, int]{Name: "mail", Do: func(_ context.Context, _ string, in int) (int, error) {
+			if in < 0 {
+				return 0, errors.New("connection reset")
+			}
+			return in, nil
+		}}
+		guard, err := job.NewGuard(w.store, mail, nil)
+		require.NoError(w, err)
+		_, err = guard.Do(w.Context(), "sent", 1)
+		require.NoError(w, err)
+		_, err = guard.Do(w.Context(), "unknown", -1)
+		require.Equal(w, assay.KindOutcomeUnknown, assay.KindOf(err))
+		time.Sleep(time.Second)
+		n, err := guard.PruneDead(w.Context(), time.Now())
+		require.NoError(w, err)
+		assert.Equal(w, []any{1, [3]int{1, 1, 0}}, []any{n, w.stored()})
+	})
+}
