@@ -103,7 +103,9 @@ func NewBudget(opts *BudgetOptions) (*Budget, error) {
 		return nil, invalid("a budget's limits and times cannot be negative")
 	case !(o.WarnAt >= 0 && o.WarnAt <= 1):
 		return nil, invalid("a budget's WarnAt must be between 0 and 1")
-	case (o.Store == nil) != (o.Name == "") || len(o.Name) > 200 || assay.Query{Kind: "-", Prefix: o.Name}.Validate() != nil:
+	case (o.Store == nil) != (o.Name == ""),
+		len(o.Name) > 200,
+		assay.Query{Kind: "-", Prefix: o.Name}.Validate() != nil:
 		return nil, invalid("a shared budget needs both a Store and a Name of up to 200 bytes of UTF-8")
 	}
 	o.Period, o.RunIdle = cmp.Or(o.Period, 24*time.Hour), cmp.Or(o.RunIdle, 24*time.Hour)

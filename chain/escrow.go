@@ -173,7 +173,8 @@ func (b *Budget) exchange(ctx context.Context, a *account, due func() bool, targ
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	e.drawn = e.drawn.plus(got)
-	e.others = pot{Drawn: seen.Drawn.minus(e.drawn), Spent: seen.Spent.minus(e.reported.plus(news)), Changed: seen.Changed}
+	ownSpent := e.reported.plus(news)
+	e.others = pot{Drawn: seen.Drawn.minus(e.drawn), Spent: seen.Spent.minus(ownSpent), Changed: seen.Changed}
 	if err == nil {
 		e.reported = e.reported.plus(news)
 	}

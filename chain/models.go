@@ -176,9 +176,10 @@ func newProvider(m Model, budget *Budget, longest *atomic.Int64) (*provider, err
 	if inner, ok := m.Provider.(*ProviderChain); ok && inner.opts.Budget == budget {
 		budget = nil // The chain inside charges it.
 	}
+	info := assay.Describe(m.Provider)
 	p := &provider{
-		info: assay.Describe(m.Provider), budget: budget, tokens: pace(m.Policy.TokensPerMinute, m.Policy.Burst),
-		maxTokens: cmp.Or(m.MaxTokens, assay.Describe(m.Provider).MaxTokens, 8192), countTokens: m.CountTokens, longest: longest,
+		info: info, budget: budget, tokens: pace(m.Policy.TokensPerMinute, m.Policy.Burst),
+		maxTokens: cmp.Or(m.MaxTokens, info.MaxTokens, 8192), countTokens: m.CountTokens, longest: longest,
 	}
 	switch {
 	case m.MaxTokens < 0:

@@ -39,7 +39,9 @@ func holdCaps(t *Tier[*assay.Request, *assay.Response]) {
 		return run(wire.HoldCap(ctx), req)
 	}
 	if stream != nil {
-		t.stream = func(ctx context.Context, req *assay.Request, emit func(assay.Piece) error) (*assay.Response, error) {
+		t.stream = func(
+			ctx context.Context, req *assay.Request, emit func(assay.Piece) error,
+		) (*assay.Response, error) {
 			return stream(wire.HoldCap(ctx), req, emit)
 		}
 	}

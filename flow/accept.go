@@ -148,7 +148,8 @@ func (t *turn) addBlock(b Block) error {
 		if t.reading(err) != nil {
 			return err
 		}
-		if earlier.ID != "" || slices.ContainsFunc(t.outcome.Add, func(c machine.Child) bool { return c.Name == b.Name }) {
+		sameName := func(c machine.Child) bool { return c.Name == b.Name }
+		if earlier.ID != "" || slices.ContainsFunc(t.outcome.Add, sameName) {
 			return invalidf("the node already has a block %s", b.Name)
 		}
 	}

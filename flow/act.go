@@ -195,7 +195,8 @@ func (t *turn) call(c *Call) (Result, error) {
 		return result, err
 	}).Run(ctx, c)
 	if err != nil && t.ctx.Err() == nil && ctx.Err() != nil {
-		if kind := assay.KindOf(err); kind == assay.KindUnknown || kind == assay.KindCanceled || kind == assay.KindTimeout {
+		switch assay.KindOf(err) {
+		case assay.KindUnknown, assay.KindCanceled, assay.KindTimeout:
 			err = t.timedOut()
 		}
 	}
@@ -269,7 +270,9 @@ func (t *turn) fail(err error, start mark) {
 		e.Err = errors.New(e.Err.Error() + answerPrefix + shorten(template.Text(t.answer)))
 	}
 	r.Err, r.Trying = e, false
-	t.outcome = machine.Outcome{Node: t.step.Node, Turn: t.step.Turn, Consumed: t.outcome.Consumed, Usage: t.outcome.Usage}
+	t.outcome = machine.Outcome{
+		Node: t.step.Node, Turn: t.step.Turn, Consumed: t.outcome.Consumed, Usage: t.outcome.Usage,
+	}
 	retryable := !e.Exhausted && (e.Kind.Transient() || slices.Contains(policy.On, e.Kind))
 	if retryable && r.Tries < policy.Attempts {
 		backoff := retry.Policy{
@@ -308,7 +311,8 @@ func (t *turn) end(output json.RawMessage, branch string) {
 
 func (t *turn) saveNode() {
 	r := &t.rec
-	if t.shown != nil && (r.Input == nil && r.InputRef == "" || r.Attempts > 1) && t.size()+len(t.shown) <= maxTurnBytes {
+	outdated := r.Input == nil && r.InputRef == "" || r.Attempts > 1
+	if t.shown != nil && outdated && t.size()+len(t.shown) <= maxTurnBytes {
 		r.Input, r.InputRef = t.value(key(t.x.run.ID, r.ID, "input"), t.shown)
 	}
 	if failed, listing := r.Status == Failed, key(t.x.run.ID, sortable(r.ID)); failed {

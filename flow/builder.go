@@ -19,7 +19,8 @@ func Build(name string) *Builder { return &Builder{blueprint: Blueprint{Name: na
 
 // Variable declares a variable with its default.
 func (b *Builder) Variable(name string, value any) *Builder {
-	b.blueprint.Variables = append(b.blueprint.Variables, Variable{Name: name, Value: b.encode("", "variables/"+name, value)})
+	v := Variable{Name: name, Value: b.encode("", "variables/"+name, value)}
+	b.blueprint.Variables = append(b.blueprint.Variables, v)
 	return b
 }
 

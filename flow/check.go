@@ -65,7 +65,8 @@ func (c *compiler) place(n *planNode, placed map[*planNode]bool) bool {
 		case !placed[e.from] || e.from.ports == nil:
 			return false
 		case i > 0 && block != n.block:
-			c.addf(n.ID, "edges", "lies both %s and %s; what comes after a block follows the node that owns it", n.block, block)
+			c.addf(n.ID, "edges", "lies both %s and %s; what comes after a block follows the node that owns it",
+				n.block, block)
 			return false
 		}
 		n.block = block
@@ -149,7 +150,8 @@ func (c *compiler) checkRef(n *planNode, field string, ref []string, placed bool
 			c.addf(n.ID, field, "a %s node would reveal the secret %s", n.Type, v.Name)
 		}
 	default:
-		c.addf(n.ID, field, "unknown name %.80q; expressions can read input, prev, nodes, vars, run, item, index and args", name)
+		const names = "input, prev, nodes, vars, run, item, index and args"
+		c.addf(n.ID, field, "unknown name %.80q; expressions can read %s", name, names)
 	}
 }
 

@@ -115,7 +115,8 @@ func (t *Tenant) checkAddress(ctx context.Context, r *runRecord, node string) er
 		n = p.nodes[path[i]]
 	}
 	if !top || n == nil || len(path)%2 == 0 {
-		return assay.Errorf(assay.KindNotFound, "the run has no node %.80q; one in a loop has an id such as each/7/call", node)
+		return assay.Errorf(assay.KindNotFound,
+			"the run has no node %.80q; one in a loop has an id such as each/7/call", node)
 	}
 	return nil
 }

@@ -171,7 +171,8 @@ func (t *Tenant) checkUnused(ctx context.Context, workflow string) error {
 			}
 			var open bool
 			if open, err = t.hasOpenRuns(ctx, other.Name, version); open || version == other.Current {
-				return assay.Errorf(assay.KindConflict, "version %d of the workflow %s runs this one", version, other.Name)
+				return assay.Errorf(assay.KindConflict,
+					"version %d of the workflow %s runs this one", version, other.Name)
 			}
 		}
 		if err != nil {

@@ -88,7 +88,8 @@ func (t *turn) bury(r *runRecord) (writes []assay.Write, err error) {
 		return nil, err
 	}
 	r.DeadLetter, writes, err = t.x.letters.AddWrites(t.ctx, dlq.Letter{
-		Source: Source, Name: r.Workflow, Key: r.ID, Payload: input, Err: r.Err, Attempts: r.Err.Attempts, Received: r.Started,
+		Source: Source, Name: r.Workflow, Key: r.ID, Payload: input,
+		Err: r.Err, Attempts: r.Err.Attempts, Received: r.Started,
 	})
 	return writes, err
 }

@@ -15,10 +15,12 @@ func (e *Engine) Warnings(bp *Blueprint) Problems {
 	if bp == nil {
 		return nil
 	}
+	samePath := func(a, b *template.Expr) bool { return a.Path == b.Path }
 	for _, n := range bp.Nodes {
 		settings, _ := template.Compile(n.Settings)
-		for _, e := range slices.CompactFunc(settings.Exprs, func(a, b *template.Expr) bool { return a.Path == b.Path }) {
-			warnings.addf(n.ID, "settings"+e.Path, "${…} is not filled in here, and stays as typed; put it in the input")
+		for _, e := range slices.CompactFunc(settings.Exprs, samePath) {
+			warnings.addf(n.ID, "settings"+e.Path,
+				"${…} is not filled in here, and stays as typed; put it in the input")
 		}
 	}
 	return warnings
@@ -49,7 +51,8 @@ func (ps *Problems) checkText(n *planNode) {
 		case types[0] == "object":
 			ps.addf(n.ID, "input"+path, `is text, but must be an object such as {"Name": "${…}"}`)
 		default:
-			ps.addf(n.ID, "input"+path, "is text, but must be of the type %v; write one ${…} with nothing around it", types[0])
+			ps.addf(n.ID, "input"+path,
+				"is text, but must be of the type %v; write one ${…} with nothing around it", types[0])
 		}
 	}
 }

@@ -89,8 +89,8 @@ func (d *drawing) block(b planBlock, indent string) {
 		label, class, shape := escape(n.ID)+"<br/>"+escape(n.Type), "", `["%s"]`
 		if s, ok := d.states[n.ID]; ok {
 			label, class = label+": "+string(s.Status), ":::"+string(s.Status)
-			if s.Blocks != (Counts{}) {
-				label += fmt.Sprintf("<br/>%d succeeded, %d failed, %d running", s.Blocks.Succeeded, s.Blocks.Failed, s.Blocks.Running)
+			if n := s.Blocks; n != (Counts{}) {
+				label += fmt.Sprintf("<br/>%d succeeded, %d failed, %d running", n.Succeeded, n.Failed, n.Running)
 			}
 		}
 		if n.Type == "condition" || n.Type == "switch" || n.Type == "classify" {

@@ -88,7 +88,8 @@ func switchType() NodeType {
 			return passOn(c, branch)
 		})
 	t.Settings = json.RawMessage(`{"type":"object","properties":{"cases":{"type":"array","minItems":1,` +
-		`"description":"The values that have a branch of their own","items":{"type":["string","integer","boolean"]}}},` +
+		`"description":"The values that have a branch of their own",` +
+		`"items":{"type":["string","integer","boolean"]}}},` +
 		`"required":["cases"],"additionalProperties":false}`)
 	t.Ports.Branches, t.needsInput = []string{defaultBranch}, true
 	t.Configure = configure(func(s switchSettings) (Ports, error) {
@@ -134,7 +135,8 @@ func workflowType() NodeType {
 }
 
 func timerType() NodeType {
-	const about = `Waits for a duration such as "90s" or "7d", or until an RFC 3339 time, and passes the previous output on.`
+	const about = `Waits for a duration such as "90s" or "7d", or until an RFC 3339 time, ` +
+		"and passes the previous output on."
 	t := typed[none, string]("timer", about,
 		func(_ context.Context, c *Call, _ none) (Result, error) {
 			var until time.Time
@@ -175,7 +177,8 @@ type waitSettings struct {
 }
 
 func waitType() NodeType {
-	const about = "Waits for a signal and outputs its data. After the node's timeout it takes the branch timeout, or fails."
+	const about = "Waits for a signal and outputs its data. " +
+		"After the node's timeout it takes the branch timeout, or fails."
 	t := typed[waitSettings, any]("wait", about,
 		func(_ context.Context, c *Call, s waitSettings) (Result, error) {
 			if c.Signal != nil {

@@ -61,7 +61,8 @@ func loopType() NodeType {
 	const about = "Runs the nodes behind its port each for every item of a list, in a window and at a rate."
 	t := typed[loopSettings, any]("loop", about, loop)
 	t.Input = json.RawMessage(`{"type":"array","description":"The items"}`)
-	t.Output = json.RawMessage(`{"type":"object","properties":{"total":{"type":"integer"},"succeeded":{"type":"integer"},` +
+	t.Output = json.RawMessage(`{"type":"object","properties":{` +
+		`"total":{"type":"integer"},"succeeded":{"type":"integer"},` +
 		`"failed":{"type":"integer"},"skipped":{"type":"integer"},"failures":{"type":"array"},` +
 		`"results":{"type":"array"}},"additionalProperties":false}`)
 	t.Ports.Blocks = []string{eachPort}

@@ -54,9 +54,10 @@ type extractSettings struct {
 	Fields       json.RawMessage `json:"fields,omitempty" jsonschema_description:"A list of field definitions, as for assay extract"`
 	Schema       json.RawMessage `json:"schema,omitempty" jsonschema_description:"A JSON Schema, in place of fields"`
 	Instructions string          `json:"instructions,omitempty"`
-	Partial      bool            `json:"partial,omitempty" jsonschema_description:"Whether to output the good fields when others fail"`
-	NoEvidence   bool            `json:"no_evidence,omitempty" jsonschema_description:"Whether to ask for the value alone"`
-	NoJudge      bool            `json:"no_judge,omitempty" jsonschema_description:"Whether to leave out the second, judging call"`
+
+	Partial    bool `json:"partial,omitempty" jsonschema_description:"Whether to output the good fields when others fail"`
+	NoEvidence bool `json:"no_evidence,omitempty" jsonschema_description:"Whether to ask for the value alone"`
+	NoJudge    bool `json:"no_judge,omitempty" jsonschema_description:"Whether to leave out the second, judging call"`
 }
 
 func (s extractSettings) extractor(model assay.Provider) (*extract.Extractor[json.RawMessage], error) {
@@ -121,7 +122,8 @@ type classifyOutput struct {
 }
 
 func classifyType(model assay.Provider) NodeType {
-	const about = "Gives text one of its labels and takes that branch, or the plain one if none fits or no edge starts there."
+	const about = "Gives text one of its labels and takes that branch, " +
+		"or the plain one if none fits or no edge starts there."
 	t := typed[classifySettings, any]("classify", about,
 		func(ctx context.Context, c *Call, s classifySettings) (Result, error) {
 			doc, err := document(c)
@@ -221,7 +223,8 @@ func (s *agentState) ask(ctx context.Context, c *Call, model assay.Provider, set
 		}{reply.Text, reply.Origin.Degraded || c.t.rec.Origin.Degraded}
 		return res, nil
 	case s.Turns >= cmp.Or(set.MaxTurns, 10):
-		return res, assay.Errorf(assay.KindInvalidResponse, "the model still calls tools in its turn %d; see max_turns", s.Turns)
+		return res, assay.Errorf(assay.KindInvalidResponse,
+			"the model still calls tools in its turn %d; see max_turns", s.Turns)
 	}
 	for i, call := range s.Calls {
 		if block, refusal := set.Tools.block(fmt.Sprintf("%03d-%d", s.Turns, i), call); refusal != nil {

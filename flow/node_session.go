@@ -114,7 +114,8 @@ func SessionType[In any](name string, open func(ctx context.Context, in In) erro
 
 func (s *sessionState) turn(c *Call, offered tools) (res Result, err error) {
 	answer := func(block string, result assay.ToolResult) {
-		res.Messages = append(res.Messages, assay.Message{Role: assay.RoleUser, ToolResults: []assay.ToolResult{result}})
+		reply := assay.Message{Role: assay.RoleUser, ToolResults: []assay.ToolResult{result}}
+		res.Messages = append(res.Messages, reply)
 		err = cmp.Or(err, c.Keep(block, result))
 	}
 	for _, e := range c.Ended {
@@ -135,7 +136,8 @@ func (s *sessionState) turn(c *Call, offered tools) (res Result, err error) {
 		case SignalComplete:
 			s.Result, s.Ending = signal.Data, new("")
 		case SignalToolCall:
-			res.Messages = append(res.Messages, assay.Message{Role: assay.RoleAssistant, ToolCalls: []assay.ToolCall{data.call}})
+			asked := assay.Message{Role: assay.RoleAssistant, ToolCalls: []assay.ToolCall{data.call}}
+			res.Messages = append(res.Messages, asked)
 			name := digest(signal.ID)
 			if block, refusal := offered.block(name, data.call); refusal != nil {
 				answer(name, toolResult(data.call, nil, refusal))
@@ -266,7 +268,9 @@ func (t *turn) visible() (state map[string]json.RawMessage, err error) {
 //
 // A repeat of call.ID returns the first result and runs nothing. If the session
 // ends or its run fails before there is one, the error has [assay.KindConflict].
-func (t *Tenant) CallTool(ctx context.Context, run, node string, call assay.ToolCall) (result assay.ToolResult, err error) {
+func (t *Tenant) CallTool(
+	ctx context.Context, run, node string, call assay.ToolCall,
+) (result assay.ToolResult, err error) {
 	if node == "" {
 		return result, invalidf("a tool call needs the id of its session's node")
 	}

@@ -30,7 +30,8 @@ func crawlType(o *Options) NodeType {
 
 func readType(files assay.FileReader) NodeType {
 	t := Stage("read_file", assay.Stage[assay.File, *assay.Document](files))
-	t.Description = "Reads a PDF, scan, Office file or mail from its data in base64, and outputs it as a Markdown document."
+	t.Description = "Reads a PDF, scan, Office file or mail from its data in base64, " +
+		"and outputs it as a Markdown document."
 	return t
 }
 
@@ -62,7 +63,8 @@ func httpType(o *Options) NodeType {
 		if client.CheckRedirect == nil {
 			client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 				if next.URL.Host != req.URL.Host || next.URL.Scheme != req.URL.Scheme {
-					next.Header = http.Header{"Content-Type": req.Header["Content-Type"]} // Any other may hold a secret.
+					// Any other header may hold a secret.
+					next.Header = http.Header{"Content-Type": req.Header["Content-Type"]}
 				}
 				if len(via) > 10 {
 					return assay.Errorf(assay.KindBadRequest, "over 10 redirects")
@@ -85,7 +87,8 @@ func httpType(o *Options) NodeType {
 		if err != nil {
 			return httpOutput{}, transportError(req, err)
 		} else if len(body) > o.MaxBytes {
-			return httpOutput{}, assay.Errorf(assay.KindInvalidResponse, "the response is over the limit of %d bytes", o.MaxBytes)
+			return httpOutput{}, assay.Errorf(assay.KindInvalidResponse,
+				"the response is over the limit of %d bytes", o.MaxBytes)
 		}
 		return readResponse(resp, body)
 	})

@@ -100,7 +100,8 @@ func (n *planNode) follow(port string, skipped bool) (next []machine.Arrival, en
 	}
 	for _, to := range touched {
 		if dead[to] < len(to.in) {
-			next = append(next, slices.Repeat([]machine.Arrival{{To: to.ID, Need: len(to.in), Dead: true}}, dead[to])...)
+			arrival := machine.Arrival{To: to.ID, Need: len(to.in), Dead: true}
+			next = append(next, slices.Repeat([]machine.Arrival{arrival}, dead[to])...)
 		}
 	}
 	return next, end
@@ -140,7 +141,10 @@ func (e *Engine) compile(bp *Blueprint) (*plan, Problems) {
 		why := fmt.Sprintf("over the limit of %d nodes and %d edges", maxNodes, 4*maxNodes)
 		return nil, Problems{{Field: "nodes", Message: why}}
 	}
-	c := &compiler{plan: &plan{name: bp.Name, nodes: map[string]*planNode{}, variables: map[string]Variable{}}, types: e.types}
+	c := &compiler{
+		plan:  &plan{name: bp.Name, nodes: map[string]*planNode{}, variables: map[string]Variable{}},
+		types: e.types,
+	}
 	if !isName(bp.Name) {
 		c.addf("", "name", "must be %s", nameRule)
 	}
@@ -203,7 +207,8 @@ func (c *compiler) addNode(i int, node Node) {
 		}
 	}
 	if n.kind == nil {
-		c.addf(n.ID, "type", "unknown node type %.80q; the types are %s", n.Type, strings.Join(sortedKeys(c.types), ", "))
+		known := strings.Join(sortedKeys(c.types), ", ")
+		c.addf(n.ID, "type", "unknown node type %.80q; the types are %s", n.Type, known)
 		return
 	}
 	n.ports = c.configure(n.kind, node)

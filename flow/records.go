@@ -28,7 +28,7 @@ var (
 	signals    = record.Table[signalRecord]{Kind: "flow.signal", Format: 1}   // run, id
 	waits      = record.Table[string]{Kind: "flow.wait", Format: 1}           // run, step that waits for a signal
 	cancels    = record.Table[bool]{Kind: "flow.cancel", Format: 1}           // run that is still to end
-	spent      = record.Table[int]{Kind: "flow.spent", Format: 1}             // tenant, deleted workflow: its last version
+	spent      = record.Table[int]{Kind: "flow.spent", Format: 1}             // tenant, deleted workflow: last version
 	runs       = record.Table[runRecord]{Kind: "flow.run", Format: 1, Index: func(r *runRecord) record.Index {
 		return record.Index{Time: r.Started, Labels: map[string]string{
 			"tenant": r.Tenant, "status": string(r.Status),

@@ -195,7 +195,8 @@ func (t *turn) noteLost(items int) error {
 	}
 	ok, err := t.repeatable()
 	if ok {
-		t.add(values.Put(key(t.x.run.ID, "", "lost", t.step.Node), new(json.RawMessage(strconv.Itoa(items))), assay.IfAny))
+		count := json.RawMessage(strconv.Itoa(items))
+		t.add(values.Put(key(t.x.run.ID, "", "lost", t.step.Node), &count, assay.IfAny))
 	}
 	return err
 }

@@ -100,10 +100,11 @@ func (t *Tenant) Try(ctx context.Context, draft *Blueprint, input any, opts *Sta
 	if err != nil {
 		return Run{}, err
 	}
-	return t.start(ctx, Version{Workflow: draft.Name, Digest: digest(string(data))}, draft, input, cmp.Or(opts, &StartOptions{}))
+	v := Version{Workflow: draft.Name, Digest: digest(string(data))}
+	return t.start(ctx, v, draft, input, cmp.Or(opts, &StartOptions{}))
 }
 
-func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions) (run Run, err error) {
+func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions) (Run, error) {
 	r, b, err := t.newRun(ctx, v, draft, input, o)
 	if err != nil {
 		return Run{}, err
@@ -161,7 +162,9 @@ func (t *Tenant) newRun(
 			ID: id, Tenant: t.name, Workflow: v.Workflow, Version: v.Number, Key: o.Key,
 			Status: Running, Started: time.Now().UTC(),
 		},
-		Driver:  driver.Run{ID: id, Tenant: t.name, Driver: t.e.driver.Name(), Plan: t.versionKey(v.Workflow, v.Number)},
+		Driver: driver.Run{
+			ID: id, Tenant: t.name, Driver: t.e.driver.Name(), Plan: t.versionKey(v.Workflow, v.Number),
+		},
 		Indexed: true,
 	}
 	b := &batch{}
@@ -322,7 +325,9 @@ func (t *Tenant) runQuery(f RunFilter) assay.Query {
 	if f.Status != "" {
 		labels["status"] = string(f.Status)
 	}
-	return assay.Query{Kind: runs.Kind, Labels: labels, From: f.From, Before: f.Before, Descending: true, Limit: f.Limit}
+	return assay.Query{
+		Kind: runs.Kind, Labels: labels, From: f.From, Before: f.Before, Descending: true, Limit: f.Limit,
+	}
 }
 
 // Runs yields the runs that match f, newest first, and stops after an error.

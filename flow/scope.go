@@ -271,7 +271,8 @@ func (t *turn) kept(name string) (json.RawMessage, error) {
 	if data, ok := t.keeping[name]; ok {
 		return data, nil
 	}
-	data, err := find(t.ctx, t.x.store, values, keptKey(t.x.run.ID, t.step.Node, name), "nothing is kept as %.80q", name)
+	at := keptKey(t.x.run.ID, t.step.Node, name)
+	data, err := find(t.ctx, t.x.store, values, at, "nothing is kept as %.80q", name)
 	if assay.KindOf(err) == assay.KindNotFound {
 		return nil, err
 	}

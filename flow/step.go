@@ -156,7 +156,8 @@ func (t *Tenant) scanWaiting(ctx context.Context, run string, f StepFilter) iter
 	return func(yield func(stepRecord, error) bool) {
 		found := 0
 		for row, err := range steps.List(ctx, t.e.store, q) {
-			if err == nil && (len(row.Value.Signals) == 0 || !strings.HasPrefix(row.Value.ID, machine.Join(f.Parent, ""))) {
+			waiting := len(row.Value.Signals) > 0 && strings.HasPrefix(row.Value.ID, machine.Join(f.Parent, ""))
+			if err == nil && !waiting {
 				continue
 			}
 			if found++; !yield(row.Value, err) || found == f.Limit {

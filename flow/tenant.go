@@ -80,7 +80,10 @@ func (t *Tenant) validate(ctx context.Context, bp *Blueprint) (json.RawMessage, 
 			problems.checkText(node)
 		}
 		var s workflowSettings
-		if n.Type != "workflow" || json.Unmarshal(n.Settings, &s) != nil || s.Name == "" || s.Name == bp.Name && s.Version == 0 {
+		if n.Type != "workflow" || json.Unmarshal(n.Settings, &s) != nil || s.Name == "" {
+			continue
+		}
+		if runsItself := s.Name == bp.Name && s.Version == 0; runsItself {
 			continue
 		}
 		if _, err := t.Version(ctx, s.Name, s.Version); assay.KindOf(err) == assay.KindNotFound {
@@ -258,7 +261,9 @@ func (t *Tenant) Secrets(ctx context.Context, workflow string) ([]string, error)
 }
 
 // find reads a record under a key from a caller, and says what is missing.
-func find[T any](ctx context.Context, store assay.Store, table record.Table[T], key, format string, args ...any) (T, error) {
+func find[T any](
+	ctx context.Context, store assay.Store, table record.Table[T], key, format string, args ...any,
+) (T, error) {
 	row, err := findRow(ctx, store, table, key, format, args...)
 	return row.Value, err
 }

@@ -109,7 +109,8 @@ func (t *Tenant) spendStart(l Limits) error {
 	limiter := t.e.limiters[t.name]
 	if limiter == nil {
 		if len(t.e.limiters)%1024 == 1023 { // A full bucket is as good as a new one.
-			maps.DeleteFunc(t.e.limiters, func(_ string, l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) })
+			full := func(_ string, l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) }
+			maps.DeleteFunc(t.e.limiters, full)
 		}
 		limiter = rate.NewLimiter(perSecond, burst)
 		t.e.limiters[t.name] = limiter

@@ -15,15 +15,17 @@ import (
 
 const (
 	selectRecord = "SELECT rowid, version, at, expires, labels FROM assay_records WHERE kind = ? AND key = ?"
-	insertRecord = "INSERT INTO assay_records (version, at, expires, labels, value, kind, key) VALUES (?, ?, ?, ?, ?, ?, ?)"
+	insertRecord = "INSERT INTO assay_records (version, at, expires, labels, value, kind, key) " +
+		"VALUES (?, ?, ?, ?, ?, ?, ?)"
 	updateRecord = "UPDATE assay_records SET version = ?, at = ?, expires = ?, labels = ?, value = ? WHERE rowid = ?"
 	updateValue  = "UPDATE assay_records SET version = ?, labels = ?, value = ? WHERE rowid = ?"
 	deleteRecord = "DELETE FROM assay_records WHERE rowid = ?"
 	insertLabel  = "INSERT INTO assay_labels (kind, name, value, at, key) VALUES (?, ?, ?, ?, ?)"
 	deleteLabel  = "DELETE FROM assay_labels WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
-	moveLabel    = "UPDATE assay_labels SET value = ?, at = ? WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
-	begin        = "BEGIN IMMEDIATE"
-	commit       = "COMMIT"
+	moveLabel    = "UPDATE assay_labels SET value = ?, at = ? " +
+		"WHERE kind = ? AND name = ? AND value = ? AND at = ? AND key = ?"
+	begin  = "BEGIN IMMEDIATE"
+	commit = "COMMIT"
 
 	// These three check a write's condition themselves, and change nothing unless the row is as it usually is.
 	insertNew   = insertRecord + " ON CONFLICT DO NOTHING"
@@ -196,7 +198,8 @@ func (s *session) apply(writes []assay.Write) error {
 			continue
 		}
 		var old stored
-		err := s.row(selectRecord, w.Record.Kind, w.Record.Key).Scan(&old.id, &old.version, &old.at, &old.expires, &old.labels)
+		row := s.row(selectRecord, w.Record.Kind, w.Record.Key)
+		err := row.Scan(&old.id, &old.version, &old.at, &old.expires, &old.labels)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}

@@ -50,8 +50,9 @@ func migrate(ctx context.Context, db *sql.DB, busy time.Duration) error {
 	if err != nil {
 		return err
 	}
+	const countStep = "INSERT INTO assay_migrations VALUES ((" + schemaVersion + ") + 1)"
 	for _, step := range pending {
-		if _, err := tx.ExecContext(ctx, step+"INSERT INTO assay_migrations VALUES (("+schemaVersion+") + 1)"); err != nil {
+		if _, err := tx.ExecContext(ctx, step+countStep); err != nil {
 			return err
 		}
 	}

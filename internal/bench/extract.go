@@ -32,8 +32,9 @@ type fact struct {
 func inventFacts() (facts []fact) {
 	for i := range 4 {
 		n := fmt.Sprint(i + 1)
+		partner := "Beispiel " + n + " & Söhne GmbH"
 		facts = append(facts,
-			fact{"partner_" + n, "string", "Partner " + n + ": Beispiel " + n + " & Söhne GmbH", "Beispiel " + n + " & Söhne GmbH"},
+			fact{"partner_" + n, "string", "Partner " + n + ": " + partner, partner},
 			fact{"amount_" + n, "number", "Rate " + n + ": 1" + n + ".190,50 €", 11190.5 + 1000*float64(i)},
 			fact{"due_" + n, "date", "Fällig am 2" + n + ". März 2031", "2031-03-2" + n},
 			fact{"contact_" + n, "email", "Kontakt: stelle" + n + "@firma.example", "stelle" + n + "@firma.example"},
@@ -49,9 +50,11 @@ func inventContract(facts []fact, size int) string {
 	for i, f := range facts {
 		fmt.Fprintf(&text, "## Abschnitt %d\n\n%s\n\n", i+1, f.line)
 		for ; text.Len() < (i+1)*size/len(facts); n++ {
-			fmt.Fprintf(&text, "Die Lieferung Nr. %d erfolgt frei Haus, sofern der Besteller nichts anderes wünscht. Mängel sind "+
-				"binnen %d Tagen schriftlich anzuzeigen; spätere Rügen bleiben ohne Wirkung. Für Schäden, die auf dem Weg "+
-				"entstehen, haftet der Frachtführer nach den **allgemeinen Bedingungen** vom %d.06.2030.\n\n", n, 5+n%20, 1+n%28)
+			const terms = "Die Lieferung Nr. %d erfolgt frei Haus, sofern der Besteller nichts anderes wünscht. " +
+				"Mängel sind binnen %d Tagen schriftlich anzuzeigen; spätere Rügen bleiben ohne Wirkung. " +
+				"Für Schäden, die auf dem Weg entstehen, haftet der Frachtführer nach den " +
+				"**allgemeinen Bedingungen** vom %d.06.2030.\n\n"
+			fmt.Fprintf(&text, terms, n, 5+n%20, 1+n%28)
 			if n%4 == 0 {
 				fmt.Fprintf(&text, "| Ware | Menge | Preis |\n| --- | --- | --- |\n| Schraube M%d | %d | %d,90 € |\n"+
 					"| Mutter M%[1]d | %[2]d | 0,%[3]d € |\n\n", 4+n%9, 10+n, 11+n%80)
@@ -71,7 +74,8 @@ func extractions(input) (ours, peer side, err error) {
 	for _, f := range facts {
 		fields, want[f.name] = append(fields, extract.Field{Name: f.name, Type: f.kind}), f.value
 		evidence = append(evidence, map[string]any{"path": "/" + f.name, "quote": f.line, "confidence": 0.95})
-		verdicts = append(verdicts, map[string]any{"path": "/" + f.name, "notes": "Stated.", "score": 0.9, "level": "HIGH"})
+		verdict := map[string]any{"path": "/" + f.name, "notes": "Stated.", "score": 0.9, "level": "HIGH"}
+		verdicts = append(verdicts, verdict)
 	}
 	value, err1 := json.Marshal(want)
 	first, err2 := json.Marshal(map[string]any{"value": want, "evidence": evidence})

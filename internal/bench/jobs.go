@@ -153,7 +153,9 @@ func (noop) Kind() string { return "noop" }
 // riverQueue tunes River: by default it fetches only ten times a second, and
 // more than one connection makes its writes fail as busy.
 func riverQueue(ctx context.Context, path string, run func(i int)) (_ *queue, err error) {
-	db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)" +
+		"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	db, err := sql.Open("sqlite", path+settings)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +191,9 @@ func riverQueue(ctx context.Context, path string, run func(i int)) (_ *queue, er
 			return err
 		},
 		work: func(ctx context.Context, n int) error {
-			completed, unsubscribe := client.SubscribeConfig(&river.SubscribeConfig{ChanSize: n, Kinds: []river.EventKind{river.EventKindJobCompleted}})
+			completed, unsubscribe := client.SubscribeConfig(&river.SubscribeConfig{
+				ChanSize: n, Kinds: []river.EventKind{river.EventKindJobCompleted},
+			})
 			defer unsubscribe()
 			// Its shutdown is left to close, outside the time.
 			if err := client.Start(context.WithoutCancel(ctx)); err != nil {

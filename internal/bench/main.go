@@ -71,10 +71,12 @@ func main() {
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	only := flags.String("rows", "", "measure only the rows whose names start with one of these comma-separated `prefixes`: "+names(rows()))
+	only := flags.String("rows", "",
+		"measure only the rows whose names start with one of these comma-separated `prefixes`: "+names(rows()))
 	rounds := flags.Int("rounds", 0, "rounds for each side, in place of each row's own number")
 	verbose := flags.Bool("v", false, "print every round")
-	profile := flags.String("cpuprofile", "", "write a processor profile to `file`; timed work has the tag side=ours or side=peer")
+	profile := flags.String("cpuprofile", "",
+		"write a processor profile to `file`; timed work has the tag side=ours or side=peer")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -136,8 +138,10 @@ func choose(all []row, only string) ([]row, error) {
 // report measures each row and prints its line.
 func report(ctx context.Context, chosen []row, pages string, out, log io.Writer) error {
 	const line = "%-6s %-17s %-6s %9s %9s %7s %-15s %17s  %-22s %s\n"
-	_, _ = fmt.Fprintf(out, "%s, %s/%s, %d processors; medians of the rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
-	_, _ = fmt.Fprintf(out, line, "", "row", "per", "ours", "peer", "ratio", "(middle half)", "allocs ours/peer", "target", "peer")
+	_, _ = fmt.Fprintf(out, "%s, %s/%s, %d processors; medians of the rounds\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
+	_, _ = fmt.Fprintf(out, line,
+		"", "row", "per", "ours", "peer", "ratio", "(middle half)", "allocs ours/peer", "target", "peer")
 	missed := 0
 	for _, r := range chosen {
 		m, err := measure(ctx, r, pages, log)
@@ -160,8 +164,11 @@ func report(ctx context.Context, chosen []row, pages string, out, log io.Writer)
 		if r.allocs != nil {
 			target += fmt.Sprintf(", at most %g allocs", *r.allocs)
 		}
-		_, _ = fmt.Fprintf(out, line, mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), times(m.ratio),
-			fmt.Sprintf("(%.1f to %.1f)", m.low, m.high), fmt.Sprintf("%.0f/%.0f", m.ours.allocs, m.peer.allocs), target, r.peer)
+		middle := fmt.Sprintf("(%.1f to %.1f)", m.low, m.high)
+		allocs := fmt.Sprintf("%.0f/%.0f", m.ours.allocs, m.peer.allocs)
+		_, _ = fmt.Fprintf(out, line,
+			mark, r.name, r.unit, duration(m.ours.ns), duration(m.peer.ns), times(m.ratio),
+			middle, allocs, target, r.peer)
 	}
 	if missed > 0 {
 		return fmt.Errorf("missed %d of its targets", missed)

@@ -118,7 +118,8 @@ func measure(ctx context.Context, r row, pages string, log io.Writer) (measured,
 		}
 		slices.Reverse(order)
 		ratios = append(ratios, peer.ns[i]/ours.ns[i])
-		_, _ = fmt.Fprintf(log, "       %s, round %d: %s against %s, %.2f×\n", r.name, i+1, duration(ours.ns[i]), duration(peer.ns[i]), ratios[i])
+		_, _ = fmt.Fprintf(log, "       %s, round %d: %s against %s, %.2f×\n",
+			r.name, i+1, duration(ours.ns[i]), duration(peer.ns[i]), ratios[i])
 	}
 	return measured{
 		ours: ours.median(), peer: peer.median(),

@@ -32,7 +32,8 @@ func conversions(in input) (ours, peer side, err error) {
 	}
 	crawler, err := crawl.New(nil)
 	ours = converting(pages, func(ctx context.Context, page []byte) (string, error) {
-		doc, err := crawler.Convert(ctx, crawl.Resource{URL: "https://site.example/", ContentType: "text/html", Body: page})
+		resource := crawl.Resource{URL: "https://site.example/", ContentType: "text/html", Body: page}
+		doc, err := crawler.Convert(ctx, resource)
 		if err != nil {
 			return "", err
 		}

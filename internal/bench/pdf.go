@@ -23,7 +23,8 @@ func inventPDF() []byte {
 		var lines []string
 		for line := range pdfLines {
 			n := page*pdfLines + line
-			lines = append(lines, fmt.Sprintf("Artikel-%d-x\tErfundene Ware %d\t%d Stueck\t%d,90 EUR", n, n%7, 1+n%9, 10+n))
+			const item = "Artikel-%d-x\tErfundene Ware %d\t%d Stueck\t%d,90 EUR"
+			lines = append(lines, fmt.Sprintf(item, n, n%7, 1+n%9, 10+n))
 		}
 		file.Pages = append(file.Pages, samplefile.Lines(50, 100, lines...))
 	}

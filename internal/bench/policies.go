@@ -23,7 +23,10 @@ import (
 
 var policyRows = []row{
 	{name: "breaker-serial", peer: "sony/gobreaker v2", unit: "call", ratio: 3, allocs: new(0.0), open: breakers(1)},
-	{name: "breaker-parallel", peer: "sony/gobreaker v2", unit: "call", ratio: 3, allocs: new(0.0), open: breakers(max(runtime.GOMAXPROCS(0), 2))},
+	{
+		name: "breaker-parallel", peer: "sony/gobreaker v2", unit: "call", ratio: 3, allocs: new(0.0),
+		open: breakers(max(runtime.GOMAXPROCS(0), 2)),
+	},
 	{name: "retry", peer: "cenkalti/backoff v5", unit: "call", ratio: 3, allocs: new(0.0), open: retries},
 	{name: "chain", peer: "failsafe-go", unit: "call", ratio: 2, allocs: new(10.0), open: chains},
 }
@@ -92,9 +95,11 @@ func retries(input) (ours, peer side, err error) {
 func chains(input) (ours, peer side, err error) {
 	c, err := chain.New([]chain.Tier[int, int]{
 		{
-			Name:   "first",
-			Run:    func(_ context.Context, i int) (int, error) { return successor(i) },
-			Policy: chain.Policy{Retry: &retry.Policy{Attempts: 4}, Breaker: &breaker.Options{Failures: 10}, Timeout: 30 * time.Second},
+			Name: "first",
+			Run:  func(_ context.Context, i int) (int, error) { return successor(i) },
+			Policy: chain.Policy{
+				Retry: &retry.Policy{Attempts: 4}, Breaker: &breaker.Options{Failures: 10}, Timeout: 30 * time.Second,
+			},
 		},
 		{Name: "fallback", Run: func(context.Context, int) (int, error) { return -1, nil }},
 	}, nil)

@@ -18,7 +18,10 @@ import (
 var replyRows = []row{
 	{name: "repair-2kb", peer: "kaptinlin/jsonrepair", unit: "reply", ratio: 3, open: repairs(2 << 10)},
 	{name: "repair-200kb", peer: "kaptinlin/jsonrepair", unit: "reply", rounds: 9, ratio: 50, open: repairs(200 << 10)},
-	{name: "valid-reply", peer: "encoding/json and santhosh-tekuri/jsonschema v5", unit: "reply", ratio: 1, open: validReplies},
+	{
+		name: "valid-reply", peer: "encoding/json and santhosh-tekuri/jsonschema v5", unit: "reply", ratio: 1,
+		open: validReplies,
+	},
 }
 
 type invoice struct {
@@ -43,9 +46,11 @@ const invoiceSchema = `{
 		"number": {"type": "string"}, "customer": {"type": "string", "minLength": 1},
 		"currency": {"type": "string", "enum": ["EUR", "USD"]}, "note": {"type": ["string", "null"]},
 		"lines": {"type": "array", "items": {
-			"type": "object", "additionalProperties": false, "required": ["article", "description", "quantity", "price", "taxed"],
+			"type": "object", "additionalProperties": false,
+			"required": ["article", "description", "quantity", "price", "taxed"],
 			"properties": {
-				"article": {"type": "string"}, "description": {"type": "string"}, "quantity": {"type": "integer", "minimum": 1},
+				"article": {"type": "string"}, "description": {"type": "string"},
+				"quantity": {"type": "integer", "minimum": 1},
 				"price": {"type": "number"}, "taxed": {"type": "boolean"}}}}}}`
 
 // inventInvoice returns an invented invoice of about size bytes, its JSON, and
@@ -53,16 +58,26 @@ const invoiceSchema = `{
 // quotes, bare keys, Python's literals and trailing commas on every line.
 func inventInvoice(size int) (want invoice, valid, damaged string) {
 	want = invoice{Number: "R-2031-0042", Customer: "Beispiel & Söhne GmbH", Currency: "EUR"}
-	const head = `{"number": "R-2031-0042", "customer": "Beispiel & Söhne GmbH", "currency": "EUR", "note": null, "lines": [`
+	const (
+		head = `{"number": "R-2031-0042", "customer": "Beispiel & Söhne GmbH", "currency": "EUR", ` +
+			`"note": null, "lines": [`
+		goodLine = `  {"article": %q, "description": %q, "quantity": %d, "price": %g, "taxed": true}`
+		badLine  = `  {article: %q, "description": '%s', "quantity": %d, "price": %g, "taxed": True,}`
+	)
 	var good, bad []string
 	for i, length := 0, len(head); length < size; i++ {
-		l := invoiceLine{fmt.Sprintf("A-%05d", i), fmt.Sprintf("Zinc-plated hex bolt M%d, box of 100", 4+i%20), 1 + i%9, float64(150+37*i%9000) / 100, true}
+		l := invoiceLine{
+			Article: fmt.Sprintf("A-%05d", i), Description: fmt.Sprintf("Zinc-plated hex bolt M%d, box of 100", 4+i%20),
+			Quantity: 1 + i%9, Price: float64(150+37*i%9000) / 100, Taxed: true,
+		}
 		want.Lines = append(want.Lines, l)
-		good = append(good, fmt.Sprintf(`  {"article": %q, "description": %q, "quantity": %d, "price": %g, "taxed": true}`, l.Article, l.Description, l.Quantity, l.Price))
-		bad = append(bad, fmt.Sprintf(`  {article: %q, "description": '%s', "quantity": %d, "price": %g, "taxed": True,}`, l.Article, l.Description, l.Quantity, l.Price))
+		good = append(good, fmt.Sprintf(goodLine, l.Article, l.Description, l.Quantity, l.Price))
+		bad = append(bad, fmt.Sprintf(badLine, l.Article, l.Description, l.Quantity, l.Price))
 		length += len(bad[i]) + 2
 	}
-	return want, head + "\n" + strings.Join(good, ",\n") + "\n]}", "```json\n" + head + "\n" + strings.Join(bad, ",\n") + ",\n]}\n```"
+	valid = head + "\n" + strings.Join(good, ",\n") + "\n]}"
+	damaged = "```json\n" + head + "\n" + strings.Join(bad, ",\n") + ",\n]}\n```"
+	return want, valid, damaged
 }
 
 // repeated returns a side that calls work n times and checks its last result.
@@ -107,7 +122,8 @@ func repairs(size int) func(input) (ours, peer side, err error) {
 			data, _, err := extract.Parse(text, schema)
 			return data, err
 		}, want.isJSON)
-		peer = repeated(func() (string, error) { return jsonrepair.Repair(text) }, func(s string) error { return want.isJSON([]byte(s)) })
+		repair := func() (string, error) { return jsonrepair.Repair(text) }
+		peer = repeated(repair, func(s string) error { return want.isJSON([]byte(s)) })
 		return ours, peer, err
 	}
 }

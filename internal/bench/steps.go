@@ -45,7 +45,9 @@ func steps(length int) func(input) (ours, peer side, err error) {
 	}
 }
 
-func stepping(dir string, length int, open func(ctx context.Context, path string, length int, next step) (*workflow, error)) side {
+func stepping(
+	dir string, length int, open func(ctx context.Context, path string, length int, next step) (*workflow, error),
+) side {
 	return func(ctx context.Context, w *watch, n int) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 		defer cancel()
@@ -81,7 +83,9 @@ func stepping(dir string, length int, open func(ctx context.Context, path string
 		}
 		for i, id := range ids {
 			if recorded, err := wf.recorded(ctx, id); err != nil || recorded != length || outputs[i] != length {
-				return errors.Join(fmt.Errorf("a run of %d steps gave %d, and the file has %d of them", length, outputs[i], recorded), err)
+				wrong := fmt.Errorf("a run of %d steps gave %d, and the file has %d of them",
+					length, outputs[i], recorded)
+				return errors.Join(wrong, err)
 			}
 		}
 		return nil
@@ -157,7 +161,9 @@ func dbosWorkflow(ctx context.Context, path string, length int, next step) (*wor
 	}
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(4)
-	system, err := dbos.NewContext(ctx, dbos.Config{AppName: "bench", ApplicationVersion: "1", SQLiteSystemDB: db, Logger: slog.New(slog.DiscardHandler)})
+	system, err := dbos.NewContext(ctx, dbos.Config{
+		AppName: "bench", ApplicationVersion: "1", SQLiteSystemDB: db, Logger: slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

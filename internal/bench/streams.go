@@ -12,7 +12,9 @@ import (
 )
 
 // The target says that a chain adds under 10% to the time of relaying a stream.
-var streamRows = []row{{name: "stream-200", peer: "the adapter without a chain", unit: "stream", ratio: 0.91, open: streams}}
+var streamRows = []row{
+	{name: "stream-200", peer: "the adapter without a chain", unit: "stream", ratio: 0.91, open: streams},
+}
 
 const streamPieces = 200
 

@@ -37,10 +37,12 @@ const UBL = `<Invoice xmlns="urn:oasis:names:specification:ubl:schema:xsd:Invoic
 <AccountingSupplierParty><Party><PartyName><Name>Die Seilerei</Name></PartyName>
  <PartyTaxScheme><CompanyID>12/345/67890</CompanyID><TaxScheme><ID>FC</ID></TaxScheme></PartyTaxScheme>
  <PartyTaxScheme><CompanyID>DE 999999995</CompanyID><TaxScheme><ID>VAT</ID></TaxScheme></PartyTaxScheme>
- <PartyLegalEntity><RegistrationName>Seilerei Möwenort GmbH</RegistrationName></PartyLegalEntity></Party></AccountingSupplierParty>
+ <PartyLegalEntity><RegistrationName>Seilerei Möwenort GmbH</RegistrationName></PartyLegalEntity>
+</Party></AccountingSupplierParty>
 <AccountingCustomerParty><Party><PartyName><Name>Werft Nebelhorn KG</Name></PartyName></Party></AccountingCustomerParty>
 <PaymentMeans><PayeeFinancialAccount><ID>DE89 3704 0044 0532 0130 00</ID></PayeeFinancialAccount></PaymentMeans>
-<TaxTotal><TaxAmount currencyID="CHF">180</TaxAmount></TaxTotal><TaxTotal><TaxAmount currencyID="EUR">190</TaxAmount></TaxTotal>
+<TaxTotal><TaxAmount currencyID="CHF">180</TaxAmount></TaxTotal>
+<TaxTotal><TaxAmount currencyID="EUR">190</TaxAmount></TaxTotal>
 <LegalMonetaryTotal><TaxExclusiveAmount>1000</TaxExclusiveAmount><TaxInclusiveAmount>1190</TaxInclusiveAmount>
  <PayableAmount>1190.0</PayableAmount></LegalMonetaryTotal>
 <InvoiceLine><InvoicedQuantity unitCode="MTR">12.125</InvoicedQuantity><LineExtensionAmount>970</LineExtensionAmount>

@@ -61,20 +61,22 @@ func Stream(entries, content string) string {
 
 // Bytes returns the file.
 func (p PDF) Bytes() []byte {
-	objects := append([]string{"", "", "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"},
-		p.Objects...)
+	const font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"
+	objects := append([]string{"", "", font}, p.Objects...)
 	add := func(object string) int {
 		objects = append(objects, object)
 		return len(objects)
 	}
 	var kids strings.Builder
 	for _, content := range p.Pages {
-		fmt.Fprintf(&kids, "%d 0 R ", add(fmt.Sprintf("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents %d 0 R "+
-			"/Resources << /Font << /F 3 0 R >> %s >> %s >>", add(Stream("", content)), p.Resources, p.Page)))
+		const page = "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents %d 0 R " +
+			"/Resources << /Font << /F 3 0 R >> %s >> %s >>"
+		fmt.Fprintf(&kids, "%d 0 R ", add(fmt.Sprintf(page, add(Stream("", content)), p.Resources, p.Page)))
 	}
 	if p.AttachmentName != "" {
-		p.Catalog += fmt.Sprintf(" /Names << /EmbeddedFiles << /Names [(%s) << /Type /Filespec /F (%[1]s) /EF << /F %d 0 R >> >>] >> >>",
-			p.AttachmentName, add(Stream("", p.Attachment)))
+		const names = " /Names << /EmbeddedFiles << /Names " +
+			"[(%s) << /Type /Filespec /F (%[1]s) /EF << /F %d 0 R >> >>] >> >>"
+		p.Catalog += fmt.Sprintf(names, p.AttachmentName, add(Stream("", p.Attachment)))
 	}
 	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + p.Catalog + " >>"
 	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d >>", &kids, len(p.Pages))
@@ -83,7 +85,8 @@ func (p PDF) Bytes() []byte {
 		table = fmt.Appendf(table, "%010d 00000 n \n", len(file))
 		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n", table, len(objects)+1, len(file))
+	const trailer = "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n"
+	return fmt.Appendf(file, trailer, table, len(objects)+1, len(file))
 }
 
 // Office returns an Office file with the part main.xml and further parts. Each of
@@ -100,9 +103,11 @@ func Office(main string, parts map[string]string) []byte {
 	links := ""
 	for _, name := range slices.Sorted(maps.Keys(parts)) {
 		add("in/"+name+".xml", parts[name])
-		links += fmt.Sprintf(`<Relationship Id="%s" Type="%s" Target="%[1]s.xml"/>`, name, kinds+strings.TrimRight(name, "0123456789"))
+		kind := kinds + strings.TrimRight(name, "0123456789")
+		links += fmt.Sprintf(`<Relationship Id="%s" Type="%s" Target="%[1]s.xml"/>`, name, kind)
 	}
-	add("_rels/.rels", `<Relationships><Relationship Id="1" Type="`+kinds+`officeDocument" Target="/in/main.xml"/></Relationships>`)
+	mainLink := `<Relationship Id="1" Type="` + kinds + `officeDocument" Target="/in/main.xml"/>`
+	add("_rels/.rels", "<Relationships>"+mainLink+"</Relationships>")
 	add("in/_rels/main.xml.rels", "<Relationships>"+links+"</Relationships>")
 	add("in/main.xml", main)
 	_ = archive.Close()
@@ -136,7 +141,8 @@ func Compound(streams map[string]string) []byte {
 	store := func(space *[]byte, table *[]uint32, block int, data []byte) uint32 {
 		first := uint32(len(*table))
 		for chunk := range slices.Chunk(data, block) {
-			*space, *table = append(append(*space, chunk...), make([]byte, block-len(chunk))...), append(*table, uint32(len(*table)+1))
+			*space = append(append(*space, chunk...), make([]byte, block-len(chunk))...)
+			*table = append(*table, uint32(len(*table)+1))
 		}
 		(*table)[len(*table)-1] = end
 		return first
@@ -163,8 +169,11 @@ func Compound(streams map[string]string) []byte {
 	}
 	entries[0].Start, entries[0].Size = store(&body, &table, sector, mini), uint64(len(mini))
 	directory, miniStart := store(&body, &table, sector, raw(entries)), store(&body, &table, sector, raw(miniTable))
-	header := slices.Concat([]byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), make([]byte, 16), raw([]uint16{0x3e, 4, 0xfffe, 12, 6, 0, 0, 0}),
-		raw([]uint32{miniStart - directory, 1, directory, 0, sector, miniStart, uint32(len(table)) - miniStart, end, 0, uint32(len(table))}))
+	tableStart := uint32(len(table))
+	header := slices.Concat(
+		[]byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), make([]byte, 16), raw([]uint16{0x3e, 4, 0xfffe, 12, 6, 0, 0, 0}),
+		raw([]uint32{miniStart - directory, 1, directory, 0, sector}),
+		raw([]uint32{miniStart, tableStart - miniStart, end, 0, tableStart}))
 	store(&body, &table, sector, raw(table))
 	return slices.Concat(header, make([]byte, sector-len(header)), body)
 }

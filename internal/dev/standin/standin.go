@@ -43,7 +43,9 @@ func Read(_ context.Context, req *assay.Request) (*assay.Response, error) {
 	answer := map[string]any{}
 	if verdicts := s.Properties["verdicts"].Items; verdicts != nil {
 		for _, path := range verdicts.Properties["path"].Enum {
-			list = append(list, map[string]any{"path": path, "notes": "The page says so.", "score": 0.95, "level": "HIGH", "cleaned": nil})
+			list = append(list, map[string]any{
+				"path": path, "notes": "The page says so.", "score": 0.95, "level": "HIGH", "cleaned": nil,
+			})
 		}
 		answer["verdicts"] = list
 	} else {
@@ -54,7 +56,8 @@ func Read(_ context.Context, req *assay.Request) (*assay.Response, error) {
 		for _, m := range statement.FindAllStringSubmatch(document, -1) {
 			if values[m[1]] == "" {
 				values[m[1]] = m[2]
-				list = append(list, map[string]any{"path": "/" + m[1], "quote": m[0], "confidence": map[string]float64{";": 0.9, "?": 0.4}[m[3]]})
+				confidence := map[string]float64{";": 0.9, "?": 0.4}[m[3]]
+				list = append(list, map[string]any{"path": "/" + m[1], "quote": m[0], "confidence": confidence})
 			}
 		}
 		answer["value"], answer["evidence"] = values, list

@@ -17,8 +17,8 @@ func Released(t testing.TB, file string, offered []string) {
 	}
 	released := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 	without := func(all, some []string) string {
-		rest := slices.DeleteFunc(slices.Sorted(slices.Values(all)), func(s string) bool { return slices.Contains(some, s) })
-		return strings.Join(rest, "\n")
+		inSome := func(s string) bool { return slices.Contains(some, s) }
+		return strings.Join(slices.DeleteFunc(slices.Sorted(slices.Values(all)), inSome), "\n")
 	}
 	if gone := without(released, offered); gone != "" {
 		t.Errorf("these are released, and must keep working:\n%s", gone)

@@ -21,7 +21,8 @@ func Postgres(t testing.TB) string {
 	bin := postgresFolder(t)
 	dir, run := unprivileged(t)
 	command := func(name string, args ...string) *exec.Cmd { return run(filepath.Join(bin, name), args...) }
-	if out, err := command("initdb", "-D", dir, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync").CombinedOutput(); err != nil {
+	initdb := command("initdb", "-D", dir, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+	if out, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 	port := strconv.Itoa(FreePort(t))

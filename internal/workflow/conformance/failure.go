@@ -52,7 +52,8 @@ var failureCases = map[string]func(*world){
 
 	"a timeout and a panic take the error edge": func(w *world) {
 		w.add(flow.Stage("panics", func(context.Context, any) (any, error) { panic("oops") }))
-		for node, want := range map[string]string{"type: hang, timeout: 50ms": `"timeout"`, "type: panics": `"unknown"`} {
+		kinds := map[string]string{"type: hang, timeout: 50ms": `"timeout"`, "type: panics": `"unknown"`}
+		for node, want := range kinds {
 			run := w.start(`{name: caught, nodes: [{id: a, `+node+`}, {id: fine, type: echo},
 		{id: why, type: set, input: "${prev.error.kind}"}],
   edges: [{from: a, to: fine}, {from: a, on: error, to: why}]}`, nil)
@@ -97,8 +98,9 @@ edges: [{from: each, on: each, to: a}, {from: a, to: b}, {from: each, to: go}]`,
 		w.boot()
 		w.NoError(w.tenant.Retry(w.ctx, id))
 		w.output(id, `"kept"`)
-		w.Equal([]int{1, 1, 3, 1},
-			[]int{w.called(id, "each/0/b"), w.called(id, "each/1/a"), w.called(id, "each/1/b"), w.called(id, "each/2/b")})
+		for node, calls := range map[string]int{"each/0/b": 1, "each/1/a": 1, "each/1/b": 3, "each/2/b": 1} {
+			w.Equal(calls, w.called(id, node), node)
+		}
 		w.Equal(dlq.Resolved, w.letter(run.DeadLetter).Status)
 		w.Empty(w.ids(id, flow.StepFilter{Failed: true}))
 		w.kind(assay.KindConflict, w.tenant.Retry(w.ctx, id))
@@ -201,7 +203,8 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 			}
 			return current(ctx).Attempt, nil
 		}))
-		run := w.start(`{name: deploy, nodes: [{id: a, type: echo}, {id: b, type: second}], edges: [{from: a, to: b}]}`, nil)
+		run := w.start(`{name: deploy, nodes: [{id: a, type: echo}, {id: b, type: second}],
+		edges: [{from: a, to: b}]}`, nil)
 		w.until("b has begun", func() bool { return w.called(run, "b") == 1 })
 		w.boot()
 		w.output(run, `1`) // A shutdown spends no attempt.
@@ -216,7 +219,8 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 			<-finish
 			return "whole", ctx.Err()
 		}))
-		run := w.start(`{name: deploy, nodes: [{id: a, type: slow}, {id: b, type: echo}], edges: [{from: a, to: b}]}`, nil)
+		run := w.start(`{name: deploy, nodes: [{id: a, type: slow}, {id: b, type: echo}],
+		edges: [{from: a, to: b}]}`, nil)
 		w.until("a has begun", func() bool { return w.called(run, "a") == 1 })
 		w.shutDown()
 		time.AfterFunc(300*time.Millisecond, func() { close(finish) })
@@ -235,7 +239,8 @@ edges: [{from: each, on: each, to: busy}, {from: each, on: each, to: nap}, {from
 			}
 			return nil, nil
 		}))
-		run := w.wait(w.start(`{name: polite, nodes: [{id: a, type: limited, retry: {attempts: 2, delay: 1ms}}]}`, nil), flow.Succeeded)
+		id := w.start(`{name: polite, nodes: [{id: a, type: limited, retry: {attempts: 2, delay: 1ms}}]}`, nil)
+		run := w.wait(id, flow.Succeeded)
 		w.GreaterOrEqual(run.Ended.Sub(run.Started), 400*time.Millisecond)
 	},
 }

@@ -21,7 +21,9 @@ variables: [{name: greeting, value: Hallo}, {name: mark, value: "."}]
 nodes:
   - {id: a, type: echo, input: {n: "${input.n + 1}", big: "${input.big}"}}
   - {id: b, type: echo}
-  - {id: c, type: set, input: {text: "${vars.greeting} ${input.name}${vars.mark}", n: "${nodes.a.n * prev.n}", tenant: "${run.tenant}"}}
+  - id: c
+    type: set
+    input: {text: "${vars.greeting} ${input.name}${vars.mark}", n: "${nodes.a.n * prev.n}", tenant: "${run.tenant}"}
 edges: [{from: a, to: b}, {from: b, to: c}]`)
 		input := json.RawMessage(`{"n": 2, "name": "${1+1} Müller", "big": 9007199254740993}`)
 		run, err := w.tenant.Start(w.ctx, "values", input, &flow.StartOptions{Variables: map[string]any{"mark": "!"}})
@@ -53,7 +55,8 @@ edges:
   - {from: other, to: small}
   - {from: small, to: both}
   - {from: large, to: both}`
-		for input, want := range map[int]string{1: `{"small":"one"}`, 2: `2`, 3: `{"small":"other"}`, 11: `{"large":11}`} {
+		outputs := map[int]string{1: `{"small":"one"}`, 2: `2`, 3: `{"small":"other"}`, 11: `{"large":11}`}
+		for input, want := range outputs {
 			run := w.start(blueprint, input)
 			w.output(run, want)
 			if input == 11 {
@@ -87,12 +90,17 @@ edges: [{from: fork, to: a}, {from: fork, to: b}, {from: fork, to: last},
 		}))
 		w.output(w.start(`
 name: fork
-nodes: [{id: fork, type: parallel}, {id: a, type: meet, input: x}, {id: b, type: meet, input: y}, {id: both, type: join}]
+nodes:
+  - {id: fork, type: parallel}
+  - {id: a, type: meet, input: x}
+  - {id: b, type: meet, input: y}
+  - {id: both, type: join}
 edges: [{from: fork, to: a}, {from: fork, to: b}, {from: a, to: both}, {from: b, to: both}]`, nil), `{"a":"x","b":"y"}`)
 	},
 
 	"a sub-workflow has its own input and nodes": func(w *world) {
-		w.publish(`{name: double, nodes: [{id: a, type: echo, input: "${input * 2}"}, {id: b, type: set, input: "${nodes.a}"}],
+		w.publish(`{name: double,
+		nodes: [{id: a, type: echo, input: "${input * 2}"}, {id: b, type: set, input: "${nodes.a}"}],
 		edges: [{from: a, to: b}]}`)
 		run := w.start(`
 name: outer
@@ -113,7 +121,8 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 	},
 
 	"a run stays on its version": func(w *world) {
-		const blueprint = `{name: v, nodes: [{id: go, type: wait, settings: {signal: go}}, {id: say, type: set, input: WORD}],
+		const blueprint = `{name: v,
+		nodes: [{id: go, type: wait, settings: {signal: go}}, {id: say, type: set, input: WORD}],
 		edges: [{from: go, to: say}]}`
 		old := w.start(strings.Replace(blueprint, "WORD", "one", 1), nil)
 		newer := w.start(strings.Replace(blueprint, "WORD", "two", 1), nil)
@@ -123,7 +132,8 @@ edges: [{from: a, to: sub}, {from: sub, to: c}]`, 1)
 		pinned, err := w.tenant.Start(w.ctx, "v", nil, &flow.StartOptions{Version: 2})
 		w.NoError(err)
 		w.boot()
-		for run, want := range map[string]string{old: `"one"`, newer: `"two"`, rolledBack.ID: `"one"`, pinned.ID: `"two"`} {
+		words := map[string]string{old: `"one"`, newer: `"two"`, rolledBack.ID: `"one"`, pinned.ID: `"two"`}
+		for run, want := range words {
 			w.signal(run, "", "go", "", "")
 			w.output(run, want)
 		}
@@ -194,6 +204,7 @@ edges: [{from: think, on: "tool:square", to: square}]`, "What is 7 squared?")
 		w.NoError(err)
 		w.Len(said, 4)
 		w.Equal("first", w.step(run, "think").Origin.Tier)
-		w.Equal(assay.Usage{Calls: 3, InputTokens: 20, Cost: 0.5}, w.wait(run, flow.Succeeded).Usage, "the failed call counts too")
+		usage := w.wait(run, flow.Succeeded).Usage
+		w.Equal(assay.Usage{Calls: 3, InputTokens: 20, Cost: 0.5}, usage, "the failed call counts too")
 	},
 }

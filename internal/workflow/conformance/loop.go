@@ -22,7 +22,8 @@ nodes:
   - {id: cells, type: loop, input: "${item}", settings: {window: 2, collect: true}}
   - {id: cell, type: echo, input: "${nodes.row}:${item}"}
   - {id: pick, type: set, input: "${prev.results}"}
-edges: [{from: rows, on: each, to: row}, {from: row, to: cells}, {from: cells, on: each, to: cell}, {from: cells, to: pick}]`
+edges: [{from: rows, on: each, to: row}, {from: row, to: cells},
+  {from: cells, on: each, to: cell}, {from: cells, to: pick}]`
 		w.output(w.start(blueprint, [][]string{{"a", "b"}, {}, {"c"}}),
 			`{"total":3, "succeeded":3, "failed":0, "skipped":0, "results":[["0:a","0:b"], [], ["2:c"]]}`)
 		w.output(w.start(blueprint, []int{}), `{"total":0, "succeeded":0, "failed":0, "skipped":0, "results":[]}`)
@@ -71,7 +72,8 @@ edges: [{from: each, on: each, to: a}]`, numbers(25))
 		w.NoError(json.Unmarshal(w.wait(run, flow.Succeeded).Output, &out))
 		w.Equal([]int{22, 3, 3}, []int{out.Succeeded, out.Failed, len(out.Failures)})
 		w.Equal(flow.Counts{Succeeded: 22, Failed: 3}, w.step(run, "each").Blocks)
-		w.Equal([]string{"each/2/a", "each/12/a", "each/22/a"}, w.ids(run, flow.StepFilter{Parent: "each", Failed: true}))
+		failed := w.ids(run, flow.StepFilter{Parent: "each", Failed: true})
+		w.Equal([]string{"each/2/a", "each/12/a", "each/22/a"}, failed)
 		w.Equal([]string{"each/12/a"}, w.ids(run, flow.StepFilter{Failed: true, After: "each/2/a", Limit: 1}))
 		w.Equal([]string{"each/9", "each/10"}, w.ids(run, flow.StepFilter{Parent: "each", After: "each/8", Limit: 2}))
 		w.ErrorContains(w.step(run, "each/12").Err, "out of order")
@@ -87,7 +89,10 @@ edges: [{from: each, on: each, to: a}]`, numbers(10))
 		for _, item := range all(w, w.tenant.Steps(w.ctx, run, flow.StepFilter{Parent: "each"})) {
 			node, _ := w.tenant.Step(w.ctx, run, item.ID+"/a")
 			w.Equal(cmp.Or(node.Status, flow.Running), item.Status, item.ID)
-			*map[flow.Status]*int{flow.Running: &want.Running, flow.Succeeded: &want.Succeeded, flow.Failed: &want.Failed}[item.Status]++
+			counters := map[flow.Status]*int{
+				flow.Running: &want.Running, flow.Succeeded: &want.Succeeded, flow.Failed: &want.Failed,
+			}
+			*counters[item.Status]++
 		}
 		w.Positive(want.Failed)
 		w.Equal([]any{flow.Failed, want}, []any{w.step(run, "each").Status, w.step(run, "each").Blocks})
@@ -111,7 +116,8 @@ nodes:
   - {id: sum, type: loop, input: []}
   - {id: never, type: echo}
 edges: [{from: load, to: groups}, {from: groups, on: each, to: each}, {from: each, on: each, to: send},
-  {from: groups, to: report}, {from: report, to: sum}, {from: sum, on: each, to: never}]`, [][]int{{0, 1, 2}, {3}, {4, 5}})
+  {from: groups, to: report}, {from: report, to: sum}, {from: sum, on: each, to: never}]`,
+			[][]int{{0, 1, 2}, {3}, {4, 5}})
 		w.Equal(2, w.wait(first, flow.Succeeded).FailedItems)
 		w.publish(`{name: send, nodes: [{id: charge, type: hang}]}`)
 		retry := func(id string) flow.Run {
@@ -131,9 +137,11 @@ edges: [{from: load, to: groups}, {from: groups, on: each, to: each}, {from: eac
 			string(w.step(third.ID, "groups").Output))
 		for node, calls := range map[string]int{
 			"load": 1, "report": 1, "groups/0/each/0/send/run/mail": 1,
-			"groups/0/each/1/send/run/charge": 1, "groups/0/each/1/send/run/mail": 3, "groups/2/each/0/send/run/mail": 3,
+			"groups/0/each/1/send/run/charge": 1,
+			"groups/0/each/1/send/run/mail":   3, "groups/2/each/0/send/run/mail": 3,
 		} {
-			w.Equal([]int{calls, 0}, []int{w.called(first, node), w.called(second.ID, node) + w.called(third.ID, node)}, node)
+			w.Equal(calls, w.called(first, node), node)
+			w.Zero(w.called(second.ID, node)+w.called(third.ID, node), node)
 		}
 		_, err := w.tenant.RetryItems(w.ctx, third.ID)
 		w.kind(assay.KindConflict, err)

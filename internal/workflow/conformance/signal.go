@@ -75,7 +75,8 @@ edges: [{from: gate, to: each}, {from: each, on: each, to: next}, {from: each, t
 		session, err := w.tenant.Session(w.ctx, run, node)
 		w.NoError(err)
 		state, _ := json.Marshal(session.State)
-		w.JSONEq(`{"input": ["Ada"], "item": "Ada", "index": 0, "vars": {"clinic": "Nord"}, "nodes": {"first": 41}}`, string(state))
+		w.JSONEq(`{"input": ["Ada"], "item": "Ada", "index": 0, "vars": {"clinic": "Nord"}, "nodes": {"first": 41}}`,
+			string(state))
 		w.Equal([]any{true, `"Ada"`, "book"}, []any{session.Open, string(session.Input), session.Tools[0].Name})
 
 		w.signal(run, "", flow.SignalStatus, node, `"answered"`)
@@ -102,7 +103,8 @@ edges: [{from: gate, to: each}, {from: each, on: each, to: next}, {from: each, t
 			Messages []assay.Message
 		}
 		w.NoError(json.Unmarshal(w.step(run, node).Output, &out))
-		w.Equal([]any{"answered", 61, 9, "Montag bitte"}, []any{out.Status, out.Result.Seconds, len(out.Messages), out.Messages[0].Text})
+		w.Equal([]any{"answered", 61, 9, "Montag bitte"},
+			[]any{out.Status, out.Result.Seconds, len(out.Messages), out.Messages[0].Text})
 		w.Empty(opened, "the session was opened once")
 		session, err = w.tenant.Session(w.ctx, run, node)
 		w.NoError(err)

@@ -20,7 +20,9 @@ var tenantCases = map[string]func(*world){
 		runs, errs := make([]flow.Run, 8), make([]error, 8)
 		var starts sync.WaitGroup
 		for i := range runs {
-			starts.Go(func() { runs[i], errs[i] = w.tenant.Start(w.ctx, "once", 1, &flow.StartOptions{Key: "order 7"}) })
+			starts.Go(func() {
+				runs[i], errs[i] = w.tenant.Start(w.ctx, "once", 1, &flow.StartOptions{Key: "order 7"})
+			})
 		}
 		starts.Wait()
 		for i := range runs {
@@ -47,7 +49,8 @@ var tenantCases = map[string]func(*world){
 		}
 		starts.Wait()
 		for _, err := range errs {
-			w.True(err == nil || assay.KindOf(err) == assay.KindRateLimit && assay.Wrap(err).RetryAfter > 0, "error: %v", err)
+			toldToWait := assay.KindOf(err) == assay.KindRateLimit && assay.Wrap(err).RetryAfter > 0
+			w.True(err == nil || toldToWait, "error: %v", err)
 		}
 		runs := all(w, w.tenant.Runs(w.ctx, flow.RunFilter{Status: flow.Running}))
 		w.Len(runs, 3)

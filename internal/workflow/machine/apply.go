@@ -241,7 +241,8 @@ func (m *Machine) endBlock(id string, notice Notice) {
 // abortWithin gives up the nodes and blocks below an id.
 func (m *Machine) abortWithin(id string) {
 	prefix := Join(id, "")
-	for _, inner := range m.nodes(func(inner string, n *node) bool { return n.Mode != Abort && strings.HasPrefix(inner, prefix) }) {
+	within := func(inner string, n *node) bool { return n.Mode != Abort && strings.HasPrefix(inner, prefix) }
+	for _, inner := range m.nodes(within) {
 		if m.running[inner] {
 			m.interrupted = append(m.interrupted, inner)
 		}

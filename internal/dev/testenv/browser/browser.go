@@ -49,7 +49,8 @@ func Start(t testing.TB) *Browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program(t)), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true), chromedp.Flag("accept-lang", "en"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("accept-lang", "en"),
 		chromedp.WSURLReadTimeout(2*patience), chromedp.StartTimeout(2*patience))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
@@ -153,7 +154,8 @@ func quote(s string) string {
 // Wait waits until a visible element matches the CSS selector and contains text.
 func (b *Browser) Wait(selector, text string) {
 	b.t.Helper()
-	b.Until(fmt.Sprintf(`[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.textContent.includes(%s))`, quote(selector), quote(text)))
+	const shows = `[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.textContent.includes(%s))`
+	b.Until(fmt.Sprintf(shows, quote(selector), quote(text)))
 }
 
 // Click clicks the first element that matches.
