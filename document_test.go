@@ -10,7 +10,8 @@ import (
 )
 
 func TestDocumentDigestIgnoresOnlyFetchTimesAndWarnings(t *testing.T) {
-	doc := assay.Document{URL: "site", Text: "abcd", Pages: []assay.Page{{URL: "one", End: 2}, {URL: "two", Start: 2, End: 4}}}
+	pages := []assay.Page{{URL: "one", End: 2}, {URL: "two", Start: 2, End: 4}}
+	doc := assay.Document{URL: "site", Text: "abcd", Pages: pages}
 	assert.Equal(t, []string{"one", "two", "site"}, []string{doc.URLAt(1), doc.URLAt(2), doc.URLAt(4)})
 	before := doc.Digest()
 	doc.Pages[0].FetchedAt, doc.Warnings = time.Now(), []assay.Warning{{Message: "a subpage failed"}}

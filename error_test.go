@@ -36,7 +36,9 @@ func TestKindAndTemporary(t *testing.T) {
 }
 
 func TestWrapKeepsTextAndFieldsAndLeavesTheOriginal(t *testing.T) {
-	inner := &assay.Error{Kind: assay.KindRateLimit, Stage: "model", RetryAfter: time.Second, Err: errors.New("slow down")}
+	inner := &assay.Error{
+		Kind: assay.KindRateLimit, Stage: "model", RetryAfter: time.Second, Err: errors.New("slow down"),
+	}
 	outer := assay.Wrap(fmt.Errorf("order 7: %w", inner))
 	outer.Stage = "bill/" + outer.Stage
 	assert.EqualError(t, outer, "bill: order 7: model: rate_limit: slow down")
@@ -46,8 +48,10 @@ func TestWrapKeepsTextAndFieldsAndLeavesTheOriginal(t *testing.T) {
 
 func TestErrorSurvivesJSON(t *testing.T) {
 	want := &assay.Error{
-		Kind: assay.KindParked, Stage: "s", Err: errors.New("why"), RetryAfter: time.Minute, Status: 429, Attempts: 3, Exhausted: true,
-		Usage: assay.Usage{Calls: 3, InputTokens: 9}, ID: "id", Causes: []*assay.Error{{Kind: assay.KindQuota, Stage: "first"}},
+		Kind: assay.KindParked, Stage: "s", Err: errors.New("why"), RetryAfter: time.Minute,
+		Status: 429, Attempts: 3, Exhausted: true,
+		Usage: assay.Usage{Calls: 3, InputTokens: 9}, ID: "id",
+		Causes: []*assay.Error{{Kind: assay.KindQuota, Stage: "first"}},
 	}
 	text, err := json.Marshal(want)
 	require.NoError(t, err)

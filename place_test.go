@@ -30,7 +30,8 @@ func TestPlaceOf(t *testing.T) {
 	doc := placedDocument()
 	total := assay.Box{Page: 1, X0: 0.1, Y0: 0.1999, X1: 0.3, Y1: 0.22}
 	currency := assay.Box{Page: 1, X0: 0.8, Y0: 0.2, X1: 0.9, Y1: 0.22}
-	assert.Equal(t, assay.Place{Page: 1, Boxes: []assay.Box{total, currency}, OCRConfidence: new(0.41)}, doc.PlaceOf(2, 17))
+	assert.Equal(t, assay.Place{Page: 1, Boxes: []assay.Box{total, currency}, OCRConfidence: new(0.41)},
+		doc.PlaceOf(2, 17))
 	assert.Equal(t, assay.Place{Page: 1, Boxes: []assay.Box{currency}, OCRConfidence: new(0.9), Transcribed: true},
 		doc.PlaceOf(14, 30))
 	assert.Equal(t, assay.Place{Attachment: "list.xlsx", Sheet: "May", Cell: "AB7"}, doc.PlaceOf(30, 31))

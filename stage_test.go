@@ -72,7 +72,8 @@ func TestNamedTimesOutNamesAndReports(t *testing.T) {
 		assert.EqualError(t, err, "outer/inner: timeout: interrupted")
 		require.Len(t, events, 2)
 		outer := events[1]
-		assert.Equal(t, []any{"outer", "order-1", time.Second, 2, "error"}, []any{outer.Stage, outer.RunID, outer.Latency, outer.InputSize, outer.Outcome()})
+		assert.Equal(t, []any{"outer", "order-1", time.Second, 2, "error"},
+			[]any{outer.Stage, outer.RunID, outer.Latency, outer.InputSize, outer.Outcome()})
 	})
 }
 
@@ -95,7 +96,8 @@ func (brokenObserver) Observe(context.Context, assay.Event)               { pani
 
 func TestABrokenObserverHarmsNeitherTheWorkNorOtherObservers(t *testing.T) {
 	seen := 0
-	ctx := assay.WithObserver(assay.WithObserver(t.Context(), brokenObserver{}), assay.ObserverFunc(func(context.Context, assay.Event) { seen++ }))
+	counting := assay.ObserverFunc(func(context.Context, assay.Event) { seen++ })
+	ctx := assay.WithObserver(assay.WithObserver(t.Context(), brokenObserver{}), counting)
 	out, err := assay.Named("double", 0, double)(ctx, 21)
 	require.NoError(t, err)
 	assert.Equal(t, []int{42, 1}, []int{out, seen})

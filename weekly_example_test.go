@@ -24,7 +24,8 @@ func Example_weeklyRun() {
 		Lead *string `json:"lead"`
 	}
 	model := assaytest.NewScript(assaytest.Reply(
-		`{"value": {"lead": "Ada Example"}, "evidence": [{"path": "/lead", "quote": "led by Ada Example", "confidence": 0.9}]}`))
+		`{"value": {"lead": "Ada Example"},
+		"evidence": [{"path": "/lead", "quote": "led by Ada Example", "confidence": 0.9}]}`))
 	site := func(*http.Request) (*http.Response, error) {
 		page := strings.NewReader("<html><h1>Moorlicht</h1><p>The project is led by Ada Example.</p></html>")
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(page)}, nil

@@ -55,20 +55,23 @@ func TestErrorTable(t *testing.T) {
 func TestTotalFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cause := errors.New("cut")
-		a := &vendor{err: &assay.Error{Kind: assay.KindServer, Err: cause, Usage: assay.Usage{Calls: 1, InputTokens: 7}}}
+		usage := assay.Usage{Calls: 1, InputTokens: 7}
+		a := &vendor{err: &assay.Error{Kind: assay.KindServer, Err: cause, Usage: usage}}
 		_, err := models(t, nil, chain.Policy{}, a, failing(assay.KindRefused)).Generate(t.Context(), request("hi"))
 		e := asError(t, err)
 		assert.EqualError(t, err, "models: refused: no tier answered: a: server: cut; b: refused: no")
 		assert.ErrorIs(t, err, cause)
 		assert.True(t, assay.Temporary(err))
 		assert.Equal(t, assay.Usage{Calls: 5, InputTokens: 28}, e.Usage)
-		assert.Equal(t, []any{"a", 4, "b", 1}, []any{e.Causes[0].Stage, e.Causes[0].Attempts, e.Causes[1].Stage, e.Causes[1].Attempts})
+		assert.Equal(t, []any{"a", 4, "b", 1},
+			[]any{e.Causes[0].Stage, e.Causes[0].Attempts, e.Causes[1].Stage, e.Causes[1].Attempts})
 	})
 }
 
 func TestOpenBreakersSayHowLongToWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := models(t, nil, chain.Policy{Breaker: &breaker.Options{Cooldown: time.Hour}}, failing(assay.KindQuota), failing(assay.KindAuth))
+		policy := chain.Policy{Breaker: &breaker.Options{Cooldown: time.Hour}}
+		c := models(t, nil, policy, failing(assay.KindQuota), failing(assay.KindAuth))
 		who(t.Context(), c)
 		time.Sleep(time.Minute)
 		_, err := c.Generate(t.Context(), request("hi"))
@@ -136,16 +139,19 @@ func TestTime(t *testing.T) {
 	bubble(t, "a model tier times out after 30 s, or when its provider says", func(t *testing.T) {
 		for said, want := range map[time.Duration]time.Duration{0: 30 * time.Second, time.Hour: time.Hour} {
 			start := time.Now()
-			assert.Equal(t, "timeout", who(t.Context(), models(t, nil, noRetry, &vendor{delay: forever, info: assay.ProviderInfo{Timeout: said}})))
+			silent := &vendor{delay: forever, info: assay.ProviderInfo{Timeout: said}}
+			assert.Equal(t, "timeout", who(t.Context(), models(t, nil, noRetry, silent)))
 			assert.Equal(t, want, time.Since(start))
 		}
 	})
 	bubble(t, "hanging tiers get their share, and then none", func(t *testing.T) {
-		c := models(t, nil, chain.Policy{}, &vendor{delay: forever}, &vendor{delay: forever}, &vendor{delay: time.Second})
+		c := models(t, nil, chain.Policy{},
+			&vendor{delay: forever}, &vendor{delay: forever}, &vendor{delay: time.Second})
 		for i := range 11 {
 			start := time.Now()
 			assert.Equal(t, "c", who(within(t, 10*time.Second), c))
-			assert.Equal(t, map[bool]time.Duration{true: 7 * time.Second, false: time.Second}[i < 10], time.Since(start))
+			want := map[bool]time.Duration{true: 7 * time.Second, false: time.Second}[i < 10]
+			assert.Equal(t, want, time.Since(start))
 		}
 	})
 	bubble(t, "an impatient caller does not open the breaker", func(t *testing.T) {
@@ -192,7 +198,8 @@ func echo(_ context.Context, in int) (int, error) { return in, nil }
 
 func TestAttemptContextEndsWithTheAttempt(t *testing.T) {
 	var kept context.Context
-	c := newChain(t, nil, chain.Tier[int, int]{Name: "a", Model: "m", Run: func(ctx context.Context, _ int) (int, error) { kept = ctx; return 0, nil }})
+	keep := func(ctx context.Context, _ int) (int, error) { kept = ctx; return 0, nil }
+	c := newChain(t, nil, chain.Tier[int, int]{Name: "a", Model: "m", Run: keep})
 	_, err := c.Run(t.Context(), 0)
 	require.NoError(t, err)
 	assert.ErrorIs(t, kept.Err(), context.Canceled)
@@ -235,10 +242,11 @@ func TestDegradedIsSticky(t *testing.T) {
 			{Name: "b", Provider: assaytest.Reply("x"), Equal: equal},
 		}, nil)
 		require.NoError(t, err)
-		outer := newChain(t, nil, chain.Tier[int, label]{Name: "models", Run: func(ctx context.Context, _ int) (label, error) {
+		ask := func(ctx context.Context, _ int) (label, error) {
 			_, err := inner.Generate(ctx, request("hi"))
 			return label{}, err
-		}})
+		}
+		outer := newChain(t, nil, chain.Tier[int, label]{Name: "models", Run: ask})
 		out, origin, err := outer.Do(t.Context(), 0)
 		require.NoError(t, err)
 		assert.Equal(t, assay.Origin{Tier: "b", Model: "scripted", Degraded: !equal, Attempts: 1}, origin)
@@ -274,7 +282,8 @@ func TestBadConfiguration(t *testing.T) {
 }
 
 func protected(t testing.TB) *chain.Chain[int, int] {
-	return newChain(t, nil, chain.Tier[int, int]{Name: "a", Model: "m", Run: echo}, chain.Tier[int, int]{Name: "b", Run: echo})
+	return newChain(t, nil,
+		chain.Tier[int, int]{Name: "a", Model: "m", Run: echo}, chain.Tier[int, int]{Name: "b", Run: echo})
 }
 
 func TestHealthyCallAllocatesLittle(t *testing.T) {

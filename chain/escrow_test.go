@@ -41,7 +41,8 @@ type fleet struct {
 
 func newFleet(opts chain.BudgetOptions) *fleet {
 	f := &fleet{store: memory.NewStore(), opts: opts}
-	f.vendor.text, f.vendor.delay, f.vendor.usage = "ok", 50*time.Millisecond, assay.Usage{InputTokens: 10, OutputTokens: 90}
+	f.vendor.text, f.vendor.delay = "ok", 50*time.Millisecond
+	f.vendor.usage = assay.Usage{InputTokens: 10, OutputTokens: 90}
 	return f
 }
 
@@ -80,7 +81,8 @@ func TestProcessesShareABudget(t *testing.T) {
 				ctx, kill := context.WithCancel(t.Context())
 				defer kill()
 				if i%2 == 0 {
-					time.AfterFunc(time.Duration(random.IntN(8000))*time.Millisecond, func() { link.cut.Store(true); kill() })
+					life := time.Duration(random.IntN(8000)) * time.Millisecond
+					time.AfterFunc(life, func() { link.cut.Store(true); kill() })
 				}
 				for range 3 {
 					all.Go(func() { _, _ = spend(ctx, models, 1<<30) })
@@ -103,7 +105,8 @@ func TestASharedBudget(t *testing.T) {
 		require.NoError(t, budget.Sync(t.Context()))
 		second, budget, _ := f.process(t)
 		require.NoError(t, budget.Sync(t.Context()))
-		assert.Equal(t, []int{6000, 0}, []int{budget.PeriodSpending().Spent.Tokens, budget.PeriodSpending().Reserved.Tokens})
+		period := budget.PeriodSpending()
+		assert.Equal(t, []int{6000, 0}, []int{period.Spent.Tokens, period.Reserved.Tokens})
 		made, err := spend(t.Context(), second, 100)
 		assert.Equal(t, []any{35, assay.KindBudget}, []any{made, assay.KindOf(err)})
 		time.Sleep(asError(t, err).RetryAfter)

@@ -61,15 +61,24 @@ func underFaults(t *testing.T, seed uint64) {
 		}
 		return &assay.Response{Text: req.Messages[0].Text, Usage: used}, nil
 	})
-	budget, err := chain.NewBudget(&chain.BudgetOptions{PerRun: chain.Amount{Tokens: perRun}, PerPeriod: chain.Amount{Tokens: perPeriod}})
+	budget, err := chain.NewBudget(&chain.BudgetOptions{
+		PerRun: chain.Amount{Tokens: perRun}, PerPeriod: chain.Amount{Tokens: perPeriod},
+	})
 	require.NoError(t, err)
 	policy := chain.Policy{
-		Retry: &retry.Policy{Delay: 50 * time.Millisecond}, Breaker: &breaker.Options{Failures: 4, Cooldown: time.Second},
+		Retry:       &retry.Policy{Delay: 50 * time.Millisecond},
+		Breaker:     &breaker.Options{Failures: 4, Cooldown: time.Second},
 		MaxInFlight: 8, RequestsPerMinute: 900, TokensPerMinute: 200_000,
 	}
 	vendors, err := chain.Providers(
-		[]chain.Model{{Name: "a", Provider: fickle, Policy: policy, MaxTokens: 400}, {Name: "b", Provider: fickle, Policy: policy, MaxTokens: 400}},
-		&chain.Options{Budget: budget, Share: seed&1 != 0, Hedge: time.Duration(seed&2) * 150 * time.Millisecond, Recheck: time.Second})
+		[]chain.Model{
+			{Name: "a", Provider: fickle, Policy: policy, MaxTokens: 400},
+			{Name: "b", Provider: fickle, Policy: policy, MaxTokens: 400},
+		},
+		&chain.Options{
+			Budget: budget, Share: seed&1 != 0, Recheck: time.Second,
+			Hedge: time.Duration(seed&2) * 150 * time.Millisecond,
+		})
 	require.NoError(t, err)
 	store := memory.NewStore()
 	c := newChain(t, &chain.Options{Observer: &events, Share: seed&4 != 0},

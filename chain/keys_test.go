@@ -84,7 +84,9 @@ func TestCacheKeys(t *testing.T) {
 	const url = "https://example.com/"
 	doc := assay.Document{
 		URL: url, Title: "Start", Text: "Müller GmbH",
-		Pages:    []assay.Page{{URL: url, Type: "home", FetchedAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), End: 12}},
+		Pages: []assay.Page{
+			{URL: url, Type: "home", FetchedAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), End: 12},
+		},
 		Metadata: []assay.Meta{{Source: "meta", Key: "author", Value: "Müller", URL: url}},
 		Warnings: []assay.Warning{{URL: url, Kind: assay.KindTimeout, Message: "slow"}},
 	}

@@ -34,7 +34,8 @@ func TestCache(t *testing.T) {
 		a := &vendor{text: "good", usage: assay.Usage{InputTokens: 5}, info: assay.ProviderInfo{Model: "big"}}
 		c := newChain(t, nil,
 			chain.Tier[*assay.Request, *assay.Response]{Name: "models", Run: models(t, nil, noRetry, a).Generate},
-			chain.Cache[*assay.Request, *assay.Response]("cache", memory.NewStore(), &chain.CacheOptions[*assay.Request]{MaxAge: 3 * time.Hour}))
+			chain.Cache[*assay.Request, *assay.Response]("cache", memory.NewStore(),
+				&chain.CacheOptions[*assay.Request]{MaxAge: 3 * time.Hour}))
 		p := assay.ProviderFunc(c.Run)
 		require.Equal(t, "a", who(t.Context(), p))
 		a.err = assay.Errorf(assay.KindServer, "no")
@@ -67,7 +68,8 @@ func TestCache(t *testing.T) {
 	})
 	t.Run("a store that is down costs no answer", func(t *testing.T) {
 		var events recorder
-		c := newChain(t, &chain.Options{Observer: &events}, asking(&vendor{}), chain.Cache[int, int]("cache", readOnlyStore{memory.NewStore()}, nil))
+		cache := chain.Cache[int, int]("cache", readOnlyStore{memory.NewStore()}, nil)
+		c := newChain(t, &chain.Options{Observer: &events}, asking(&vendor{}), cache)
 		_, err := c.Run(t.Context(), 1)
 		require.NoError(t, err)
 		assert.Len(t, events.messages(assay.EventWarning), 1)
@@ -75,7 +77,9 @@ func TestCache(t *testing.T) {
 }
 
 func TestManual(t *testing.T) {
-	parking := func(t *testing.T, store assay.Store, p assay.Provider, opts *chain.ManualOptions[int]) (*chain.Chain[int, int], *dlq.Queue) {
+	parking := func(
+		t *testing.T, store assay.Store, p assay.Provider, opts *chain.ManualOptions[int],
+	) (*chain.Chain[int, int], *dlq.Queue) {
 		letters, err := dlq.New(store, nil)
 		require.NoError(t, err)
 		return newChain(t, nil, asking(p), chain.Manual[int, int]("manual", store, opts)), letters
@@ -99,11 +103,13 @@ func TestManual(t *testing.T) {
 	})
 	t.Run("it refuses an input of which JSON would keep nothing", func(t *testing.T) {
 		type hidden struct{ id int }
-		_, err := newChain(t, nil, chain.Manual[hidden, int]("manual", memory.NewStore(), nil)).Run(t.Context(), hidden{7})
+		c := newChain(t, nil, chain.Manual[hidden, int]("manual", memory.NewStore(), nil))
+		_, err := c.Run(t.Context(), hidden{7})
 		assert.ErrorContains(t, err, "no exported fields")
 	})
 	t.Run("a key parks one input once, and hides no other", func(t *testing.T) {
-		c, letters := parking(t, memory.NewStore(), failing(assay.KindServer), &chain.ManualOptions[int]{Key: func(int) string { return "key" }})
+		oneKey := &chain.ManualOptions[int]{Key: func(int) string { return "key" }}
+		c, letters := parking(t, memory.NewStore(), failing(assay.KindServer), oneKey)
 		park := func(in int) string { _, err := c.Run(t.Context(), in); return asError(t, err).ID }
 		first := park(1)
 		assert.Equal(t, first, park(1))
@@ -155,7 +161,8 @@ func TestReplayOfParkedInputs(t *testing.T) {
 	assert.Empty(t, replay().Resolved)
 	assert.Equal(t, []int{20}, delivered)
 
-	_, err = newChain(t, nil, asking(a)).Replay(t.Context(), func(context.Context, chain.Answer[int, int]) error { return nil }, nil)
+	ignore := func(context.Context, chain.Answer[int, int]) error { return nil }
+	_, err = newChain(t, nil, asking(a)).Replay(t.Context(), ignore, nil)
 	assert.ErrorContains(t, err, "manual tier")
 }
 
@@ -177,7 +184,8 @@ func TestOperator(t *testing.T) {
 	expect(c.Enable("b"), "b")
 	expect(c.Enable("a"), "a")
 	assert.ErrorContains(t, c.Force("d"), "only a, b, c")
-	assert.Subset(t, events.messages(assay.EventState), []string{"traffic is forced onto the tier", "breaker open", "breaker closed"})
+	assert.Subset(t, events.messages(assay.EventState),
+		[]string{"traffic is forced onto the tier", "breaker open", "breaker closed"})
 }
 
 func TestOneHostWarns(t *testing.T) {
@@ -195,7 +203,8 @@ func TestHealthAndAlerts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var events recorder
 		a := &vendor{}
-		c := models(t, &chain.Options{Observer: &events, Alerts: chain.Thresholds{Latency: time.Second}}, noRetry, a, &vendor{})
+		opts := &chain.Options{Observer: &events, Alerts: chain.Thresholds{Latency: time.Second}}
+		c := models(t, opts, noRetry, a, &vendor{})
 		for i := range 100 {
 			a.delay = time.Duration(i+1) * time.Millisecond
 			who(t.Context(), c)
@@ -211,7 +220,8 @@ func TestHealthAndAlerts(t *testing.T) {
 			who(t.Context(), c)
 		}
 		h := c.Health()
-		assert.Equal(t, []any{chain.StateOpen, 1.0, 1.0, 1.0, 3}, []any{h.Tiers[0].State, h.Tiers[0].ErrorRate, h.Tiers[1].Share, h.FallbackShare, len(h.Alerts)})
+		assert.Equal(t, []any{chain.StateOpen, 1.0, 1.0, 1.0, 3},
+			[]any{h.Tiers[0].State, h.Tiers[0].ErrorRate, h.Tiers[1].Share, h.FallbackShare, len(h.Alerts)})
 
 		time.Sleep(10 * time.Minute)
 		require.Len(t, c.Health().Alerts, 1, "a tier that is still down keeps its alert")
@@ -228,15 +238,21 @@ func TestHealthAndAlerts(t *testing.T) {
 func TestEvents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var events recorder
-		b := &vendor{text: "yes", delay: time.Second, usage: assay.Usage{InputTokens: 4}, info: assay.ProviderInfo{Vendor: "v", Model: "m"}}
-		who(assay.WithRun(assay.WithObserver(t.Context(), &events), "run"), models(t, nil, noRetry, failing(assay.KindServer), b))
+		b := &vendor{
+			text: "yes", delay: time.Second, usage: assay.Usage{InputTokens: 4},
+			info: assay.ProviderInfo{Vendor: "v", Model: "m"},
+		}
+		ctx := assay.WithRun(assay.WithObserver(t.Context(), &events), "run")
+		who(ctx, models(t, nil, noRetry, failing(assay.KindServer), b))
 		require.Len(t, events.events, 3)
 		failed, answered, whole := events.events[0], events.events[1], events.events[2]
 		assert.Equal(t, assay.KindServer, assay.KindOf(failed.Err))
 		answered.Start, answered.Request, answered.Response = time.Time{}, nil, nil
 		assert.Equal(t, assay.Event{
-			Type: assay.EventAttempt, RunID: "run", Stage: "models", Origin: assay.Origin{Tier: "b", Model: "m", Degraded: true, Attempts: 1},
-			Vendor: "v", Latency: time.Second, InputSize: 2, OutputSize: 3, Usage: assay.Usage{Calls: 1, InputTokens: 4},
+			Type: assay.EventAttempt, RunID: "run", Stage: "models",
+			Origin: assay.Origin{Tier: "b", Model: "m", Degraded: true, Attempts: 1},
+			Vendor: "v", Latency: time.Second, InputSize: 2, OutputSize: 3,
+			Usage: assay.Usage{Calls: 1, InputTokens: 4},
 		}, answered)
 		assert.Equal(t, []any{assay.EventStage, "degraded"}, []any{whole.Type, whole.Outcome()})
 	})

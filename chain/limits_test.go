@@ -50,14 +50,16 @@ func TestPace(t *testing.T) {
 		assert.Equal(t, time.Minute, time.Since(start), "a wait past the share is not begun")
 	})
 	bubble(t, "tokens are paced by what was really used", func(t *testing.T) {
-		c, start := models(t, nil, chain.Policy{TokensPerMinute: 6000}, &vendor{usage: assay.Usage{InputTokens: 3000}}), time.Now()
+		v := &vendor{usage: assay.Usage{InputTokens: 3000}}
+		c, start := models(t, nil, chain.Policy{TokensPerMinute: 6000}, v), time.Now()
 		for range 5 {
 			require.Equal(t, "a", who(t.Context(), c))
 		}
 		assert.InDelta(t, 114, time.Since(start).Seconds(), 1)
 	})
 	bubble(t, "a request above the burst passes, and its unused tokens come back", func(t *testing.T) {
-		c, start := models(t, nil, chain.Policy{TokensPerMinute: 6000}, &vendor{usage: assay.Usage{InputTokens: 10}}), time.Now()
+		v := &vendor{usage: assay.Usage{InputTokens: 10}}
+		c, start := models(t, nil, chain.Policy{TokensPerMinute: 6000}, v), time.Now()
 		for range 5 {
 			_, err := c.Generate(t.Context(), &assay.Request{MaxTokens: 9000})
 			require.NoError(t, err)
@@ -99,7 +101,8 @@ func TestServersWait(t *testing.T) {
 func TestRecheck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := failing(assay.KindQuota), failing(assay.KindQuota)
-		c := models(t, &chain.Options{Recheck: 10 * time.Second}, chain.Policy{Breaker: &breaker.Options{Cooldown: time.Hour}}, a, b)
+		policy := chain.Policy{Breaker: &breaker.Options{Cooldown: time.Hour}}
+		c := models(t, &chain.Options{Recheck: 10 * time.Second}, policy, a, b)
 		for range 35 {
 			who(t.Context(), c)
 			time.Sleep(time.Second)
@@ -130,7 +133,8 @@ func TestBudget(t *testing.T) {
 	bubble(t, "concurrent callers cannot overspend, and are warned once", func(t *testing.T) {
 		var events recorder
 		budget := newBudget(t, chain.BudgetOptions{PerRun: chain.Amount{Tokens: 10_000}})
-		c, err := chain.Providers([]chain.Model{{Name: "a", Provider: greedy, MaxTokens: 900}}, &chain.Options{Budget: budget, Observer: &events})
+		c, err := chain.Providers([]chain.Model{{Name: "a", Provider: greedy, MaxTokens: 900}},
+			&chain.Options{Budget: budget, Observer: &events})
 		require.NoError(t, err)
 		ctx := assay.WithRun(t.Context(), "one")
 		assert.Equal(t, map[string]int{"a": 11, "budget": 89}, together(100, func() string { return who(ctx, c) }))
@@ -143,7 +147,8 @@ func TestBudget(t *testing.T) {
 	})
 	bubble(t, "callers wait for what others only hold", func(t *testing.T) {
 		budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 10_000}})
-		c := models(t, &chain.Options{Budget: budget}, chain.Policy{}, &vendor{delay: time.Second, usage: assay.Usage{InputTokens: 10}})
+		v := &vendor{delay: time.Second, usage: assay.Usage{InputTokens: 10}}
+		c := models(t, &chain.Options{Budget: budget}, chain.Policy{}, v)
 		assert.Equal(t, map[string]int{"a": 20}, together(20, func() string { return who(t.Context(), c) }))
 		assert.Equal(t, 200, budget.PeriodSpending().Spent.Tokens)
 	})
@@ -161,7 +166,8 @@ func TestBudget(t *testing.T) {
 		assert.InDelta(t, 0.6, e.Usage.Cost, 1e-9)
 
 		budget.Charge("", chain.Amount{Cost: 5})
-		free, err := chain.Providers(append(list, chain.Model{Name: "free", Provider: greedy, Price: &chain.Price{}}), &chain.Options{Budget: budget})
+		withFree := append(list, chain.Model{Name: "free", Provider: greedy, Price: &chain.Price{}})
+		free, err := chain.Providers(withFree, &chain.Options{Budget: budget})
 		require.NoError(t, err)
 		assert.Equal(t, "free", who(t.Context(), free))
 		time.Sleep(e.RetryAfter)
@@ -169,14 +175,16 @@ func TestBudget(t *testing.T) {
 	})
 	bubble(t, "an abandoned call is charged its input", func(t *testing.T) {
 		budget := newBudget(t, chain.BudgetOptions{})
-		_, err := models(t, &chain.Options{Budget: budget}, noRetry, &vendor{delay: forever}).Generate(t.Context(), request(strings.Repeat("abc", 1000)))
+		c := models(t, &chain.Options{Budget: budget}, noRetry, &vendor{delay: forever})
+		_, err := c.Generate(t.Context(), request(strings.Repeat("abc", 1000)))
 		require.Error(t, err)
 		assert.InDelta(t, 1000, budget.PeriodSpending().Spent.Tokens, 50)
 	})
 	bubble(t, "nested chains charge and report a call once", func(t *testing.T) {
 		var events recorder
 		opts := &chain.Options{Budget: newBudget(t, chain.BudgetOptions{}), Observer: &events}
-		who(t.Context(), models(t, opts, chain.Policy{}, models(t, opts, chain.Policy{}, &vendor{usage: assay.Usage{InputTokens: 10}})))
+		inner := models(t, opts, chain.Policy{}, &vendor{usage: assay.Usage{InputTokens: 10}})
+		who(t.Context(), models(t, opts, chain.Policy{}, inner))
 		var sum assay.Usage
 		for _, e := range events.events {
 			sum = sum.Add(e.Usage)
@@ -185,7 +193,8 @@ func TestBudget(t *testing.T) {
 		assert.Equal(t, 10, opts.Budget.PeriodSpending().Spent.Tokens)
 	})
 	t.Run("money needs prices", func(t *testing.T) {
-		_, err := chain.Providers([]chain.Model{{Provider: greedy}}, &chain.Options{Budget: newBudget(t, chain.BudgetOptions{PerRun: chain.Amount{Cost: 1}})})
+		budget := newBudget(t, chain.BudgetOptions{PerRun: chain.Amount{Cost: 1}})
+		_, err := chain.Providers([]chain.Model{{Provider: greedy}}, &chain.Options{Budget: budget})
 		assert.ErrorContains(t, err, "price")
 	})
 }

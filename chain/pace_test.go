@@ -141,7 +141,8 @@ func TestTierFindsTheAllowedRate(t *testing.T) {
 			}
 			bubble(t, fmt.Sprint(name, " ", v.latency, v.tells), func(t *testing.T) {
 				v.limit = c.limit()
-				assert.Equal(t, map[string]int{"a": c.calls}, crowd(t.Context(), models(t, nil, chain.Policy{}, v), 1000, c.calls))
+				answers := crowd(t.Context(), models(t, nil, chain.Policy{}, v), 1000, c.calls)
+				assert.Equal(t, map[string]int{"a": c.calls}, answers)
 				used := float64(v.accepted) / (c.perSecond * v.last.Sub(v.born).Seconds())
 				refused := float64(v.refused) / float64(v.refused+v.accepted)
 				t.Logf("used %.3f, refused %.3f", used, refused)
@@ -176,7 +177,8 @@ func TestRateLimitIsNoOutage(t *testing.T) {
 						asked := time.Now()
 						tier := who(t.Context(), c)
 						assert.Contains(t, "ab", tier)
-						assert.Less(t, time.Since(asked), map[bool]time.Duration{true: 14 * s, false: 4 * s}[asked.Sub(start) < 15*s])
+						longest := map[bool]time.Duration{true: 14 * s, false: 4 * s}[asked.Sub(start) < 15*s]
+						assert.Less(t, time.Since(asked), longest)
 					}
 					return ""
 				})
@@ -254,7 +256,8 @@ func TestImpatientCallersShutNobodyOut(t *testing.T) {
 					}
 					a.delay = c.latency
 					require.Zero(t, together(18, func() string { return who(within(t, c.impatient), chained) })["a"])
-					assert.Equal(t, map[string]int{"a": 20}, together(20, func() string { return who(within(t, c.patient), chained) }))
+					answers := together(20, func() string { return who(within(t, c.patient), chained) })
+					assert.Equal(t, map[string]int{"a": 20}, answers)
 					assert.Equal(t, chain.StateUp, chained.Health().Tiers[0].State)
 				})
 			}
@@ -272,7 +275,8 @@ func TestImpatientCallersShutNobodyOut(t *testing.T) {
 	})
 	bubble(t, "a wait that is too long for one caller sends no other away", func(t *testing.T) {
 		c := models(t, nil, chain.Policy{}, &strict{limit: closedBetween(0, 300*ms), tells: true}, &vendor{})
-		assert.Equal(t, []string{"b", "b", "a"}, []string{who(within(t, time.Second), c), who(within(t, time.Second), c), who(t.Context(), c)})
+		assert.Equal(t, []string{"b", "b", "a"},
+			[]string{who(within(t, time.Second), c), who(within(t, time.Second), c), who(t.Context(), c)})
 	})
 }
 
@@ -288,7 +292,8 @@ func TestHedgesHideNothing(t *testing.T) {
 				})
 			}
 			budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 50_000}})
-			c := models(t, &chain.Options{Hedge: time.Second, Budget: budget}, chain.Policy{}, billing(9*time.Second), billing(time.Second))
+			c := models(t, &chain.Options{Hedge: time.Second, Budget: budget}, chain.Policy{},
+				billing(9*time.Second), billing(time.Second))
 			for range 100 {
 				_, _ = c.Generate(t.Context(), &assay.Request{MaxTokens: most})
 			}
@@ -302,7 +307,8 @@ func TestHedgesHideNothing(t *testing.T) {
 		assert.Equal(t, []string{"b", "b"}, []string{who(t.Context(), c), who(t.Context(), c)})
 		assert.Greater(t, opts.Budget.PeriodSpending().Spent.Tokens, 3000, "a timeout is charged the longest reply")
 	})
-	bubble(t, "a primary that is always overtaken raises the alarm, and a hedge that loses does not", func(t *testing.T) {
+	const overtaken = "a primary that is always overtaken raises the alarm, and a hedge that loses does not"
+	bubble(t, overtaken, func(t *testing.T) {
 		a := &vendor{delay: 2 * time.Second}
 		c := models(t, &chain.Options{Hedge: time.Second}, chain.Policy{}, a, &vendor{delay: 2 * time.Second})
 		assert.Equal(t, map[string]int{"a": 20}, crowd(t.Context(), c, 1, 20))

@@ -31,7 +31,8 @@ func TestPrune(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const old = assay.MaxWrites + 10
 		store := memory.NewStore()
-		c := newChain(t, nil, chain.Tier[int, int]{Name: "model", Run: echo}, chain.Cache[int, int]("cache", store, nil))
+		c := newChain(t, nil,
+			chain.Tier[int, int]{Name: "model", Run: echo}, chain.Cache[int, int]("cache", store, nil))
 		ask := func(in int) error { _, err := c.Run(t.Context(), in); return err }
 		for in := range old {
 			require.NoError(t, ask(in))

@@ -66,7 +66,8 @@ func BenchmarkRelay(b *testing.B) {
 			for round := 0; b.Loop(); round++ {
 				for _, i := range [][]int{{0, 1}, {1, 0}}[round%2] {
 					start, got := time.Now(), 0
-					for _, err := range assay.Stream(b.Context(), []assay.Provider{adapter, chained}[i], request("hi")) {
+					p := []assay.Provider{adapter, chained}[i]
+					for _, err := range assay.Stream(b.Context(), p, request("hi")) {
 						if got++; err != nil {
 							b.Fatal(err)
 						}
@@ -75,7 +76,9 @@ func BenchmarkRelay(b *testing.B) {
 					require.Equal(b, pieces+1, got)
 				}
 			}
-			decile := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/10]) }
+			decile := func(all []time.Duration) float64 {
+				return float64(slices.Sorted(slices.Values(all))[len(all)/10])
+			}
 			b.ReportMetric(decile(times[0])/1e3, "µs-alone")
 			b.ReportMetric(decile(times[1])/decile(times[0]), "chain/alone")
 		})

@@ -92,7 +92,9 @@ func TestStreamsAreNeverJoined(t *testing.T) {
 		"then no text":       {list{talk("a1", errCut), &vendor{}}, 0, "a1 !server", "a1 | =b"},
 		"hedge is first":     {list{talk("", 2*s, "a1"), talk("b1", 5*s, "b2")}, s, "b1 b2 =b", ""},
 		"hedge is second":    {list{talk(2*s, "a1", 5*s, "a2"), &vendor{text: "b", delay: 2 * s}}, s, "a1 a2 =a", ""},
-		"hedge is cut":       {list{talk(2*s, "a1"), talk("b1", assay.Errorf(assay.KindRefused, "no"))}, s, "b1 !refused", "b1 | a1 =a"},
+		"hedge is cut": {
+			list{talk(2*s, "a1"), talk("b1", assay.Errorf(assay.KindRefused, "no"))}, s, "b1 !refused", "b1 | a1 =a",
+		},
 		"cut before a hedge": {list{talk("a1", 5*s, errCut), good}, s, "a1 !server", "a1 | b1 b2 =b"},
 	} {
 		bubble(t, name, func(t *testing.T) {
@@ -108,7 +110,8 @@ func TestStreamsAreNeverJoined(t *testing.T) {
 			opts.Restart = true
 			restarting := models(t, &opts, noRetry, c.providers...)
 			assert.Equal(t, c.restarted, heard(t.Context(), restarting, req))
-			assert.Equal(t, c.restarted, heard(t.Context(), models(t, &opts, chain.Policy{}, restarting), req), "nested")
+			outer := models(t, &opts, chain.Policy{}, restarting)
+			assert.Equal(t, c.restarted, heard(t.Context(), outer, req), "nested")
 			assert.NotContains(t, heard(t.Context(), models(t, nil, chain.Policy{}, restarting), req), "|")
 		})
 	}
@@ -122,7 +125,8 @@ func TestStreamsAreNeverJoined(t *testing.T) {
 		a := talk("a1", errCut)
 		restarting := models(t, &chain.Options{Restart: true}, chain.Policy{}, a, good)
 		assert.Equal(t, "a1 | a1 | a1 | a1 | b1 b2 =b", heard(t.Context(), restarting, request("hi")))
-		_, err := models(t, nil, chain.Policy{}, a, good).Stream(t.Context(), request("hi"), func(assay.Piece) error { return nil })
+		ignore := func(assay.Piece) error { return nil }
+		_, err := models(t, nil, chain.Policy{}, a, good).Stream(t.Context(), request("hi"), ignore)
 		assert.ErrorContains(t, err, "a: server: after 2 bytes of the reply: cut")
 		assert.Equal(t, []any{true, int64(5)}, []any{asError(t, err).Exhausted, a.calls.Load()})
 	})
@@ -135,7 +139,8 @@ func TestStreamTimes(t *testing.T) {
 		assert.Equal(t, "a1 a2 =a", heard(within(t, 10*s), c, request("hi")))
 		assert.Equal(t, "b1 =b", heard(within(t, 2*s), c, request("hi")))
 		inner := models(t, nil, noRetry, talk("", forever), talk("b1", 7*s, "b2"))
-		assert.Equal(t, "b1 b2 =b", heard(within(t, 10*s), models(t, nil, chain.Policy{}, inner, talk("c1")), request("hi")))
+		outer := models(t, nil, chain.Policy{}, inner, talk("c1"))
+		assert.Equal(t, "b1 b2 =b", heard(within(t, 10*s), outer, request("hi")))
 	})
 	bubble(t, "pieces have a timeout of their own, and stalls open the breaker", func(t *testing.T) {
 		c, start := models(t, nil, chain.Policy{PieceTimeout: s}, talk(20*s, "a1", forever), talk("b1")), time.Now()
@@ -200,7 +205,8 @@ func TestConsumerIsNotTheVendorsFault(t *testing.T) {
 					consume(t, c)
 				}
 				a := c.Health().Tiers[0]
-				assert.Equal(t, []any{chain.StateUp, 0.0, 0, int64(0)}, []any{a.State, a.ErrorRate, a.InFlight, b.calls.Load()})
+				assert.Equal(t, []any{chain.StateUp, 0.0, 0, int64(0)},
+					[]any{a.State, a.ErrorRate, a.InFlight, b.calls.Load()})
 				assert.Zero(t, budget.PeriodSpending().Reserved)
 				assert.Greater(t, budget.PeriodSpending().Spent.Tokens, 120)
 				assert.Equal(t, "a1 a2 =a", heard(t.Context(), c, request("hi")))
@@ -214,7 +220,8 @@ func TestStreamUsage(t *testing.T) {
 		var events recorder
 		budget := newBudget(t, chain.BudgetOptions{PerPeriod: chain.Amount{Tokens: 10_000}})
 		cut := &assay.Error{Kind: assay.KindServer, Usage: assay.Usage{InputTokens: 7, OutputTokens: 1}}
-		c := models(t, &chain.Options{Budget: budget, Restart: true, Observer: &events}, noRetry, talk("a1", cut), talk(time.Second, "b1", time.Second, "b2"))
+		c := models(t, &chain.Options{Budget: budget, Restart: true, Observer: &events}, noRetry,
+			talk("a1", cut), talk(time.Second, "b1", time.Second, "b2"))
 		reply, err := c.Stream(t.Context(), &assay.Request{MaxTokens: 500}, func(assay.Piece) error { return nil })
 		require.NoError(t, err)
 		assert.Equal(t, assay.Usage{Calls: 2, InputTokens: 17, OutputTokens: 3, Uncounted: 1}, reply.Usage)
@@ -222,6 +229,7 @@ func TestStreamUsage(t *testing.T) {
 		require.Len(t, events.events, 3)
 		assert.Equal(t, []string{"error", "degraded"}, []string{events.events[0].Outcome(), events.events[1].Outcome()})
 		second := events.events[1]
-		assert.Equal(t, []any{"b1b2", true, time.Second, 2 * time.Second}, []any{second.Response.Text, second.Streamed, second.FirstPiece, second.Latency})
+		assert.Equal(t, []any{"b1b2", true, time.Second, 2 * time.Second},
+			[]any{second.Response.Text, second.Streamed, second.FirstPiece, second.Latency})
 	})
 }

@@ -53,10 +53,12 @@ func BenchmarkLoopScales(b *testing.B) {
 	loop := func(items int) (wall, cpu float64) {
 		tenant, stop := onSQLite(b)
 		defer stop()
-		publish(b, tenant, `{name: loop, nodes: [{id: each, type: loop, settings: {window: 100}}, {id: a, type: next}], edges: [{from: each, on: each, to: a}]}`)
+		publish(b, tenant, `{name: loop, nodes: [{id: each, type: loop, settings: {window: 100}}, {id: a, type: next}],
+  edges: [{from: each, on: each, to: a}]}`)
 		start, used := time.Now(), cpuTime()
 		run := finish(b, tenant, "loop", make([]int, items))
-		require.JSONEq(b, fmt.Sprintf(`{"total":%d,"succeeded":%[1]d,"failed":0,"skipped":0}`, items), string(run.Output))
+		want := fmt.Sprintf(`{"total":%d,"succeeded":%[1]d,"failed":0,"skipped":0}`, items)
+		require.JSONEq(b, want, string(run.Output))
 		return time.Since(start).Seconds(), (cpuTime() - used).Seconds()
 	}
 	for b.Loop() {
@@ -78,8 +80,9 @@ func BenchmarkWaitingRuns(b *testing.B) {
 	publish(b, tenant, `{name: wait, nodes: [{id: a, type: wait, timeout: 1d, settings: {signal: go}}]}`)
 	each(b, 10_000, func() error {
 		run, err := tenant.Start(b.Context(), "wait", nil, nil)
-		for step := (flow.Step{}); err == nil && step.Status != flow.Waiting; step, _ = tenant.Step(b.Context(), run.ID, "a") {
+		for step := (flow.Step{}); err == nil && step.Status != flow.Waiting; {
 			time.Sleep(20 * time.Millisecond)
+			step, _ = tenant.Step(b.Context(), run.ID, "a")
 		}
 		return err
 	})

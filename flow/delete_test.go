@@ -60,7 +60,8 @@ func (s *failingAt) Commit(ctx context.Context, writes ...assay.Write) error {
 func TestAnInterruptedPruneIsFinishedByTheNext(t *testing.T) {
 	ctx, store := t.Context(), &failingAt{Store: memory.NewStore()}
 	engine, stop := running(t, store, nil)
-	run := once(t, engine.Tenant(""), `{name: big, nodes: [{id: each, type: loop, settings: {window: 200, on_error: continue}},
+	run := once(t, engine.Tenant(""), `{name: big, nodes: [
+  {id: each, type: loop, settings: {window: 200, on_error: continue}},
   {id: a, type: timer, input: "${item}"}], edges: [{from: each, on: each, to: a}]}`, make([]string, 600))
 	stop()
 	store.left.Store(2)

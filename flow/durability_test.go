@@ -40,17 +40,18 @@ func TestACrashAtAnyCommitRepeatsNoRecordedNode(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			store := memory.NewStore()
 			var tenant *flow.Tenant
-			opts := &flow.Options{Types: []flow.NodeType{flow.Stage("work", func(ctx context.Context, n int) (int, error) {
+			opts := stage("work", func(ctx context.Context, n int) (int, error) {
 				call, _ := flow.Current(ctx)
 				step, _ := tenant.Step(ctx, call.Run, call.Node)
 				assert.NotEqual(t, flow.Succeeded, step.Status, step.ID)
 				time.Sleep(time.Duration(n%23) * time.Millisecond)
 				return n + 1, nil
-			})}}
+			})
 			client, err := flow.New(store, opts)
 			require.NoError(t, err)
 			tenant = client.Tenant("")
-			publish(t, tenant, `{name: w, nodes: [{id: each, type: loop, input: "${1..input}", settings: {window: 60, collect: true}},
+			publish(t, tenant, `{name: w, nodes: [
+  {id: each, type: loop, input: "${1..input}", settings: {window: 60, collect: true}},
   {id: a, type: work}, {id: b, type: work}, {id: sum, type: set, input: "${sum(prev.results)}"}],
   edges: [{from: each, on: each, to: a}, {from: a, to: b}, {from: each, to: sum}]}`)
 			id := start(t, tenant, "w", items)
@@ -75,18 +76,19 @@ func TestAWorkerThatLostItsLeaseStopsAndRecordsNothing(t *testing.T) {
 		store := memory.NewStore()
 		cutOff := &testenv.FaultyStore{Store: store}
 		var stopped atomic.Bool
-		stale, _ := running(t, cutOff, &flow.Options{Types: []flow.NodeType{flow.Stage("work", func(ctx context.Context, _ any) (string, error) {
+		stale, _ := running(t, cutOff, stage("work", func(ctx context.Context, _ any) (string, error) {
 			cutOff.Down.Store(true)
 			<-ctx.Done()
 			stopped.Store(true)
 			time.Sleep(time.Minute)
 			cutOff.Down.Store(false)
 			return "stale", nil
-		})}})
-		publish(t, stale.Tenant(""), `{name: w, nodes: [{id: a, type: work}, {id: go, type: wait, settings: {signal: go}}], edges: [{from: a, to: go}]}`)
+		}))
+		publish(t, stale.Tenant(""), `{name: w, nodes: [{id: a, type: work},
+  {id: go, type: wait, settings: {signal: go}}], edges: [{from: a, to: go}]}`)
 		id := start(t, stale.Tenant(""), "w", nil)
 		synctest.Wait()
-		fresh, _ := running(t, store, &flow.Options{Types: []flow.NodeType{flow.Stage("work", func(context.Context, any) (string, error) { return "fresh", nil })}})
+		fresh, _ := running(t, store, stage("work", func(context.Context, any) (string, error) { return "fresh", nil }))
 		time.Sleep(2 * time.Minute)
 		assert.True(t, stopped.Load())
 		step, err := fresh.Tenant("").Step(t.Context(), id, "a")
@@ -99,14 +101,14 @@ func TestAnOutageOfTheStoreRepeatsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := &testenv.FaultyStore{Store: memory.NewStore()}
 		var calls atomic.Int32
-		engine, _ := running(t, store, &flow.Options{Types: []flow.NodeType{flow.Stage("work", func(context.Context, any) (int32, error) {
+		engine, _ := running(t, store, stage("work", func(context.Context, any) (int32, error) {
 			if calls.Add(1) == 2 {
 				store.Down.Store(true)
 				time.AfterFunc(3*time.Second, func() { store.Down.Store(false) })
 			}
 			store.LoseReplies.Store(1)
 			return calls.Load(), nil
-		})}})
+		}))
 		_, err := engine.Tenant("").Publish(t.Context(), chainOf(t, "work", 4))
 		require.NoError(t, err)
 		assert.JSONEq(t, "4", string(finish(t, engine.Tenant(""), "chain", nil).Output))
@@ -122,11 +124,13 @@ func TestANodeThatKillsItsWorkersEndsInTheDeadLetters(t *testing.T) {
 		for range 4 {
 			view := &mortal{Store: store}
 			view.left.Store(100)
-			engine, stop := running(t, view, &flow.Options{MaxCrashes: 3, Types: []flow.NodeType{flow.Stage("poison", func(context.Context, any) (any, error) {
+			opts := stage("poison", func(context.Context, any) (any, error) {
 				view.left.Store(0)
 				deaths++
 				return nil, nil
-			})}})
+			})
+			opts.MaxCrashes = 3
+			engine, stop := running(t, view, opts)
 			if tenant = engine.Tenant(""); id == "" {
 				id = start(t, tenant, publish(t, tenant, `{name: w, nodes: [{id: a, type: poison}]}`).Workflow, nil)
 			}
@@ -142,7 +146,8 @@ func TestANodeThatKillsItsWorkersEndsInTheDeadLetters(t *testing.T) {
 
 func TestAStepCostsOneCommit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := &testenv.FaultyStore{Store: memory.NewStore(), Before: func(context.Context) { time.Sleep(time.Microsecond) }}
+		pause := func(context.Context) { time.Sleep(time.Microsecond) }
+		store := &testenv.FaultyStore{Store: memory.NewStore(), Before: pause}
 		engine, _ := running(t, store, nil)
 		tenant := engine.Tenant("")
 		_, err := tenant.Publish(t.Context(), chainOf(t, "set", 20))
@@ -164,7 +169,8 @@ func TestAStepCostsOneCommit(t *testing.T) {
 func TestWaitingRunsHoldNoGoroutine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tenant := newTenant(t, &flow.Options{Poll: time.Hour})
-		publish(t, tenant, `{name: w, nodes: [{id: a, type: session}, {id: b, type: timer, input: 30d}], edges: [{from: a, to: b}]}`)
+		publish(t, tenant, `{name: w, nodes: [{id: a, type: session}, {id: b, type: timer, input: 30d}],
+  edges: [{from: a, to: b}]}`)
 		synctest.Wait()
 		before := runtime.NumGoroutine()
 		var id string
@@ -180,8 +186,13 @@ func TestWaitingRunsHoldNoGoroutine(t *testing.T) {
 }
 
 func TestASignalCountsByWhenItWasSent(t *testing.T) {
-	const blueprint = `{name: w, nodes: [{id: a, type: wait, timeout: 1m, settings: {signal: go}}, {id: b, type: wait, settings: {signal: go}},
-  {id: who, type: set, input: "${[nodes.a, nodes.b]}"}], edges: [{from: a, to: who}, {from: a, on: timeout, to: b}, {from: b, to: who}]}`
+	const blueprint = `
+name: w
+nodes:
+  - {id: a, type: wait, timeout: 1m, settings: {signal: go}}
+  - {id: b, type: wait, settings: {signal: go}}
+  - {id: who, type: set, input: "${[nodes.a, nodes.b]}"}
+edges: [{from: a, to: who}, {from: a, on: timeout, to: b}, {from: b, to: who}]`
 	for sent, want := range map[time.Duration]string{30 * time.Second: "[1, null]", 90 * time.Second: "[null, 1]"} {
 		synctest.Test(t, func(t *testing.T) {
 			store := memory.NewStore()
@@ -206,7 +217,8 @@ func TestAQueueWakesWorkersBeforeTheirPoll(t *testing.T) {
 		synctest.Wait()
 		client, err := flow.New(store, opts)
 		require.NoError(t, err)
-		id := start(t, client.Tenant(""), publish(t, client.Tenant(""), `{name: w, nodes: [{id: a, type: set}]}`).Workflow, nil)
+		publish(t, client.Tenant(""), `{name: w, nodes: [{id: a, type: set}]}`)
+		id := start(t, client.Tenant(""), "w", nil)
 		run := wait(t, worker.Tenant(""), id)
 		assert.Less(t, run.Ended.Sub(run.Started), time.Minute)
 	})
@@ -215,7 +227,7 @@ func TestAQueueWakesWorkersBeforeTheirPoll(t *testing.T) {
 func TestAProcessLeavesRunsWhoseTypesItLacks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := memory.NewStore()
-		opts := &flow.Options{Types: []flow.NodeType{flow.Stage("upper", func(_ context.Context, s string) (string, error) { return strings.ToUpper(s), nil })}}
+		opts := stage("upper", func(_ context.Context, s string) (string, error) { return strings.ToUpper(s), nil })
 		able, err := flow.New(store, opts)
 		require.NoError(t, err)
 		publish(t, able.Tenant(""), `{name: w, nodes: [{id: a, type: upper}]}`)

@@ -41,12 +41,14 @@ func TestTenantsSeeOnlyTheirOwn(t *testing.T) {
 	require.NoError(t, own.SetSecret(ctx, "w", "key", "value"))
 	errOf := func(_ any, err error) error { return err }
 	errs := []error{
-		errOf(other.Get(ctx, id)), errOf(other.Wait(ctx, id)), errOf(other.RunBlueprint(ctx, id)), errOf(other.Mermaid(ctx, id)),
+		errOf(other.Get(ctx, id)), errOf(other.Wait(ctx, id)),
+		errOf(other.RunBlueprint(ctx, id)), errOf(other.Mermaid(ctx, id)),
 		errOf(other.Step(ctx, id, "a")), errOf(other.Messages(ctx, id, "a")), errOf(other.Session(ctx, id, "a")),
 		errOf(other.CallTool(ctx, id, "a", assay.ToolCall{Name: "x"})), other.Signal(ctx, id, flow.Signal{Name: "x"}),
 		other.Cancel(ctx, id), other.Retry(ctx, id), other.Delete(ctx, id), other.Activate(ctx, "w", 1),
 		errOf(other.Start(ctx, "w", nil, nil)), errOf(other.Blueprint(ctx, "w", 1)),
-		errOf(own.Get(ctx, "\x00")), errOf(own.Get(ctx, "")), errOf(own.Start(ctx, "w", nil, &flow.StartOptions{Version: 2})),
+		errOf(own.Get(ctx, "\x00")), errOf(own.Get(ctx, "")),
+		errOf(own.Start(ctx, "w", nil, &flow.StartOptions{Version: 2})),
 		own.Signal(ctx, id, flow.Signal{Name: "x", Node: "typo"}),
 	}
 	for _, err := range other.Steps(ctx, id, flow.StepFilter{}) {
@@ -112,7 +114,8 @@ func TestRunsPageNewestFirst(t *testing.T) {
 
 func TestARefusedStartSaysWhenToTryAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		tenant := newTenant(t, &flow.Options{Limits: func(string) flow.Limits { return flow.Limits{StartsPerSecond: 0.5} }})
+		slow := func(string) flow.Limits { return flow.Limits{StartsPerSecond: 0.5} }
+		tenant := newTenant(t, &flow.Options{Limits: slow})
 		publish(t, tenant, `{name: w, nodes: [{id: a, type: set}]}`)
 		for range 3 {
 			_, err := tenant.Start(t.Context(), "w", nil, &flow.StartOptions{Key: "a repeat is free"})
@@ -129,7 +132,8 @@ func TestARefusedStartSaysWhenToTryAgain(t *testing.T) {
 func TestALoopReachesItsRateAndNoMore(t *testing.T) {
 	for _, rate := range []string{"0.5", "7", "400"} {
 		synctest.Test(t, func(t *testing.T) {
-			run := once(t, newTenant(t, nil), `{name: w, nodes: [{id: each, type: loop, settings: {window: 100, rate: `+rate+`}}, {id: a, type: set}],
+			run := once(t, newTenant(t, nil), `{name: w,
+  nodes: [{id: each, type: loop, settings: {window: 100, rate: `+rate+`}}, {id: a, type: set}],
   edges: [{from: each, on: each, to: a}]}`, make([]int, 121))
 			var perSecond float64
 			require.NoError(t, json.Unmarshal([]byte(rate), &perSecond))
@@ -145,8 +149,11 @@ func TestAStageGetsCheckedInput(t *testing.T) {
 		}),
 	}})
 	publish(t, tenant, `{name: w, nodes: [{id: a, type: greet, settings: {Word: "Hi "}}]}`)
-	assert.JSONEq(t, `"Hi Ada"`, string(finish(t, tenant, "w", map[string]any{"name": "Ada", "tags": nil, "extra": 1}).Output))
-	for _, input := range []any{nil, map[string]any{"nme": "Ada"}, map[string]any{"name": nil}, map[string]any{"name": "Ada", "age": 1.5}} {
+	greeted := finish(t, tenant, "w", map[string]any{"name": "Ada", "tags": nil, "extra": 1})
+	assert.JSONEq(t, `"Hi Ada"`, string(greeted.Output))
+	for _, input := range []any{
+		nil, map[string]any{"nme": "Ada"}, map[string]any{"name": nil}, map[string]any{"name": "Ada", "age": 1.5},
+	} {
 		run := finish(t, tenant, "w", input)
 		require.Equal(t, flow.Failed, run.Status, input)
 		assert.Equal(t, assay.KindInvalidInput, run.Err.Kind)
@@ -170,7 +177,8 @@ func TestExpressions(t *testing.T) {
 		`${len(map(1..100000000, #))}`:   `error: memory budget`,
 	} {
 		quoted, _ := json.Marshal(expression)
-		run := once(t, tenant, `{"name": "w", "nodes": [{"id": "a", "type": "set", "input": `+string(quoted)+`}]}`, input)
+		blueprint := `{"name": "w", "nodes": [{"id": "a", "type": "set", "input": ` + string(quoted) + `}]}`
+		run := once(t, tenant, blueprint, input)
 		if message, fails := strings.CutPrefix(want, "error: "); fails {
 			require.NotNil(t, run.Err, expression)
 			assert.ErrorContains(t, run.Err, message)
@@ -207,12 +215,13 @@ func TestAFaultyActorFailsOnlyItsNode(t *testing.T) {
 		"needs a node":        {Add: []flow.Block{{Name: "x", Blueprint: &flow.Blueprint{}}}},
 		"outside the years":   {Wait: &flow.Wait{Until: time.Now().AddDate(9000, 0, 0)}},
 	}
-	tenant := newTenant(t, &flow.Options{MaxBytes: 4000, Types: []flow.NodeType{{Name: "odd", Ports: flow.Ports{Blocks: []string{"do"}},
-		Actor: func(_ context.Context, c *flow.Call) (flow.Result, error) {
-			var name string
-			err := c.Input(&name)
-			return results[name], err
-		}}}})
+	odd := flow.NodeType{Name: "odd", Ports: flow.Ports{Blocks: []string{"do"}}}
+	odd.Actor = func(_ context.Context, c *flow.Call) (flow.Result, error) {
+		var name string
+		err := c.Input(&name)
+		return results[name], err
+	}
+	tenant := newTenant(t, &flow.Options{MaxBytes: 4000, Types: []flow.NodeType{odd}})
 	publish(t, tenant, `{name: w, nodes: [{id: a, type: odd}, {id: b, type: set}], edges: [{from: a, on: do, to: b}]}`)
 	for want := range results {
 		run := finish(t, tenant, "w", want)
@@ -223,19 +232,24 @@ func TestAFaultyActorFailsOnlyItsNode(t *testing.T) {
 
 func TestGrowthIsBounded(t *testing.T) {
 	tenant := newTenant(t, &flow.Options{MaxLiveNodes: 50})
-	assert.ErrorContains(t, once(t, tenant, `{name: self, nodes: [{id: a, type: workflow, settings: {name: self}}]}`, nil).Err, "nested over 20 deep")
-	assert.ErrorContains(t, once(t, tenant, `{name: wide, nodes: [{id: each, type: loop, settings: {window: 99}}, {id: a, type: session}],
-  edges: [{from: each, on: each, to: a}]}`, make([]int, 99)).Err, "over 50 live nodes")
+	deep := once(t, tenant, `{name: self, nodes: [{id: a, type: workflow, settings: {name: self}}]}`, nil)
+	assert.ErrorContains(t, deep.Err, "nested over 20 deep")
+	wide := once(t, tenant, `{name: wide,
+  nodes: [{id: each, type: loop, settings: {window: 99}}, {id: a, type: session}],
+  edges: [{from: each, on: each, to: a}]}`, make([]int, 99))
+	assert.ErrorContains(t, wide.Err, "over 50 live nodes")
 }
 
 func TestDeleteLeavesNothing(t *testing.T) {
 	store := memory.NewStore()
 	engine, _ := running(t, store, nil)
 	tenant := engine.Tenant("")
-	run, err := tenant.Try(t.Context(), parse(t, `{name: w, nodes: [{id: each, type: loop, settings: {window: 100}}, {id: a, type: set}, {id: talk, type: session}],
+	run, err := tenant.Try(t.Context(), parse(t, `{name: w,
+  nodes: [{id: each, type: loop, settings: {window: 100}}, {id: a, type: set}, {id: talk, type: session}],
   edges: [{from: each, on: each, to: a}, {from: each, to: talk}]}`), make([]int, 1100), nil)
 	require.NoError(t, err)
-	require.NoError(t, tenant.Signal(t.Context(), run.ID, flow.Signal{Name: flow.SignalMessage, Data: []byte(`{"text": "hi"}`)}))
+	hello := flow.Signal{Name: flow.SignalMessage, Data: []byte(`{"text": "hi"}`)}
+	require.NoError(t, tenant.Signal(t.Context(), run.ID, hello))
 	require.NoError(t, tenant.Signal(t.Context(), run.ID, flow.Signal{Name: flow.SignalComplete}))
 	wait(t, tenant, run.ID)
 	require.NoError(t, tenant.Delete(t.Context(), run.ID))

@@ -94,7 +94,8 @@ edges:
 	// The telephony side needs only the two ids, and may be another process.
 	node := <-ringing
 	session := must(tenant.Session(ctx, run.ID, node))
-	result := must(tenant.CallTool(ctx, run.ID, node, assay.ToolCall{Name: session.Tools[0].Name, Arguments: `{"day": "Montag"}`}))
+	call := assay.ToolCall{Name: session.Tools[0].Name, Arguments: `{"day": "Montag"}`}
+	result := must(tenant.CallTool(ctx, run.ID, node, call))
 	if err := tenant.Signal(ctx, run.ID, flow.Signal{Name: flow.SignalComplete, Node: node}); err != nil {
 		log.Fatal(err)
 	}

@@ -29,6 +29,11 @@ func running(t testing.TB, store assay.Store, opts *flow.Options) (engine *flow.
 	return engine, stop
 }
 
+// stage returns the options of an engine that has one node type of its own.
+func stage[In, Out any](name string, run func(context.Context, In) (Out, error)) *flow.Options {
+	return &flow.Options{Types: []flow.NodeType{flow.Stage(name, run)}}
+}
+
 func newTenant(t testing.TB, opts *flow.Options) *flow.Tenant {
 	engine, _ := running(t, memory.NewStore(), opts)
 	return engine.Tenant("")

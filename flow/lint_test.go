@@ -14,17 +14,20 @@ import (
 
 func TestTextWhereNoTextFitsIsRefused(t *testing.T) {
 	tenant := newTenant(t, nil)
-	for node, want := range map[string]string{
-		`type: http, input: {url: "${input}", headers: "Authorization: ${input}"}`:            "input/headers: is text, but must be an object",
-		`type: condition, input: "${input} > 5"`:                                              "must be of the type boolean",
-		`type: http, input: {url: "https://${input}", headers: "${input}"}`:                   "",
-		`type: http, input: {url: "${input}", headers: {A: "b ${input}"}, body: "${input}!"}`: "",
+	for _, c := range []struct{ node, want string }{
+		{
+			`type: http, input: {url: "${input}", headers: "Authorization: ${input}"}`,
+			"input/headers: is text, but must be an object",
+		},
+		{`type: condition, input: "${input} > 5"`, "must be of the type boolean"},
+		{`type: http, input: {url: "https://${input}", headers: "${input}"}`, ""},
+		{`type: http, input: {url: "${input}", headers: {A: "b ${input}"}, body: "${input}!"}`, ""},
 	} {
-		err := tenant.Validate(t.Context(), parse(t, `{name: n, nodes: [{id: a, `+node+`}]}`))
-		if want == "" {
-			assert.NoError(t, err, node)
+		err := tenant.Validate(t.Context(), parse(t, `{name: n, nodes: [{id: a, `+c.node+`}]}`))
+		if c.want == "" {
+			assert.NoError(t, err, c.node)
 		} else {
-			assert.ErrorContains(t, err, want, node)
+			assert.ErrorContains(t, err, c.want, c.node)
 		}
 	}
 }
@@ -46,6 +49,7 @@ func TestAnEndlessExpressionEndsWithItsNodesTime(t *testing.T) {
   input: "${count(input, count(input, count(input, all(input, # == 0)) > 0) > 0)}"}]}`, make([]int, 2000))
 	assert.Equal(t, assay.KindTimeout, assay.KindOf(run.Err))
 	run = once(t, tenant, `{name: n, nodes: [{id: a, type: set,
-  input: "${[filter(input, # > 1) | map(# * 2) | sum(), reduce(input, #acc + #index), sortBy(input, -#)]}"}]}`, []int{1, 2, 3})
+  input: "${[filter(input, # > 1) | map(# * 2) | sum(), reduce(input, #acc + #index), sortBy(input, -#)]}"}]}`,
+		[]int{1, 2, 3})
 	assert.JSONEq(t, `[10, 4, [3, 2, 1]]`, string(run.Output))
 }

@@ -33,7 +33,8 @@ func TestASecretIsMaskedAsItIsSent(t *testing.T) {
 			for _, input := range []string{
 				`url: "URL", headers: {Authorization: "Bearer ${vars.token}", X-Key: "${vars.token}"}`,
 				`url: "URL/hook/${vars.token}"`, `url: "URL", query: {key: "${vars.token}"}`,
-				`url: "URL/?key=${vars.token}"`, `url: "http://user:${vars.token}@` + echo.Listener.Addr().String() + `"`,
+				`url: "URL/?key=${vars.token}"`,
+				`url: "http://user:${vars.token}@` + echo.Listener.Addr().String() + `"`,
 			} {
 				run := once(t, tenant, fmt.Sprintf(`{name: call, variables: [{name: token, secret: true}],
 nodes: [{id: a, type: http, input: {method: %s, %s}}]}`, method, strings.Replace(input, "URL", echo.URL, 1)), nil)
@@ -67,7 +68,8 @@ func TestARefusalKeepsItsBody(t *testing.T) {
   edges: [{from: call, on: error, to: why}]}`, nil)
 	assert.JSONEq(t, `"422 plz"`, string(caught.Output))
 	once(t, tenant, `{name: agent, nodes: [{id: agent, type: agent, settings: {tools: [{name: book}]}}, `+call+`],
-  edges: [{from: agent, on: "tool:book", to: call}]}`, map[string]string{"title": "Antrag", "url": "u.example", "text": "Hallo"})
+  edges: [{from: agent, on: "tool:book", to: call}]}`,
+		map[string]string{"title": "Antrag", "url": "u.example", "text": "Hallo"})
 	messages := model.Requests()[1].Messages
 	assert.Equal(t, "title: Antrag\n\nurl: u.example\n\nHallo", messages[0].Text)
 	assert.Contains(t, messages[2].ToolResults[0].Text, "fehlt")

@@ -37,6 +37,7 @@ nodes:
 edges: [{from: read, to: out}]
 `, json.RawMessage(`{"large": 12345678901234567.89}`))
 	require.Equal(t, flow.Succeeded, run.Status, "%v", run.Err)
-	assert.Equal(t, `["DE89370400440532013000","0.30","-0.20","-2.98",0,12345678901234567.89,true,98765432109876543.21]`,
+	assert.Equal(t,
+		`["DE89370400440532013000","0.30","-0.20","-2.98",0,12345678901234567.89,true,98765432109876543.21]`,
 		string(run.Output))
 }

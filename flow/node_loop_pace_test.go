@@ -25,7 +25,9 @@ func paced(rate float64, items int, delay func() time.Duration) (times []time.Ti
 func TestNoSecondExceedsTheRateHoweverLateTurnsCome(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rate := rapid.SampledFrom([]float64{0.3, 1, 2.5, 10, 37, 250}).Draw(t, "rate")
-		delays := rapid.SampledFrom([]time.Duration{0, 0, 0, time.Millisecond, 70 * time.Millisecond, 600 * time.Millisecond, time.Minute})
+		delays := rapid.SampledFrom([]time.Duration{
+			0, 0, 0, time.Millisecond, 70 * time.Millisecond, 600 * time.Millisecond, time.Minute,
+		})
 		times := paced(rate, int(5*rate)+5, func() time.Duration { return delays.Draw(t, "delay") })
 		most := int(rate + max(1, rate/10))
 		for i, at := range times {
@@ -40,7 +42,9 @@ func TestNoSecondExceedsTheRateHoweverLateTurnsCome(t *testing.T) {
 }
 
 func TestLateTurnsKeepMostOfTheRate(t *testing.T) {
-	for delay, least := range map[time.Duration]float64{0: 9.9, 200 * time.Millisecond: 9, 600 * time.Millisecond: 6.5, 5 * time.Second: 1.8} {
+	for delay, least := range map[time.Duration]float64{
+		0: 9.9, 200 * time.Millisecond: 9, 600 * time.Millisecond: 6.5, 5 * time.Second: 1.8,
+	} {
 		times := paced(10, 500, func() time.Duration { return delay })
 		assert.GreaterOrEqual(t, 500/times[499].Sub(times[0]).Seconds(), least, "turns late by %s", delay)
 	}

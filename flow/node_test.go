@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -30,7 +29,8 @@ func TestHTTPNode(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode([]string{r.Method, r.URL.RawQuery, r.Header.Get("X-Key"), r.Header.Get("Idempotency-Key"), string(body)})
+		seen := []string{r.Method, r.URL.RawQuery, r.Header.Get("X-Key"), r.Header.Get("Idempotency-Key"), string(body)}
+		_ = json.NewEncoder(w).Encode(seen)
 	}
 	elsewhere := serve(t, echo)
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +51,8 @@ func TestHTTPNode(t *testing.T) {
 		}
 	})
 	tenant := newTenant(t, &flow.Options{AllowPrivate: true, MaxBytes: 10_000})
-	publish(t, tenant, `{name: w, nodes: [{id: a, type: http, settings: {accept: [404]}}, {id: b, type: set, input: "${prev.body}"}], edges: [{from: a, to: b}]}`)
+	publish(t, tenant, `{name: w, nodes: [{id: a, type: http, settings: {accept: [404]}},
+  {id: b, type: set, input: "${prev.body}"}], edges: [{from: a, to: b}]}`)
 	call := func(path, more string) flow.Run {
 		return finish(t, tenant, "w", json.RawMessage(`{"url": "`+url+path+`", "headers": {"X-Key": "k"}`+more+`}`))
 	}
@@ -80,10 +81,15 @@ func TestWebNodesRefusePrivateAddresses(t *testing.T) {
 
 func TestCrawlExtractClassify(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "<html><body><h1>Projekt Watt</h1><p>Wir erforschen das Wattenmeer an der Nordsee.</p></body></html>")
+		_, _ = io.WriteString(w, "<html><body><h1>Projekt Watt</h1>"+
+			"<p>Wir erforschen das Wattenmeer an der Nordsee.</p></body></html>")
 	})
-	script := assaytest.NewScript(assaytest.Reply(`{"name": "Projekt Watt"}`), assaytest.Reply(`{"reason": "r", "class": "research", "confidence": 0.9}`))
-	model, err := chain.Providers([]chain.Model{{Name: "broke", Provider: assaytest.Fail(assay.KindQuota)}, {Name: "spare", Provider: script}}, nil)
+	script := assaytest.NewScript(
+		assaytest.Reply(`{"name": "Projekt Watt"}`),
+		assaytest.Reply(`{"reason": "r", "class": "research", "confidence": 0.9}`))
+	model, err := chain.Providers([]chain.Model{
+		{Name: "broke", Provider: assaytest.Fail(assay.KindQuota)}, {Name: "spare", Provider: script},
+	}, nil)
 	require.NoError(t, err)
 	crawler, err := crawl.New(&crawl.Options{AllowPrivate: true, Delay: -1})
 	require.NoError(t, err)
@@ -120,5 +126,6 @@ func TestAStageIsMeteredByItsEvents(t *testing.T) {
 func TestAnAgentStopsAtItsTurnLimit(t *testing.T) {
 	tenant := newTenant(t, &flow.Options{Model: assaytest.CallTools(assay.ToolCall{ID: "1", Name: "none"})})
 	run := once(t, tenant, `{name: w, nodes: [{id: a, type: agent, settings: {max_turns: 3}}]}`, "go")
-	assert.True(t, strings.Contains(run.Err.Error(), "max_turns") && run.Usage.Calls == 3, "%v, %+v", run.Err, run.Usage)
+	assert.ErrorContains(t, run.Err, "max_turns")
+	assert.Equal(t, 3, run.Usage.Calls)
 }

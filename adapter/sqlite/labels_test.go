@@ -20,7 +20,8 @@ func TestLabelRowsFollowTheirRecord(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 150 {
 		w := assay.Write{If: assay.IfAny, Record: assay.Record{
-			Kind: "k", Key: "a", Value: []byte("1"), Version: assay.NewVersion(), Time: time.UnixMicro(random.Int64N(2)), Labels: map[string]string{},
+			Kind: "k", Key: "a", Value: []byte("1"), Version: assay.NewVersion(),
+			Time: time.UnixMicro(random.Int64N(2)), Labels: map[string]string{},
 		}}
 		if random.IntN(10) == 0 {
 			w.Op = assay.OpDelete
@@ -36,7 +37,8 @@ func TestLabelRowsFollowTheirRecord(t *testing.T) {
 		require.NoError(t, s.Commit(t.Context(), w))
 		var got string
 		require.NoError(t, s.readers.QueryRow(
-			"SELECT coalesce(group_concat(name || '=' || value || '@' || at || ' ', '' ORDER BY name), '') FROM assay_labels").Scan(&got))
+			"SELECT coalesce(group_concat(name || '=' || value || '@' || at || ' ', '' ORDER BY name), '') "+
+				"FROM assay_labels").Scan(&got))
 		require.Equal(t, want, got)
 	}
 }

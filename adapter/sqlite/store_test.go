@@ -113,7 +113,8 @@ func TestExpiredRecordsAreDeleted(t *testing.T) {
 	w.Record.Expires, w.Record.Labels = time.Now().Add(-time.Hour), map[string]string{"a": "b"}
 	require.NoError(t, open(t, path).Commit(t.Context(), w, put("kept")))
 	var rows int
-	require.NoError(t, hostDB(t, path).QueryRow("SELECT (SELECT count(*) FROM assay_records) + (SELECT count(*) FROM assay_labels)").Scan(&rows))
+	const countRows = "SELECT (SELECT count(*) FROM assay_records) + (SELECT count(*) FROM assay_labels)"
+	require.NoError(t, hostDB(t, path).QueryRow(countRows).Scan(&rows))
 	assert.Equal(t, 1, rows)
 }
 
@@ -124,7 +125,12 @@ func TestOpenRefuses(t *testing.T) {
 	_, err := hostDB(t, newer).Exec("INSERT INTO assay_migrations VALUES (99)")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(text, []byte("not a database, but long enough to look"), 0o600))
-	for path, want := range map[string]string{newer: "upgrade assay", text: "not a database", filepath.Join(dir, "no", "a.db"): "unable to open", "": "path of a file"} {
+	for path, want := range map[string]string{
+		newer:                            "upgrade assay",
+		text:                             "not a database",
+		filepath.Join(dir, "no", "a.db"): "unable to open",
+		"":                               "path of a file",
+	} {
 		_, err := sqlite.Open(t.Context(), path, nil)
 		assert.ErrorContains(t, err, want)
 	}

@@ -41,7 +41,9 @@ func TestASideThatSkipsItsWorkFails(t *testing.T) {
 		"nothing was timed": func(context.Context, *watch, int) error { return nil },
 		"returned 0":        calls(1, func(context.Context, int) (int, error) { return 0, nil }),
 		"not the invoice":   repeated(func() ([]byte, error) { return []byte("{}"), nil }, want.isJSON),
-		"gave no text":      converting([][]byte{nil}, func(context.Context, []byte) (string, error) { return "", nil }),
+		"gave no text": converting([][]byte{nil}, func(context.Context, []byte) (string, error) {
+			return "", nil
+		}),
 		"ran 0 times": working(t.TempDir(), true, func(context.Context, string, func(int)) (*queue, error) {
 			return &queue{submit: idle, work: idle, close: func() error { return nil }}, nil
 		}),

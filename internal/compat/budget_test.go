@@ -30,7 +30,8 @@ var budgetArea = area{
 		}
 		b := sharedBudget(h)
 		h.Equal(chain.Amount{Tokens: 900, Cost: 0.25}, b.PeriodSpending().Spent)
-		models := must(chain.Providers([]chain.Model{{Name: "m", Provider: assaytest.Reply("Moin")}}, &chain.Options{Budget: b}))
+		list := []chain.Model{{Name: "m", Provider: assaytest.Reply("Moin")}}
+		models := must(chain.Providers(list, &chain.Options{Budget: b}))
 		req := &assay.Request{Messages: []assay.Message{{Text: "Hallo"}}, MaxTokens: 200}
 		_, err := models.Generate(assay.WithRun(h.ctx, "order-1"), req)
 		h.Equal(assay.KindBudget, assay.KindOf(err), "the run's spending holds")

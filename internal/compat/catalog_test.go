@@ -31,7 +31,8 @@ func newCatalog(h *host, title string) *catalog.Catalog {
 	fetch := func(*http.Request) (*http.Response, error) {
 		w := httptest.NewRecorder()
 		w.Header().Set("ETag", `"`+title+`"`)
-		_, _ = fmt.Fprintf(w, "<html><body><p>title is %s; host is TU Beispielstadt; lead is Ada Beispiel? city is Beispielstadt?</p>", title)
+		_, _ = fmt.Fprintf(w, "<html><body><p>title is %s; host is TU Beispielstadt; "+
+			"lead is Ada Beispiel? city is Beispielstadt?</p>", title)
 		return w.Result(), nil
 	}
 	return must(catalog.New(h.store, &catalog.Options{
@@ -51,7 +52,8 @@ func extractions(h *host, c *catalog.Catalog) (source string, byField map[string
 
 // askAboutMention links a mention that needs the model, or its cached answer.
 func askAboutMention(h *host, replies ...assay.Provider) normalize.Result {
-	registry := must(normalize.New(h.store, &normalize.Options{Model: assaytest.NewScript(replies...), CacheMaxAge: century}))
+	opts := &normalize.Options{Model: assaytest.NewScript(replies...), CacheMaxAge: century}
+	registry := must(normalize.New(h.store, opts))
 	return must(registry.Link(h.ctx, normalize.Mention{Text: "Technische Hochschule Beispielstadt Nord"}))
 }
 
@@ -59,8 +61,11 @@ var catalogArea = area{
 	name: "catalog",
 	write: func(h *host) {
 		c := newCatalog(h, "Lernraum")
-		tu := must(c.Registry().Add(h.ctx, normalize.Entity{ID: "tu", Type: normalize.Organization, Name: "Technische Universität Beispielstadt"}))
-		old := must(c.Registry().Add(h.ctx, normalize.Entity{ID: "old", Type: normalize.Organization, Name: "Polytechnikum Musterhausen"}))
+		organization := func(id, name string) normalize.Entity {
+			return normalize.Entity{ID: id, Type: normalize.Organization, Name: name}
+		}
+		tu := must(c.Registry().Add(h.ctx, organization("tu", "Technische Universität Beispielstadt")))
+		old := must(c.Registry().Add(h.ctx, organization("old", "Polytechnikum Musterhausen")))
 		must(c.Registry().Merge(h.ctx, old.ID, tu.ID))
 		must(c.Registry().Confirm(h.ctx, tu.ID, "Alte Mühle"))
 		h.Equal(tu.ID, askAboutMention(h, assaytest.Reply(`{"m1": "1"}`)).ID)
@@ -76,7 +81,8 @@ var catalogArea = area{
 		must(c.Wait(h.ctx, must(c.Start(h.ctx, "ada", nil)).ID, nil))
 		stop()
 		source, fields := extractions(h, c)
-		must(c.Decide(h.ctx, "ada", source, "lead", fields["lead"].Revision, catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`"Dr. Ada Beispiel"`)}))
+		edit := catalog.Decision{Action: catalog.Edit, Value: json.RawMessage(`"Dr. Ada Beispiel"`)}
+		must(c.Decide(h.ctx, "ada", source, "lead", fields["lead"].Revision, edit))
 		h.NoError(c.Publish(h.ctx, "ada", func(context.Context) error { return nil }))
 
 		submitting := func(w assay.Write) bool { return w.Record.Kind == "job.state" }
@@ -88,15 +94,17 @@ var catalogArea = area{
 		return map[string]any{
 			"categories": must(c.Categories(h.ctx)), "history": must(c.PromptHistory(h.ctx, "projects.lead")),
 			"source": must(c.Source(h.ctx, source)), "document": must(c.Document(h.ctx, source)), "fields": fields,
-			"published": must(c.PublishedProfile(h.ctx, source)).Fields, "changes": must(c.Changes(h.ctx, catalog.ChangeFilter{})),
-			"runs": must(c.Reports(h.ctx, catalog.ReportFilter{})), "merged": must(c.Registry().Get(h.ctx, "old")),
+			"published": must(c.PublishedProfile(h.ctx, source)).Fields,
+			"changes":   must(c.Changes(h.ctx, catalog.ChangeFilter{})),
+			"runs":      must(c.Reports(h.ctx, catalog.ReportFilter{})), "merged": must(c.Registry().Get(h.ctx, "old")),
 			"publication": must(c.Publication(h.ctx)),
 		}
 	},
 	carryOn: func(h *host) {
 		c := newCatalog(h, "Lernraum KI")
 		h.work(c.Run)
-		h.Equal(1, must(c.Wait(h.ctx, must(c.Reports(h.ctx, catalog.ReportFilter{}))[0].ID, nil)).Changed, "the interrupted run goes on")
+		interrupted := must(c.Reports(h.ctx, catalog.ReportFilter{}))[0]
+		h.Equal(1, must(c.Wait(h.ctx, interrupted.ID, nil)).Changed, "the interrupted run goes on")
 		source, fields := extractions(h, c)
 		h.JSONEq(`"Lernraum KI"`, string(fields["title"].Value))
 		h.JSONEq(`"Dr. Ada Beispiel"`, string(fields["lead"].Value), "the correction survives")

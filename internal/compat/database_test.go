@@ -78,7 +78,8 @@ func (d database) kinds(t *testing.T) (kinds []string) {
 // test sees the same on every day.
 func (d database) expireCaches(t *testing.T) {
 	soon := time.Now().Add(century / 2).UnixMicro()
-	_, err := d.sql.Exec(fmt.Sprintf("UPDATE assay_records SET expires = %d WHERE expires < %d", time.Now().UnixMicro(), soon))
+	const expire = "UPDATE assay_records SET expires = %d WHERE expires < %d"
+	_, err := d.sql.Exec(fmt.Sprintf(expire, time.Now().UnixMicro(), soon))
 	require.NoError(t, err)
 }
 

@@ -62,9 +62,8 @@ func newOffice(h *host, drafts ...assay.Provider) *office {
 		Limits: func(string) flow.Limits { return flow.Limits{ConcurrentRuns: 5} },
 	}))
 	o.Tenant = o.engine.Tenant("acme")
-	server := httptest.NewServer(must(console.New(o.engine, h.store, func(*http.Request) (user, tenant string, err error) {
-		return "ada", "acme", nil
-	}, nil)))
+	ada := func(*http.Request) (user, tenant string, err error) { return "ada", "acme", nil }
+	server := httptest.NewServer(must(console.New(o.engine, h.store, ada, nil)))
 	h.Cleanup(server.Close)
 	o.console = must(console.NewClient(server.URL, nil))
 	return o
@@ -77,7 +76,8 @@ func (o *office) start(h *host, key string) string {
 }
 
 func (o *office) approve(h *host, run string, item int) {
-	h.NoError(o.Signal(h.ctx, run, flow.Signal{Name: "approval", Node: fmt.Sprintf("each/%d/approve", item), Data: json.RawMessage(`"ok"`)}))
+	node := fmt.Sprintf("each/%d/approve", item)
+	h.NoError(o.Signal(h.ctx, run, flow.Signal{Name: "approval", Node: node, Data: json.RawMessage(`"ok"`)}))
 }
 
 // swell enlarges a run's state by the ids of signals that no node reads.
@@ -88,13 +88,17 @@ func swell(h *host, tenant *flow.Tenant, run string, signals int) {
 }
 
 func awaitStep(h *host, tenant *flow.Tenant, run, node string, status flow.Status) {
-	h.until(node+" is "+string(status), func() bool { step, _ := tenant.Step(h.ctx, run, node); return step.Status == status })
+	h.until(node+" is "+string(status), func() bool {
+		step, _ := tenant.Step(h.ctx, run, node)
+		return step.Status == status
+	})
 }
 
 func viewRuns(h *host, tenant *flow.Tenant) map[string]any {
 	runs := map[string]any{}
 	for _, run := range all(tenant.Runs(h.ctx, flow.RunFilter{})) {
-		runs[run.Key] = []any{must(tenant.Get(h.ctx, run.ID)), must(tenant.RunBlueprint(h.ctx, run.ID)), all(tenant.Steps(h.ctx, run.ID, flow.StepFilter{}))}
+		steps := all(tenant.Steps(h.ctx, run.ID, flow.StepFilter{}))
+		runs[run.Key] = []any{must(tenant.Get(h.ctx, run.ID)), must(tenant.RunBlueprint(h.ctx, run.ID)), steps}
 	}
 	return runs
 }
@@ -137,8 +141,11 @@ var flowArea = area{
 	view: func(h *host) map[string]any {
 		o := newOffice(h)
 		return map[string]any{
-			"runs": viewRuns(h, o.Tenant), "versions": all(o.Versions(h.ctx, "approval")), "secrets": must(o.Secrets(h.ctx, "approval")),
-			"draft": must(o.console.Edit(h.ctx, "approval")), "experiment": must(o.console.Experiment(h.ctx, "approval")),
+			"runs":         viewRuns(h, o.Tenant),
+			"versions":     all(o.Versions(h.ctx, "approval")),
+			"secrets":      must(o.Secrets(h.ctx, "approval")),
+			"draft":        must(o.console.Edit(h.ctx, "approval")),
+			"experiment":   must(o.console.Experiment(h.ctx, "approval")),
 			"conversation": must(o.console.Conversation(h.ctx, o.start(h, "waiting"), "draft")),
 		}
 	},
@@ -166,11 +173,13 @@ var flowArea = area{
 var temporalArea = area{
 	name: "temporal",
 	write: func(h *host) {
-		c := must(client.Dial(client.Options{HostPort: testenv.Temporal(h.T), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}))
+		silent := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+		c := must(client.Dial(client.Options{HostPort: testenv.Temporal(h.T), Logger: silent}))
 		defer c.Close()
 		engine := must(temporal.New(h.store, c, &temporal.Options{MaxHistory: 100}))
 		tenant := engine.Tenant("cluster")
-		must(tenant.Publish(h.ctx, must(flow.Parse([]byte(`{name: ask, nodes: [{id: ask, type: wait, settings: {signal: go}}]}`)))))
+		const ask = `{name: ask, nodes: [{id: ask, type: wait, settings: {signal: go}}]}`
+		must(tenant.Publish(h.ctx, must(flow.Parse([]byte(ask)))))
 		run := must(tenant.Start(h.ctx, "ask", nil, &flow.StartOptions{Key: "waiting"})).ID
 		swell(h, tenant, run, 1100) // So large a state goes through the Store.
 		stop := h.work(engine.Run)
@@ -185,7 +194,8 @@ var temporalArea = area{
 	view: func(h *host) map[string]any { return viewRuns(h, must(flow.New(h.store, nil)).Tenant("cluster")) },
 	carryOn: func(h *host) {
 		tenant := must(flow.New(h.store, nil)).Tenant("cluster")
-		unsent := func() int { return must(h.store.Count(h.ctx, assay.Query{Kind: "flow.mail.temporal.assay"}, ""))[""] }
+		mail := assay.Query{Kind: "flow.mail.temporal.assay"}
+		unsent := func() int { return must(h.store.Count(h.ctx, mail, ""))[""] }
 		before := unsent()
 		h.NoError(tenant.Signal(h.ctx, all(tenant.Runs(h.ctx, flow.RunFilter{}))[0].ID, flow.Signal{Name: "go"}))
 		h.Equal(before+1, unsent())

@@ -26,7 +26,8 @@ type shop struct {
 
 func newShop(h *host, unitPrice int, rejected string) *shop {
 	s := &shop{ledger: map[string][]int{}, keys: map[string]string{}}
-	book := job.Effect[int, int]{Name: "book", Enforced: true, Do: func(ctx context.Context, key string, cents int) (int, error) {
+	book := job.Effect[int, int]{Name: "book", Enforced: true}
+	book.Do = func(ctx context.Context, key string, cents int) (int, error) {
 		info, _ := job.Current(ctx)
 		if info.Key == rejected {
 			return 0, assay.Errorf(assay.KindBadRequest, "the ledger rejects %s", key)
@@ -35,7 +36,7 @@ func newShop(h *host, unitPrice int, rejected string) *shop {
 		defer s.mu.Unlock()
 		s.ledger[info.Key], s.keys[info.Key] = append(s.ledger[info.Key], cents), key
 		return cents, nil
-	}}
+	}
 	s.Job = must(job.New(h.store, "invoices", func(ctx context.Context, items int) (int, error) {
 		cents, err := job.Step(ctx, "price", func(context.Context) (int, error) { return items * unitPrice, nil })
 		if err != nil {
@@ -59,7 +60,8 @@ var jobArea = area{
 		s := newShop(h, 100, "dead")
 		stop := h.work(s.Run)
 		must(s.Do(h.ctx, "done", 1))
-		plan := reconcile.Plan{ID: "outage", Owner: "ada", Window: reconcile.Window{From: orderDay, Before: orderDay.Add(24 * time.Hour)}}
+		day := reconcile.Window{From: orderDay, Before: orderDay.Add(24 * time.Hour)}
+		plan := reconcile.Plan{ID: "outage", Owner: "ada", Window: day}
 		unlocking := func(w assay.Write) bool { return w.Record.Kind == "lease.lock" && w.Op == assay.OpDelete }
 		must(newShop(h.dying(unlocking), 100, "").reconciler.Recover(h.ctx, plan))
 		stopChecks := h.work(s.reconciler.Run)
@@ -91,7 +93,8 @@ var jobArea = area{
 		h.Equal(21, must(s.Wait(h.ctx, "queued")))
 		h.Equal(map[string][]int{"dead": {200}, "queued": {21}}, s.ledger)
 		h.ErrorContains(dead.Err, s.keys["dead"], "the idempotency key is the same")
-		h.Equal(reconcile.Succeeded, must(s.reconciler.Recover(h.ctx, reconcile.Plan{ID: "outage", Owner: "ada"})).Status)
+		recovered := must(s.reconciler.Recover(h.ctx, reconcile.Plan{ID: "outage", Owner: "ada"}))
+		h.Equal(reconcile.Succeeded, recovered.Status)
 	},
 }
 

@@ -75,7 +75,8 @@ func TestKeysOfFlows(t *testing.T) {
 	h := newHost(t, memory.NewStore())
 	o := newOffice(h)
 	assert.Equal(t, "1bf305896798de509bbdd20c", must(o.Publish(h.ctx, must(flow.Parse([]byte(approval))))).Digest)
-	assert.Equal(t, "a4376ab288643baf5cc46d70", must(o.Start(h.ctx, "approval", sample, &flow.StartOptions{Key: "k"})).ID)
+	run := must(o.Start(h.ctx, "approval", sample, &flow.StartOptions{Key: "k"}))
+	assert.Equal(t, "a4376ab288643baf5cc46d70", run.ID)
 	assert.Equal(t, `"efd1aea9c660490aff875776"`, string(h.member("flow.run", "digest")))
 }
 

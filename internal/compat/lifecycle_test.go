@@ -59,9 +59,12 @@ var lifecycleArea = area{
 			h.Skip("the first release had none of these")
 		}
 		h.work(engine.Run)
-		h.until("the run is canceled", func() bool { return must(t.Get(h.ctx, runs["canceled"].ID)).Status == flow.Canceled })
+		h.until("the run is canceled", func() bool {
+			return must(t.Get(h.ctx, runs["canceled"].ID)).Status == flow.Canceled
+		})
 		third := must(t.Wait(h.ctx, must(t.RetryItems(h.ctx, runs["first"].RetriedBy)).ID))
-		h.JSONEq(`{"total":2, "succeeded":2, "failed":0, "skipped":0, "results":["posted a", "posted b"]}`, string(third.Output))
+		h.JSONEq(`{"total":2, "succeeded":2, "failed":0, "skipped":0, "results":["posted a", "posted b"]}`,
+			string(third.Output))
 		_, err := t.Start(h.ctx, "idle", nil, nil)
 		h.ErrorContains(err, "archived")
 		h.Equal(2, must(t.Publish(h.ctx, must(flow.Parse([]byte(gone))))).Number, "no version number is used twice")

@@ -45,5 +45,6 @@ func TestRewrittenRecordsKeepWhatANewerReleaseAdded(t *testing.T) {
 			assert.Equal(t, want, bytes.Count(rec.Value, []byte(added)), "%s %s", rec.Kind, rec.Key)
 		}
 	}
-	assert.Subset(t, rewritten, []string{"job.state", "dlq.entry", "flow.run", "flow.step", "catalog.source", "catalog.profile"})
+	assert.Subset(t, rewritten,
+		[]string{"job.state", "dlq.entry", "flow.run", "flow.step", "catalog.source", "catalog.profile"})
 }

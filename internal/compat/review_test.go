@@ -34,7 +34,8 @@ var reviewArea = area{
 	write: func(h *host) {
 		q := h.reviewQueue(nil)
 		for _, key := range []string{"waiting", "finished"} {
-			must(q.Add(h.ctx, key, &assay.Document{Text: "Receipt R-1, total 19 EUR"}, &assay.File{Data: []byte("original")}))
+			receipt := &assay.Document{Text: "Receipt R-1, total 19 EUR"}
+			must(q.Add(h.ctx, key, receipt, &assay.File{Data: []byte("original")}))
 			must(q.Decide(h.ctx, "ada", key, 0, rightTotal))
 		}
 		must(q.Decide(h.ctx, "ada", "finished", 1, acceptAll))

@@ -29,7 +29,8 @@ func TestReleasedRoutesRemain(t *testing.T) {
 		for path, methods := range description.Paths {
 			for method := range methods {
 				if slices.Contains([]string{"get", "post", "put", "patch", "delete"}, method) {
-					routes = append(routes, api+" "+strings.ToUpper(method)+" "+regexp.MustCompile(`\{[^}]*\}`).ReplaceAllString(path, "{}"))
+					pattern := regexp.MustCompile(`\{[^}]*\}`).ReplaceAllString(path, "{}")
+					routes = append(routes, api+" "+strings.ToUpper(method)+" "+pattern)
 				}
 			}
 		}

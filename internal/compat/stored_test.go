@@ -170,7 +170,8 @@ func TestRecord(t *testing.T) {
 			require.True(t, t.Run(e.name+"/"+a.name, func(t *testing.T) { a.write(newHost(t, db.store)) }))
 		}
 		db.expireCaches(t)
-		writeGzip(t, filepath.Join(dir, e.name+".json.gz"), must(json.MarshalIndent(views(newHost(t, db.store)), "", " ")))
+		seen := must(json.MarshalIndent(views(newHost(t, db.store)), "", " "))
+		writeGzip(t, filepath.Join(dir, e.name+".json.gz"), seen)
 		writeGzip(t, filepath.Join(dir, e.file), db.dump())
 	}
 }
@@ -184,7 +185,8 @@ func TestReleasedDatabasesOpenWholeAndCarryOn(t *testing.T) {
 				dir := filepath.Join(stored, release.Name())
 				db := e.open(t, readGzip(t, filepath.Join(dir, e.file)))
 				if release == releases[len(releases)-1] {
-					assert.Subset(t, db.kinds(t), kindsInCode(t), "a new kind of record needs new databases: see -record")
+					assert.Subset(t, db.kinds(t), kindsInCode(t),
+						"a new kind of record needs new databases: see -record")
 				}
 				var want any
 				require.NoError(t, json.Unmarshal(readGzip(t, filepath.Join(dir, e.name+".json.gz")), &want))

@@ -54,8 +54,8 @@ func TestCodeIsCompiled(t *testing.T) {
 		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
 			blocks++
 			excerpt := words(block[1])
-			assert.True(t, slices.ContainsFunc(compiled, func(code string) bool { return strings.Contains(code, excerpt) }),
-				"%s: no Go file holds this block:\n%s", page, block[1])
+			holds := func(code string) bool { return strings.Contains(code, excerpt) }
+			assert.True(t, slices.ContainsFunc(compiled, holds), "%s: no Go file holds this block:\n%s", page, block[1])
 		}
 	}
 	assert.NotZero(t, blocks)
@@ -124,7 +124,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 			var anchors []string
 			for _, h := range heading.FindAllStringSubmatch(pages[target], -1) {
-				anchors = append(anchors, "#"+strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+				words := dropped.ReplaceAllString(strings.ToLower(h[1]), "")
+				anchors = append(anchors, "#"+strings.ReplaceAll(words, " ", "-"))
 			}
 			assert.Contains(t, anchors, m[2], "%s links to %s", page, target)
 		}

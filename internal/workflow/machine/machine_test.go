@@ -27,7 +27,8 @@ func play(t *testing.T, seed uint64, check func(*Machine, Event)) {
 	for round := 0; !m.Over(); round++ {
 		require.Less(t, round, 100_000, "the run does not end")
 		for step, ok := m.Next(); ok; step, ok = m.Next() {
-			require.False(t, slices.ContainsFunc(out, func(s Step) bool { return s.Node == step.Node }), "%s is handed out twice", step.Node)
+			sameNode := func(s Step) bool { return s.Node == step.Node }
+			require.False(t, slices.ContainsFunc(out, sameNode), "%s is handed out twice", step.Node)
 			require.False(t, done[step.Node] && step.Mode == Act, "%s runs after it has finished", step.Node)
 			out = append(out, step)
 		}
