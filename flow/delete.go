@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/assay/assay"
@@ -29,12 +28,14 @@ func (e *Engine) deleteRun(ctx context.Context, row record.Row[runRecord]) error
 	if !r.over() {
 		return wrongStatus(r)
 	}
-	if r.RetriedBy != "" {
-		if retry, err := runs.Find(ctx, e.store, r.RetriedBy); err != nil {
+	for older := r; older.RetriedBy != ""; { // A retry reads the results of all runs before it.
+		retry, err := runs.Find(ctx, e.store, older.RetriedBy)
+		if err != nil {
 			return err
 		} else if retry.Version != "" && !retry.Value.over() {
-			return assay.Errorf(assay.KindConflict, "the run %s still retries its failed items", r.RetriedBy)
+			return assay.Errorf(assay.KindConflict, "the run %s still retries its failed items", retry.Key)
 		}
+		older = &retry.Value
 	}
 	if r.DeadLetter != "" {
 		if err := e.letters.Delete(ctx, r.DeadLetter); err != nil {
@@ -158,26 +159,43 @@ func (t *Tenant) hasOpenRuns(ctx context.Context, workflow string, version int) 
 // checkUnused refuses a workflow that another runs, in its current version or in
 // one with open runs.
 func (t *Tenant) checkUnused(ctx context.Context, workflow string) error {
-	runsIt := func(n Node) bool {
-		var s workflowSettings
-		return n.Type == "workflow" && json.Unmarshal(n.Settings, &s) == nil && s.Name == workflow
-	}
 	for other, err := range t.Workflows(ctx) {
-		for version := other.Latest; err == nil && other.Name != workflow && version > 0; version-- {
-			var row record.Row[Blueprint]
-			row, err = blueprints.Find(ctx, t.e.store, t.versionKey(other.Name, version))
-			if !slices.ContainsFunc(row.Value.Nodes, runsIt) {
-				continue
+		if err != nil {
+			return err
+		}
+		for version := other.Latest; other.Name != workflow && version > 0; version-- {
+			inUse, err := t.reaches(ctx, t.versionKey(other.Name, version), workflow, map[string]bool{})
+			if inUse && version != other.Current {
+				inUse, err = t.hasOpenRuns(ctx, other.Name, version)
 			}
-			var open bool
-			if open, err = t.hasOpenRuns(ctx, other.Name, version); open || version == other.Current {
+			if err != nil {
+				return err
+			} else if inUse {
 				return assay.Errorf(assay.KindConflict,
 					"version %d of the workflow %s runs this one", version, other.Name)
 			}
 		}
-		if err != nil {
-			return err
-		}
 	}
 	return nil
+}
+
+// reaches reports whether the version under a key runs a workflow, itself or through
+// the versions that it pins.
+func (t *Tenant) reaches(ctx context.Context, version, workflow string, seen map[string]bool) (bool, error) {
+	seen[version] = true
+	row, err := blueprints.Find(ctx, t.e.store, version)
+	for _, n := range row.Value.Nodes {
+		var s workflowSettings
+		if n.Type != "workflow" || json.Unmarshal(n.Settings, &s) != nil {
+			continue
+		} else if s.Name == workflow {
+			return true, nil
+		}
+		if pinned := t.versionKey(s.Name, s.Version); s.Version != 0 && !seen[pinned] {
+			if found, err := t.reaches(ctx, pinned, workflow, seen); found || err != nil {
+				return found, err
+			}
+		}
+	}
+	return false, err
 }

@@ -78,3 +78,36 @@ func TestAnInterruptedPruneIsFinishedByTheNext(t *testing.T) {
 		assert.Zero(t, counts[""], kind)
 	}
 }
+
+func TestAnArchivedWorkflowKnowsItsKeysAndStartsNoRetry(t *testing.T) {
+	ctx, tenant := t.Context(), newTenant(t, nil)
+	publish(t, tenant, `{name: w, edges: [{from: each, on: each, to: a}],
+  nodes: [{id: each, type: loop, settings: {on_error: continue}}, {id: a, type: timer, input: "${item}"}]}`)
+	input, order := []string{"never"}, &flow.StartOptions{Key: "order 7"}
+	run, err := tenant.Start(ctx, "w", input, order)
+	require.NoError(t, err)
+	require.Equal(t, 1, wait(t, tenant, run.ID).FailedItems)
+	require.NoError(t, tenant.Archive(ctx, "w", true))
+
+	repeat, err := tenant.Start(ctx, "w", input, order)
+	assert.NoError(t, err)
+	assert.Equal(t, run.ID, repeat.ID)
+	_, err = tenant.Start(ctx, "w", input, &flow.StartOptions{Key: "order 8"})
+	assert.ErrorContains(t, err, "archived")
+	_, err = tenant.RetryItems(ctx, run.ID)
+	assert.ErrorContains(t, err, "archived")
+	require.NoError(t, tenant.Archive(ctx, "w", false))
+	_, err = tenant.RetryItems(ctx, run.ID)
+	assert.NoError(t, err)
+}
+
+func TestAWorkflowStaysWhileAPinnedVersionRunsIt(t *testing.T) {
+	tenant := newTenant(t, nil)
+	publish(t, tenant, `{name: inner, nodes: [{id: a, type: set}]}`)
+	publish(t, tenant, `{name: middle, nodes: [{id: a, type: workflow, settings: {name: inner}}]}`)
+	publish(t, tenant, `{name: middle, nodes: [{id: a, type: set}]}`)
+	publish(t, tenant, `{name: outer, nodes: [{id: a, type: workflow, settings: {name: middle, version: 1}}]}`)
+	require.ErrorContains(t, tenant.DeleteWorkflow(t.Context(), "inner"), "outer runs this one")
+	publish(t, tenant, `{name: outer, nodes: [{id: a, type: workflow, settings: {name: middle}}]}`)
+	assert.NoError(t, tenant.DeleteWorkflow(t.Context(), "inner"))
+}

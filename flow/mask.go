@@ -33,6 +33,24 @@ func (t *turn) hide(secret string) {
 	t.secrets = slices.Compact(t.secrets)
 }
 
+// tokensIn returns what looks like a key in a secret such as a webhook's URL or
+// "Bearer KEY", because a server may answer with that part alone. Plain words and the
+// host are left out: masking them would change ordinary data.
+func tokensIn(secret string) []string {
+	const minToken, maxSecret = 12, 2 << 10
+	if len(secret) > maxSecret {
+		return nil
+	}
+	host := ""
+	if u, err := url.Parse(strings.TrimSpace(secret)); err == nil {
+		host = u.Hostname()
+	}
+	parts := strings.FieldsFunc(secret, func(r rune) bool { return strings.ContainsRune(" /?#&=:@", r) })
+	return slices.DeleteFunc(parts, func(part string) bool {
+		return len(part) < minToken || !strings.ContainsAny(part, "0123456789") || part == host || part == secret
+	})
+}
+
 var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 
 // spellings returns a text as it is, and escaped for URLs, JSON, Go, HTML and base64.
@@ -64,7 +82,11 @@ func spellings(s string) []string {
 
 func (t *turn) maskText(s string) string {
 	for _, secret := range t.secrets {
-		s = strings.ReplaceAll(s, secret, mask)
+		if strings.Contains(mask, secret) { // The masks that are there already stay whole.
+			s = strings.NewReplacer(mask, mask, secret, mask).Replace(s)
+		} else {
+			s = strings.ReplaceAll(s, secret, mask)
+		}
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -73,4 +74,38 @@ func TestARefusalKeepsItsBody(t *testing.T) {
 	messages := model.Requests()[1].Messages
 	assert.Equal(t, "title: Antrag\n\nurl: u.example\n\nHallo", messages[0].Text)
 	assert.Contains(t, messages[2].ToolResults[0].Text, "fehlt")
+}
+
+func TestTheTokenInsideASecretIsMasked(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusNotFound)
+		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		_, _ = fmt.Fprintf(w, "Cannot GET %s with %s%s", r.URL.Path, r.URL.Query().Get("key"), token)
+	}))
+	defer server.Close()
+	tenant := newTenant(t, &flow.Options{AllowPrivate: true})
+	const token = "Zq9xKw7Tm3Ab-5cD"
+	for secret, input := range map[string]string{
+		server.URL + "/notifications/" + token:      `url: "${vars.s}"`,
+		server.URL + "/notifications/?key=" + token: `url: "${vars.s}"`,
+		"Bearer " + token:                           `url: "URL/notifications/", headers: {Authorization: "${vars.s}"}`,
+		token + "#rest":                             `url: "URL/notifications/?key=${vars.s}"`,
+	} {
+		require.NoError(t, tenant.SetSecret(t.Context(), "call", "s", secret))
+		run := once(t, tenant, `{name: call, variables: [{name: s, secret: true}],
+  nodes: [{id: a, type: http, input: {`+strings.Replace(input, "URL", server.URL, 1)+`}}]}`, nil)
+		require.ErrorContains(t, run.Err, "Cannot GET /notifications/", "plain words stay")
+		assert.Contains(t, run.Err.Error(), server.Listener.Addr().String(), "so does the host")
+		assert.NotContains(t, run.Err.Error(), token, secret)
+	}
+}
+
+func TestAMaskIsNotMaskedAgain(t *testing.T) {
+	tenant := newTenant(t, stage("login", func(_ context.Context, password string) (any, error) {
+		return nil, fmt.Errorf("%s is wrong", password)
+	}))
+	require.NoError(t, tenant.SetSecret(t.Context(), "w", "s", "secret"))
+	run := once(t, tenant, `{name: w, variables: [{name: s, secret: true}],
+  nodes: [{id: a, type: login, input: "${vars.s}"}]}`, nil)
+	assert.EqualError(t, run.Err.Err, "[secret] is wrong")
 }

@@ -119,6 +119,9 @@ func (s *loopState) items(t *turn) (items []json.RawMessage, err error) {
 	if s.Redo = t.earlier.Status == Succeeded; s.Redo {
 		return t.redoItems()
 	}
+	if err := t.keepItems(); err != nil {
+		return nil, err
+	}
 	raw, err := t.input() // Checking it against the schema would decode every item.
 	if err != nil {
 		return nil, err

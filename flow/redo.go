@@ -20,7 +20,8 @@ import (
 // in or after the loop: the new run takes its result over.
 //
 // A second call returns the same new run, on which RetryItems can be called in turn.
-// A run without failed items, or with another status, gives [assay.KindConflict].
+// A run without failed items, with another status or of an archived workflow gives
+// [assay.KindConflict].
 func (t *Tenant) RetryItems(ctx context.Context, id string) (Run, error) {
 	var retry string
 	err := record.Retry(ctx, maxTries, func() error {
@@ -60,6 +61,8 @@ func (t *Tenant) newRetry(ctx context.Context, row record.Row[runRecord]) (*runR
 			return nil, nil, err
 		}
 		v.Digest = strings.TrimPrefix(old.Driver.Plan, key(old.ID, ""))
+	} else if w, err := t.Workflow(ctx, old.Workflow); err != nil || w.Archived {
+		return nil, nil, cmp.Or(err, w.refusal())
 	}
 	r, b, err := t.newRun(ctx, v, draft, input, &StartOptions{})
 	if err != nil {
@@ -99,7 +102,12 @@ func (t *turn) repeatable() (bool, error) {
 	return true, nil
 }
 
-// recall sets t.earlier.
+// finished reports whether the node has ended by taking a port.
+func (r *stepRecord) finished() bool { return r.Status == Succeeded || r.Branch == OnError }
+
+// recall sets t.earlier to the step of the latest run in which the node has finished,
+// or else has begun. That may be several retries back, since an item that fails again
+// can do so before all its results are taken over.
 func (t *turn) recall() error {
 	row, err := t.x.runRow(t.ctx)
 	if err != nil || row.Value.RetryOf == "" {
@@ -108,15 +116,41 @@ func (t *turn) recall() error {
 	if ok, err := t.repeatable(); !ok {
 		return err
 	}
-	old, err := steps.Find(t.ctx, t.x.store, stepKey(row.Value.RetryOf, t.step.Node))
-	t.earlier = earlier{row.Value.RetryOf, row.Value.KeysOf, old.Value}
-	return err
+	for run := row.Value.RetryOf; run != ""; {
+		old, err := steps.Find(t.ctx, t.x.store, stepKey(run, t.step.Node))
+		if err != nil {
+			return err
+		}
+		if t.earlier.ID == "" || old.Value.finished() {
+			t.earlier = earlier{run, row.Value.KeysOf, old.Value}
+		}
+		if old.Value.finished() || run == row.Value.KeysOf {
+			break
+		}
+		if run, err = t.x.retried(t.ctx, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retried returns the run whose items a run has retried, or "" if that is gone.
+func (e *Engine) retried(ctx context.Context, run string) (string, error) {
+	newer, err := runs.Find(ctx, e.store, run)
+	if err != nil || newer.Value.RetryOf == "" {
+		return "", err
+	}
+	older, err := runs.Find(ctx, e.store, newer.Value.RetryOf)
+	if older.Value.RetriedBy != run || older.Value.Deleting { // Its key may have started another since.
+		return "", err
+	}
+	return older.Key, nil
 }
 
 // reuse ends the node with its earlier result, if it has one and holds no failed item.
 func (t *turn) reuse() (reused bool, err error) {
 	old := &t.earlier
-	if t.step.Turn > 0 || old.Status != Succeeded && old.Branch != OnError {
+	if t.step.Turn > 0 || !old.finished() {
 		return false, nil
 	}
 	if old.Status == Succeeded && repeats(old.Type) {
@@ -177,6 +211,16 @@ func (t *turn) redoItems() (items []json.RawMessage, err error) {
 		items = append(items, fmt.Appendf(nil, "[%s,%s]", name, item))
 	}
 	return items, nil
+}
+
+// keepItems gives a loop that was interrupted the input that it had then. Its items are
+// matched by index, and a retried loop before it may now give another list.
+func (t *turn) keepItems() (err error) {
+	if t.earlier.Blocks != (Counts{}) {
+		t.given, err = t.read(t.earlier.input())
+		t.shown = t.given
+	}
+	return err
 }
 
 // earlierOutput returns the output of a loop that has ended before, as if its failed

@@ -85,11 +85,17 @@ func (t *Tenant) Start(ctx context.Context, workflow string, input any, opts *St
 	}
 	if err != nil {
 		return Run{}, err
-	} else if w.Archived {
-		return Run{}, assay.Errorf(assay.KindConflict, "the workflow %s is archived", workflow)
 	}
 	v := Version{Workflow: workflow, Number: cmp.Or(o.Version, w.Current)}
-	return t.start(ctx, v, nil, input, o)
+	return t.start(ctx, v, nil, input, o, w.refusal())
+}
+
+// refusal says why the workflow takes no new run, or is nil.
+func (w Workflow) refusal() error {
+	if w.Archived {
+		return assay.Errorf(assay.KindConflict, "the workflow %s is archived", w.Name)
+	}
+	return nil
 }
 
 // Try is like [Tenant.Start] for a blueprint that is not published. Its nodes
@@ -101,10 +107,13 @@ func (t *Tenant) Try(ctx context.Context, draft *Blueprint, input any, opts *Sta
 		return Run{}, err
 	}
 	v := Version{Workflow: draft.Name, Digest: digest(string(data))}
-	return t.start(ctx, v, draft, input, cmp.Or(opts, &StartOptions{}))
+	return t.start(ctx, v, draft, input, cmp.Or(opts, &StartOptions{}), nil)
 }
 
-func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions) (Run, error) {
+// start returns refusal, if there is one, unless the start repeats a key.
+func (t *Tenant) start(
+	ctx context.Context, v Version, draft *Blueprint, input any, o *StartOptions, refusal error,
+) (Run, error) {
 	r, b, err := t.newRun(ctx, v, draft, input, o)
 	if err != nil {
 		return Run{}, err
@@ -127,6 +136,9 @@ func (t *Tenant) start(ctx context.Context, v Version, draft *Blueprint, input a
 				r = &row.Value
 				return nil
 			}
+		}
+		if refusal != nil {
+			return refusal
 		}
 		all := batch{writes: slices.Clone(b.writes), err: b.err}
 		if err := t.takeSlot(ctx, limits, r, &all); err != nil {

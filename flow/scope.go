@@ -141,6 +141,9 @@ func (t *turn) variable(name string) (json.RawMessage, error) {
 		return nil, invalidf("the secret %s is not set", name)
 	}
 	t.hide(row.Value)
+	for _, token := range tokensIn(row.Value) {
+		t.hide(token)
+	}
 	return json.Marshal(row.Value)
 }
 
