@@ -50,7 +50,7 @@ func newShop(h *host, unitPrice int, rejected string) *shop {
 		}
 	}
 	s.reconciler = must(reconcile.New(h.store, s.Job, reconcile.Sides[int]{Source: orders, Target: orders},
-		&reconcile.Options{Start: orderDay.AddDate(0, 0, -100), Every: 200 * 24 * time.Hour, Lease: 2 * time.Second}))
+		&reconcile.Options{Start: orderDay.AddDate(0, 0, -100), Every: 200 * 24 * time.Hour}))
 	return s
 }
 
