@@ -39,10 +39,12 @@ func Calibrate[T any](
 	ctx context.Context, e *extract.Extractor[T], examples []Example, opts *CalibrateOptions,
 ) (*extract.Calibration, error) {
 	o := *cmp.Or(opts, &CalibrateOptions{})
-	goal := certify.Goal{Precision: cmp.Or(o.Precision, 0.95), Confidence: cmp.Or(o.Confidence, 0.95), Without: o.Without}
+	goal := certify.Goal{
+		Precision: cmp.Or(o.Precision, 0.95), Confidence: cmp.Or(o.Confidence, 0.95), Without: o.Without,
+	}
 	if !(goal.Precision > 0 && goal.Precision < 1 && goal.Confidence >= 0.5 && goal.Confidence < 1) {
-		return nil, invalid(errors.New("the precision must lie between 0 and 1, and the confidence between 0.5 and 1: " +
-			"no number of labels proves 100%"))
+		return nil, invalid(errors.New("the precision must lie between 0 and 1, " +
+			"and the confidence between 0.5 and 1: no number of labels proves 100%"))
 	}
 	if o.Run.Calibration = nil; e != nil {
 		e = e.WithSignals()
@@ -202,6 +204,7 @@ func (t *tally) measured(goal certify.Goal) extract.Measured {
 	rounded := func(x float64) float64 { return math.Floor(x*1e4) / 1e4 }
 	return extract.Measured{
 		Values: t.Values, Accepted: accepted.Of, Right: accepted.Hits, Absent: t.Absent, AbsentWrong: t.AbsentWrong,
-		Coverage: rounded(valueOr0(ratio(accepted.Of, t.Values))), Bound: rounded(t.precision.Lower(1 - goal.Confidence)),
+		Coverage: rounded(valueOr0(ratio(accepted.Of, t.Values))),
+		Bound:    rounded(t.precision.Lower(1 - goal.Confidence)),
 	}
 }

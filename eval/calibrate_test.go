@@ -67,7 +67,8 @@ func (c *clerk) Generate(_ context.Context, req *assay.Request) (*assay.Response
 	resp := &assay.Response{Origin: assay.Origin{Model: c.name}}
 	if task := req.Messages[1].Text; strings.HasPrefix(task, "Find") {
 		c.again.Add(1)
-		resp.Text = `{"value":"` + map[bool]string{true: truth.Owner, false: truth.Place}[strings.Contains(task, "owner")] + `"}`
+		value := map[bool]string{true: truth.Owner, false: truth.Place}[strings.Contains(task, "owner")]
+		resp.Text = `{"value":"` + value + `"}`
 		return resp, nil
 	}
 	c.calls.Add(1)
@@ -79,7 +80,9 @@ func (c *clerk) Generate(_ context.Context, req *assay.Request) (*assay.Response
 		}
 		resp.Text += field[0] + value + `"`
 		if req.TokenProbs && !c.noTokens {
-			resp.Tokens = append(resp.Tokens, assay.Token{Start: len(resp.Text) - 5, End: len(resp.Text), LogProb: -math.Log1p(math.Exp(-odds))})
+			resp.Tokens = append(resp.Tokens, assay.Token{
+				Start: len(resp.Text) - 5, End: len(resp.Text), LogProb: -math.Log1p(math.Exp(-odds)),
+			})
 		}
 	}
 	resp.Text += "}"
@@ -99,10 +102,12 @@ func TestACalibrationKeepsItsPromiseOnOtherDocuments(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 400, model.calls.Load(), "it works from the stored results")
 	cal := must(extract.ParseCalibration(must(json.Marshal(made))))
-	assert.Equal(t, []int{150, 250, 500}, []int{cal.Certificates[0].Fitted, cal.Certificates[0].Tested, cal.Certificates[0].All.Values})
+	assert.Equal(t, []int{150, 250, 500},
+		[]int{cal.Certificates[0].Fitted, cal.Certificates[0].Tested, cal.Certificates[0].All.Values})
 
 	var expected float64
-	live := must(eval.Run(t.Context(), lean(model, extract.Options{Calibration: cal}), tickets(1000, 500), &eval.Options{
+	calibrated := lean(model, extract.Options{Calibration: cal})
+	live := must(eval.Run(t.Context(), calibrated, tickets(1000, 500), &eval.Options{
 		Progress: func(p eval.Progress) {
 			for _, f := range p.Result.Fields {
 				expected += *f.Confidence
@@ -114,22 +119,27 @@ func TestACalibrationKeepsItsPromiseOnOtherDocuments(t *testing.T) {
 	assert.Greater(t, *live.Coverage, 0.6)
 	assert.InDelta(t, live.Right, expected, 30, "the confidence is a probability")
 
-	recorded := must(eval.Run(t.Context(), lean(model, extract.Options{}), tickets(1000, 500), &eval.Options{Calibration: cal})).All
+	recorded := must(eval.Run(t.Context(), lean(model, extract.Options{}), tickets(1000, 500),
+		&eval.Options{Calibration: cal})).All
 	assert.Equal(t, live, recorded)
 
 	t.Run("and covers nothing else", func(t *testing.T) {
 		down := assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) {
 			return nil, assay.Errorf(assay.KindAuth, "no key")
 		})
-		fallback := must(chain.Providers([]chain.Model{{Name: "a", Provider: down}, {Name: "b", Provider: &clerk{name: "b", gap: 9}}}, nil))
+		fallback := must(chain.Providers([]chain.Model{
+			{Name: "a", Provider: down}, {Name: "b", Provider: &clerk{name: "b", gap: 9}},
+		}, nil))
 		for why, e := range map[string]*extract.Extractor[ticket]{
-			`the model "b"`:       lean(fallback, extract.Options{Calibration: cal}),
-			"other prompts":       lean(model, extract.Options{Calibration: cal, Instructions: "Be brief."}),
-			"other fields":        lean(model, extract.Options{Calibration: cal, Fields: extract.Fields{{Name: "owner", Critical: true}}}),
+			`the model "b"`: lean(fallback, extract.Options{Calibration: cal}),
+			"other prompts": lean(model, extract.Options{Calibration: cal, Instructions: "Be brief."}),
+			"other fields": lean(model,
+				extract.Options{Calibration: cal, Fields: extract.Fields{{Name: "owner", Critical: true}}}),
 			"token probabilities": lean(&clerk{name: "a", noTokens: true}, extract.Options{Calibration: cal}),
 		} {
 			f := must(e.Extract(t.Context(), tickets(0, 1)[0].Document)).Fields["/owner"]
-			assert.Equal(t, []any{false, extract.ReasonUncalibrated, (*float64)(nil)}, []any{f.Accepted, f.Reason, f.Confidence}, why)
+			assert.Equal(t, []any{false, extract.ReasonUncalibrated, (*float64)(nil)},
+				[]any{f.Accepted, f.Reason, f.Confidence}, why)
 			assert.Contains(t, f.Detail, why)
 		}
 	})
@@ -178,7 +188,8 @@ func TestCriticalAndUnlabelledFields(t *testing.T) {
 }
 
 func TestAValueThatHadToBeCoaxedIsNotCertified(t *testing.T) {
-	cal := must(eval.Calibrate(t.Context(), lean(&clerk{name: "scripted"}, extract.Options{Partial: true}), tickets(0, 120),
+	cal := must(eval.Calibrate(t.Context(),
+		lean(&clerk{name: "scripted"}, extract.Options{Partial: true}), tickets(0, 120),
 		&eval.CalibrateOptions{Without: []string{"token_"}}))
 	model := assaytest.NewScript(assaytest.Reply(`{"owner":"","place":"Bonn"}`), assaytest.Reply(`{"owner":"Anna"}`))
 	res := must(lean(model, extract.Options{Calibration: cal}).Extract(t.Context(), tickets(0, 1)[0].Document))

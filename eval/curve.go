@@ -62,7 +62,9 @@ func (t *tally) curve() []Point {
 			accepted, right = accepted+count(v.open), right+count(v.open && v.right)
 		}
 		if accepted > before {
-			points = append(points, Point{rank[0].confidence, *ratio(accepted, t.Values+t.Failed), *ratio(right, accepted)})
+			points = append(points, Point{
+				rank[0].confidence, *ratio(accepted, t.Values+t.Failed), *ratio(right, accepted),
+			})
 		}
 	}
 	return points
@@ -91,7 +93,8 @@ func WriteSVG(w io.Writer, reports ...*Report) error {
 	text := func(x, y float64, attributes, s string) {
 		fmt.Fprintf(&svg, `<text x="%.0f" y="%.0f" %s>%s</text>`+"\n", x, y, attributes, html.EscapeString(s))
 	}
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 630 %d" font-family="sans-serif" font-size="13">
+	fmt.Fprintf(&svg,
+		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 630 %d" font-family="sans-serif" font-size="13">
 <title>Precision against coverage</title>
 <rect width="100%%" height="100%%" fill="white"/>
 `, 380+20*len(reports))
@@ -110,7 +113,8 @@ func WriteSVG(w io.Writer, reports ...*Report) error {
 		colour, points := colours[i%len(colours)], ""
 		for _, p := range r.Curve {
 			points += fmt.Sprintf("%.1f,%.1f ", x(p.Coverage), y(p.Precision))
-			fmt.Fprintf(&svg, `<circle cx="%.1f" cy="%.1f" r="1.8" fill="%s"/>`+"\n", x(p.Coverage), y(p.Precision), colour)
+			fmt.Fprintf(&svg, `<circle cx="%.1f" cy="%.1f" r="1.8" fill="%s"/>`+"\n",
+				x(p.Coverage), y(p.Precision), colour)
 		}
 		fmt.Fprintf(&svg, `<polyline points="%s" fill="none" stroke="%s" stroke-width="1.5"/>`+"\n", points, colour)
 		text(left, top+height+65+20*float64(i), `fill="`+colour+`"`, r.Model)

@@ -41,17 +41,22 @@ func fieldsWith(model assay.Provider, fields string, opts extract.Options) *extr
 }
 
 func read(text string) ([]eval.Example, error) {
-	return eval.Read(strings.NewReader(text), func(file string) (*assay.Document, error) { return &assay.Document{Text: file}, nil })
+	return eval.Read(strings.NewReader(text), func(file string) (*assay.Document, error) {
+		return &assay.Document{Text: file}, nil
+	})
 }
 
 func TestReadNamesEveryFaultyLine(t *testing.T) {
 	const good = `{"id":1,"text":"x","labels":{"street":null},"selected":true,"group":3,"result":"ok"}`
 	for _, form := range []string{good, "\ufeff\r\n" + good + "\r\n\r\n", "[\n" + good + "\n]"} {
 		ex := must(read(form))[0]
-		assert.Equal(t, []any{"1", "x", json.RawMessage(`{"street":null}`), true}, []any{ex.ID, ex.Document.Text, ex.Labels, ex.Selected})
+		assert.Equal(t, []any{"1", "x", json.RawMessage(`{"street":null}`), true},
+			[]any{ex.ID, ex.Document.Text, ex.Labels, ex.Selected})
 	}
 	_, err := read(good + "\n" + good + "\n\n" + `{"labels":{"street":"a"}}` + "\n" + `{"text":"x"}` + "\n{oops")
-	for _, want := range []string{`line 2: the id "1"`, "line 4: it needs exactly one", `line 5: it has no "labels"`, "line 6: it is not JSON"} {
+	for _, want := range []string{
+		`line 2: the id "1"`, "line 4: it needs exactly one", `line 5: it has no "labels"`, "line 6: it is not JSON",
+	} {
 		assert.ErrorContains(t, err, want)
 	}
 	_, err = read(good + "\n]\n" + good)
@@ -60,13 +65,19 @@ func TestReadNamesEveryFaultyLine(t *testing.T) {
 
 func TestFaultyLabelsCostNoCall(t *testing.T) {
 	model := assaytest.NewScript()
-	e := fieldsWith(model, `[{name: day, type: date}, {name: sum, type: number}, {name: paid, type: boolean}]`, extract.Options{})
+	e := fieldsWith(model,
+		`[{name: day, type: date}, {name: sum, type: number}, {name: paid, type: boolean}]`, extract.Options{})
 	var file string
-	for _, labels := range []string{`{"dai":null}`, `{"day":"03/01/2024"}`, `{"sum":"1.250"}`, `{"paid":"vielleicht"}`, `{"sum":{"a":1}}`, `{}`} {
+	for _, labels := range []string{
+		`{"dai":null}`, `{"day":"03/01/2024"}`, `{"sum":"1.250"}`, `{"paid":"vielleicht"}`, `{"sum":{"a":1}}`, `{}`,
+	} {
 		file += `{"text":"x","labels":` + labels + "}\n"
 	}
 	_, err := eval.Run(t.Context(), e, must(read(file)), nil)
-	for _, want := range []string{`1: the label "dai"`, `2: the label "day"`, `3: the label "sum"`, `4: the label "paid"`, "5: the label \"sum\" does not have the shape", "6: it has no"} {
+	for _, want := range []string{
+		`1: the label "dai"`, `2: the label "day"`, `3: the label "sum"`, `4: the label "paid"`,
+		"5: the label \"sum\" does not have the shape", "6: it has no",
+	} {
 		assert.ErrorContains(t, err, "line "+want)
 	}
 	assert.Zero(t, model.Calls())
@@ -122,9 +133,11 @@ func TestValuesAreComparedByTypeAndItemsOneToOne(t *testing.T) {
 		{rows, `[{"a":"Ina"}]`, `[{"a":"Ina","b":"x"},{"a":"Jon","b":"y"}]`, 1, 2, 1},
 		{rows, `[]`, `[{"a":"Ina","b":"x"}]`, 0, 2, 0},
 	} {
-		e := fieldsWith(assaytest.Reply(`{"v":`+c.reply+`}`), "["+c.field+"]", extract.Options{NoEvidence: true, NoJudge: true})
+		e := fieldsWith(assaytest.Reply(`{"v":`+c.reply+`}`), "["+c.field+"]",
+			extract.Options{NoEvidence: true, NoJudge: true})
 		all := must(eval.Run(t.Context(), e, must(read(`{"text":"x","labels":{"v":`+c.label+`}}`)), nil)).All
-		assert.Equal(t, []int{c.right, c.values, c.labelled}, []int{all.Right, all.Values, all.Labelled}, "%s for %s", c.reply, c.label)
+		assert.Equal(t, []int{c.right, c.values, c.labelled}, []int{all.Right, all.Values, all.Labelled},
+			"%s for %s", c.reply, c.label)
 	}
 }
 
@@ -132,12 +145,16 @@ func TestALongListIsPairedInAnyOrder(t *testing.T) {
 	var given, labels []map[string]any
 	for i := range 300 {
 		name := "Ware " + strconv.Itoa(i)
-		given, labels = append(given, map[string]any{"a": name, "b": 7}), append(labels, map[string]any{"a": name, "b": 19})
+		given = append(given, map[string]any{"a": name, "b": 7})
+		labels = append(labels, map[string]any{"a": name, "b": 19})
 	}
 	slices.Reverse(labels)
 	e := fieldsWith(assaytest.Reply(string(must(json.Marshal(map[string]any{"v": given})))),
-		`[{name: v, list: true, fields: [{name: a}, {name: b, type: number}]}]`, extract.Options{NoEvidence: true, NoJudge: true})
-	report := must(eval.Run(t.Context(), e, []eval.Example{{Document: &assay.Document{Text: "x"}, Labels: map[string]any{"v": labels}}}, nil))
+		`[{name: v, list: true, fields: [{name: a}, {name: b, type: number}]}]`,
+		extract.Options{NoEvidence: true, NoJudge: true})
+	report := must(eval.Run(t.Context(), e, []eval.Example{
+		{Document: &assay.Document{Text: "x"}, Labels: map[string]any{"v": labels}},
+	}, nil))
 	assert.Equal(t, []int{300, 0}, []int{report.Fields[0].Right, report.Fields[1].Right})
 }
 
@@ -151,22 +168,27 @@ var echo = assay.ProviderFunc(func(ctx context.Context, req *assay.Request) (*as
 })
 
 func claim(city, confidence, label string) eval.Example {
-	reply := `{"value":{"city":"` + city + `"},"evidence":[{"path":"/city","quote":"` + city + `","confidence":` + confidence + `}]}`
+	reply := `{"value":{"city":"` + city + `"},` +
+		`"evidence":[{"path":"/city","quote":"` + city + `","confidence":` + confidence + `}]}`
 	return eval.Example{Document: &assay.Document{Text: city + "\n#" + reply}, Labels: map[string]string{"city": label}}
 }
 
 func TestReport(t *testing.T) {
 	e := fieldsWith(echo, `[{name: city}]`, extract.Options{NoJudge: true})
 	report := must(eval.Run(t.Context(), e, []eval.Example{
-		claim("Bonn", "0.9", "Bonn"), claim("Ulm", "0.8", "Jena"), claim("Kiel", "0.8", "Kiel"), claim("Gera", "0.4", "Gera"),
+		claim("Bonn", "0.9", "Bonn"), claim("Ulm", "0.8", "Jena"), claim("Kiel", "0.8", "Kiel"),
+		claim("Gera", "0.4", "Gera"),
 		claim("", "0.9", "Hof"), {Document: &assay.Document{Text: "x"}, Labels: map[string]string{"city": "Aue"}},
 	}, nil))
 	row := report.Fields[0]
-	assert.Equal(t, []int{6, 4, 3, 3, 1, 1}, []int{row.Labelled, row.Values, row.Right, row.Accepted, row.Failed, row.AbsentWrong})
-	assert.Equal(t, []float64{2.0 / 3, 2.0 / 6, 0.6, 0.5, 0.9}, []float64{*row.Precision, *row.Recall, *row.Coverage, *row.AUROC, *row.Threshold})
+	assert.Equal(t, []int{6, 4, 3, 3, 1, 1},
+		[]int{row.Labelled, row.Values, row.Right, row.Accepted, row.Failed, row.AbsentWrong})
+	assert.Equal(t, []float64{2.0 / 3, 2.0 / 6, 0.6, 0.5, 0.9},
+		[]float64{*row.Precision, *row.Recall, *row.Coverage, *row.AUROC, *row.Threshold})
 	assert.InDeltaSlice(t, []float64{0.0943, 0.9916}, row.PrecisionInterval[:], 1e-4)
 	assert.Equal(t, []eval.Point{{0.9, 0.2, 1}, {0.8, 0.6, 2.0 / 3}, {0.4, 0.8, 0.75}}, report.Curve)
-	assert.Equal(t, []eval.Mistake{{"2", "/city", []byte(`"Ulm"`), []json.RawMessage{[]byte(`"Jena"`)}, true, new(0.8)}}, report.Wrong)
+	ulm := eval.Mistake{"2", "/city", []byte(`"Ulm"`), []json.RawMessage{[]byte(`"Jena"`)}, true, new(0.8)}
+	assert.Equal(t, []eval.Mistake{ulm}, report.Wrong)
 
 	var out bytes.Buffer
 	require.NoError(t, report.Print(&out))
@@ -191,10 +213,12 @@ func TestGoTypesAreTheirOwnLabels(t *testing.T) {
 		Part   part           `json:"part"`
 		Prices map[string]int `json:"prices"`
 	}
-	model := assaytest.Reply(`{"due":"2031-04-09","part":{"name":"Rad","parts":[{"name":"Nabe","parts":[]}]},"prices":{"Rad":5,"Nabe":2}}`)
+	model := assaytest.Reply(`{"due":"2031-04-09","part":{"name":"Rad","parts":[{"name":"Nabe","parts":[]}]},` +
+		`"prices":{"Rad":5,"Nabe":2}}`)
 	report, err := eval.Run(t.Context(), must(extract.New[order](model, &extract.Options{Lean: true})), []eval.Example{{
 		Document: &assay.Document{Text: "Fällig am 9.4.2031\nRad 5 €\nNabe 2 €"},
-		Labels:   order{time.Date(2031, 4, 9, 0, 0, 0, 0, time.UTC), part{"Rad", []part{{Name: "Nabe"}}}, map[string]int{"Rad": 5}},
+		Labels: order{time.Date(2031, 4, 9, 0, 0, 0, 0, time.UTC), part{"Rad", []part{{Name: "Nabe"}}},
+			map[string]int{"Rad": 5}},
 	}}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []int{5, 4, 4}, []int{report.All.Values, report.All.Right, report.All.Labelled})
@@ -226,7 +250,9 @@ func TestCompare(t *testing.T) {
 func TestARunIsParallelAndResumes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int32
-		slow := assay.WrapProvider(echo, func(ctx context.Context, req *assay.Request, next assay.Provider) (*assay.Response, error) {
+		slow := assay.WrapProvider(echo, func(
+			ctx context.Context, req *assay.Request, next assay.Provider,
+		) (*assay.Response, error) {
 			time.Sleep(time.Minute)
 			if calls.Add(1) == 1 {
 				return nil, assay.Errorf(assay.KindOverloaded, "busy")
@@ -238,7 +264,9 @@ func TestARunIsParallelAndResumes(t *testing.T) {
 			examples = append(examples, claim(city, "1", city))
 		}
 		done := 0
-		opts := &eval.Options{Results: filepath.Join(t.TempDir(), "results"), Progress: func(p eval.Progress) { done = p.Done }}
+		opts := &eval.Options{
+			Results: filepath.Join(t.TempDir(), "results"), Progress: func(p eval.Progress) { done = p.Done },
+		}
 		require.NoError(t, os.WriteFile(opts.Results, []byte(`{"format":1,"contes`), 0o600))
 		e, start := fieldsWith(slow, `[{name: city}]`, extract.Options{NoJudge: true}), time.Now()
 
@@ -248,7 +276,8 @@ func TestARunIsParallelAndResumes(t *testing.T) {
 
 		assert.Equal(t, 8, must(eval.Run(t.Context(), e, examples, opts)).All.Found)
 		assert.EqualValues(t, 9, calls.Load(), "only the outage is asked for again")
-		must(eval.Run(t.Context(), fieldsWith(slow, `[{name: city, extract: seat}]`, extract.Options{NoJudge: true}), examples, opts))
+		must(eval.Run(t.Context(),
+			fieldsWith(slow, `[{name: city, extract: seat}]`, extract.Options{NoJudge: true}), examples, opts))
 		assert.EqualValues(t, 17, calls.Load())
 
 		for _, foreign := range []string{`{"format":2}`, `{"text":"labelled"}`, "notes"} {

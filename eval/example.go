@@ -109,7 +109,8 @@ func invalid(err error) error { return &assay.Error{Kind: assay.KindInvalidInput
 func readExample(raw []byte, load func(string) (*assay.Document, error)) (Example, error) {
 	var s stored
 	if err := exactjson.Decode(raw, &s); err != nil {
-		return Example{}, fmt.Errorf(`it must be an object with "labels" and one of "text", "file" and "document": %w`, err)
+		return Example{}, fmt.Errorf(
+			`it must be an object with "labels" and one of "text", "file" and "document": %w`, err)
 	}
 	ex := s.Example
 	if ex.Labels = s.Labels; s.ID != nil {

@@ -47,7 +47,9 @@ func ExampleCalibrate() {
 		if i%3 == 0 {
 			total, given = 119, 120
 		}
-		examples = append(examples, eval.Example{Document: invoice(i, total, given), Labels: Invoice{"2031-417", float64(total)}})
+		examples = append(examples, eval.Example{
+			Document: invoice(i, total, given), Labels: Invoice{"2031-417", float64(total)},
+		})
 	}
 
 	invoices, _ := extract.New[Invoice](model, &extract.Options{Lean: true})

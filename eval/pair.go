@@ -27,7 +27,9 @@ func pair(given []jsoncheck.Value, wanted []*jsoncheck.Value, agree func(i, j in
 		}
 	}
 	apart := func(c candidate) int { return max(c.i-c.j, c.j-c.i) }
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(b.members-a.members, apart(a)-apart(b)) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(b.members-a.members, apart(a)-apart(b))
+	})
 	for _, c := range candidates {
 		if partners[c.i] < 0 && !labels.taken[c.j] {
 			partners[c.i], labels.taken[c.j] = c.j, true

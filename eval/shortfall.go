@@ -39,7 +39,8 @@ func (s *Shortfall) Error() string {
 		text += "; each group counts as one document, so new ones must be of new groups"
 	}
 	if s.More > 0 {
-		return text + fmt.Sprintf("; there are too few labels, so label about %d more documents, drawn at random", s.More)
+		return fmt.Sprintf("%s; there are too few labels, so label about %d more documents, drawn at random",
+			text, s.More)
 	}
 	return text + "; the signals do not tell right values from wrong ones well enough, so more labels are unlikely " +
 		"to help: ask for a lower precision, or improve the prompts or the model"

@@ -163,7 +163,9 @@ func Compare(ctx context.Context, source, target Lister, w Window, opts *Compare
 
 // compare lists the target over reach, which may go on past the margin.
 func compare(ctx context.Context, source, target Lister, w, reach Window, o CompareOptions) (*Diff, error) {
-	l := ledger{window: w, wide: w.widen(o.Margin), maxKeys: o.MaxKeys, index: map[string]int{}, seed: maphash.MakeSeed()}
+	l := ledger{
+		window: w, wide: w.widen(o.Margin), maxKeys: o.MaxKeys, index: map[string]int{}, seed: maphash.MakeSeed(),
+	}
 	if err := each(ctx, "source", source, l.wide, l.addSource); err != nil {
 		return nil, err
 	}

@@ -46,8 +46,10 @@ func keys(findings []reconcile.Finding) (keys []string) {
 }
 
 func TestCompareReportsEachKindOfDifference(t *testing.T) {
-	source := listOf(item("ok", 1, "a"), item("gone2", 3, ""), item("gone1", 0, ""), item("twice", 59, ""), item("other", 5, "a"),
-		item("changed", 8, "new"), item("changed", 7, "old"), item("no digest", 9, "a"), item("before", -1, ""), item("after", 60, ""))
+	source := listOf(item("ok", 1, "a"), item("gone2", 3, ""), item("gone1", 0, ""),
+		item("twice", 59, ""), item("other", 5, "a"),
+		item("changed", 8, "new"), item("changed", 7, "old"), item("no digest", 9, "a"),
+		item("before", -1, ""), item("after", 60, ""))
 	target := listOf(item("ok", 2, "a"), item("twice", 59, ""), item("twice", 62, ""), item("other", 5, "b"),
 		item("changed", 9, "new"), item("no digest", 9, ""), item("stray", 30, ""), item("stray in the margin", 61, ""))
 	d, err := reconcile.Compare(t.Context(), source, target, hour, nil)
@@ -56,7 +58,9 @@ func TestCompareReportsEachKindOfDifference(t *testing.T) {
 	assert.Equal(t, []reconcile.Finding{{Key: "twice", Time: item("", 59, "").Time, Count: 2}}, d.Duplicate)
 	assert.Equal(t, []string{"stray"}, keys(d.Unexpected))
 	assert.Equal(t, []string{"other"}, keys(d.Differing))
-	assert.Equal(t, reconcile.Counts{Source: 7, Matched: 3, Repeated: 1, Missing: 2, Duplicate: 1, Unexpected: 1, Differing: 1}, d.Counts)
+	assert.Equal(t, reconcile.Counts{
+		Source: 7, Matched: 3, Repeated: 1, Missing: 2, Duplicate: 1, Unexpected: 1, Differing: 1,
+	}, d.Counts)
 }
 
 func TestAdjacentWindowsFindEachLossOnceAndNothingElse(t *testing.T) {
@@ -84,7 +88,8 @@ func TestAdjacentWindowsFindEachLossOnceAndNothingElse(t *testing.T) {
 }
 
 func TestMarginCanBeTurnedOff(t *testing.T) {
-	d, err := reconcile.Compare(t.Context(), listOf(item("a", 59, "")), listOf(item("a", 60, "")), hour, &reconcile.CompareOptions{Margin: -1})
+	d, err := reconcile.Compare(t.Context(), listOf(item("a", 59, "")), listOf(item("a", 60, "")), hour,
+		&reconcile.CompareOptions{Margin: -1})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a"}, keys(d.Missing))
 }
@@ -146,7 +151,8 @@ func BenchmarkMillion(b *testing.B) {
 	for b.Loop() {
 		d, err := reconcile.Compare(b.Context(), side(0), side(n/1000), hour, nil)
 		require.NoError(b, err)
-		require.Equal(b, reconcile.Counts{Source: n, Matched: n - n/1000, Missing: n / 1000, Unexpected: n / 1000}, d.Counts)
+		require.Equal(b,
+			reconcile.Counts{Source: n, Matched: n - n/1000, Missing: n / 1000, Unexpected: n / 1000}, d.Counts)
 	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)

@@ -28,7 +28,8 @@ func ExampleCompare() {
 	)
 	invoices := list(reconcile.Item{Key: "A-2", Time: day.Add(24*time.Hour + time.Minute)})
 
-	diff, err := reconcile.Compare(context.Background(), orders, invoices, reconcile.Window{From: day, Before: day.AddDate(0, 0, 1)}, nil)
+	window := reconcile.Window{From: day, Before: day.AddDate(0, 0, 1)}
+	diff, err := reconcile.Compare(context.Background(), orders, invoices, window, nil)
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -63,7 +63,9 @@ func (f *flaky) Commit(ctx context.Context, writes ...assay.Write) error {
 // once and keep being interrupted, all on a Store that fails.
 func TestRecoveryUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(4) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, func(t *testing.T) { recoverUnderFaults(t, seed) }) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { recoverUnderFaults(t, seed) })
+		})
 	}
 }
 
@@ -92,7 +94,9 @@ func recoverUnderFaults(t *testing.T, seed uint64) {
 		},
 	}
 	process := func() *job.Job[string, bool] {
-		j, err := job.New(store, "invoices", book.Run, &job.Options{Effects: []job.AnyEffect{book}, Grace: -1, Poll: 3 * time.Second})
+		j, err := job.New(store, "invoices", book.Run, &job.Options{
+			Effects: []job.AnyEffect{book}, Grace: -1, Poll: 3 * time.Second,
+		})
 		require.NoError(t, err)
 		return j
 	}
@@ -137,7 +141,10 @@ func recoverUnderFaults(t *testing.T, seed uint64) {
 			var err error
 			for range 300 {
 				_ = briefly(t.Context(), func(ctx context.Context) error { _, err := j.Replay(ctx, nil); return err })
-				if err = briefly(t.Context(), func(ctx context.Context) error { _, err := r.Recover(ctx, w.plan()); return err }); err == nil {
+				if err = briefly(t.Context(), func(ctx context.Context) error {
+					_, err := r.Recover(ctx, w.plan())
+					return err
+				}); err == nil {
 					break
 				}
 			}

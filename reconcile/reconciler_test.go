@@ -54,7 +54,9 @@ func inWorld(t *testing.T, lookup bool, test func(*world)) {
 			}
 		}
 		var err error
-		w.job, err = job.New(w.store, "invoices", book.Run, &job.Options{Effects: []job.AnyEffect{book}, Poll: 20 * time.Second})
+		w.job, err = job.New(w.store, "invoices", book.Run, &job.Options{
+			Effects: []job.AnyEffect{book}, Poll: 20 * time.Second,
+		})
 		require.NoError(t, err)
 		defer background(t, w.job.Run)()
 		test(w)
@@ -145,11 +147,13 @@ func TestCheckFilesEachMissingKeyOnce(t *testing.T) {
 		w.order(false, "flaky", "never", "gone")
 		time.Sleep(time.Hour)
 		w.order(false, "under way")
-		w.fetchErr["gone"], w.fetchErr["failed"], w.fetchErr["flaky"] = errGone, errGone, assay.Errorf(assay.KindServer, "502")
+		w.fetchErr["gone"], w.fetchErr["failed"] = errGone, errGone
+		w.fetchErr["flaky"] = assay.Errorf(assay.KindServer, "502")
 
 		report, err := r.Check(t.Context(), reconcile.Window{From: w.start})
 		assert.Equal(t, assay.KindServer, assay.KindOf(err))
-		assert.Equal(t, [][]string{{"never"}, {"failed"}, {"gone"}, {"flaky"}}, [][]string{report.Added, report.Waiting, report.Lost, report.Failed})
+		assert.Equal(t, [][]string{{"never"}, {"failed"}, {"gone"}, {"flaky"}},
+			[][]string{report.Added, report.Waiting, report.Lost, report.Failed})
 
 		delete(w.fetchErr, "flaky")
 		w.fetches = 0
@@ -193,7 +197,8 @@ func TestLateWorkAlarmsNoWindowButALateCopyDoes(t *testing.T) {
 		assert.True(t, report.Clean(), report)
 
 		w.set(func() {
-			w.target = append(w.target, reconcile.Item{Key: "copied", Time: time.Now()}, reconcile.Item{Key: "stray", Time: time.Now()})
+			w.target = append(w.target, reconcile.Item{Key: "copied", Time: time.Now()},
+				reconcile.Item{Key: "stray", Time: time.Now()})
 		})
 		time.Sleep(time.Hour)
 		report, err = r.Check(t.Context(), reconcile.Window{From: first.Before})

@@ -23,7 +23,8 @@ func BenchmarkList(b *testing.B) {
 		start := now()
 		var writes []assay.Write
 		for i := range items {
-			e := entry{Queue: "q", Item: Item{Key: fmt.Sprintf("%06d", i), State: Waiting, Value: []byte(`{"total":1}`)}}
+			e := entry{Queue: "q",
+				Item: Item{Key: fmt.Sprintf("%06d", i), State: Waiting, Value: []byte(`{"total":1}`)}}
 			e.Added, e.Open = start.Add(time.Duration(i)*time.Second), []Doubt{{"/total", extract.ReasonLowConfidence}}
 			if i >= items-100 { // The rare reason comes last.
 				e.Open[0].Reason = extract.ReasonConflict

@@ -85,7 +85,8 @@ func (q *Queue[T]) CheckAudits(ctx context.Context) (Quality, error) {
 		quality.Enough, quality.More = seen.Enough, seen.More
 	}
 	q.alerts.Update(ctx, alert.Alert{Name: "contradicted", Stage: q.job.Name(), Message: fmt.Sprintf(
-		"audits refute the certified precision of %.4g%%: check more documents, and calibrate again", 100*quality.Certified,
+		"audits refute the certified precision of %.4g%%: check more documents, and calibrate again",
+		100*quality.Certified,
 	)}, quality.Contradicted)
 	q.alerts.Update(ctx, alert.Alert{Name: "enough", Stage: q.job.Name(), Message: fmt.Sprintf(
 		"there are enough audits to certify a precision of %.4g%%", 100*q.opts.Precision,

@@ -94,7 +94,8 @@ func TestCalibratingSinceLeavesOutAnEarlierBacklog(t *testing.T) {
 func TestAMemberThatWasStruckOutCountsAsWrong(t *testing.T) {
 	const row = `{"type":"object","properties":{"name":{"type":"string"},"cents":{"type":"integer"}}}`
 	e, err := extract.NewSchema(assaytest.Reply(`{"lines":[{"name":"Rope","cents":1000}]}`),
-		[]byte(`{"type":"object","properties":{"lines":{"type":"array","items":`+row+`}}}`), &extract.Options{Lean: true})
+		[]byte(`{"type":"object","properties":{"lines":{"type":"array","items":`+row+`}}}`),
+		&extract.Options{Lean: true})
 	require.NoError(t, err)
 	q, err := review.New(memory.NewStore(), "rows", e, nil, &review.Options{Audit: 1})
 	require.NoError(t, err)

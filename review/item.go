@@ -124,7 +124,8 @@ type Case struct {
 func (i Item) Decided() map[string]Change {
 	latest := map[string]Change{}
 	for n, c := range i.Changes {
-		if path, ok := moved(c.Path, i.Changes[n:]); ok && (c.Action == Accept || c.Action == Edit || c.Action == Absent) {
+		if path, ok := moved(c.Path, i.Changes[n:]); ok &&
+			(c.Action == Accept || c.Action == Edit || c.Action == Absent) {
 			latest[path] = c
 		}
 	}

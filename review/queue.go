@@ -175,7 +175,8 @@ func (q *Queue[T]) newEntry(key string, doc *assay.Document, file *assay.File) (
 // known returns the row of a new entry's key, which has no version if there is none.
 func (q *Queue[T]) known(ctx context.Context, fresh entry) (record.Row[entry], error) {
 	row, err := entries.Find(ctx, q.store, q.id(fresh.Key))
-	if e := row.Value; row.Version != "" && e.Digest != fresh.Digest && (e.FileSum == "" || e.FileSum != fresh.FileSum) {
+	if e := row.Value; row.Version != "" && e.Digest != fresh.Digest &&
+		(e.FileSum == "" || e.FileSum != fresh.FileSum) {
 		return record.Row[entry]{}, assay.Errorf(assay.KindConflict,
 			"the key %q was used for another document: take another key, or delete that item", fresh.Key)
 	}

@@ -238,7 +238,8 @@ func TestAFailedCheckOrMissingFieldCannotBeAccepted(t *testing.T) {
 	require.ErrorContains(t, err, "300 short")
 	assert.Equal(t, review.Finished, h.must(do(review.Add, "/lines", tar), do(review.Accept, "", "")).State)
 
-	h = newHost(t, memory.NewStore(), `{"number":"A-1","date":null,"iban":null,"seller":null,"lines":[`+both+`],"cents":1000}`, nil)
+	h = newHost(t, memory.NewStore(),
+		`{"number":"A-1","date":null,"iban":null,"seller":null,"lines":[`+both+`],"cents":1000}`, nil)
 	assert.Equal(t, []review.Doubt{{Path: "/date", Reason: review.ReasonMissing}}, h.add("k").Open)
 	_, err = h.decide(do(review.Accept, "/date", ""))
 	require.ErrorContains(t, err, "required")
@@ -360,7 +361,8 @@ func TestAnAuditChecksAndLabelsEveryField(t *testing.T) {
 		"/cents", "/date", "/iban", "/lines", "/lines/0/cents", "/lines/0/name", "/lines/1/cents", "/lines/1/name",
 		"/number", "/seller",
 	}, open(h.add("k")))
-	h.must(do(review.Edit, "/lines/1/name", `"Pitch"`), do(review.Edit, "/lines/0/name", `"rope"`), do(review.Accept, "", ""))
+	h.must(do(review.Edit, "/lines/1/name", `"Pitch"`), do(review.Edit, "/lines/0/name", `"rope"`),
+		do(review.Accept, "", ""))
 	quality, err := h.CheckAudits(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 7, 6}, []int{quality.Audits, quality.Accepted, quality.Right})

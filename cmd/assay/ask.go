@@ -30,12 +30,14 @@ far stays printed and the exit status is 1.`,
 	var f extractFlags
 	var req assay.Request
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.models, "model", nil, "`SPEC` of a model; repeat it for a fallback chain (default $ASSAY_MODELS)")
+	flags.StringArrayVar(&f.models, "model", nil,
+		"`SPEC` of a model; repeat it for a fallback chain (default $ASSAY_MODELS)")
 	stream := flags.Bool("stream", false, "print the reply while the model writes it")
 	flags.StringVar(&req.System, "system", "", "instructions for the model")
 	flags.IntVar(&req.MaxTokens, "max-tokens", 0, "cap on the reply (default the model's)")
 	flags.IntVar(&f.opts.Attempts, "attempts", 0, "calls to each model (default the chain's)")
-	flags.DurationVar(&f.timeout, "timeout", 0, "time for a reply, or with --stream for each piece (default the model's)")
+	flags.DurationVar(&f.timeout, "timeout", 0,
+		"time for a reply, or with --stream for each piece (default the model's)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f.models = modelSpecs(f.models)
 		if len(f.models) == 0 {

@@ -12,11 +12,14 @@ import (
 )
 
 func TestAsk(t *testing.T) {
-	first, second := assaytest.NewServer(assaytest.Pieces("Guten ", "Tag")), assaytest.NewServer(assaytest.Reply("Hallo"))
+	first := assaytest.NewServer(assaytest.Pieces("Guten ", "Tag"))
+	second := assaytest.NewServer(assaytest.Reply("Hallo"))
 	defer first.Close()
 	defer second.Close()
 	ask := func(stdin string, args ...string) result {
-		models := []string{"ask", "--attempts", "1", "--model", "ollama:a@" + first.URL, "--model", "ollama:b@" + second.URL}
+		models := []string{
+			"ask", "--attempts", "1", "--model", "ollama:a@" + first.URL, "--model", "ollama:b@" + second.URL,
+		}
 		return runCLI(t, stdin, append(models, args...)...)
 	}
 	assert.Equal(t, result{0, "Guten Tag\n", ""}, ask("", "Hi"))

@@ -48,7 +48,8 @@ func TestCalibrateThenExtractAndEvaluate(t *testing.T) {
 	got = run(letters(160), append(evaluate, "--calibration", file, "--svg", filepath.Join(dir, "curve.svg"))...)
 	var reports []eval.Report
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &reports), got.stderr)
-	assert.Equal(t, []float64{1, 0.75, 1}, []float64{*reports[0].All.Precision, *reports[0].All.Coverage, *reports[0].All.AUROC})
+	assert.Equal(t, []float64{1, 0.75, 1},
+		[]float64{*reports[0].All.Precision, *reports[0].All.Coverage, *reports[0].All.AUROC})
 	assert.FileExists(t, filepath.Join(dir, "curve.svg"))
 
 	saved := got.stdout
@@ -68,7 +69,9 @@ func TestCalibrateThenExtractAndEvaluate(t *testing.T) {
 	}
 	assert.Equal(t, 160, server.Calls(), "each document is paid for once")
 
-	for text, accepted := range map[string]bool{"Brief 900\nUnser Sitz: Bonn": true, "Brief 901\nGeliefert nach Bonn, aus Hof": false} {
+	for text, accepted := range map[string]bool{
+		"Brief 900\nUnser Sitz: Bonn": true, "Brief 901\nGeliefert nach Bonn, aus Hof": false,
+	} {
 		got = run(text, "extract", "--json", "--calibration", file)
 		var res struct{ Fields map[string]extract.Finding }
 		require.NoError(t, json.Unmarshal([]byte(got.stdout), &res), got.stderr)

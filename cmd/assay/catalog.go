@@ -48,17 +48,20 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 		"`SPEC` of a model; repeat it for a fallback chain (default ASSAY_MODELS, or else the fields' rules)")
 	flags.StringArrayVar(&f.prices, "price", nil,
 		"`IN,OUT`: what a million input and output tokens cost; one for each model, in their order")
-	flags.StringVar(&f.queue, "queue", "", "postgres:// or redis:// `URL` of a queue that wakes other processes at once")
+	flags.StringVar(&f.queue, "queue", "",
+		"postgres:// or redis:// `URL` of a queue that wakes other processes at once")
 	flags.IntVar(&f.opts.Jobs.Workers, "workers", 3, "sources at a time")
 	flags.IntVar(&f.opts.MaxInFlight, "calls", 5, "model calls at a time")
 	flags.IntVar(&f.opts.Extract.BatchSize, "batch", catalogBatch, "fields per call; small models do better with few")
 	flags.IntVar(&f.opts.Extract.Window, "window", 32_000, "tokens of a site above which it is split")
 	flags.IntVar(&f.opts.Crawl.MaxPages, "pages", 5, "most pages to read from a site")
-	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false, "permit sites at private, loopback or link-local addresses")
+	flags.BoolVar(&f.opts.Crawl.AllowPrivate, "allow-private", false,
+		"permit sites at private, loopback or link-local addresses")
 	flags.BoolVar(&f.opts.Crawl.DecodeEmails, "decode-emails", false, "restore email addresses that a page disguises")
 	addBrowserFlag(cmd, &f.opts.Crawl)
 	flags.StringVar(&f.registry, "registry", "", "`FILE` of entities to import first: CSV, JSON Lines or a ROR dump")
-	flags.BoolVar(&f.linkPicks, "link-picks", false, "link the entities that the model picks, instead of sending them to review")
+	flags.BoolVar(&f.linkPicks, "link-picks", false,
+		"link the entities that the model picks, instead of sending them to review")
 	flags.StringVar(&f.out, "out", "", "`DIR` of the published site, which is replaced whole")
 	flags.StringVar(&f.site.Title, "title", "", "title of the site")
 	flags.StringVar(&f.site.Language, "language", "", "language of the site: en or de")

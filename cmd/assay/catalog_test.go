@@ -46,7 +46,8 @@ func TestACategoryIsCalibratedAndRun(t *testing.T) {
 		require.Equal(t, 0, got.status, got.stderr)
 	}
 	for given, inReview := range map[string]int{"good.json": 0, "seats=good.json": 0, "other.json": 1} {
-		got := runCLI(t, site, slices.Concat(runSeats, model, []string{"--calibration", given, "--db", given + ".db"})...)
+		flags := []string{"--calibration", given, "--db", given + ".db"}
+		got := runCLI(t, site, slices.Concat(runSeats, model, flags)...)
 		assert.Contains(t, got.stdout, fmt.Sprintf(`"in_review": %d`, inReview), given)
 		assert.Equal(t, inReview, strings.Count(got.stderr, "accepts nothing"), got.stderr)
 	}

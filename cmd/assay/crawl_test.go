@@ -21,7 +21,8 @@ func TestCrawlURL(t *testing.T) {
 		if r.URL.Path != "/" {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		_, _ = io.WriteString(w, `<html><meta name="author" content="Ada"><h1>Moorlicht</h1><nav><a href="/team">Team</a></nav>`)
+		_, _ = io.WriteString(w,
+			`<html><meta name="author" content="Ada"><h1>Moorlicht</h1><nav><a href="/team">Team</a></nav>`)
 	}))
 	defer server.Close()
 

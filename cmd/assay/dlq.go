@@ -90,7 +90,9 @@ func letterTime(flag, text string) (time.Time, error) {
 	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
 		return time.Now().Add(-ago), nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly, "2.1.2006 15:04", "2.1.2006"} {
+	for _, layout := range []string{
+		time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly, "2.1.2006 15:04", "2.1.2006",
+	} {
 		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			return t, nil
 		}
@@ -110,7 +112,9 @@ func loginOr(name string) string {
 }
 
 func newDLQListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List dead letters, oldest first, and group them by reason", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List dead letters, oldest first, and group them by reason", Args: cobra.NoArgs,
+	}
 	filter := letterFilterFlags(cmd, "open")
 	asJSON := cmd.Flags().Bool("json", false, "print each entry as a line of JSON")
 	onlySummary := cmd.Flags().Bool("summary", false, "print only the counts by reason")
@@ -147,7 +151,8 @@ func printLetters(cmd *cobra.Command, q *dlq.Queue, f dlq.Filter) error {
 		if err != nil {
 			return err
 		}
-		_, _ = fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n", head, e.ID, e.Status, e.Received.Local().Format(time.DateTime),
+		_, _ = fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s\n",
+			head, e.ID, e.Status, e.Received.Local().Format(time.DateTime),
 			cell(e.Source+"/"+e.Name, 40), cell(cmp.Or(e.Key, "-"), 40),
 			e.Attempts, cell(e.Reason, 40), cell(e.Message, 80))
 		head = ""
@@ -170,7 +175,9 @@ func cell(text string, width int) string {
 }
 
 func newDLQShowCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Print a dead letter as JSON, with its payload and history", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "show ID", Short: "Print a dead letter as JSON, with its payload and history", Args: cobra.ExactArgs(1),
+	}
 	onlyPayload := cmd.Flags().Bool("payload", false, "print only the payload that a replay would use")
 	return withLetters(cmd, func(q *dlq.Queue, _ assay.Store, args []string) error {
 		e, err := q.Get(cmd.Context(), args[0])
@@ -230,7 +237,9 @@ deletes dead keys together with their letters. After an interruption, run it aga
 
 func newDLQPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "prune --older-than DURATION", Short: "Delete the dead letters that were settled long ago", Long: dlqPruneHelp,
+		Use:   "prune --older-than DURATION",
+		Short: "Delete the dead letters that were settled long ago",
+		Long:  dlqPruneHelp,
 	}
 	var f dlq.Filter
 	flags := cmd.Flags()

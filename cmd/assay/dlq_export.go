@@ -12,7 +12,9 @@ import (
 )
 
 func newDLQExportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export", Short: "Write dead letters with their payloads as CSV or JSON Lines", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "export", Short: "Write dead letters with their payloads as CSV or JSON Lines", Args: cobra.NoArgs,
+	}
 	filter := letterFilterFlags(cmd, "open")
 	format := cmd.Flags().String("format", "csv", "csv for a spreadsheet, or jsonl, which is exact and has the history")
 	return withLetters(cmd, func(q *dlq.Queue, _ assay.Store, _ []string) error {

@@ -57,12 +57,14 @@ func newDLQReplayCommand() *cobra.Command {
 	flags.BoolVar(&r.opts.KeepGoing, "keep-going", false, "go on although dead letters fail again")
 	flags.StringVar(&r.check, "check", "", "shell `command` that checks the target after each batch; "+
 		"it reads the keys, one a line, and stops the replay by failing")
-	flags.StringVar(&r.payload, "payload", "", "`file` (or -) with a corrected payload for one ID; the original is kept")
+	flags.StringVar(&r.payload, "payload", "",
+		"`file` (or -) with a corrected payload for one ID; the original is kept")
 	flags.StringVar(&r.happened, "happened", "",
 		"for one ID of unknown outcome: the effect is at the target, with this `JSON` as its result")
 	flags.BoolVar(&r.notHappened, "not-happened", false,
 		"for one ID of unknown outcome: the effect is not at the target, so send it")
-	flags.BoolVar(&r.redo, "redo-steps", false, "compute a job's checkpointed steps anew; its effects are still not repeated")
+	flags.BoolVar(&r.redo, "redo-steps", false,
+		"compute a job's checkpointed steps anew; its effects are still not repeated")
 	flags.BoolVar(&r.useJSON, "json", false, "print the report as JSON")
 	cmd.MarkFlagsMutuallyExclusive("happened", "not-happened")
 	cmd.MarkFlagsMutuallyExclusive("no-wait", "check")
@@ -100,7 +102,9 @@ func (r *letterReplay) run(ctx context.Context, q *dlq.Queue, store assay.Store)
 	if r.check != "" {
 		r.opts.Check = r.runCheck
 	}
-	r.opts.Progress = func(p dlq.Report) { notef(r.cmd, "%d of %d handed over", len(p.Selected)-p.Remaining, len(p.Selected)) }
+	r.opts.Progress = func(p dlq.Report) {
+		notef(r.cmd, "%d of %d handed over", len(p.Selected)-p.Remaining, len(p.Selected))
+	}
 	if !r.opts.DryRun {
 		if err := r.prepare(ctx, q, store); err != nil {
 			return err
@@ -136,7 +140,8 @@ func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 			return err
 		}
 		if e.Status != dlq.Open && e.Status != dlq.Replayed {
-			return fmt.Errorf("dead letter %s is %s: to replay it, first run \"assay dlq restore %s\"", id, e.Status, id)
+			return fmt.Errorf("dead letter %s is %s: to replay it, first run \"assay dlq restore %s\"",
+				id, e.Status, id)
 		}
 	}
 	var ids []string
@@ -159,7 +164,8 @@ func (r *letterReplay) narrow(ctx context.Context, q *dlq.Queue) error {
 			method = "the Replay method of the chain that parked it"
 		}
 		notef(r.cmd, "Left open: %s from %q, for which no worker waits. Replay each in your own program, with %s.\n"+
-			"Or deal with it by hand: \"assay dlq list --source %s\", \"assay dlq show ID\", then \"assay dlq resolve ID\".",
+			"Or deal with it by hand: \"assay dlq list --source %s\", \"assay dlq show ID\", "+
+			"then \"assay dlq resolve ID\".",
 			countLetters(foreign[source]), source, method, source)
 	}
 	if len(foreign) > 0 && len(ids) == 0 {

@@ -92,7 +92,9 @@ func TestDLQReplayReachesTheHostsWorkers(t *testing.T) {
 	assert.Equal(t, "8 waiting: 8 vendor outage\n", h.dlq(0, "", "list", "--summary").stdout)
 
 	idle := h.dlq(1, "", "replay", "--wait", "50ms")
-	assert.Equal(t, "8 selected: 0 resolved, 0 failed again, 5 with the workers, 0 taken by someone else, 3 not reached\n", idle.stdout)
+	assert.Equal(t,
+		"8 selected: 0 resolved, 0 failed again, 5 with the workers, 0 taken by someone else, 3 not reached\n",
+		idle.stdout)
 	assert.Contains(t, idle.stderr, "no worker has finished 5")
 
 	h.work()
@@ -118,7 +120,8 @@ func TestDLQDecisionsOfAPerson(t *testing.T) {
 	h.dlq(0, "\ufeff\"good\"\r\n", "replay", bad, "--payload", "-", "--by", "ada", "--wait", "5m")
 	var e dlq.Entry
 	require.NoError(t, json.Unmarshal([]byte(h.dlq(0, "", "show", bad).stdout), &e))
-	assert.Equal(t, `resolved "bad" "good" ada`, string(e.Status)+" "+string(e.Payload)+" "+string(e.Corrected)+" "+e.History[3].By)
+	assert.Equal(t, `resolved "bad" "good" ada`,
+		string(e.Status)+" "+string(e.Payload)+" "+string(e.Corrected)+" "+e.History[3].By)
 
 	h.dlq(1, "", "replay", mail, "--wait", "5m")
 	h.dlq(0, "", "replay", mail, "--happened", `"id-1"`, "--wait", "5m")
@@ -141,7 +144,9 @@ func TestDLQDecisionsOfAPerson(t *testing.T) {
 
 func TestDLQExportAndForeignSources(t *testing.T) {
 	h := newLetterHost(t)
-	parked, _, err := h.letters.Add(t.Context(), dlq.Letter{Source: "chain", Key: "=1+1", Payload: []byte("-5"), Err: errors.New("@SUM(A1)")})
+	parked, _, err := h.letters.Add(t.Context(), dlq.Letter{
+		Source: "chain", Key: "=1+1", Payload: []byte("-5"), Err: errors.New("@SUM(A1)"),
+	})
 	require.NoError(t, err)
 	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(h.dlq(0, "", "export").stdout, "\ufeff"))).ReadAll()
 	require.NoError(t, err)
@@ -152,7 +157,8 @@ func TestDLQExportAndForeignSources(t *testing.T) {
 	assert.Contains(t, h.dlq(0, "", "export", "--format", "jsonl").stdout, `"key":"=1+1"`)
 
 	assert.Contains(t, h.dlq(0, "", "replay", "--no-wait").stderr, `Left open: 1 dead letter from "chain"`)
-	assert.Regexp(t, `(?s)Replay method of the chain.*assay dlq resolve ID.*nothing was replayed`, h.dlq(1, "", "replay").stderr)
+	assert.Regexp(t, `(?s)Replay method of the chain.*assay dlq resolve ID.*nothing was replayed`,
+		h.dlq(1, "", "replay").stderr)
 	assert.Contains(t, h.dlq(1, "5", "replay", parked.ID, "--payload", "-").stderr, "the correction is stored")
 	parked, err = h.letters.Get(t.Context(), parked.ID)
 	require.NoError(t, err)

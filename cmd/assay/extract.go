@@ -48,7 +48,8 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.plain, "plain", false, "send the schema as given, without evidence or judging")
 	flags.BoolVar(&f.opts.Lean, "lean", false, "ask for the values alone, in one call, and let code find their quotes")
 	flags.BoolVar(&f.opts.SecondReading, "second-reading", false, "with --lean, read each field again, as a signal")
-	flags.BoolVar(&f.opts.TokenProbs, "token-probs", false, "record token probabilities, as --lean and calibrate do anyway")
+	flags.BoolVar(&f.opts.TokenProbs, "token-probs", false,
+		"record token probabilities, as --lean and calibrate do anyway")
 	flags.StringVar(&f.calibration, "calibration", "", "`FILE` from assay calibrate, which decides what is accepted")
 	flags.BoolVar(&f.opts.NoJudge, "no-judge", false, "ask for evidence, but skip phase two")
 	flags.Float64Var(&f.opts.Threshold, "threshold", 0.6, "confidence below which a field needs review")
@@ -56,7 +57,8 @@ func (f *extractFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.opts.Window, "window", 32_000, "tokens of a document above which it is split")
 	flags.IntVar(&f.opts.MaxChars, "max-chars", 1_000_000, "characters of a document above which it is refused")
 	flags.IntVar(&f.opts.MaxTokens, "max-tokens", 0, "cap on each reply (default 4096, more for many fields)")
-	flags.StringVar(&f.opts.Locale, "locale", "", "language `TAG`, such as de or en-US, for numbers and dates that a document leaves open")
+	flags.StringVar(&f.opts.Locale, "locale", "",
+		"language `TAG`, such as de or en-US, for numbers and dates that a document leaves open")
 	flags.StringVar(&f.opts.Instructions, "instructions", "", "text to add to the system prompt")
 	f.files.register(cmd)
 	addSelectorFlags(cmd, &f.crawl.Selectors)
@@ -112,7 +114,10 @@ func (f *extractFlags) chain(specs ...string) (*chain.ProviderChain, error) {
 		if err != nil {
 			return nil, usagef("%w", err)
 		}
-		models[i] = chain.Model{Provider: provider, Policy: chain.Policy{Retry: &retry.Policy{Attempts: f.opts.Attempts}, Timeout: f.timeout}}
+		models[i] = chain.Model{
+			Provider: provider,
+			Policy:   chain.Policy{Retry: &retry.Policy{Attempts: f.opts.Attempts}, Timeout: f.timeout},
+		}
 	}
 	return chain.Providers(models, nil)
 }
@@ -176,14 +181,17 @@ func (c *extractCommand) registerAll(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.schema, "schema", "", "JSON Schema `FILE` of the value; --fields may add prompts to it")
 	flags.StringArrayVar(&c.models, "model", nil, "`SPEC` of a model; repeat it for a fallback chain")
-	flags.DurationVar(&c.timeout, "timeout", 0, "time limit of the whole command, in place of each call's (30s, or 10m for a local server)")
+	flags.DurationVar(&c.timeout, "timeout", 0,
+		"time limit of the whole command, in place of each call's (30s, or 10m for a local server)")
 	flags.BoolVar(&c.asJSON, "json", false, "print the value with its fields, tier and usage, or the error")
-	flags.StringSliceVar(&c.derived, "derived", nil, "`FIELDS` of the schema that are concluded, not copied, such as summary or team.kind")
+	flags.StringSliceVar(&c.derived, "derived", nil,
+		"`FIELDS` of the schema that are concluded, not copied, such as summary or team.kind")
 	flags.BoolVar(&c.opts.Partial, "partial", false, "print what could be extracted even if some fields could not")
 	flags.BoolVar(&c.rules, "rules", false, "use the rules in --fields instead of a model")
 	flags.BoolVar(&c.einvoice, "einvoice", false, "take the fields of an e-invoice from its XML, with no model")
 	flags.IntVar(&c.crawl.MaxPages, "pages", 5, "most pages to read from a URL")
-	flags.BoolVar(&c.crawl.AllowPrivate, "allow-private", false, "permit a URL at a private, loopback or link-local address")
+	flags.BoolVar(&c.crawl.AllowPrivate, "allow-private", false,
+		"permit a URL at a private, loopback or link-local address")
 }
 
 // build checks the flags, and returns their extractor.
@@ -313,7 +321,9 @@ func loadExtractInput(cmd *cobra.Command, name string, opts *crawl.Options, maxC
 	return doc, withCrawlHint(err)
 }
 
-func readDocument(cmd *cobra.Command, name string, opts *crawl.Options, guard *validate.Guard) (*assay.Document, error) {
+func readDocument(
+	cmd *cobra.Command, name string, opts *crawl.Options, guard *validate.Guard,
+) (*assay.Document, error) {
 	crawler, err := crawl.New(opts)
 	if err != nil {
 		return nil, err
@@ -373,5 +383,8 @@ func (c *extractCommand) print(cmd *cobra.Command, res *extract.Result[json.RawM
 		Missing  []string                   `json:"missing,omitempty"`
 		Repairs  []extract.Repair           `json:"repairs,omitempty"`
 		Warnings []assay.Warning            `json:"warnings,omitempty"`
-	}{res.Value, res.Fields, tier, res.Origin.Degraded, res.OutageErr, res.Usage, res.Missing, res.Repairs, res.Warnings})
+	}{
+		res.Value, res.Fields, tier, res.Origin.Degraded, res.OutageErr,
+		res.Usage, res.Missing, res.Repairs, res.Warnings,
+	})
 }

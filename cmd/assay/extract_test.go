@@ -38,7 +38,9 @@ func servedModel(t *testing.T, name string, p assay.Provider) (string, *assaytes
 func TestExtractFallsBackWithinItsAttempts(t *testing.T) {
 	bad, badServer := servedModel(t, "a", assaytest.Reply(`{"town":"Bonn"}`))
 	good, _ := servedModel(t, "b", assaytest.Reply(`{"city":"Bonn"}`))
-	args := []string{"extract", "--schema", extractFixture(t, "s.json", citySchema), "--plain", "--attempts", "2", "--model", bad}
+	args := []string{
+		"extract", "--schema", extractFixture(t, "s.json", citySchema), "--plain", "--attempts", "2", "--model", bad,
+	}
 
 	got := runCLI(t, "Wir sind in Bonn.", append(args, "--model", good, "--json")...)
 	require.Equal(t, 0, got.status, got.stderr)
@@ -81,13 +83,17 @@ func TestExtractNamesTheKindOfAFailure(t *testing.T) {
 		assert.NotEmpty(t, out.Error.Message)
 	}
 	t.Setenv("ASSAY_MODELS", "")
-	for _, args := range [][]string{{"--model", denied}, {"--schema", schema}, {"--schema", schema, "--model", "x"}, {"--schema", schema, "--model", denied, "--attempts", "0"}} {
+	for _, args := range [][]string{
+		{"--model", denied}, {"--schema", schema}, {"--schema", schema, "--model", "x"},
+		{"--schema", schema, "--model", denied, "--attempts", "0"},
+	} {
 		assert.Equal(t, 2, runCLI(t, "text", append([]string{"extract"}, args...)...).status, args)
 	}
 }
 
 func TestExtractWithFields(t *testing.T) {
-	fields, page := extractFixture(t, "f.yaml", cityFields), extractFixture(t, "p.html", "<p>Wir sind in <b>Bonn</b>.</p>")
+	fields := extractFixture(t, "f.yaml", cityFields)
+	page := extractFixture(t, "p.html", "<p>Wir sind in <b>Bonn</b>.</p>")
 	model, _ := servedModel(t, "a", assaytest.NewScript(assaytest.Reply(cityReply),
 		assaytest.Reply(`{"verdicts":[{"path":"/city","level":"LOW","score":0.2}]}`)))
 	t.Setenv("ASSAY_MODELS", model)
@@ -102,7 +108,8 @@ func TestExtractWithFields(t *testing.T) {
 
 func TestEvalScoresAndResumes(t *testing.T) {
 	model, server := servedModel(t, "a", assaytest.Reply(cityReply))
-	args := []string{"eval", "--fields", extractFixture(t, "f.yaml", cityFields), "--model", model, "--no-judge", "--attempts", "1",
+	args := []string{"eval", "--fields", extractFixture(t, "f.yaml", cityFields), "--model", model,
+		"--no-judge", "--attempts", "1",
 		"--results", filepath.Join(t.TempDir(), "results.jsonl")}
 	labelled := `{"text": "Wir sind in Bonn.", "labels": {"city": "BONN"}}
 {"text": "Wir sind in Ulm.", "labels": {"city": "Ulm"}}
@@ -111,7 +118,8 @@ func TestEvalScoresAndResumes(t *testing.T) {
 	var reports []eval.Report
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &reports), got.stderr)
 	row := reports[0].Fields[0]
-	assert.Equal(t, []float64{1, 0.5, 0.5, 0.9, 2}, []float64{*row.Precision, *row.Recall, *row.Review, *row.Threshold, row.Calls})
+	assert.Equal(t, []float64{1, 0.5, 0.5, 0.9, 2},
+		[]float64{*row.Precision, *row.Recall, *row.Review, *row.Threshold, row.Calls})
 
 	got = runCLI(t, labelled, args...)
 	assert.Regexp(t, `city +2 +2 +1 +1 +0 +100.0% +50.0% +50.0% +2.0`, got.stdout)

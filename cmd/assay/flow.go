@@ -22,8 +22,9 @@ func init() { register(newFlowCommand) }
 func newFlowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "flow", Short: "Validate, publish, run and inspect workflows"}
 	cmd.AddCommand(newFlowValidateCommand(), newFlowPublishCommand(), newFlowActivateCommand(), newFlowSecretCommand(),
-		newFlowRunCommand(), newFlowWorkCommand(), newFlowSignalCommand(), newFlowCancelCommand(), newFlowRetryCommand(),
-		newFlowShowCommand(), newFlowListCommand(), newFlowPruneCommand(), newFlowArchiveCommand(), newFlowDeleteCommand())
+		newFlowRunCommand(), newFlowWorkCommand(), newFlowSignalCommand(),
+		newFlowCancelCommand(), newFlowRetryCommand(), newFlowShowCommand(), newFlowListCommand(),
+		newFlowPruneCommand(), newFlowArchiveCommand(), newFlowDeleteCommand())
 	return cmd
 }
 
@@ -176,7 +177,8 @@ func newFlowValidateCommand() *cobra.Command {
 		if err = nil; *asJSON {
 			err = printJSON(c.cmd, append(flow.Problems{}, problems...))
 		} else if len(problems) == 0 {
-			_, err = fmt.Fprintf(c.cmd.OutOrStdout(), "%s is valid: %d nodes, %d edges\n", bp.Name, len(bp.Nodes), len(bp.Edges))
+			_, err = fmt.Fprintf(c.cmd.OutOrStdout(), "%s is valid: %d nodes, %d edges\n",
+				bp.Name, len(bp.Nodes), len(bp.Edges))
 		}
 		if len(problems) > 0 {
 			return problems

@@ -7,7 +7,8 @@ import (
 )
 
 func newFlowPruneCommand() *cobra.Command {
-	c := newFlowCall("prune --older-than DURATION", "Delete the runs of all tenants that succeeded or were canceled long ago",
+	c := newFlowCall("prune --older-than DURATION",
+		"Delete the runs of all tenants that succeeded or were canceled long ago",
 		cobra.NoArgs, existingDBFlag)
 	before := olderThanFlag(c.cmd, "ended")
 	_ = c.cmd.Flags().MarkHidden("tenant")

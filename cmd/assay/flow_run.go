@@ -22,7 +22,8 @@ func (c *flowCall) workerFlags() {
 	flags := c.cmd.Flags()
 	flags.StringArrayVar(&c.models, "model", nil,
 		"`SPEC` of the model for extract, classify and agent nodes; repeat it for a chain (default $ASSAY_MODELS)")
-	flags.BoolVar(&c.opts.AllowPrivate, "allow-private", false, "let http and crawl nodes reach private and loopback addresses")
+	flags.BoolVar(&c.opts.AllowPrivate, "allow-private", false,
+		"let http and crawl nodes reach private and loopback addresses")
 }
 
 // model returns the chain of --model. A command that runs no nodes gets a stand-in,
@@ -156,7 +157,8 @@ func jsonArg(cmd *cobra.Command, flag, text string) (json.RawMessage, error) {
 
 func namesFile(arg string) bool {
 	extension := strings.ToLower(filepath.Ext(arg))
-	return arg == "-" || strings.ContainsAny(arg, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
+	return arg == "-" || strings.ContainsAny(arg, `/\`) ||
+		slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
 }
 
 const flowRunHelp = `Start a run, work on it until it ends, and print its output.

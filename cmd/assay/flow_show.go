@@ -59,7 +59,8 @@ func (s *flowShow) show(ctx context.Context, args []string) error {
 	var bp *flow.Blueprint
 	if namesFile(args[0]) {
 		bp, err = readBlueprint(s.cmd, args)
-	} else if bp, err = s.tenant.Blueprint(ctx, args[0], s.version); assay.KindOf(err) == assay.KindNotFound && s.version == 0 {
+	} else if bp, err = s.tenant.Blueprint(ctx, args[0], s.version); assay.KindOf(err) == assay.KindNotFound &&
+		s.version == 0 {
 		err = fmt.Errorf("there is no run or workflow %q; are --db and --tenant right?", args[0])
 	}
 	if err != nil {
@@ -78,8 +79,10 @@ type flowSteps struct {
 }
 
 func (s *flowShow) below(ctx context.Context, run, parent string) (b flowSteps, err error) {
-	if b.Steps, err = web.Collect(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Limit: s.limit})); err == nil {
-		b.Failures, err = web.Collect(s.tenant.Steps(ctx, run, flow.StepFilter{Parent: parent, Failed: true, Limit: s.limit}))
+	filter := flow.StepFilter{Parent: parent, Limit: s.limit}
+	if b.Steps, err = web.Collect(s.tenant.Steps(ctx, run, filter)); err == nil {
+		filter.Failed = true
+		b.Failures, err = web.Collect(s.tenant.Steps(ctx, run, filter))
 	}
 	slices.SortStableFunc(b.Steps, func(a, b flow.Step) int { return a.Started.Compare(b.Started) })
 	return b, err
@@ -159,7 +162,8 @@ func stepDetail(s flow.Step) string {
 		}
 	}
 	add(s.Note != "", "%s", s.Note)
-	add(s.Blocks != flow.Counts{}, "%d succeeded, %d failed, %d running", s.Blocks.Succeeded, s.Blocks.Failed, s.Blocks.Running)
+	add(s.Blocks != flow.Counts{}, "%d succeeded, %d failed, %d running",
+		s.Blocks.Succeeded, s.Blocks.Failed, s.Blocks.Running)
 	add(s.Branch != "", "took %s", s.Branch)
 	add(len(s.Signals) > 0, "waits for %s", strings.Join(s.Signals, ", "))
 	add(!s.Until.IsZero(), "until %s", s.Until.Format(time.RFC3339))
@@ -199,7 +203,8 @@ func newFlowListCommand() *cobra.Command {
 				return err
 			}
 			_, _ = fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%s\n",
-				run.ID, run.Workflow, run.Version, statusOf(run), run.Started.Format(time.RFC3339), elapsed(run.Started, run.Ended))
+				run.ID, run.Workflow, run.Version, statusOf(run), run.Started.Format(time.RFC3339),
+				elapsed(run.Started, run.Ended))
 		}
 		return w.Flush()
 	})

@@ -32,9 +32,11 @@ func TestFlowValidateNamesProblems(t *testing.T) {
 	assert.Contains(t, got.stderr, `node a, type: unknown node type "sett"`)
 	assert.Contains(t, got.stderr, "node b, edges: unreachable")
 
-	got = runCLI(t, `{name: x, nodes: [{id: a, type: mine, settings: {n: 1}}, {id: b, type: workflow, settings: {name: other}}, {id: c, type: agent}],
+	got = runCLI(t, `{name: x, nodes: [{id: a, type: mine, settings: {n: 1}},
+{id: b, type: workflow, settings: {name: other}}, {id: c, type: agent}],
 edges: [{from: a, to: b}, {from: b, to: c}]}`, "flow", "validate", "--host-type", "mine")
-	assert.Equal(t, result{0, "x is valid: 3 nodes, 2 edges\n", "Not checked without --db: the sub-workflow of node b.\n"}, got)
+	assert.Equal(t,
+		result{0, "x is valid: 3 nodes, 2 edges\n", "Not checked without --db: the sub-workflow of node b.\n"}, got)
 	assert.NoFileExists(t, "assay.db")
 }
 
@@ -78,7 +80,8 @@ func TestFlowFailsAndReplays(t *testing.T) {
 	flow, file, db := flowCLI(t, `
 name: fetch
 variables: [{name: key, secret: true}]
-nodes: [{id: get, type: http, input: {url: "${input}", headers: {X-Key: "${vars.key}"}}}, {id: body, type: set, input: "${prev.body}"}]
+nodes: [{id: get, type: http, input: {url: "${input}", headers: {X-Key: "${vars.key}"}}},
+  {id: body, type: set, input: "${prev.body}"}]
 edges: [{from: get, to: body}]`)
 	flow(0, "secret", "fetch", "key")
 	got := flow(1, "run", file, "--input", `"`+server.URL+`"`, "--allow-private")

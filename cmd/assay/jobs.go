@@ -24,7 +24,8 @@ func newJobsCommand() *cobra.Command {
 
 // storedJob operates on a job's keys without its code. It must not be run.
 func storedJob(store assay.Store, name string) (*job.Job[json.RawMessage, json.RawMessage], error) {
-	return job.New(store, name, func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }, nil)
+	return job.New(store, name,
+		func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }, nil)
 }
 
 func newJobsListCommand() *cobra.Command {

@@ -36,23 +36,29 @@ func TestEndlessInputIsRefusedSoonAfterItsLimit(t *testing.T) {
 		limit       int
 		cause       string
 	}{
-		"page":            {[]string{"crawl", "--max-bytes", "100000"}, "<p>", words, 100_000, "100000 bytes"},
-		"reply":           {[]string{"parse", "--schema", schema, "--max-bytes", "5000"}, "", words, 5000, "larger than 5000 bytes"},
-		"document":        {[]string{"extract", "--rules", "--fields", fields, "--max-chars", "9000"}, "", words, 4 * 9000, "more than 9000 characters"},
+		"page": {[]string{"crawl", "--max-bytes", "100000"}, "<p>", words, 100_000, "100000 bytes"},
+		"reply": {[]string{"parse", "--schema", schema, "--max-bytes", "5000"}, "", words, 5000,
+			"larger than 5000 bytes"},
+		"document": {[]string{"extract", "--rules", "--fields", fields, "--max-chars", "9000"}, "", words,
+			4 * 9000, "more than 9000 characters"},
 		"binary document": {[]string{"extract", "--rules", "--fields", fields}, "", "\x00\x00\x01", 0, "binary data"},
-		"saved page":      {[]string{"extract", "--rules", "--fields", fields}, "<html>", words, 10 * mib, "larger than"},
-		"labels":          {[]string{"eval", "--fields", fields, "--model", model, "--max-bytes", "5000"}, "", words, 5000, "larger than 5000 bytes"},
-		"mention":         {[]string{"link", "--registry", registry}, "", words, 16 * mib, "longer than"},
-		"list item":       {[]string{"link", "--registry", registry}, `["`, words, 16 * mib, "longer than"},
-		"blueprint":       {[]string{"flow", "validate"}, "name: ", words, 4 * mib, "larger than"},
-		"source list":     {[]string{"run", "--category", "service", "--db", filepath.Join(t.TempDir(), "a.db")}, "", words, 32 * mib, "over the limit"},
-		"row of CSV":      {[]string{"reconcile", orders, "-"}, "id\n\"", words + "\n", 16 * mib, "longer than"},
-		"line of JSON":    {[]string{"reconcile", orders, "-"}, `{"id":"`, words, 16 * mib, "longer than"},
+		"saved page": {[]string{"extract", "--rules", "--fields", fields}, "<html>", words,
+			10 * mib, "larger than"},
+		"labels": {[]string{"eval", "--fields", fields, "--model", model, "--max-bytes", "5000"}, "", words,
+			5000, "larger than 5000 bytes"},
+		"mention":   {[]string{"link", "--registry", registry}, "", words, 16 * mib, "longer than"},
+		"list item": {[]string{"link", "--registry", registry}, `["`, words, 16 * mib, "longer than"},
+		"blueprint": {[]string{"flow", "validate"}, "name: ", words, 4 * mib, "larger than"},
+		"source list": {[]string{"run", "--category", "service", "--db", filepath.Join(t.TempDir(), "a.db")}, "",
+			words, 32 * mib, "over the limit"},
+		"row of CSV":   {[]string{"reconcile", orders, "-"}, "id\n\"", words + "\n", 16 * mib, "longer than"},
+		"line of JSON": {[]string{"reconcile", orders, "-"}, `{"id":"`, words, 16 * mib, "longer than"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var stdout, stderr strings.Builder
 			rest := &endless{text: c.rest}
-			assert.Equal(t, 1, run(t.Context(), c.args, io.MultiReader(strings.NewReader(c.start), rest), &stdout, &stderr))
+			assert.Equal(t, 1,
+				run(t.Context(), c.args, io.MultiReader(strings.NewReader(c.start), rest), &stdout, &stderr))
 			assert.Contains(t, stderr.String(), c.cause)
 			assert.Empty(t, stdout.String())
 			assert.Less(t, rest.read, c.limit+slack)
@@ -67,7 +73,8 @@ func TestEndlessInputIsRefusedSoonAfterItsLimit(t *testing.T) {
 }
 
 func TestAPageIsConvertedWhateverItIsCalled(t *testing.T) {
-	got := runCLI(t, "<!DOCTYPE html><p>Wir sind in <b>Bonn</b>.", "extract", "--rules", "--fields", extractFixture(t, "f.yaml", cityFields))
+	got := runCLI(t, "<!DOCTYPE html><p>Wir sind in <b>Bonn</b>.", "extract", "--rules", "--fields",
+		extractFixture(t, "f.yaml", cityFields))
 	assert.JSONEq(t, `{"city":"Bonn"}`, got.stdout, got.stderr)
 	for text, cause := range map[string]string{
 		"From: <Saved>\r\nMIME-Version: 1.0\r\nContent-Type: multipart/related;\r\n\r\n<html><p>K=C3=B6ln": "multipart/related",

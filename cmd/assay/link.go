@@ -70,10 +70,12 @@ ROR data dump. No model is used unless --model names one.`,
 	flags.StringVar(&c.defaults.Country, "country", "", "country that settles ambiguous mentions")
 	flags.StringVar(&c.defaults.Domain, "domain", "", "domain or URL that the mentions come from")
 	flags.Float64Var(&c.opts.LinkAbove, "link-above", 0.9, "confidence above which a mention is linked")
-	flags.Float64Var(&c.opts.ReviewFrom, "review-from", 0, "confidence from which a mention is for review (default 0.6)")
+	flags.Float64Var(&c.opts.ReviewFrom, "review-from", 0,
+		"confidence from which a mention is for review (default 0.6)")
 	flags.StringArrayVar(&c.models, "model", nil,
 		"`SPEC` of a model that picks from the shortlists; repeat it for a fallback chain")
-	flags.BoolVar(&c.opts.ReviewPicks, "review-picks", false, "mark the model's picks for review instead of linking them")
+	flags.BoolVar(&c.opts.ReviewPicks, "review-picks", false,
+		"mark the model's picks for review instead of linking them")
 	flags.BoolVar(&c.explain, "explain", false, `add "name" and "reason" to each line`)
 	_ = cmd.MarkFlagRequired("registry") // The flag exists.
 	return cmd
@@ -201,7 +203,8 @@ func (c *linkCommand) print(cmd *cobra.Command, mentions []normalize.Mention) (e
 	}
 	for i, res := range results {
 		if several[i] {
-			res.Decision, res.Name, res.Reason = normalize.DecisionReview, "", "ambiguous: it fits entities of several types"
+			res.Decision, res.Name = normalize.DecisionReview, ""
+			res.Reason = "ambiguous: it fits entities of several types"
 		}
 		if err := c.printLine(cmd.OutOrStdout(), res); err != nil {
 			return err

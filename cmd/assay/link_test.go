@@ -17,7 +17,8 @@ import (
 func linkRegistry(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "registry.jsonl")
-	require.NoError(t, os.WriteFile(path, []byte(`{"id":"tu","name":"Technische Universität Süderau","variants":["TUS"],"city":"Süderau"}
+	require.NoError(t, os.WriteFile(path,
+		[]byte(`{"id":"tu","name":"Technische Universität Süderau","variants":["TUS"],"city":"Süderau"}
 {"id":"a","name":"Hochschule Dornfeld","variants":["HSD"],"city":"Dornfeld"}
 {"id":"b","name":"Hochschule Dellbruck","variants":["HSD"],"city":"Dellbruck"}
 {"id":"cpp","type":"technology","name":"C++"}
@@ -44,11 +45,14 @@ func linkOutcomes(t *testing.T, stdout string) (outcomes []string) {
 }
 
 func TestLinkPrintsOneLineForEachLine(t *testing.T) {
-	input := "\uFEFFTU S\u00fcderau\r\n\r\nHSD\r" + `{"text":"HSD","city":"Dornfeld","want":1}` + "\nTU S\xfcderau\nc++\nMerlon\n{Xyz} qqq\n" + strings.Repeat("x", 100_000)
+	input := "\uFEFFTU S\u00fcderau\r\n\r\nHSD\r" + `{"text":"HSD","city":"Dornfeld","want":1}` +
+		"\nTU S\xfcderau\nc++\nMerlon\n{Xyz} qqq\n" + strings.Repeat("x", 100_000)
 	got := runCLI(t, input, "link", "--registry", linkRegistry(t))
 	require.Equal(t, 0, got.status, got.stderr)
-	assert.Equal(t, []string{"link tu", "none", "review", "link a", "link tu", "link cpp", "review", "none", "none"}, linkOutcomes(t, got.stdout))
-	assert.JSONEq(t, `{"text":"","id":null,"confidence":0,"decision":"none","candidates":[]}`, strings.Split(got.stdout, "\n")[1])
+	assert.Equal(t, []string{"link tu", "none", "review", "link a", "link tu", "link cpp", "review", "none", "none"},
+		linkOutcomes(t, got.stdout))
+	assert.JSONEq(t, `{"text":"","id":null,"confidence":0,"decision":"none","candidates":[]}`,
+		strings.Split(got.stdout, "\n")[1])
 	assert.Contains(t, got.stderr, "line 7 is left out: an entity needs a name")
 }
 
@@ -63,14 +67,18 @@ func TestLinkNamesUnreadableLinesAndGoesOn(t *testing.T) {
 func TestLinkAsksTheModel(t *testing.T) {
 	server := assaytest.NewServer(assaytest.Reply(`{"m1":"1"}`))
 	defer server.Close()
-	got := runCLI(t, "TUS\nPolytechnikum Süderau\n", "link", "--registry", linkRegistry(t), "--model", "openai:m@"+server.URL)
+	got := runCLI(t, "TUS\nPolytechnikum Süderau\n", "link", "--registry", linkRegistry(t),
+		"--model", "openai:m@"+server.URL)
 	assert.Equal(t, []string{"link tu", "link tu"}, linkOutcomes(t, got.stdout), got.stderr)
 	assert.EqualValues(t, 1, server.Calls())
 }
 
 func TestLinkMisuse(t *testing.T) {
 	path := linkRegistry(t)
-	for _, flags := range [][]string{{}, {"--registry", path, "--type", "animal"}, {"--registry", path, "--link-above", "2"}, {"--registry", path, "--model", "x"}} {
+	for _, flags := range [][]string{
+		{}, {"--registry", path, "--type", "animal"}, {"--registry", path, "--link-above", "2"},
+		{"--registry", path, "--model", "x"},
+	} {
 		assert.Equal(t, 2, runCLI(t, "", append([]string{"link"}, flags...)...).status, flags)
 	}
 	assert.Equal(t, 1, runCLI(t, "", "link", "--registry", path+".missing").status)
@@ -91,7 +99,8 @@ func TestLinkReadsArraysAndTables(t *testing.T) {
 	}
 	assert.Len(t, linkOutcomes(t, runCLI(t, "[1] TUS\nTUS", "link", "--registry", registry).stdout), 2)
 	for text, cause := range map[string]string{
-		`["TUS", "HS`: "broken at item 2", `["TUS"`: "broken at item 2", `["TUS"] x`: "more follows", `["TUS", 5]`: "item 2: not one whole",
+		`["TUS", "HS`: "broken at item 2", `["TUS"`: "broken at item 2", `["TUS"] x`: "more follows",
+		`["TUS", 5]`:             "item 2: not one whole",
 		"{\n\"text\": \"TUS\"\n": "line 1: not one whole", "PK\x03\x04": "workbook",
 	} {
 		got := runCLI(t, text, "link", "--registry", registry)

@@ -25,9 +25,12 @@ func savedAs(t *testing.T, name string, data []byte) string {
 
 func TestRead(t *testing.T) {
 	const scan = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID \xf0 EI Q"
-	pdf := samplefile.PDF{Pages: []string{samplefile.Text(10, 790, "Total 12,50"), scan}, Page: "/CropBox [0 0 90 30]"}.Bytes()
+	pdf := samplefile.PDF{
+		Pages: []string{samplefile.Text(10, 790, "Total 12,50"), scan}, Page: "/CropBox [0 0 90 30]",
+	}.Bytes()
 	file := savedAs(t, "any.txt", pdf)
-	assert.Equal(t, result{0, "Total 12,50\n", "warning: " + file + "#page=2 page 2 was not read: it is a picture, and OCR is off\n"},
+	assert.Equal(t, result{0, "Total 12,50\n",
+		"warning: " + file + "#page=2 page 2 was not read: it is a picture, and OCR is off\n"},
 		runCLI(t, "", "read", file, "--no-ocr"))
 
 	server := assaytest.NewServer(assaytest.Reply("Paid"))
@@ -72,15 +75,18 @@ func TestExtractAndEvalTakeFiles(t *testing.T) {
 	assert.Contains(t, got.stderr, "review /total: the printed page shows another value")
 	assert.Contains(t, runCLI(t, "Total 12", "extract", "--einvoice").stderr, "the file holds no e-invoice")
 
-	fields := savedAs(t, "fields.yaml", []byte(`[{name: fee, rules: [{pattern: 'Versand\W+(\d+,\d+)', confidence: 1}]}]`))
+	fields := savedAs(t, "fields.yaml",
+		[]byte(`[{name: fee, rules: [{pattern: 'Versand\W+(\d+,\d+)', confidence: 1}]}]`))
 	assert.Contains(t, runCLI(t, "", "extract", "--fields", fields, "--rules", "--json", pdf).stdout, `"page": 1,`)
 	got = runCLI(t, "Artikel;Preis\nVersand;30,00\n", "extract", "--fields", fields, "--rules", "--json")
 	assert.Contains(t, got.stdout, `"quote": "Versand;30,00"`)
 	assert.Contains(t, got.stdout, `"cell": "B2"`)
 
-	server := assaytest.NewServer(assaytest.Reply(`{"value":{"fee":"30,00"},"evidence":[{"path":"/fee","quote":"30,00","confidence":1}]}`))
+	server := assaytest.NewServer(assaytest.Reply(
+		`{"value":{"fee":"30,00"},"evidence":[{"path":"/fee","quote":"30,00","confidence":1}]}`))
 	defer server.Close()
 	labels, _ := json.Marshal(map[string]any{"file": pdf, "labels": map[string]string{"fee": "30,00"}})
-	got = runCLI(t, string(labels), "eval", "--fields", fields, "--no-judge", "--json", "--model", "openai:m@"+server.URL)
+	got = runCLI(t, string(labels), "eval", "--fields", fields, "--no-judge", "--json",
+		"--model", "openai:m@"+server.URL)
 	assert.Contains(t, got.stdout, `"accepted_right": 1`, got.stderr)
 }

@@ -37,9 +37,10 @@ func newReconcileCommand() *cobra.Command {
 		Long: `Compare two exported CSV or JSON files by key, and list the keys that are
 missing, duplicate, unexpected or differing at the target. Times count only with
 --from or --before. The exit status is 0 only if the files agree.`,
-		Example: "  assay reconcile orders.csv invoices.jsonl --from 04.03.2031 --before 05.03.2031 --compare Betrag=total",
-		Args:    cobra.ExactArgs(2),
-		RunE:    f.run,
+		Example: "  assay reconcile orders.csv invoices.jsonl --from 04.03.2031 --before 05.03.2031 " +
+			"--compare Betrag=total",
+		Args: cobra.ExactArgs(2),
+		RunE: f.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.bothKeys, "key", "", "the key `column` of both files (default: a usual name, such as order_id)")
@@ -129,7 +130,8 @@ func (f *reconcileFlags) run(cmd *cobra.Command, args []string) error {
 	case c.Source == 0 && diff.Clean():
 		notef(cmd, "No record lies between %s.", strings.Replace(w.String(), " to ", " and ", 1))
 	case c.Missing == c.Source && c.Missing > 0 && c.Unexpected > 0:
-		notef(cmd, "The files have no key in common: check --source-key and --target-key, and look for lost leading zeros.")
+		notef(cmd, "The files have no key in common: check --source-key and --target-key, "+
+			"and look for lost leading zeros.")
 	case c.Repeated > 0:
 		notef(cmd, "Keys that the source repeats count once: %d.", c.Repeated)
 	}
@@ -160,10 +162,13 @@ func (f *reconcileFlags) columns(cmd *cobra.Command, files [2]*listing.File, sid
 		return i
 	}
 	prefix := [2]string{"--source-", "--target-"}[side]
-	c = listing.Columns{Key: find("such key", prefix+"key", namedOr(f.key[side], usualKeys(files))...), Time: -1, Hour: -1}
+	c = listing.Columns{
+		Key: find("such key", prefix+"key", namedOr(f.key[side], usualKeys(files))...), Time: -1, Hour: -1,
+	}
 	if f.from != "" || f.before != "" {
 		c.Time = find("such time", prefix+"time", namedOr(f.time[side], listing.TimeNames)...)
-		day, hour := file.Column("datum", "date", "bestelldatum", "buchungsdatum"), file.Column("uhrzeit", "zeit", "time")
+		day := file.Column("datum", "date", "bestelldatum", "buchungsdatum")
+		hour := file.Column("uhrzeit", "zeit", "time")
 		if day >= 0 && hour >= 0 && (c.Time == day || c.Time == hour && f.time[side] == "") {
 			c.Time, c.Hour = day, hour
 		}

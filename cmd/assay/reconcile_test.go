@@ -18,7 +18,8 @@ func reconcileFiles(t *testing.T, source, target string, flags ...string) result
 
 func TestReconcileGermanExportWithJSONLines(t *testing.T) {
 	got := reconcileFiles(t,
-		"\ufeffBestellungen März;;\r\n\r\nBestell-Nr.;Datum;Betrag\r\nA1;04.03.2031 09:00;1.234,50 €\r\nA2;04.03.2031 10:00;5\r\n"+
+		"\ufeffBestellungen März;;\r\n\r\nBestell-Nr.;Datum;Betrag\r\n"+
+			"A1;04.03.2031 09:00;1.234,50 €\r\nA2;04.03.2031 10:00;5\r\n"+
 			"A3;04.03.2031 11:00;7,00\r\nA4;04.03.2031 23:59;8\r\nA5;05.03.2031 00:01;9\r\nSumme;;1.263,50\r\n",
 		`{"id":1,"order":{"id":"A1"},"created_at":"2031-03-04T08:00:03Z","total":1234.5}
 {"id":2,"order":{"id":"A3"},"created_at":"2031-03-04T10:00:03Z","total":70}
@@ -34,7 +35,8 @@ differing   A3  2031-03-04T11:00:00+01:00
 }
 
 func TestReconcileDaysWithoutATimeCauseNoFalseAlarm(t *testing.T) {
-	got := reconcileFiles(t, "id,date\nA,2031-03-03\nB,2031-03-04\n", "id;Datum;Uhrzeit\nA;04.03.2031;00:02\nB;05.03.2031;00:01\n",
+	got := reconcileFiles(t, "id,date\nA,2031-03-03\nB,2031-03-04\n",
+		"id;Datum;Uhrzeit\nA;04.03.2031;00:02\nB;05.03.2031;00:01\n",
 		"--from", "2031-03-04", "--before", "2031-03-05")
 	assert.Equal(t, 0, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "1 of 1 match")

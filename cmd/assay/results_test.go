@@ -17,7 +17,8 @@ func TestReleasedResultsAreReused(t *testing.T) {
 	const line = `{"format":1,"contestant":"ollama:m","id":"d","input":"c30ed1e09f05dbc4","seconds":1,` +
 		`"result":{"value":{"city":"Köln"},"fields":{"/city":{"accepted":true,"value":"Köln","confidence":0.9}}}}`
 	var c evalCommand
-	c.results, c.opts = extractFixture(t, "results.jsonl", line+"\n"), extract.Options{Attempts: 4, Threshold: 0.6, Window: 32_000}
+	c.results = extractFixture(t, "results.jsonl", line+"\n")
+	c.opts = extract.Options{Attempts: 4, Threshold: 0.6, Window: 32_000}
 	fields := extract.Fields{{Name: "city", Extract: "The city", Required: true}}
 	who, err := c.contestant("ollama:m", fields)
 	require.NoError(t, err)

@@ -39,7 +39,9 @@ func reviewNameFlag(cmd *cobra.Command) *string {
 }
 
 // withDesk gives a command the flags --db and --name, and makes work its job.
-func withDesk(cmd *cobra.Command, work func(ctx context.Context, desk *review.Desk, args []string) error) *cobra.Command {
+func withDesk(
+	cmd *cobra.Command, work func(ctx context.Context, desk *review.Desk, args []string) error,
+) *cobra.Command {
 	openStore, name := existingDBFlag(cmd), reviewNameFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return openStore.with(func(store assay.Store) error {
@@ -74,7 +76,8 @@ func noteItem(cmd *cobra.Command, item review.Item) {
 
 func newReviewList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "Print the items that wait, with their open fields", Args: cobra.NoArgs}
-	reason := cmd.Flags().String("reason", "", "only items with a field open for this `REASON`, such as conflict or audit")
+	reason := cmd.Flags().String("reason", "",
+		"only items with a field open for this `REASON`, such as conflict or audit")
 	age := new(time.Duration)
 	ageFlag(cmd, age, "older-than", "only items that have waited this long, such as 3d")
 	return withDesk(cmd, func(ctx context.Context, desk *review.Desk, _ []string) error {

@@ -109,7 +109,8 @@ func (c *reviewAdd) add(
 	}
 	// Reading a scan takes long, so a known file is not read again.
 	known, err := queue.Get(ctx, path)
-	if err == nil && !known.Incomplete && (file == nil || known.FileSum == fmt.Sprintf("%x", sha256.Sum256(file.Data))) {
+	same := file == nil || known.FileSum == fmt.Sprintf("%x", sha256.Sum256(file.Data))
+	if err == nil && same && !known.Incomplete {
 		return known, nil
 	}
 	defer cmd.SetContext(cmd.Context())

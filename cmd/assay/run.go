@@ -27,6 +27,7 @@ type runCommand struct {
 	cmd                 *cobra.Command
 	run                 catalog.RunOptions
 	dryRun, all, asJSON bool
+	retention           time.Duration
 }
 
 func newRunCommand() *cobra.Command {
@@ -57,6 +58,8 @@ The exit status is 1 if no site could be read or no model can be used.`,
 			if err := c.prepare(); err != nil {
 				return err
 			}
+			// It is applied at the end, since the workers' sweep could take this run before it is reported.
+			c.retention, c.opts.Retention = c.opts.Retention, 0
 			list, err := openInput(cmd, args)
 			if err != nil {
 				return err
@@ -120,8 +123,8 @@ func (c *runCommand) work(ctx context.Context, list io.Reader) error {
 	if err == nil && c.out != "" && (failure == nil || !none) {
 		err = c.catalog.Publish(ctx, c.by, func(ctx context.Context) error { return c.publish(ctx, c.cmd) })
 	}
-	if err == nil && c.opts.Retention > 0 { // A short run may end before the workers' sweep does.
-		_, err = c.catalog.Prune(ctx, time.Now().Add(-c.opts.Retention))
+	if err == nil && c.retention > 0 {
+		_, err = c.catalog.Prune(ctx, time.Now().Add(-c.retention))
 	}
 	return errors.Join(err, failure)
 }
@@ -186,7 +189,8 @@ func (c *runCommand) progress(stop context.CancelCauseFunc) func(catalog.Report)
 	before := c.calls()
 	return func(r catalog.Report) {
 		calls := max(r.Usage.Calls, c.calls()-before) // The report has those of finished sources only.
-		line := fmt.Sprintf("%d/%d done, %d failed, %d fields in review, %d calls", r.Done, r.Total, r.Failed, r.InReview, calls)
+		line := fmt.Sprintf("%d/%d done, %d failed, %d fields in review, %d calls",
+			r.Done, r.Total, r.Failed, r.InReview, calls)
 		for _, tier := range c.tiers() {
 			if tier.State != chain.StateUp {
 				line += fmt.Sprintf("; waiting for %s (%s)", tier.Name, tier.LastError)
@@ -242,7 +246,8 @@ func (c *runCommand) print(ctx context.Context, r catalog.Report) error {
 		}
 	}
 	if r.Stale > 0 {
-		notef(c.cmd, `Sources that keep stale values: %d. If a site has really changed, confirm that in "assay serve".`, r.Stale)
+		notef(c.cmd, `Sources that keep stale values: %d. If a site has really changed, confirm that in "assay serve".`,
+			r.Stale)
 	}
 	if r.FailedFields > 0 {
 		if err := c.explainFailedFields(ctx); err != nil {
@@ -293,5 +298,6 @@ func (c *runCommand) usageLines(u assay.Usage) string {
 	if u.Calls > 0 && u.Cost == 0 && len(c.prices) == 0 {
 		cost = "unknown without --price"
 	}
-	return fmt.Sprintf("calls       %d\ntokens      %d in, %d out\ncost        %s\n", u.Calls, u.InputTokens, u.OutputTokens, cost)
+	return fmt.Sprintf("calls       %d\ntokens      %d in, %d out\ncost        %s\n",
+		u.Calls, u.InputTokens, u.OutputTokens, cost)
 }

@@ -48,7 +48,8 @@ func TestRunAndServe(t *testing.T) {
 	assert.Equal(t, 2, runCLI(t, list, "run", "--category", "nonsense", "--db", db).status)
 
 	assert.Contains(t, runCLI(t, "", "catalog", "prune", "--db", db, "--older-than", "1h").stderr, "records deleted: 0")
-	assert.Regexp(t, `records deleted: [1-9]`, runCLI(t, "", "catalog", "prune", "--db", db, "--older-than", "1ms").stderr)
+	assert.Regexp(t, `records deleted: [1-9]`,
+		runCLI(t, "", "catalog", "prune", "--db", db, "--older-than", "1ms").stderr)
 	assert.Equal(t, 2, runCLI(t, "", "catalog", "prune", "--db", db).status)
 
 	require.NoError(t, os.WriteFile(filepath.Join(out, ".private"), nil, 0o600))
@@ -57,7 +58,8 @@ func TestRunAndServe(t *testing.T) {
 	status := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		status <- run(ctx, []string{"serve", "--db", db, "--out", out, "--addr", "127.0.0.1:0"}, nil, stdout, io.Discard)
+		args := []string{"serve", "--db", db, "--out", out, "--addr", "127.0.0.1:0"}
+		status <- run(ctx, args, nil, stdout, io.Discard)
 	}()
 	defer func() { stop(); assert.Equal(t, 0, <-status) }()
 	link, err := bufio.NewReader(printed).ReadString('\n')
@@ -90,7 +92,8 @@ func TestRunAndServe(t *testing.T) {
 		assert.Contains(t, string(body), step.text, step.url)
 	}
 
-	require.Zero(t, runCLI(t, `{name: hello, nodes: [{id: say, type: set, input: Moin}]}`, "flow", "publish", "--db", db).status)
+	require.Zero(t,
+		runCLI(t, `{name: hello, nodes: [{id: say, type: set, input: Moin}]}`, "flow", "publish", "--db", db).status)
 	workflows, err := console.NewClient(base+"/console", &console.ClientOptions{HTTPClient: client})
 	require.NoError(t, err)
 	hello, err := workflows.Start(ctx, "hello", console.Start{})
@@ -107,7 +110,8 @@ func TestRunEndsWhenNoModelCanBeUsed(t *testing.T) {
 	model := assaytest.NewServer(assaytest.Reply("{}"))
 	defer model.Close()
 	model.SetFault(assaytest.Fault{Kind: assaytest.FaultQuota})
-	got := runCLI(t, strings.Join(sites.URLs, "\n"), "run", "--category", "service", "--db", filepath.Join(t.TempDir(), "map.db"),
+	got := runCLI(t, strings.Join(sites.URLs, "\n"), "run", "--category", "service", "--db",
+		filepath.Join(t.TempDir(), "map.db"),
 		"--allow-private", "--pages", "1", "--model", "openai:m@"+model.URL)
 	assert.Equal(t, 1, got.status)
 	assert.Equal(t, 1, strings.Count(got.stderr, "cannot be used: quota"), got.stderr)
@@ -124,7 +128,8 @@ func TestRunThatFailsLeavesTheSiteAlone(t *testing.T) {
 		"--all":          "no source in the category",
 		"--base-url=foo": "--base-url is",
 	} {
-		got := runCLI(t, sites.URLs[0], "run", "--category", "service", "--db", filepath.Join(t.TempDir(), "map.db"), "--out", out, flag)
+		got := runCLI(t, sites.URLs[0], "run", "--category", "service", "--db",
+			filepath.Join(t.TempDir(), "map.db"), "--out", out, flag)
 		assert.NotZero(t, got.status, flag)
 		assert.Contains(t, got.stderr, want)
 		assert.NoDirExists(t, out)

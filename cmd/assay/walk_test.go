@@ -41,7 +41,8 @@ func TestWalk(t *testing.T) {
 	assert.Equal(t, 3, strings.Count(got.stdout, "\n"))
 	assert.Contains(t, got.stderr, "/p/bo: not read from here on, since the limit of 3 pages is reached")
 
-	assert.Equal(t, result{0, "", "copies deleted: 4\n"}, runCLI(t, "", "walk", "prune", "--db", db, "--older-than", "1ns"))
+	assert.Equal(t, result{0, "", "copies deleted: 4\n"},
+		runCLI(t, "", "walk", "prune", "--db", db, "--older-than", "1ns"))
 	assert.Equal(t, 2, runCLI(t, "", append(args, "--match", "(")...).status)
 	assert.Contains(t, runCLI(t, "", "walk", server.URL).stderr, "--allow-private")
 }

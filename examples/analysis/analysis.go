@@ -54,7 +54,8 @@ func newAnalysis(model assay.Provider) (assay.Stage[io.Reader, Checked], error) 
 		for _, part := range parts {
 			notes.WriteString(part.markdown())
 		}
-		return report(ctx, notes.String(), "These are notes on the parts of one text. Merge them into one report without repeats.")
+		return report(ctx, notes.String(),
+			"These are notes on the parts of one text. Merge them into one report without repeats.")
 	}
 	// A report that fails its check, or cannot be checked, is still returned.
 	check := func(ctx context.Context, r Report) (Checked, error) {
@@ -73,7 +74,8 @@ func newAnalysis(model assay.Provider) (assay.Stage[io.Reader, Checked], error) 
 }
 
 func (r Report) markdown() string {
-	return fmt.Sprintf("## Summary\n\n%s\n\n## Findings\n\n%s\n## Details\n\n%s\n## Gaps\n\n%s\n## Recommendations\n\n%s\n",
+	return fmt.Sprintf("## Summary\n\n%s\n\n## Findings\n\n%s\n## Details\n\n%s\n"+
+		"## Gaps\n\n%s\n## Recommendations\n\n%s\n",
 		r.Summary, bullets(r.Findings), bullets(r.Details), bullets(r.Gaps), bullets(r.Recommendations))
 }
 

@@ -33,7 +33,8 @@ func run(ctx context.Context, model assay.Provider, input io.Reader, out, warnin
 		return err
 	}
 	if !res.Quality.Passed {
-		_, _ = fmt.Fprintln(warnings, "warning: the report failed its quality check; its score and issues are at its end")
+		_, _ = fmt.Fprintln(warnings,
+			"warning: the report failed its quality check; its score and issues are at its end")
 	}
 	_, err = fmt.Fprintf(out, "%s## Quality\n\nScore %.2f, passed: %t\n%s",
 		res.Report.markdown(), res.Quality.Score, res.Quality.Passed, bullets(res.Quality.Issues))

@@ -24,7 +24,9 @@ func TestAFailedCheckWarnsAndKeepsTheReport(t *testing.T) {
 			chunks.Add(1)
 			summary = "part"
 		}
-		return &assay.Response{Text: `{"summary":"` + summary + `","findings":["f"],"details":[],"gaps":[],"recommendations":[]}`}, nil
+		return &assay.Response{
+			Text: `{"summary":"` + summary + `","findings":["f"],"details":[],"gaps":[],"recommendations":[]}`,
+		}, nil
 	})
 	var out, warnings strings.Builder
 	require.NoError(t, run(t.Context(), model, strings.NewReader(strings.Repeat(sample+"\n", 150)), &out, &warnings))

@@ -120,7 +120,8 @@ func process(ctx context.Context, c *catalog.Catalog, out io.Writer) error {
 	if r, err = c.Wait(ctx, r.ID, nil); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, "%d profiles, %d fields in review, %d model calls.\n", r.Changed, r.InReview, r.Usage.Calls)
+	_, err = fmt.Fprintf(out, "%d profiles, %d fields in review, %d model calls.\n",
+		r.Changed, r.InReview, r.Usage.Calls)
 	return err
 }
 

@@ -65,7 +65,9 @@ func newClassifier(providers []assay.Provider, store assay.Store, observer assay
 	return c, err
 }
 
-func (c *classifier) useModels(providers []assay.Provider, observer assay.Observer) (assay.Stage[shipment, string], error) {
+func (c *classifier) useModels(
+	providers []assay.Provider, observer assay.Observer,
+) (assay.Stage[shipment, string], error) {
 	models := make([]chain.Model, len(providers))
 	for i, p := range providers {
 		models[i] = chain.Model{Name: fmt.Sprintf("vendor-%d", i+1), Provider: p}
@@ -74,7 +76,9 @@ func (c *classifier) useModels(providers []assay.Provider, observer assay.Observ
 		}
 	}
 	var err error
-	c.models, err = chain.Providers(models, &chain.Options{Budget: c.budget, Recheck: 10 * time.Second, Observer: observer})
+	c.models, err = chain.Providers(models, &chain.Options{
+		Budget: c.budget, Recheck: 10 * time.Second, Observer: observer,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +87,9 @@ func (c *classifier) useModels(providers []assay.Provider, observer assay.Observ
 		return nil, err
 	}
 	return func(ctx context.Context, s shipment) (string, error) {
-		res, err := verdicts.Ask(ctx, &assay.Request{System: instructions, Messages: []assay.Message{{Text: s.Description}}})
+		res, err := verdicts.Ask(ctx, &assay.Request{
+			System: instructions, Messages: []assay.Message{{Text: s.Description}},
+		})
 		if err != nil {
 			return "", err
 		}

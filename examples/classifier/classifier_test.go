@@ -27,7 +27,10 @@ type service struct {
 }
 
 func start(t *testing.T) service {
-	s := service{T: t, primary: assaytest.NewServer(assaytest.Reply(`{"class":"standard"}`)), second: assaytest.NewServer(assaytest.Reply(`{"class":"fragile"}`))}
+	s := service{
+		T: t, primary: assaytest.NewServer(assaytest.Reply(`{"class":"standard"}`)),
+		second: assaytest.NewServer(assaytest.Reply(`{"class":"fragile"}`)),
+	}
 	t.Cleanup(s.primary.Close)
 	t.Cleanup(s.second.Close)
 	primary, err := anthropic.New("big", &anthropic.Options{BaseURL: s.primary.URL})
@@ -100,7 +103,9 @@ func TestEachOrderHasItsBudget(t *testing.T) {
 
 func TestBadShipments(t *testing.T) {
 	s := start(t)
-	for _, body := range []string{"", "[]", `{"order_id":"A"}`, "{\"order_id\":\"A\",\"description\":\"K\xfchl\"}", strings.Repeat(" ", 1<<20)} {
+	for _, body := range []string{
+		"", "[]", `{"order_id":"A"}`, "{\"order_id\":\"A\",\"description\":\"K\xfchl\"}", strings.Repeat(" ", 1<<20),
+	} {
 		assert.Equal(t, 400, s.call("POST", "/classify", "", body, nil))
 	}
 	assert.Equal(t, 404, s.call("GET", "/decisions/none", "", "", nil))

@@ -104,7 +104,8 @@ func (c *classifier) classify(r *http.Request, deadline time.Duration) (any, err
 	if err := decode(r, &s); err != nil {
 		return nil, err
 	}
-	goodID := s.OrderID != "" && len(s.OrderID) <= maxOrderIDBytes && !strings.ContainsFunc(s.OrderID, unicode.IsControl)
+	goodID := s.OrderID != "" && len(s.OrderID) <= maxOrderIDBytes &&
+		!strings.ContainsFunc(s.OrderID, unicode.IsControl)
 	if !goodID || strings.TrimSpace(s.Description) == "" {
 		return nil, assay.Errorf(assay.KindInvalidInput,
 			"a shipment needs a description, and a printable order_id of at most %d bytes", maxOrderIDBytes)
@@ -146,7 +147,8 @@ func (c *classifier) decision(r *http.Request) (any, error) {
 	}
 	spent := c.budget.RunSpending(s.OrderID).Spent
 	a := answer{OrderID: s.OrderID, Status: "waiting", Degraded: true, DecisionID: entry.ID, TokensSpent: spent.Tokens}
-	if note := entry.History[len(entry.History)-1].Note; entry.Status == dlq.Resolved && slices.Contains(classes, note) {
+	if note := entry.History[len(entry.History)-1].Note; entry.Status == dlq.Resolved &&
+		slices.Contains(classes, note) {
 		a.Status, a.Class, a.AnsweredBy = "classified", note, "manual"
 	} else if entry.Status == dlq.Resolved || entry.Status == dlq.Discarded {
 		a.Status = "discarded"

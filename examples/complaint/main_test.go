@@ -28,6 +28,7 @@ func TestAComplaintIsRewrittenUntilItPasses(t *testing.T) {
 
 func TestUrgentGoesToAPerson(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), assaytest.Reply(`{"reason":"fire","class":"urgent","confidence":0.95}`), "It burns!", &out))
+	require.NoError(t,
+		run(t.Context(), assaytest.Reply(`{"reason":"fire","class":"urgent","confidence":0.95}`), "It burns!", &out))
 	assert.Contains(t, out.String(), "Passed to a person at once.")
 }

@@ -92,7 +92,8 @@ func (r *replier) verify(ctx context.Context, notes, reply string) (extract.Verd
 func format(_ context.Context, d extract.Draft[string]) (string, error) {
 	status := fmt.Sprintf("Draft %d passed the check with a score of %.2f.", d.Round, d.Verdict.Score)
 	if !d.Verdict.Passed {
-		status = "No draft passed the check, so a person must read this one. Issues: " + strings.Join(d.Verdict.Issues, "; ")
+		status = "No draft passed the check, so a person must read this one. Issues: " +
+			strings.Join(d.Verdict.Issues, "; ")
 	}
 	return fmt.Sprintf("%s\n\n%s\n\nCustomer service", status, strings.TrimSpace(d.Value)), nil
 }

@@ -40,7 +40,8 @@ func assertEveryoneIsListed(t *testing.T, dir string) {
 	require.Len(t, rows, staff+1)
 	for n := 1; n <= staff; n++ {
 		p := invented(n)
-		require.Equal(t, []string{p.Name, *p.Role, *p.Email, cell(p.Phone), fmt.Sprint(directoryURL, "/", n), ""}, rows[n])
+		require.Equal(t,
+			[]string{p.Name, *p.Role, *p.Email, cell(p.Phone), fmt.Sprint(directoryURL, "/", n), ""}, rows[n])
 	}
 }
 
@@ -54,7 +55,9 @@ func TestSurvivesAKillAndPaysOnce(t *testing.T) {
 	var calls atomic.Int32
 	halfway, killed := make(chan struct{}), make(chan struct{})
 	whose := regexp.MustCompile(`person(\d+)@`)
-	model := assaytest.NewServer(assay.ProviderFunc(func(_ context.Context, req *assay.Request) (*assay.Response, error) {
+	model := assaytest.NewServer(assay.ProviderFunc(func(
+		_ context.Context, req *assay.Request,
+	) (*assay.Response, error) {
 		n, _ := strconv.Atoi(whose.FindStringSubmatch(fmt.Sprint(req.Messages))[1])
 		if call := calls.Add(1); call >= staff/2 {
 			if call == staff/2 {

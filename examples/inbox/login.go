@@ -11,7 +11,9 @@ type login string
 
 func (l login) signIn(w http.ResponseWriter, r *http.Request) {
 	if token := r.URL.Query().Get("token"); l.is(token) {
-		http.SetCookie(w, &http.Cookie{Name: "assay-inbox", Value: token, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: "assay-inbox", Value: token, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		})
 	}
 	http.Redirect(w, r, "/review/", http.StatusSeeOther)
 }

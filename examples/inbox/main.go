@@ -34,7 +34,8 @@ import (
 var samples embed.FS
 
 func main() {
-	dir := flag.String("dir", filepath.Join(os.TempDir(), "assay-inbox"), "folder for the inbox, the ledger and the database")
+	dir := flag.String("dir", filepath.Join(os.TempDir(), "assay-inbox"),
+		"folder for the inbox, the ledger and the database")
 	addr := flag.String("addr", "127.0.0.1:8322", "address to listen on")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -68,7 +68,8 @@ func run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nBefore: %d orders, %d invoices. Dead letters: %s.\n\n", len(shop.all()), len(ledger.all()), summary)
+	fmt.Fprintf(out, "\nBefore: %d orders, %d invoices. Dead letters: %s.\n\n",
+		len(shop.all()), len(ledger.all()), summary)
 
 	sides := reconcile.Sides[Order]{Source: shop.list, Target: ledger.list, Fetch: shop.get}
 	r, err := reconcile.New(store, invoices, sides, nil)
@@ -107,7 +108,9 @@ func newInvoices(store assay.Store, ledger *system) (*job.Job[Order, bool], erro
 }
 
 // trade plays six hours with an order every ten minutes, of which four go wrong.
-func trade(ctx context.Context, out io.Writer, start time.Time, invoices *job.Job[Order, bool], shop, ledger *system) error {
+func trade(
+	ctx context.Context, out io.Writer, start time.Time, invoices *job.Job[Order, bool], shop, ledger *system,
+) error {
 	secret := rand.Text()
 	server := httptest.NewServer(webhook(secret, invoices))
 	defer server.Close()
@@ -124,14 +127,17 @@ func trade(ctx context.Context, out io.Writer, start time.Time, invoices *job.Jo
 			fmt.Fprintln(out, "Hour 6    Both faults are fixed.")
 			ledger.setFaults(false, false)
 		}
-		order := Order{ID: fmt.Sprint("A-", 1001+i), Cents: 1990 + 250*i, Placed: start.Add(time.Duration(i) * 10 * time.Minute)}
+		order := Order{
+			ID: fmt.Sprint("A-", 1001+i), Cents: 1990 + 250*i, Placed: start.Add(time.Duration(i) * 10 * time.Minute),
+		}
 		if err := shop.add(order); err != nil {
 			return err
 		}
 		if i >= 18 && i < 30 {
 			continue
 		}
-		if err := errors.Join(deliver(ctx, server.URL, secret, order), deliver(ctx, server.URL, secret, order)); err != nil {
+		first, again := deliver(ctx, server.URL, secret, order), deliver(ctx, server.URL, secret, order)
+		if err := errors.Join(first, again); err != nil {
 			return err
 		}
 		if _, err := invoices.Wait(ctx, order.ID); err != nil && assay.KindOf(err) != assay.KindAuth {

@@ -72,7 +72,8 @@ func (s *system) all() []Order {
 func (s *system) list(_ context.Context, w reconcile.Window) iter.Seq2[reconcile.Item, error] {
 	return func(yield func(reconcile.Item, error) bool) {
 		for _, o := range s.all() {
-			if w.Contains(o.Placed) && !yield(reconcile.Item{Key: o.ID, Time: o.Placed, Digest: strconv.Itoa(o.Cents)}, nil) {
+			if w.Contains(o.Placed) &&
+				!yield(reconcile.Item{Key: o.ID, Time: o.Placed, Digest: strconv.Itoa(o.Cents)}, nil) {
 				return
 			}
 		}

@@ -116,7 +116,8 @@ func campaign(ctx context.Context, phones *phones, mermaid bool, out io.Writer) 
 	if run, err = tenant.Wait(ctx, run.ID); err != nil {
 		return err
 	} else if run.Status != flow.Succeeded {
-		return fmt.Errorf("the run %s has the status %s: %v", run.ID, run.Status, run.Err) //nolint:errorlint // Err may be nil.
+		//nolint:errorlint // Err may be nil.
+		return fmt.Errorf("the run %s has the status %s: %v", run.ID, run.Status, run.Err)
 	}
 
 	var summary struct {

@@ -45,7 +45,9 @@ var rules = extract.Fields{
 		{Meta: "*.parentOrganization.name", Confidence: 0.9},
 		{Pattern: `(?:Universität|Hochschule|University of) \p{Lu}\pL+`, Confidence: 0.5},
 	}},
-	{Name: "lead", Rules: []extract.Rule{{Pattern: `(?m)^(?:Projektleitung|Leitung|Director|Lead): (.{5,60})$`, Confidence: 0.8}}},
+	{Name: "lead", Rules: []extract.Rule{
+		{Pattern: `(?m)^(?:Projektleitung|Leitung|Director|Lead): (.{5,60})$`, Confidence: 0.8},
+	}},
 	{Name: "email", Rules: []extract.Rule{{Pattern: `[\w.+-]+@[\w-]+(?:\.[\w-]+)+`, Confidence: 0.8}}},
 	{Name: "phone", Rules: []extract.Rule{
 		{Meta: "*.telephone", Confidence: 0.9},

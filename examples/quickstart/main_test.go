@@ -26,7 +26,8 @@ func TestRulesAnswerWithoutAModel(t *testing.T) {
 	for _, want := range []string{
 		`lead +"Prof. Dr. Ada Rehberg" +accepted`, `phone +"030 23125001" +accepted .*/kontakt`,
 		`lead +"Dr. Jörg Weißmüller" +accepted`, `institution +"Hochschule Sielbrück" +REVIEW`,
-		`email +"clinic@eastwick-sands.example" +accepted`, `funder +not found`, `skipped \S+/ergebnisse: HTTP 404`, "ASSAY_MODELS=",
+		`email +"clinic@eastwick-sands.example" +accepted`, `funder +not found`,
+		`skipped \S+/ergebnisse: HTTP 404`, "ASSAY_MODELS=",
 	} {
 		assert.Regexp(t, want, out)
 	}

@@ -58,7 +58,8 @@ func (p *printer) Observe(_ context.Context, e assay.Event) {
 func (p *printer) result(res result) {
 	by := "rules, without a model"
 	if res.Origin.Tier != "rules" {
-		by = fmt.Sprintf("the model %s, %d tokens in and %d out", res.Origin.Model, res.Usage.InputTokens, res.Usage.OutputTokens)
+		by = fmt.Sprintf("the model %s, %d tokens in and %d out",
+			res.Origin.Model, res.Usage.InputTokens, res.Usage.OutputTokens)
 	}
 	if res.Origin.Degraded {
 		by += " (degraded)"

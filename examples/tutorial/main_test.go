@@ -23,7 +23,8 @@ func TestTheTutorial(t *testing.T) {
 	dir := t.TempDir()
 	manual, err := os.ReadFile("../../docs/tutorial.md")
 	require.NoError(t, err)
-	shown := regexp.MustCompile(`\$ go run ./examples/tutorial (\w+)\n([^`+"`]+)").FindAllStringSubmatch(string(manual), -1)
+	shown := regexp.MustCompile(`\$ go run ./examples/tutorial (\w+)\n([^`+"`]+)").
+		FindAllStringSubmatch(string(manual), -1)
 	require.Len(t, shown, 3)
 	for _, step := range shown {
 		var out strings.Builder

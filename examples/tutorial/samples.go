@@ -37,7 +37,9 @@ func invent(random *rand.Rand, word string) (string, map[string]any) {
 	number, hundreds := fmt.Sprintf("S-2031-%d", 100+random.IntN(9900)), 1+random.IntN(8)
 	date := time.Date(2031, 1, 1+random.IntN(365), 0, 0, 0, 0, time.UTC)
 	text := fmt.Sprintf(sampleText, number, date.Format("02.01.2006"), 100*hundreds, 19*hundreds, word, 119*hundreds)
-	return text, map[string]any{"number": number, "date": date.Format(time.DateOnly), "total": fmt.Sprint(119 * hundreds)}
+	return text, map[string]any{
+		"number": number, "date": date.Format(time.DateOnly), "total": fmt.Sprint(119 * hundreds),
+	}
 }
 
 // writeSamples puts the tutorial's files into dir, and leaves those that are there.
@@ -45,7 +47,8 @@ func writeSamples(dir string) error {
 	random := rand.New(rand.NewPCG(1, 1))
 	var labels bytes.Buffer
 	for range 400 {
-		text, right := invent(random, []string{"Gesamtbetrag", "Gesamtbetrag", "Gesamtbetrag", "Endsumme"}[random.IntN(4)])
+		word := []string{"Gesamtbetrag", "Gesamtbetrag", "Gesamtbetrag", "Endsumme"}[random.IntN(4)]
+		text, right := invent(random, word)
 		if err := json.NewEncoder(&labels).Encode(map[string]any{"text": text, "labels": right}); err != nil {
 			return err
 		}
@@ -54,7 +57,9 @@ func writeSamples(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	files := map[string][]byte{"rechnung.pdf": samplePDF, "labels.jsonl": labels.Bytes(), "zweifel.txt": []byte(doubtful)}
+	files := map[string][]byte{
+		"rechnung.pdf": samplePDF, "labels.jsonl": labels.Bytes(), "zweifel.txt": []byte(doubtful),
+	}
 	for name, data := range files {
 		if _, err := os.Stat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -72,6 +72,7 @@ func (a *app) calibrate(ctx context.Context) error {
 		return err
 	}
 	proof := cal.Certificates[0].All
-	a.log.Printf("certified: %d of %d tested values accepted, %d of them right", proof.Accepted, proof.Values, proof.Right)
+	a.log.Printf("certified: %d of %d tested values accepted, %d of them right",
+		proof.Accepted, proof.Values, proof.Right)
 	return os.WriteFile(a.path("calibration.json"), data, 0o600)
 }

@@ -43,7 +43,8 @@ func Separator(text string) rune {
 		// Sentences and amounts hold commas too, and a Markdown table is fine as it is.
 		header := strings.Split(text, "\n")[rows[0].Line-1]
 		prose := comma != '\t' && width == 2 && strings.Contains(header, string(comma)+" ")
-		if !prose && !strings.HasPrefix(header, "|") && (comma != ',' || !decimalComma.MatchString(header)) && isHeader(rows[0]) {
+		if !prose && !strings.HasPrefix(header, "|") &&
+			(comma != ',' || !decimalComma.MatchString(header)) && isHeader(rows[0]) {
 			best, bestWidth = comma, width
 		}
 	}

@@ -86,7 +86,9 @@ func TestItems(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for text, want := range map[string]string{"": "column named id", "a,b\n1,2": "column named id", "PK\x03\x04…": "save it as CSV", "ab\x00\x00": "binary"} {
+	for text, want := range map[string]string{
+		"": "column named id", "a,b\n1,2": "column named id", "PK\x03\x04…": "save it as CSV", "ab\x00\x00": "binary",
+	} {
 		_, err := read(text)
 		assert.ErrorContains(t, err, want)
 	}
@@ -148,7 +150,8 @@ func FuzzRoundTrip(f *testing.F) {
 	f.Add("'@a;b\n\"c\"")
 	f.Fuzz(func(t *testing.T, cell string) {
 		cell = norm.NFC.String(strings.TrimFunc(cell, isBlank))
-		if !utf8.ValidString(cell) || textenc.Plain(cell) != cell || strings.IndexByte(cell, 0xdf) >= 0 || len(cell) > 1000 {
+		if !utf8.ValidString(cell) || textenc.Plain(cell) != cell ||
+			strings.IndexByte(cell, 0xdf) >= 0 || len(cell) > 1000 {
 			t.Skip("reading changes these on purpose")
 		}
 		var out strings.Builder

@@ -185,7 +185,8 @@ func (f *File) Lister(c Columns, clock Clock, w reconcile.Window) reconcile.List
 				var item reconcile.Item
 				if err == nil {
 					if isTotal(row, c.Key) {
-						f.Notes = append(f.Notes, fmt.Sprintf("%s: %s %d is a total and was left out", f.Name, f.unit, row.Line))
+						f.Notes = append(f.Notes,
+							fmt.Sprintf("%s: %s %d is a total and was left out", f.Name, f.unit, row.Line))
 						continue
 					}
 					if item, err = f.item(row, c, clock, w); err != nil {

@@ -15,8 +15,10 @@ func TestClock(t *testing.T) {
 	clock := Clock{Zone: time.FixedZone("", 3600)}
 	want := time.Date(2031, 3, 24, 13, 30, 0, 0, time.UTC)
 	for _, text := range []string{
-		"2031-03-24T13:30:00Z", "2031-03-24 14:30", "2031-03-24T14:30:00", "2031-03-24 15:30:00.000+02", "2031-03-24 14:30:00 +0100 CET",
-		"24.03.2031 14:30", "24.3.31, 14:30 Uhr", "Montag, 24. März 2031 um 14:30", "3/24/2031 2:30 PM", "24/03/2031 14:30:00",
+		"2031-03-24T13:30:00Z", "2031-03-24 14:30", "2031-03-24T14:30:00", "2031-03-24 15:30:00.000+02",
+		"2031-03-24 14:30:00 +0100 CET",
+		"24.03.2031 14:30", "24.3.31, 14:30 Uhr", "Montag, 24. März 2031 um 14:30",
+		"3/24/2031 2:30 PM", "24/03/2031 14:30:00",
 		"Mon, 24 Mar 2031 13:30:00 GMT", "24.03.2031 15:30 MESZ", "1932125400", "1932125400000",
 	} {
 		got, wholeDay, err := clock.Parse(text)
@@ -24,7 +26,8 @@ func TestClock(t *testing.T) {
 		assert.True(t, want.Equal(got) && !wholeDay, "%s gives %s", text, got)
 	}
 	for text, reason := range map[string]string{
-		"03/04/2031 10:00": "--date-order", "31-03-24": "--date-order", "31.02.2031": "not a date", "47931": "not a date",
+		"03/04/2031 10:00": "--date-order", "31-03-24": "--date-order",
+		"31.02.2031": "not a date", "47931": "not a date",
 		"24.03.2031 25:00": "time of day", "24.03.2031 10:00 IST": "time zone", "": "empty",
 	} {
 		_, _, err := clock.Parse(text)
@@ -40,7 +43,8 @@ func TestClock(t *testing.T) {
 
 func TestCanonical(t *testing.T) {
 	for cell, want := range map[string]string{
-		"1.234,50 €": "1234.5", "1234.50": "1234.5", "-10,00": "-10", "20,00-": "-20", "(20.50)": "-20.5", "12,-": "12,-", "100": "100", "1.200": "1.200", "01067": "01067", "9.4.2031": "2031-04-09",
+		"1.234,50 €": "1234.5", "1234.50": "1234.5", "-10,00": "-10", "20,00-": "-20", "(20.50)": "-20.5",
+		"12,-": "12,-", "100": "100", "1.200": "1.200", "01067": "01067", "9.4.2031": "2031-04-09",
 		"1,2345E+03": "1234.5", "１２": "12",
 	} {
 		assert.Equal(t, want, canonical(cell))
@@ -60,7 +64,8 @@ func FuzzFile(f *testing.F) {
 			return
 		}
 		columns := Columns{Key: file.Column(KeyNames...), Time: file.Column(TimeNames...), Hour: -1, Content: []int{0}}
-		for item, err := range file.Lister(columns, Clock{Zone: time.UTC}, reconcile.Window{})(t.Context(), reconcile.Window{}) {
+		list := file.Lister(columns, Clock{Zone: time.UTC}, reconcile.Window{})
+		for item, err := range list(t.Context(), reconcile.Window{}) {
 			assert.True(t, err != nil || item.Key != "")
 		}
 	})
