@@ -46,7 +46,7 @@ func (p *ChatParts) Add(part *ChatMessage) Step {
 		if json.Unmarshal(more.Function.Arguments, &arguments) != nil {
 			arguments = string(more.Function.Arguments)
 		}
-		call, size := p.callFor(more)
+		call, size := p.callFor(more, arguments)
 		call.ID, call.Function.Name = cmp.Or(call.ID, more.ID), cmp.Or(call.Function.Name, more.Function.Name)
 		call.arguments.WriteString(arguments)
 		step.Other += size + len(more.ID) + len(more.Function.Name) + len(arguments)
@@ -56,10 +56,13 @@ func (p *ChatParts) Add(part *ChatMessage) Step {
 
 // callFor returns the call that part continues, or a new one and the size that it takes. Some
 // servers send no index, or 0 for every call; there a new id or a name begins the next call.
-func (p *ChatParts) callFor(part ChatCall) (call *callParts, size int) {
+// Others repeat the name in each part, so under an index it needs whole arguments, after some others.
+func (p *ChatParts) callFor(part ChatCall, arguments string) (call *callParts, size int) {
 	index, known := -1, part.ID != "" || part.Function.Name == ""
 	if part.Index != nil {
-		index, known = *part.Index, true
+		index = *part.Index
+		last := p.byIndex[index]
+		known = known || last == nil || !strings.HasSuffix(last.arguments.String(), "}") || !isObject([]byte(arguments))
 	}
 	if call = p.byIndex[index]; call != nil && known && (part.ID == "" || call.ID == "" || part.ID == call.ID) {
 		return call, 0

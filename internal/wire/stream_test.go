@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"net/http"
@@ -146,12 +147,35 @@ func TestStreams(t *testing.T) {
 			require.Len(t, resp.ToolCalls, 2, vendor)
 			resp.ToolCalls[0].Signature = ""
 			assert.Equal(t, &assay.Response{
-				Text:      "Grüß Gott",
-				ToolCalls: []assay.ToolCall{{ID: "c1", Name: "find", Arguments: `{"n":1}`}, {ID: "c2", Name: "list", Arguments: "{}"}},
-				Usage:     assay.Usage{Calls: 1, InputTokens: 100, CachedTokens: 60, OutputTokens: 20},
-				Origin:    assay.Origin{Model: "m"}, AnsweringModel: "m-1",
+				Text: "Grüß Gott",
+				ToolCalls: []assay.ToolCall{
+					{ID: "c1", Name: "find", Arguments: `{"n":1}`}, {ID: "c2", Name: "list", Arguments: "{}"},
+				},
+				Usage:  assay.Usage{Calls: 1, InputTokens: 100, CachedTokens: 60, OutputTokens: 20},
+				Origin: assay.Origin{Model: "m"}, AnsweringModel: "m-1",
 			}, resp, vendor)
 		}
+	}
+}
+
+func TestToolCallsUnderOneIndexWithoutIDs(t *testing.T) {
+	for want, parts := range map[string][]string{
+		`{"n":1} {"n":2} `: {`{"n":1}`, `{"n":2}`},
+		`{"n":{"m":1}} `:   {"", `{"n":`, `{"m":1}`, `}`},
+	} {
+		var events []string
+		for _, part := range parts {
+			call := fmt.Sprintf(`{"index":0,"id":"","function":{"name":"find","arguments":%q}}`, part)
+			events = append(events, `{"choices":[{"delta":{"tool_calls":[`+call+`]}}]}`)
+		}
+		body := strings.Join(sse(append(events, `{"choices":[{"finish_reason":"tool_calls"}]}`, `[DONE]`)...), "")
+		_, resp, err := stream(t, provider(t, "llamacpp", answering(200, body)), ask("Hallo"))
+		require.NoError(t, err)
+		got := ""
+		for _, call := range resp.ToolCalls {
+			got += call.Arguments + " "
+		}
+		assert.Equal(t, want, got)
 	}
 }
 
@@ -177,21 +201,27 @@ func TestFailuresInsideAStream(t *testing.T) {
 		output      int
 	}{
 		{"llamacpp", `data: {"error":{"code":429,"message":"Slow down."}}`, assay.KindRateLimit, 0},
-		{"llamacpp", `data: {"choices":[{"delta":{},"finish_reason":"error","error":{"code":402}}]}`, assay.KindQuota, 0},
+		{"llamacpp", `data: {"choices":[{"delta":{},"finish_reason":"error","error":{"code":402}}]}`, assay.KindQuota,
+			0},
 		{"llamacpp", "data: {\"choices\":[{\"finish_reason\":\"length\"}],\"usage\":{\"completion_tokens\":7}}\n\ndata: [DONE]", assay.KindTruncated, 7},
 		{"llamacpp", "data: {\"choices\":[{\"delta\":{\"refusal\":\"No\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]", assay.KindRefused, 0},
 		{"llamacpp", `data: [DONE]`, assay.KindInvalidResponse, 0},
 		{"llamacpp", "data: {\"choices\n\n", assay.KindInvalidResponse, 0},
-		{"anthropic", "event: error\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Busy"}}`, assay.KindOverloaded, 0},
-		{"anthropic", `data: {"type":"content_block_delta","index":9,"delta":{"text":"x"}}`, assay.KindInvalidResponse, 0},
-		{"gemini", "{\n  \"error\": {\n    \"code\": 503,\n    \"status\": \"UNAVAILABLE\"\n  }\n}\n", assay.KindOverloaded, 0},
+		{"anthropic", "event: error\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Busy"}}`,
+			assay.KindOverloaded, 0},
+		{"anthropic", `data: {"type":"content_block_delta","index":9,"delta":{"text":"x"}}`, assay.KindInvalidResponse,
+			0},
+		{"gemini", "{\n  \"error\": {\n    \"code\": 503,\n    \"status\": \"UNAVAILABLE\"\n  }\n}\n",
+			assay.KindOverloaded, 0},
 		{"gemini", `data: {"error":{"code":429,"status":"RESOURCE_EXHAUSTED"}}`, assay.KindRateLimit, 0},
 		{"gemini", `data: {"promptFeedback":{"blockReason":"SAFETY"}}`, assay.KindRefused, 0},
 		{"responses", `data: {"type":"error","code":"rate_limit_exceeded","message":"Later."}`, assay.KindRateLimit, 0},
 		{"responses", `data: {"type":"error","error":{"code":"insufficient_quota"}}`, assay.KindQuota, 0},
 		{"responses", `data: {"type":"response.failed","response":{"status":"failed","error":{"code":"bio_policy"},"usage":{"output_tokens":7}}}`, assay.KindRefused, 7},
-		{"bedrock", frame(`{"message":"Later."}`, ":message-type", "exception", ":exception-type", "throttlingException"), assay.KindRateLimit, 0},
-		{"bedrock", frame(`{}`, ":message-type", "exception", ":exception-type", "modelStreamErrorException"), assay.KindServer, 0},
+		{"bedrock", frame(`{"message":"Later."}`, ":message-type", "exception", ":exception-type",
+			"throttlingException"), assay.KindRateLimit, 0},
+		{"bedrock", frame(`{}`, ":message-type", "exception", ":exception-type", "modelStreamErrorException"),
+			assay.KindServer, 0},
 		{"bedrock", frame("", ":message-type", "error", ":error-code", "ModelTimeoutException"), assay.KindTimeout, 0},
 		{"bedrock", strings.Replace(strings.Join(streams["bedrock"][3:], ""), "abc", "abd", 1), assay.KindServer, 0},
 		{"llamacpp", "<html>\n" + strings.Join(streams["llamacpp"][4:], ""), assay.KindInvalidResponse, 0},
@@ -220,7 +250,9 @@ func TestAServerThatDoesNotStreamGivesOnePiece(t *testing.T) {
 func TestAStreamAsksAgainOnlyBeforeItsFirstPiece(t *testing.T) {
 	const rejection = `{"error":{"code":400,"message":"Unknown parameter: stream_options"}}`
 	events := streams["llamacpp"]
-	server := &fake{replies: []canned{{Status: 400, Body: rejection}, {Status: 200, Body: events[2] + events[7] + events[9]}}}
+	server := &fake{
+		replies: []canned{{Status: 400, Body: rejection}, {Status: 200, Body: events[2] + events[7] + events[9]}},
+	}
 	_, resp, err := stream(t, provider(t, "llamacpp", server), ask("Hallo"))
 	require.NoError(t, err)
 	assert.Contains(t, server.bodies[0], `"stream":true,"stream_options":{"include_usage":true}`)
@@ -283,7 +315,8 @@ func TestTheTimeoutOfAStreamIsForEachPiece(t *testing.T) {
 				}
 				return ": ping\n\n" + events[0]
 			})
-			p, err := openai.New("m", &openai.Options{Client: &http.Client{Transport: server}, Timeout: 3500 * time.Millisecond})
+			p, err := openai.New("m",
+				&openai.Options{Client: &http.Client{Transport: server}, Timeout: 3500 * time.Millisecond})
 			require.NoError(t, err)
 			start := time.Now()
 			_, err = p.Stream(t.Context(), ask("Hallo"), func(assay.Piece) error { time.Sleep(c.consumer); return nil })
@@ -294,7 +327,9 @@ func TestTheTimeoutOfAStreamIsForEachPiece(t *testing.T) {
 }
 
 func TestStreamsAreBounded(t *testing.T) {
-	for _, event := range []string{streams["llamacpp"][2], streams["llamacpp"][0], ": ping\n", "data: x\n", "xxxxxxxx"} {
+	for _, event := range []string{
+		streams["llamacpp"][2], streams["llamacpp"][0], ": ping\n", "data: x\n", "xxxxxxxx",
+	} {
 		server := dripping(0, func(int) string { return event })
 		p, err := openai.New("m", &openai.Options{Client: &http.Client{Transport: server}, MaxReplyBytes: 1000})
 		require.NoError(t, err)
@@ -313,7 +348,10 @@ func TestAConsumerThatStopsEndsTheRequest(t *testing.T) {
 			return strings.NewReader(strings.Join(events, ""))
 		}))
 		calls := 0
-		_, err := p.(assay.Streamer).Stream(t.Context(), ask("Hallo"), func(assay.Piece) error { calls++; return enough })
+		_, err := p.(assay.Streamer).Stream(t.Context(), ask("Hallo"), func(assay.Piece) error {
+			calls++
+			return enough
+		})
 		require.ErrorIs(t, err, enough)
 		assert.Equal(t, 1, calls)
 		assert.Equal(t, 1, assay.Wrap(err).Usage.Uncounted)
