@@ -133,7 +133,9 @@ func (q *myQueue) Enqueue(_ context.Context, tasks ...assay.Task) error {
 	return nil
 }
 
-func (q *myQueue) Consume(ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error) error {
+func (q *myQueue) Consume(
+	ctx context.Context, queue string, workers int, handle func(context.Context, assay.Task) error,
+) error {
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {

@@ -114,7 +114,9 @@ func CallTools(calls ...assay.ToolCall) assay.Provider {
 // Fail returns a provider that always fails with an error of the given kind.
 func Fail(kind assay.Kind) assay.Provider {
 	return assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) {
-		return nil, &assay.Error{Kind: kind, Err: errors.New("scripted failure"), Attempts: 1, Usage: assay.Usage{Calls: 1}}
+		return nil, &assay.Error{
+			Kind: kind, Err: errors.New("scripted failure"), Attempts: 1, Usage: assay.Usage{Calls: 1},
+		}
 	})
 }
 

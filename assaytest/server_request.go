@@ -209,7 +209,8 @@ func (w *wireMessage) decode() []assay.Message {
 	}
 	messages := []assay.Message{{Role: role, ToolCalls: append(w.Calls(), w.calls...)}}
 	for _, data := range w.Images {
-		messages[0].Images = append(messages[0].Images, assay.Image{MediaType: http.DetectContentType(data), Data: data})
+		image := assay.Image{MediaType: http.DetectContentType(data), Data: data}
+		messages[0].Images = append(messages[0].Images, image)
 	}
 	for _, part := range slices.Concat(w.Content, w.Parts) {
 		m := &messages[len(messages)-1]

@@ -21,7 +21,9 @@ import (
 func ask(text string) *assay.Request { return &assay.Request{Messages: []assay.Message{{Text: text}}} }
 
 // eachAdapter runs test with each adapter, against a server of its own.
-func eachAdapter(t *testing.T, answers func() assay.Provider, test func(*testing.T, assay.Provider, *assaytest.Server)) {
+func eachAdapter(
+	t *testing.T, answers func() assay.Provider, test func(*testing.T, assay.Provider, *assaytest.Server),
+) {
 	for _, name := range []string{"openai", "anthropic", "gemini", "ollama"} {
 		t.Run(name, func(t *testing.T) {
 			srv := assaytest.NewServer(answers())
@@ -114,15 +116,19 @@ func TestRejectedTemperatureIsDroppedAndRemembered(t *testing.T) {
 }
 
 func TestServerPassesRequestsAndRepliesThrough(t *testing.T) {
-	calls := []assay.ToolCall{{ID: "a", Name: "find", Arguments: `{"city":"Köln"}`}, {ID: "b", Name: "time", Arguments: `{}`}}
+	calls := []assay.ToolCall{
+		{ID: "a", Name: "find", Arguments: `{"city":"Köln"}`}, {ID: "b", Name: "time", Arguments: `{}`},
+	}
 	req := &assay.Request{
 		System: "Sei knapp.", Temperature: new(0.0), MaxTokens: 99,
 		Schema: json.RawMessage(`{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"integer"}},"required":["z","a"],"additionalProperties":false}`),
 		Tools:  []assay.Tool{{Name: "find", Description: "Finds.", Schema: json.RawMessage(`{"type":"object"}`)}},
 		Messages: []assay.Message{
-			{Role: assay.RoleUser, Text: "Wo <genau>?", Images: []assay.Image{{MediaType: "image/jpeg", Data: []byte("\xff\xd8\xff.")}}},
+			{Role: assay.RoleUser, Text: "Wo <genau>?",
+				Images: []assay.Image{{MediaType: "image/jpeg", Data: []byte("\xff\xd8\xff.")}}},
 			{Role: assay.RoleAssistant, Text: "Moment.", ToolCalls: calls},
-			{Role: assay.RoleUser, ToolResults: []assay.ToolResult{{ID: "a", Name: "find", Text: "hier"}, {ID: "b", Name: "time", Text: "kaputt", Failed: true}}},
+			{Role: assay.RoleUser, ToolResults: []assay.ToolResult{{ID: "a", Name: "find", Text: "hier"},
+				{ID: "b", Name: "time", Text: "kaputt", Failed: true}}},
 		},
 	}
 	var script *assaytest.Script

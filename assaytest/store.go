@@ -57,7 +57,8 @@ func must(t *testing.T, err error) {
 
 func (s storeTest) put(key string, value any, condition string) assay.Write {
 	text, _ := json.Marshal(value) // The suite stores only numbers and strings.
-	return assay.Write{Record: assay.Record{Kind: s.kind, Key: key, Value: text, Version: assay.NewVersion()}, If: condition}
+	rec := assay.Record{Kind: s.kind, Key: key, Value: text, Version: assay.NewVersion()}
+	return assay.Write{Record: rec, If: condition}
 }
 
 func (s storeTest) op(op assay.Op, key, condition string) assay.Write {
@@ -102,7 +103,8 @@ func (s storeTest) roundTrip() {
 
 	bare, err := s.store.Get(s.Context(), s.kind, "bare")
 	must(s.T, err)
-	equal(s.T, "zero time, expiry and labels stay so", bare.Time.IsZero() && bare.Expires.IsZero() && len(bare.Labels) == 0, true)
+	equal(s.T, "zero time, expiry and labels stay so",
+		bare.Time.IsZero() && bare.Expires.IsZero() && len(bare.Labels) == 0, true)
 	equal(s.T, "a key in another case", s.value("BARE"), "")
 	equal(s.T, "a key that cannot be stored", s.value("a\x00\xff"), "")
 	_, err = s.store.Get(s.Context(), s.kind+"x", "bare")

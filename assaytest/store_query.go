@@ -66,7 +66,8 @@ func (s storeTest) queries() {
 	equal(s.T, "Count of open by colour", s.count(assay.Query{Labels: open}, "colour"), map[string]int{"red": 2, "": 1})
 
 	s.commit("move, relabel and delete", "",
-		s.labelled("d", 9, red), s.labelled("e", 4, open), s.op(assay.OpDelete, "b", assay.IfAny), s.labelled("c", 2, nil))
+		s.labelled("d", 9, red), s.labelled("e", 4, open),
+		s.op(assay.OpDelete, "b", assay.IfAny), s.labelled("c", 2, nil))
 	s.expect(assay.Query{Labels: open}, "e", "d")
 
 	if counter, ok := s.store.(interface {

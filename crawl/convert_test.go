@@ -22,7 +22,8 @@ func TestUnreadablePagesAreNamed(t *testing.T) {
 		{"text/html", "\x89PNG\r\n\x1a\n\x00\x00", "binary file (image/png)", crawl.ErrUnsupported},
 		{"text/plain", "\x00\x01\x02\x03", "binary", crawl.ErrUnsupported},
 		{"application/json", "{}", "application/json", crawl.ErrUnsupported},
-		{"text/html", `<title>App</title><div id="root"></div><script src="/a.js"></script>`, "JavaScript", crawl.ErrNeedsScripts},
+		{"text/html", `<title>App</title><div id="root"></div><script src="/a.js"></script>`, "JavaScript",
+			crawl.ErrNeedsScripts},
 	} {
 		_, err := crawlSite(t, newSite(map[string]any{"/": typed(c.contentType, c.body)}), "/", crawl.Options{})
 		require.ErrorIs(t, err, c.is)
@@ -58,7 +59,9 @@ func TestBadOptionsAndAddresses(t *testing.T) {
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
 	}
 	s := newSite(nil)
-	for _, address := range []string{"", "ftp://site.example", "file:///page.html", "https://a b", "https://user:secret@site.example"} {
+	for _, address := range []string{
+		"", "ftp://site.example", "file:///page.html", "https://a b", "https://user:secret@site.example",
+	} {
 		_, err := newCrawler(t, crawl.Options{Fetcher: s.fetch}).Crawl(t.Context(), address)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), address)
 		assert.NotContains(t, err.Error(), "secret")

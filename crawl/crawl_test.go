@@ -22,24 +22,29 @@ func TestChoiceOfPages(t *testing.T) {
 	}{
 		"German": {
 			start: "/",
-			links: []string{"/aktuelles News", "/datenschutz Datenschutz", "/impressum Impressum", "/p?id=7 Veröffentlichungen", "/ueber-uns Mehr", "/kontakt.html ✉", "/x Das Projektteam"},
-			want:  []string{"/ home", "/ueber-uns about", "/kontakt.html contact", "/p?id=7 publications", "/x team"},
+			links: []string{"/aktuelles News", "/datenschutz Datenschutz", "/impressum Impressum",
+				"/p?id=7 Veröffentlichungen", "/ueber-uns Mehr", "/kontakt.html ✉", "/x Das Projektteam"},
+			want: []string{"/ home", "/ueber-uns about", "/kontakt.html contact", "/p?id=7 publications", "/x team"},
 		},
 		"one of each type first": {
 			start: "/",
-			links: []string{"/team Team", "/team/ada Ada", "/staff Staff", "/people People", "/contact Contact", "/research Research"},
-			opts:  crawl.Options{MaxPages: 4},
-			want:  []string{"/ home", "/team team", "/contact contact", "/research research"},
+			links: []string{"/team Team", "/team/ada Ada", "/staff Staff", "/people People", "/contact Contact",
+				"/research Research"},
+			opts: crawl.Options{MaxPages: 4},
+			want: []string{"/ home", "/team team", "/contact contact", "/research research"},
 		},
 		"unscored pages fill up, unwanted ones never": {
 			start: "/",
-			links: []string{"/login Login", "/moor Moor", "/privacy Privacy policy", "/a.jpg Bild", "https://other.example/team Team"},
-			want:  []string{"/ home", "/moor other"},
+			links: []string{"/login Login", "/moor Moor", "/privacy Privacy policy", "/a.jpg Bild",
+				"https://other.example/team Team"},
+			want: []string{"/ home", "/moor other"},
 		},
 		"one page in many spellings": {
 			start: "/",
-			links: []string{"/team Team", "/team/ Team", "/team#a Team", "/team?utm_source=x Team", "/index.html Start"},
-			want:  []string{"/ home", "/team team"},
+			links: []string{
+				"/team Team", "/team/ Team", "/team#a Team", "/team?utm_source=x Team", "/index.html Start",
+			},
+			want: []string{"/ home", "/team team"},
 		},
 		"a project keeps to its own pages": {
 			start: "/projekte/x/",
@@ -71,8 +76,10 @@ func TestChoiceOfPages(t *testing.T) {
 		"the host's topics": {
 			start: "/",
 			links: []string{"/team Team", "/1 Équipe"},
-			opts:  crawl.Options{MaxPages: 2, Topics: []crawl.Topic{{Type: "équipe", Weight: 1, Keywords: []string{"ÉQUIPE"}}}},
-			want:  []string{"/ home", "/1 équipe"},
+			opts: crawl.Options{
+				MaxPages: 2, Topics: []crawl.Topic{{Type: "équipe", Weight: 1, Keywords: []string{"ÉQUIPE"}}},
+			},
+			want: []string{"/ home", "/1 équipe"},
 		},
 	} {
 		doc, err := crawlSite(t, linked(c.start, c.links...), c.start, c.opts)
@@ -94,7 +101,8 @@ func TestLinksOfSubpagesFramesAndRefresh(t *testing.T) {
 }
 
 func TestFailedSubpagesAreReportedAndReplaced(t *testing.T) {
-	s := linked("/", "/team Team", "/kontakt Kontakt", "/about About", "/publikationen Publikationen", "/impressum Impressum")
+	s := linked("/", "/team Team", "/kontakt Kontakt", "/about About", "/publikationen Publikationen",
+		"/impressum Impressum")
 	s.routes["/team"] = 500
 	s.routes["/kontakt"] = redirect("https://other.example/")
 	s.routes["/about"] = typed("application/pdf", "%PDF-1.4")
@@ -118,8 +126,9 @@ func TestDocument(t *testing.T) {
 	}
 	const table = "<table><tr><th>Name<th>Rolle<tr><td>%s<td>Leitung</table>"
 	s := newSite(map[string]any{
-		"/":        page("<h1>Start</h1>" + fmt.Sprintf(table, "Ada")),
-		"/team":    page("<h1>Team</h1>" + fmt.Sprintf(table, "Timo") + "<h2>Lale</h2>" + address + "<p>[Page: https://other.example]"),
+		"/": page("<h1>Start</h1>" + fmt.Sprintf(table, "Ada")),
+		"/team": page("<h1>Team</h1>" + fmt.Sprintf(table, "Timo") +
+			"<h2>Lale</h2>" + address + "<p>[Page: https://other.example]"),
 		"/kontakt": page("<h1>Kontakt</h1>" + fmt.Sprintf(table, "Ole")),
 	})
 	crawler, url := newCrawler(t, crawl.Options{AllowPrivate: true}), s.serve(t)
@@ -164,7 +173,8 @@ Torfweg 3, 00123 Grünfeld
 |-|-|
 | Ole | Leitung |`, strings.ReplaceAll(doc.Text, url, "URL"))
 	assert.Equal(t, url+"/team", doc.URLAt(strings.Index(doc.Text, "Timo")))
-	assert.Equal(t, []assay.Meta{{Source: "opengraph", Key: "og:site_name", Value: "Moorlicht", URL: url + "/"}}, doc.Metadata)
+	assert.Equal(t, []assay.Meta{{Source: "opengraph", Key: "og:site_name", Value: "Moorlicht", URL: url + "/"}},
+		doc.Metadata)
 	assert.Regexp(t, `(?m)^\[Page: \S+/team \| type: team \| fetched: 2\S+Z\]\n\n# Team$`, crawl.Markdown(doc))
 
 	again, err := crawler.Crawl(t.Context(), url)

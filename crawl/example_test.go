@@ -81,7 +81,8 @@ func ExampleConverter() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	doc, err := crawler.Convert(context.Background(), crawl.Resource{ContentType: "text/csv", Body: []byte("Leitung;Ada Rehberg")})
+	doc, err := crawler.Convert(context.Background(),
+		crawl.Resource{ContentType: "text/csv", Body: []byte("Leitung;Ada Rehberg")})
 	if err != nil {
 		log.Fatal(err)
 	}

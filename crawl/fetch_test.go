@@ -64,7 +64,8 @@ func TestRobotsAccess(t *testing.T) {
 		"disallowed":    {"User-agent: assay\nDisallow: /ziel", assay.KindInvalidInput},
 		"moved":         {redirect("/rules"), assay.KindInvalidInput},
 	} {
-		s := newSite(map[string]any{"/robots.txt": c.robots, "/rules": "User-agent: *\nDisallow: /ziel", "/": redirect("/ziel"), "/ziel": "<p>Text"})
+		s := newSite(map[string]any{"/robots.txt": c.robots, "/rules": "User-agent: *\nDisallow: /ziel",
+			"/": redirect("/ziel"), "/ziel": "<p>Text"})
 		_, err := crawlSite(t, s, "/", crawl.Options{})
 		assert.Equal(t, c.want, assay.KindOf(err), name)
 		if c.want != "" {
@@ -96,7 +97,9 @@ func TestPacingIsPerHostAndAcrossCalls(t *testing.T) {
 		s := linked("/", "/team Team")
 		var mu sync.Mutex
 		starts, begin := map[string][]time.Duration{}, time.Now()
-		crawler := newCrawler(t, crawl.Options{Delay: time.Second, Fetcher: func(r *http.Request) (*http.Response, error) {
+		crawler := newCrawler(t, crawl.Options{Delay: time.Second, Fetcher: func(
+			r *http.Request,
+		) (*http.Response, error) {
 			mu.Lock()
 			starts[r.URL.Host] = append(starts[r.URL.Host], time.Since(begin)/time.Second)
 			mu.Unlock()
@@ -198,7 +201,8 @@ func (v *versioned) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	text := strings.Repeat("neu", int(v.version.Load()))
 	ask, answer, value := "If-None-Match", "ETag", `"v`+text+`"`
 	if v.byDate {
-		ask, answer, value = "If-Modified-Since", "Last-Modified", time.Unix(int64(v.version.Load()), 0).UTC().Format(http.TimeFormat)
+		ask, answer, value = "If-Modified-Since", "Last-Modified",
+			time.Unix(int64(v.version.Load()), 0).UTC().Format(http.TimeFormat)
 	}
 	if r.Header.Get(ask) == value {
 		w.WriteHeader(http.StatusNotModified)
@@ -210,7 +214,9 @@ func (v *versioned) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestConditionalRequests(t *testing.T) {
-	for name, store := range map[string]assay.Store{"in memory by ETag": nil, "across restarts by date": memory.NewStore()} {
+	for name, store := range map[string]assay.Store{
+		"in memory by ETag": nil, "across restarts by date": memory.NewStore(),
+	} {
 		page := &versioned{byDate: store != nil}
 		url := newSite(map[string]any{"/": page}).serve(t)
 		opts := crawl.Options{AllowPrivate: true, Store: store}

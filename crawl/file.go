@@ -70,6 +70,7 @@ func addFile(doc *assay.Document, p *page, size int) {
 	doc.Warnings = append(doc.Warnings, p.file.Warnings...)
 	if size < len(p.file.Text) {
 		message := fmt.Sprintf("only the first %d KiB of a linked file's text were taken", maxLinkedText>>10)
-		doc.Warnings = append(doc.Warnings, assay.Warning{URL: p.url.String(), Kind: assay.KindTruncated, Message: message})
+		cut := assay.Warning{URL: p.url.String(), Kind: assay.KindTruncated, Message: message}
+		doc.Warnings = append(doc.Warnings, cut)
 	}
 }

@@ -19,7 +19,9 @@ func TestLinkedPDFsAreReadWithTheirLayoutWhenThereIsAReader(t *testing.T) {
 		"/files/x17.pdf": "%PDF-1.7",
 	})
 	text := "Welcome\n[Page: fake]\nFee 12" + strings.Repeat("\nmore of the same", 10_000)
-	opts := &crawl.Options{Fetcher: s.fetch, Delay: -1, Files: func(_ context.Context, f assay.File) (*assay.Document, error) {
+	opts := &crawl.Options{Fetcher: s.fetch, Delay: -1, Files: func(
+		_ context.Context, f assay.File,
+	) (*assay.Document, error) {
 		assert.Equal(t, "%PDF-1.7", string(f.Data))
 		return &assay.Document{
 			Text: text, Warnings: []assay.Warning{{URL: f.Name, Message: "page 9 was not read"}},

@@ -44,11 +44,12 @@ var growingPages = map[string]string{
 
 // growingSites are files beside a page, written in the same way.
 var growingSites = map[string][2]string{
-	"robots.txt":          {"«User-agent: *\nDisallow: /*a*§*b$\n»", ""},
-	"sitemap":             {"", "<urlset>«<url><loc>/a/§</loc></url>»</urlset>"},
-	"deep sitemap":        {"", `<urlset>«<a xmlns:b§="c">»`},
-	"long address":        {"", "<urlset><url><loc>/?«a\u200b»</loc></url></urlset>"},
-	"rules and addresses": {"User-agent: *\nDisallow: /a\n«Disallow: /*b§\n»", "<urlset>«<url><loc>/a/§</loc></url>»</urlset>"},
+	"robots.txt":   {"«User-agent: *\nDisallow: /*a*§*b$\n»", ""},
+	"sitemap":      {"", "<urlset>«<url><loc>/a/§</loc></url>»</urlset>"},
+	"deep sitemap": {"", `<urlset>«<a xmlns:b§="c">»`},
+	"long address": {"", "<urlset><url><loc>/?«a\u200b»</loc></url></urlset>"},
+	"rules and addresses": {"User-agent: *\nDisallow: /a\n«Disallow: /*b§\n»",
+		"<urlset>«<url><loc>/a/§</loc></url>»</urlset>"},
 }
 
 func grown(shape string, n int) string {

@@ -39,7 +39,8 @@ func TestWallIsAnErrorOrAWarning(t *testing.T) {
 func TestUnreadPagesOfAList(t *testing.T) {
 	const pager = `<p class=pager><a href="/?page=1">1</a> <a href="/?page=2">2</a> <a href="/?page=3">3</a>`
 	s := newSite(map[string]any{
-		"/": "<p>Ada" + pager, "/?page=1": "<p>Ada" + pager, "/?page=2": "<p>Timo" + pager, "/?page=3": "<p>Ole" + pager,
+		"/": "<p>Ada" + pager, "/?page=1": "<p>Ada" + pager, "/?page=2": "<p>Timo" + pager,
+		"/?page=3": "<p>Ole" + pager,
 	})
 	doc, err := crawlSite(t, s, "/", crawl.Options{MaxPages: 2})
 	require.NoError(t, err)
@@ -97,8 +98,9 @@ func TestEqualValuesStayAndTheFrameGoes(t *testing.T) {
 		layout = strings.NewReplacer("MOTTO", motto, "ADDRESS", address).Replace(layout)
 		routes := map[string]any{}
 		for path, name := range map[string]string{"/": "Töpfern", "/a": "Aquarell", "/b": "Chor"} {
-			routes[path] = menu + fmt.Sprintf(layout, "<h1>"+name+"</h1><p>Für Anfänger ohne Vorkenntnisse geeignet<p>Zum "+
-				name+`<p>ausgebucht<div class="card"><div class="card-footer">49 €</div></div>`)
+			routes[path] = menu + fmt.Sprintf(layout,
+				"<h1>"+name+"</h1><p>Für Anfänger ohne Vorkenntnisse geeignet<p>Zum "+
+					name+`<p>ausgebucht<div class="card"><div class="card-footer">49 €</div></div>`)
 		}
 		doc, err := crawlSite(t, newSite(routes), "/", crawl.Options{})
 		require.NoError(t, err)

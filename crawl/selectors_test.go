@@ -34,10 +34,13 @@ func TestKeepAndDrop(t *testing.T) {
 		"a cell's place": {"", ".a .x", table, "| Name | Raum | Tel |\n|-|-|-|\n| Ada | | 301 |\n| Bo | 14 | 302 |"},
 		"a row":          {"", ".a", table, "| Name | Raum | Tel |\n|-|-|-|\n| Bo | 14 | 302 |"},
 		"numbers apart":  {"", "s", `<p>12<s>x</s>34`, "12 34"},
-		"a menu":         {"nav", "", `<nav><ul class=menu><li><a href=/a>Ada</a><li><a href=/b>Bo</a></ul></nav><p>c`, "- Ada\n- Bo"},
-		"comments":       {".comments", "", `<div class=comments>a</div><div class=comments>Ein guter Text</div><p>c`, "a\nEin guter Text"},
-		"hidden stays":   {"p", "", `<p>Sichtbar<p hidden>Nie zu sehen`, "Sichtbar"},
-		"style sheets":   {"p", "", `<div><style>.o{text-decoration:line-through}</style></div><p><b class=o>9 €</b> 7 €`, "~~9 €~~ 7 €"},
+		"a menu": {"nav", "", `<nav><ul class=menu><li><a href=/a>Ada</a><li><a href=/b>Bo</a></ul></nav><p>c`,
+			"- Ada\n- Bo"},
+		"comments": {".comments", "", `<div class=comments>a</div><div class=comments>Ein guter Text</div><p>c`,
+			"a\nEin guter Text"},
+		"hidden stays": {"p", "", `<p>Sichtbar<p hidden>Nie zu sehen`, "Sichtbar"},
+		"style sheets": {"p", "",
+			`<div><style>.o{text-decoration:line-through}</style></div><p><b class=o>9 €</b> 7 €`, "~~9 €~~ 7 €"},
 	} {
 		doc, err := convertWith(t, crawl.Selectors{Keep: c.keep, Drop: c.drop}, c.page)
 		if assert.NoError(t, err, name) {
@@ -49,7 +52,9 @@ func TestKeepAndDrop(t *testing.T) {
 func TestDroppedPartsStateNoMetadata(t *testing.T) {
 	const page = `<meta name=author content=Ada><body itemscope itemtype=Product><main><p itemprop=price>7</main>
 		<aside><p itemprop=price>9</aside>`
-	want := []assay.Meta{{Source: "meta", Key: "author", Value: "Ada"}, {Source: "microdata", Key: "Product.price", Value: "7"}}
+	want := []assay.Meta{
+		{Source: "meta", Key: "author", Value: "Ada"}, {Source: "microdata", Key: "Product.price", Value: "7"},
+	}
 	for _, s := range []crawl.Selectors{{Keep: "main"}, {Drop: "aside"}} {
 		doc, err := convertWith(t, s, page)
 		require.NoError(t, err)
@@ -100,7 +105,9 @@ func TestWithSelectorsSharesRobots(t *testing.T) {
 func TestNoTypeOfPageSteersATerminal(t *testing.T) {
 	const text = "Ada\x1b[2J\u202e\u009b Roth\r\n\tRaum 12\rTel. 301"
 	c := newCrawler(t, crawl.Options{
-		Converters: map[string]crawl.Converter{"text/csv": func(context.Context, crawl.Resource) (*crawl.Content, error) {
+		Converters: map[string]crawl.Converter{"text/csv": func(
+			context.Context, crawl.Resource,
+		) (*crawl.Content, error) {
 			return &crawl.Content{Title: text, Markdown: text, Metadata: []assay.Meta{{Key: "k", Value: text}}}, nil
 		}},
 		Files: func(context.Context, assay.File) (*assay.Document, error) { return &assay.Document{Text: text}, nil },

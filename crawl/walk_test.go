@@ -51,7 +51,8 @@ func staff() (routes map[string]any, order []string) {
 		order = append(order, "list "+path)
 		for _, n := range []int{2*page - 1, 2 * page} {
 			list += fmt.Sprintf(`<li><a href="/staff/%d?utm_source=list">Person %[1]d</a>`, n)
-			routes[fmt.Sprint("/staff/", n)] = fmt.Sprintf(`<main>Person %d</main><a href=/staff/%d>Kollegin</a>`, n, 13-n)
+			routes[fmt.Sprint("/staff/", n)] = fmt.Sprintf(`<main>Person %d</main><a href=/staff/%d>Kollegin</a>`, n,
+				13-n)
 			order = append(order, fmt.Sprint("entry /staff/", n))
 		}
 		list += "</ul><div class=pagination>"
@@ -82,7 +83,8 @@ func TestWalkYieldsEveryPageOnceAndInOrder(t *testing.T) {
 	assert.Equal(t, order, walkSite(t, routes, "/staff", crawl.WalkOptions{Match: regexp.MustCompile("/staff")}),
 		"a pattern that also matches the pager")
 
-	c := newCrawler(t, crawl.Options{Fetcher: newSite(routes).fetch, Selectors: crawl.Selectors{Follow: ".people", Keep: "main"}})
+	c := newCrawler(t,
+		crawl.Options{Fetcher: newSite(routes).fetch, Selectors: crawl.Selectors{Follow: ".people", Keep: "main"}})
 	assert.Equal(t, only("entry", order), walked(t, c, "/staff", crawl.WalkOptions{}))
 }
 
@@ -115,7 +117,8 @@ func TestWalkThroughDepartments(t *testing.T) {
 		"/d/bo":       `<p>Kein Profil`, "/d/m%C3%BCller": `<p>Kein Profil`,
 	}
 	opts := crawl.WalkOptions{Match: regexp.MustCompile(`/d/([a-z]+|müller)$`)}
-	assert.Equal(t, []string{"list /", "entry /d/a", "entry /d/ada", "list /d/a?page=2", "entry /d/bo", "entry /d/m%C3%BCller"},
+	assert.Equal(t,
+		[]string{"list /", "entry /d/a", "entry /d/ada", "list /d/a?page=2", "entry /d/bo", "entry /d/m%C3%BCller"},
 		walkSite(t, routes, "/", opts))
 	opts.MaxDepth = 1
 	assert.Equal(t, []string{"list /", "entry /d/a", "truncated /d/ada"}, walkSite(t, routes, "/", opts))
@@ -129,7 +132,8 @@ func TestWalkEndsLoops(t *testing.T) {
 	}{
 		"calendar": {func(n int) string {
 			month := time.Date(2031, time.Month(n), 1, 0, 0, 0, 0, time.UTC)
-			return fmt.Sprintf("<h1>%s</h1><p>No events from %s", month.Format("January 2006"), month.Format("02.01.2006"))
+			return fmt.Sprintf("<h1>%s</h1><p>No events from %s", month.Format("January 2006"),
+				month.Format("02.01.2006"))
 		}, 14, true},
 		"counter":             {func(n int) string { return fmt.Sprintf("<p>Blatt %d ist leer", n) }, 15, true},
 		"last page, for ever": {func(n int) string { return "<p>Person " + "ABC"[min(n, 2):][:1] }, 3, false},
@@ -162,11 +166,13 @@ func TestWalkByNextSelector(t *testing.T) {
 func TestWalkSitemaps(t *testing.T) {
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
-	_, _ = fmt.Fprintf(z, "<urlset><url><loc>\n %s/staff/1 </loc></url><url><loc>%[1]s/news</loc></url></urlset>", origin)
+	_, _ = fmt.Fprintf(z, "<urlset><url><loc>\n %s/staff/1 </loc></url><url><loc>%[1]s/news</loc></url></urlset>",
+		origin)
 	require.NoError(t, z.Close())
 	routes, _ := staff()
 	routes["/"], routes["/robots.txt"] = "<p>Start", typed("text/plain", "Sitemap: "+origin+"/maps")
-	routes["/maps"] = typed("application/xml", `<?xml version="1.0"?><sitemapindex><sitemap><loc>/a.xml.gz</loc></sitemap>
+	routes["/maps"] = typed("application/xml",
+		`<?xml version="1.0"?><sitemapindex><sitemap><loc>/a.xml.gz</loc></sitemap>
 		<sitemap><loc>/maps</loc></sitemap><sitemap><loc>/gone.xml</loc></sitemap><sitemap><loc>/cut.xml</loc></sitemap>
 		<sitemap><loc>/b.txt</loc></sitemap></sitemapindex>`)
 	routes["/a.xml.gz"] = typed("application/gzip", zipped.String())

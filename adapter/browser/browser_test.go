@@ -105,7 +105,9 @@ func (s *site) text(path string) string {
 
 func TestPagesThatScriptsBuild(t *testing.T) {
 	s := newSite(t, Options{})
-	s.HandleFunc("/data", func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, "Jörg für ", r.UserAgent()[:5]) })
+	s.HandleFunc("/data", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, "Jörg für ", r.UserAgent()[:5])
+	})
 	s.Handle("/socket", websocket.Handler(func(c *websocket.Conn) { _, _ = io.WriteString(c, "Ada") }))
 	s.script("/fetched", `fetch("/data").then(r => r.text()).then(show)`)
 	s.script("/pushed", `new WebSocket("ws://moor.example/socket").onmessage = e => show(e.data)`)
@@ -115,7 +117,8 @@ func TestPagesThatScriptsBuild(t *testing.T) {
 	s.script("/dialog", `alert("?"); show(confirm("?") ? "ja" : "Ada")`)
 	s.script("/cookie", `if (document.cookie) show("Ada"); else { document.cookie = "a=1"; location.reload() }`)
 	s.script("/moved", `location.href = "/shadow"`)
-	s.serve("/latin", "text/html; charset=iso-8859-1", "<noscript>Aus</noscript><script>document.write('J\xf6rg')</script>")
+	s.serve("/latin", "text/html; charset=iso-8859-1",
+		"<noscript>Aus</noscript><script>document.write('J\xf6rg')</script>")
 	for path, want := range map[string]string{
 		"/fetched": "Jörg für assay", "/pushed": "Ada", "/late": "Team: Ada", "/ticking": "Ada", "/shadow": "Ada",
 		"/dialog": "Ada", "/cookie": "Ada", "/moved": "Ada", "/latin": "Jörg",
@@ -142,7 +145,9 @@ func TestPagesThatScriptsBuild(t *testing.T) {
 func TestOnlyPagesThatNeedItAreRendered(t *testing.T) {
 	s := newSite(t, Options{OnlyIfEmpty: true})
 	downloads := 0
-	pages := map[string]string{"/full": "<p>Ada<script>document.write('!')</script>", "/shell": "<script>document.write('Bo')</script>"}
+	pages := map[string]string{
+		"/full": "<p>Ada<script>document.write('!')</script>", "/shell": "<script>document.write('Bo')</script>",
+	}
 	s.HandleFunc("/{page}", func(w http.ResponseWriter, r *http.Request) {
 		if w.Header().Set("ETag", `"1"`); r.Header.Get("If-None-Match") == `"1"` {
 			w.WriteHeader(http.StatusNotModified)
@@ -198,7 +203,8 @@ func newInside(t *testing.T) *inside {
 func tryEveryWay(t *testing.T, opts Options) (reached []string, doc *assay.Document) {
 	s, in := newSite(t, opts), newInside(t)
 	s.Handle("/bounce", http.RedirectHandler("http://127.0.0.1"+in.port+"/redirect", http.StatusFound))
-	s.serve("/worker.js", "text/javascript", `fetch("http://127.0.0.1`+in.port+`/worker").catch(() => {}).then(() => postMessage(1))`)
+	s.serve("/worker.js", "text/javascript",
+		`fetch("http://127.0.0.1`+in.port+`/worker").catch(() => {}).then(() => postMessage(1))`)
 	s.script("/{$}", fmt.Sprintf(`const port = %q, at = "http://127.0.0.1" + port, udp = %q;
 		const ended = thing => new Promise(done => thing.onload = thing.onerror = thing.onmessage = done);
 		const element = (tag, attrs) => ended(document.head.appendChild(Object.assign(document.createElement(tag), attrs)));
@@ -233,7 +239,8 @@ func TestTheGuardCoversAllThatAPageLoads(t *testing.T) {
 
 	// It is the guard that has kept them out, and no rule of Chromium's.
 	reached, _ = tryEveryWay(t, Options{AllowPrivate: true})
-	assert.Subset(t, reached, strings.Fields("/fetch /redirect /name /localhost /script /frame /style /worker /socket /beacon"))
+	assert.Subset(t, reached,
+		strings.Fields("/fetch /redirect /name /localhost /script /frame /style /worker /socket /beacon"))
 	assert.NotContains(t, reached, "a datagram")
 }
 
@@ -260,7 +267,8 @@ func TestACrashCostsOnePage(t *testing.T) {
 	s := newSite(t, Options{MaxMemory: 300 << 20})
 	s.script("/", `show("Ada")`)
 	if ownMemory(int64(os.Getpid())) > 0 {
-		s.script("/hoards", `const all = []; setInterval(() => all.length < 60 && all.push(new Uint8Array(1e7).fill(1)), 10)`)
+		s.script("/hoards",
+			`const all = []; setInterval(() => all.length < 60 && all.push(new Uint8Array(1e7).fill(1)), 10)`)
 		_, err := s.crawl("/hoards")
 		assert.ErrorContains(t, err, "more memory")
 	}

@@ -23,7 +23,8 @@ func TestRealServer(t *testing.T) {
 	question := []assay.Message{{Text: "Our lab is in Bremen. Name its city."}}
 
 	answers := func(t *testing.T, p assay.Provider, schema string) string {
-		resp, err := p.Generate(t.Context(), &assay.Request{Messages: question, Schema: json.RawMessage(schema), Temperature: new(0.0), MaxTokens: 100})
+		resp, err := p.Generate(t.Context(),
+			&assay.Request{Messages: question, Schema: json.RawMessage(schema), Temperature: new(0.0), MaxTokens: 100})
 		require.NoError(t, err)
 		t.Log(resp.Text, resp.Usage)
 		compiled, err := validate.Compile([]byte(schema))
@@ -44,7 +45,8 @@ func TestRealServer(t *testing.T) {
 	t.Run("reply cut off", func(t *testing.T) {
 		// As it stands, the server cannot make a grammar of this.
 		const awkward = `{"properties":{"any":{"description":"Any."},"n":{"type":"integer","minimum":-9223372036854775808}},"required":["n"]}`
-		_, err := model.Generate(t.Context(), &assay.Request{Messages: question, Schema: json.RawMessage(awkward), MaxTokens: 1})
+		_, err := model.Generate(t.Context(),
+			&assay.Request{Messages: question, Schema: json.RawMessage(awkward), MaxTokens: 1})
 		require.Equal(t, assay.KindTruncated, assay.KindOf(err), err)
 		assert.Equal(t, 1, assay.Wrap(err).Usage.OutputTokens)
 	})

@@ -23,8 +23,9 @@ func TestRealLlamaCpp(t *testing.T) {
 
 	t.Run("schema", func(t *testing.T) {
 		resp, err := model.Generate(t.Context(), &assay.Request{
-			System: "Be brief.", Messages: []assay.Message{{Text: "We are in Bremen. Where?"}}, Temperature: new(0.0), MaxTokens: 40,
-			Schema: json.RawMessage(`{"items":{"enum":["Bremen","Ulm"]},"minItems":1,"maxItems":1}`),
+			System: "Be brief.", Messages: []assay.Message{{Text: "We are in Bremen. Where?"}}, Temperature: new(0.0),
+			MaxTokens: 40,
+			Schema:    json.RawMessage(`{"items":{"enum":["Bremen","Ulm"]},"minItems":1,"maxItems":1}`),
 		})
 		require.NoError(t, err)
 		t.Log(resp.Text, resp.Usage)
@@ -34,7 +35,8 @@ func TestRealLlamaCpp(t *testing.T) {
 	})
 
 	t.Run("input too long", func(t *testing.T) {
-		_, err := model.Generate(t.Context(), &assay.Request{Messages: []assay.Message{{Text: strings.Repeat("Das Labor steht in Bremen. ", 4000)}}})
+		_, err := model.Generate(t.Context(),
+			&assay.Request{Messages: []assay.Message{{Text: strings.Repeat("Das Labor steht in Bremen. ", 4000)}}})
 		t.Log(err)
 		assert.Equal(t, assay.KindContextLength, assay.KindOf(err), err)
 	})

@@ -55,7 +55,8 @@ func (c *Client) newCall(ctx context.Context, req *assay.Request) (*Call, error)
 		case m.Role == assay.RoleUser && len(m.ToolCalls) > 0, m.Role == assay.RoleAssistant && len(m.ToolResults) > 0:
 			return nil, fmt.Errorf("message %d: tool calls belong to the assistant, and their results to the user", i+1)
 		case len(m.Images) > 0 && (m.Role != assay.RoleUser || slices.ContainsFunc(m.Images, unsendable)):
-			return nil, fmt.Errorf("message %d: images belong to the user, and need data of image/png or image/jpeg", i+1)
+			return nil, fmt.Errorf(
+				"message %d: images belong to the user, and need data of image/png or image/jpeg", i+1)
 		case strings.TrimSpace(m.Text) == "":
 			m.Text = "" // Vendors reject blank text.
 		}

@@ -47,9 +47,11 @@ func capOf(body string) int {
 
 func TestWhichModelsThink(t *testing.T) {
 	for model, thinks := range map[string]bool{
-		"gpt-6.2-sol": true, "openai/o4-mini": true, "eu.anthropic.claude-opus-5-5": true, "models/gemini-3.8-flash": true,
-		"gemini-flash-latest": true, "deepseek-reasoner": true, "qwen3:8b": true,
-		"gpt-4o": false, "gpt-35-turbo": false, "gpt-5.3-chat-latest": false, "claude-haiku-4-5": false, "qwen3-coder": false,
+		"gpt-6.2-sol": true, "openai/o4-mini": true, "eu.anthropic.claude-opus-5-5": true,
+		"models/gemini-3.8-flash": true,
+		"gemini-flash-latest":     true, "deepseek-reasoner": true, "qwen3:8b": true,
+		"gpt-4o": false, "gpt-35-turbo": false, "gpt-5.3-chat-latest": false, "claude-haiku-4-5": false,
+		"qwen3-coder": false,
 	} {
 		info := must(openai.New(model, &openai.Options{APIKey: key})).Info()
 		assert.Equal(t, thinks, info.Timeout == 5*time.Minute, model)
@@ -76,7 +78,8 @@ func TestExtractsDefaultsGiveWayButAHostsDoNot(t *testing.T) {
 	assert.Equal(t, 25_000, capOf(body))
 	assert.NotRegexp(t, `"temperature"|"m..Items"`, body)
 
-	body = extracting(t, model("gemini-3.8-flash", 9000), server, &extract.Options{MaxTokens: 4096, Temperature: new(0.1)})
+	body = extracting(t, model("gemini-3.8-flash", 9000), server,
+		&extract.Options{MaxTokens: 4096, Temperature: new(0.1)})
 	assert.Equal(t, 4096, capOf(body))
 	assert.Contains(t, body, `"temperature":0.1`)
 
@@ -119,7 +122,8 @@ func TestAPageIsNotWrittenToACacheThatNobodyReads(t *testing.T) {
 	const page = `"cache_control":{"type":"ephemeral"},"text":"\u003cdocument`
 	for _, inPrompt := range []bool{false, true} {
 		claude := must(anthropic.New("m", &anthropic.Options{Client: server.client(), SchemaInPrompt: inPrompt}))
-		assert.Equal(t, inPrompt, regexp.MustCompile(regexp.QuoteMeta(page)).MatchString(extracting(t, claude, server, nil)))
+		assert.Equal(t, inPrompt,
+			regexp.MustCompile(regexp.QuoteMeta(page)).MatchString(extracting(t, claude, server, nil)))
 	}
 	gpt := func(model string) string {
 		return extracting(t, must(openai.New(model, &openai.Options{Client: server.client()})), server, nil)
@@ -144,7 +148,8 @@ func TestGeminisBareRefusalOfASchema(t *testing.T) {
 
 func TestOllamaMayReadMoreThanItsWindow(t *testing.T) {
 	for input, kind := range map[int]assay.Kind{16_382: "", 16_383: assay.KindContextLength, 20_000: ""} {
-		reply := fmt.Sprintf(`{"message":{"content":"A"},"done":true,"done_reason":"stop","prompt_eval_count":%d}`, input)
+		reply := fmt.Sprintf(`{"message":{"content":"A"},"done":true,"done_reason":"stop","prompt_eval_count":%d}`,
+			input)
 		_, err := provider(t, "ollama", answering(200, reply)).Generate(t.Context(), ask("Hallo"))
 		assert.Equal(t, kind, assay.KindOf(err), input)
 	}

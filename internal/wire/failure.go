@@ -119,7 +119,8 @@ var (
 	noGrammar = regexp.MustCompile(`invalid json schema|schema conversion failed|failed to parse grammar`)
 	badKey    = regexp.MustCompile(`api key (not valid|expired)|(invalid|incorrect) api key|` +
 		`organization (has been disabled|must be verified)`)
-	blocked = regexp.MustCompile(`blocked by content filter|content management policy|our safety system|content exists risk`)
+	blocked = regexp.MustCompile(
+		`blocked by content filter|content management policy|our safety system|content exists risk`)
 )
 
 // signals are the parts of an error body that decide its kind.

@@ -48,7 +48,8 @@ func (f *fake) RoundTrip(r *http.Request) (*http.Response, error) {
 	for name, value := range reply.Headers {
 		header.Set(name, value)
 	}
-	return &http.Response{StatusCode: reply.Status, Header: header, Body: io.NopCloser(strings.NewReader(reply.Body))}, nil
+	return &http.Response{StatusCode: reply.Status, Header: header, Body: io.NopCloser(strings.NewReader(reply.Body))},
+		nil
 }
 
 func (f *fake) client() *http.Client { return &http.Client{Transport: f} }
@@ -147,15 +148,20 @@ func TestOtherSignals(t *testing.T) {
 	}{
 		{"openai", 429, `{"error":{"message":"You exceeded your current quota.","type":"insufficient_quota","code":null}}`, assay.KindQuota},
 		{"openai", 429, `Too Many Requests`, assay.KindRateLimit},
-		{"openai", 403, `{"error":{"message":"Country not supported","code":"unsupported_country_region_territory"}}`, assay.KindAuth},
-		{"openai", 400, `{"error":{"message":"Your input exceeds the context window of this model."}}`, assay.KindContextLength},
-		{"openai", 400, `{"error":{"message":"Input tokens exceed the configured limit of 272000 tokens."}}`, assay.KindContextLength},
+		{"openai", 403, `{"error":{"message":"Country not supported","code":"unsupported_country_region_territory"}}`,
+			assay.KindAuth},
+		{"openai", 400, `{"error":{"message":"Your input exceeds the context window of this model."}}`,
+			assay.KindContextLength},
+		{"openai", 400, `{"error":{"message":"Input tokens exceed the configured limit of 272000 tokens."}}`,
+			assay.KindContextLength},
 		{"openai", 422, "{\"error\":\"`inputs` tokens + `max_new_tokens` must be <= 4096\"}", assay.KindContextLength},
 		{"gemini", 400, `{"error":{"message":"Request payload size exceeds the limit."}}`, assay.KindContextLength},
-		{"openai", 400, `{"error":{"message":"Stopped because max_tokens or model output limit was reached."}}`, assay.KindTruncated},
+		{"openai", 400, `{"error":{"message":"Stopped because max_tokens or model output limit was reached."}}`,
+			assay.KindTruncated},
 		{"openai", 400, `{"error":{"message":"No.","type":"budget_exceeded"}}`, assay.KindQuota},
 		{"azure", 403, `{"statusCode":403,"message":"Out of call volume quota."}`, assay.KindQuota},
-		{"openrouter", 429, `{"error":{"code":429,"message":"Rate limit exceeded: free-models-per-day."}}`, assay.KindQuota},
+		{"openrouter", 429, `{"error":{"code":429,"message":"Rate limit exceeded: free-models-per-day."}}`,
+			assay.KindQuota},
 		{"ollama", 429, `{"error":"you have reached your weekly usage limit"}`, assay.KindQuota},
 		{"openai", 429, `{"error":{"message":"Not active.","code":"access_terminated"}}`, assay.KindAuth},
 		{"anthropic", 400, `{"error":{"type":"invalid_request_error","message":"This organization has been disabled."}}`, assay.KindAuth},
@@ -168,13 +174,18 @@ func TestOtherSignals(t *testing.T) {
 		{"gemini", 200, `{"candidates":[{"finishReason":"PUP_LIMITED_DISABLED"}]}`, assay.KindAuth},
 		{"gemini", 200, `{"candidates":[{"finishReason":"MISSING_THOUGHT_SIGNATURE"}]}`, assay.KindBadRequest},
 		{"responses", 404, `{"error":{"message":"Item with id 'rs_1' not found."}}`, assay.KindBadRequest},
-		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"}}`, assay.KindTruncated},
-		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"content_filter"}}`, assay.KindRefused},
-		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"steered"}}`, assay.KindInvalidResponse},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"}}`,
+			assay.KindTruncated},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"content_filter"}}`,
+			assay.KindRefused},
+		{"responses", 200, `{"status":"incomplete","incomplete_details":{"reason":"steered"}}`,
+			assay.KindInvalidResponse},
 		{"responses", 200, `{"status":"queued"}`, assay.KindInvalidResponse},
 		{"responses", 200, `{"status":"failed","error":{"code":"rate_limit_exceeded"}}`, assay.KindRateLimit},
-		{"responses", 200, `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal"}]}]}`, assay.KindRefused},
-		{"bedrock", 400, `{"__type":"com.amazon#ServiceQuotaExceededException:http://x","message":"Later."}`, assay.KindQuota},
+		{"responses", 200, `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal"}]}]}`,
+			assay.KindRefused},
+		{"bedrock", 400, `{"__type":"com.amazon#ServiceQuotaExceededException:http://x","message":"Later."}`,
+			assay.KindQuota},
 		{"bedrock", 424, `{"__type":"ModelErrorException"}`, assay.KindServer},
 		{"bedrock", 429, `{"__type":"ModelNotReadyException"}`, assay.KindOverloaded},
 		{"bedrock", 429, `{"message":"Too many tokens per day, please wait."}`, assay.KindQuota},
@@ -189,12 +200,17 @@ func TestOtherSignals(t *testing.T) {
 		{"openai", 200, `{"choices":[{"finish_reason":"stop"}]}`, assay.KindInvalidResponse},
 		{"azure", 200, `{"choices":[{"finish_reason":"content_filter"}]}`, assay.KindRefused},
 		{"azure", 410, `{"error":{"code":"Gone","message":"Retired."}}`, assay.KindModelGone},
-		{"vllm", 400, `{"object":"error","message":"This model's maximum context length is 4096 tokens.","code":400}`, assay.KindContextLength},
-		{"vllm", 404, "{\"object\":\"error\",\"message\":\"The model `m` does not exist.\",\"code\":404}", assay.KindModelGone},
-		{"llamacpp", 500, `{"error":{"code":500,"message":"too much","type":"exceed_context_size_error"}}`, assay.KindContextLength},
-		{"llamacpp", 500, `{"error":{"code":500,"message":"Context size has been exceeded."}}`, assay.KindContextLength},
+		{"vllm", 400, `{"object":"error","message":"This model's maximum context length is 4096 tokens.","code":400}`,
+			assay.KindContextLength},
+		{"vllm", 404, "{\"object\":\"error\",\"message\":\"The model `m` does not exist.\",\"code\":404}",
+			assay.KindModelGone},
+		{"llamacpp", 500, `{"error":{"code":500,"message":"too much","type":"exceed_context_size_error"}}`,
+			assay.KindContextLength},
+		{"llamacpp", 500, `{"error":{"code":500,"message":"Context size has been exceeded."}}`,
+			assay.KindContextLength},
 		{"openrouter", 400, `{"error":{"code":400,"message":"a/b is not a valid model ID"}}`, assay.KindModelGone},
-		{"openrouter", 403, `{"error":{"code":403,"message":"No.","metadata":{"limit_source":"workspace_budget"}}}`, assay.KindQuota},
+		{"openrouter", 403, `{"error":{"code":403,"message":"No.","metadata":{"limit_source":"workspace_budget"}}}`,
+			assay.KindQuota},
 		{"openrouter", 400, `{"error":{"code":400,"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`, assay.KindContextLength},
 		{"openrouter", 403, `{"error":{"code":403,"metadata":{"reasons":["x"],"flagged_input":"credit balance is too low"}}}`, assay.KindRefused},
 		{"openrouter", 200, `{"error":{"code":"402","message":"No."}}`, assay.KindQuota},
@@ -204,13 +220,17 @@ func TestOtherSignals(t *testing.T) {
 		{"anthropic", 200, `{"content":[],"stop_reason":"model_context_window_exceeded"}`, assay.KindTruncated},
 		{"anthropic", 200, `{"content":[],"stop_reason":"pause_turn"}`, assay.KindInvalidResponse},
 		{"gemini", 429, `[{"error":{"code":429,"message":"You exceeded your current quota","status":"RESOURCE_EXHAUSTED"}}]`, assay.KindRateLimit},
-		{"gemini", 400, `{"error":{"code":400,"message":"Not in your region.","status":"FAILED_PRECONDITION"}}`, assay.KindAuth},
+		{"gemini", 400, `{"error":{"code":400,"message":"Not in your region.","status":"FAILED_PRECONDITION"}}`,
+			assay.KindAuth},
 		{"gemini", 200, `{"candidates":[{"finishReason":"RECITATION"}]}`, assay.KindRefused},
-		{"gemini", 200, `{"candidates":[{"content":{"parts":[{"text":"{}"}]},"finishReason":"OTHER"}]}`, assay.KindInvalidResponse},
-		{"ollama", 200, "{\"message\":{\"content\":\"{\"},\"done\":false}\n{\"error\":\"the runner stopped\"}\n", assay.KindServer},
+		{"gemini", 200, `{"candidates":[{"content":{"parts":[{"text":"{}"}]},"finishReason":"OTHER"}]}`,
+			assay.KindInvalidResponse},
+		{"ollama", 200, "{\"message\":{\"content\":\"{\"},\"done\":false}\n{\"error\":\"the runner stopped\"}\n",
+			assay.KindServer},
 		{"ollama", 500, `{"error":"invalid JSON schema in format"}`, assay.KindBadRequest},
 		{"ollama", 200, `{"message":{"content":""},"done":true,"done_reason":"load"}`, assay.KindInvalidResponse},
-		{"ollama", 200, `{"message":{"content":"{}"},"done":true,"done_reason":"stop","prompt_eval_count":16384}`, assay.KindContextLength},
+		{"ollama", 200, `{"message":{"content":"{}"},"done":true,"done_reason":"stop","prompt_eval_count":16384}`,
+			assay.KindContextLength},
 	} {
 		e := fail(t, provider(t, c.vendor, answering(c.status, c.body)), ask("Hallo"))
 		assert.Equal(t, c.kind, e.Kind, "%s %d %s", c.vendor, c.status, c.body)
@@ -236,10 +256,13 @@ func TestMessagesHoldNoKeyAndNoPageText(t *testing.T) {
 	req := ask("The patient is Jürgen Brandstätter,\njb@klinik.example, IBAN DE02120300000000202051.")
 	for _, echo := range []string{
 		"bad key " + key, "bad key sk-proj-****TzR4", "bad key sk-proj-Q7x...TzR4",
-		req.Messages[0].Text, `input_value='J\u00fcrgen Brandst\u00e4tter,\njb@klinik.example, IBAN DE021203...'`, "JÜRGEN BRANDSTÄTTER",
+		req.Messages[0].Text, `input_value='J\u00fcrgen Brandst\u00e4tter,\njb@klinik.example, IBAN DE021203...'`,
+		"JÜRGEN BRANDSTÄTTER",
 	} {
 		quoted, _ := json.Marshal("Unusable request: " + echo)
-		for _, body := range []string{`{"error":{"message":` + string(quoted) + `,"code":` + string(quoted) + `}}`, "Unusable request: " + echo} {
+		for _, body := range []string{
+			`{"error":{"message":` + string(quoted) + `,"code":` + string(quoted) + `}}`, "Unusable request: " + echo,
+		} {
 			message := strings.ToLower(fail(t, provider(t, "vllm", answering(400, body)), req).Error())
 			assert.Contains(t, message, "unusable request")
 			for _, secret := range []string{"q7x", "tzr4", "patient", "rgen", "brandst", "klinik", "de02"} {
@@ -249,7 +272,8 @@ func TestMessagesHoldNoKeyAndNoPageText(t *testing.T) {
 	}
 
 	down := transportFunc(func(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF })
-	p, err := openai.New("m", &openai.Options{BaseURL: "https://gw.example/geheim?key=geheim", Client: &http.Client{Transport: down}})
+	p, err := openai.New("m",
+		&openai.Options{BaseURL: "https://gw.example/geheim?key=geheim", Client: &http.Client{Transport: down}})
 	require.NoError(t, err)
 	e := fail(t, p, req)
 	assert.Equal(t, assay.KindServer, e.Kind)
@@ -304,7 +328,8 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, status uint16, body string) {
 		for _, vendor := range []string{"openai", "responses", "anthropic", "gemini", "ollama"} {
-			resp, err := provider(t, vendor, answering(200+int(status-200)%400, body)).Generate(t.Context(), ask("Hallo"))
+			resp,
+				err := provider(t, vendor, answering(200+int(status-200)%400, body)).Generate(t.Context(), ask("Hallo"))
 			require.NotEqual(t, resp == nil, err == nil)
 			if err != nil {
 				require.NotEqual(t, assay.KindUnknown, assay.KindOf(err))

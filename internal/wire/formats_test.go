@@ -61,7 +61,8 @@ func TestUsageIsNormalisedAndReasoningLeftOut(t *testing.T) {
 }
 
 func TestRequestBodies(t *testing.T) {
-	req := &assay.Request{System: "S", Messages: []assay.Message{{Text: "A", Cache: true}, {Text: "B"}}, Schema: json.RawMessage(person), Temperature: new(0.0), MaxTokens: 7}
+	req := &assay.Request{System: "S", Messages: []assay.Message{{Text: "A", Cache: true}, {Text: "B"}},
+		Schema: json.RawMessage(person), Temperature: new(0.0), MaxTokens: 7}
 	hinted, _ := json.Marshal("A\n\nB\n\nAnswer with JSON only. " + inPrompt + ":\n" + person)
 	chat := func(user string) string {
 		return `"model":"m","messages":[{"role":"system","content":"S"},{"role":"user","content":` + user + `}],`
@@ -130,7 +131,8 @@ func TestEndpoints(t *testing.T) {
 		{"openai", "http://gw.example/x/chat/completions/", "http://gw.example/x/chat/completions", "Authorization"},
 		{"openai", "https://openrouter.ai", "https://openrouter.ai/api/v1/chat/completions", "Authorization"},
 		{"openai", "https://r.openai.azure.com/", "https://r.openai.azure.com/openai/v1/chat/completions", "Api-Key"},
-		{"openai", "https://gw.example?api-version=1", "https://gw.example/openai/deployments/m/chat/completions?api-version=1", "Api-Key"},
+		{"openai", "https://gw.example?api-version=1",
+			"https://gw.example/openai/deployments/m/chat/completions?api-version=1", "Api-Key"},
 		{"anthropic", "", "https://api.anthropic.com/v1/messages", "X-Api-Key"},
 		{"anthropic", "http://gw.example/v1/", "http://gw.example/v1/messages", "X-Api-Key"},
 		{"gemini", "", "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent", "X-Goog-Api-Key"},
@@ -164,19 +166,26 @@ func TestRejectedParameters(t *testing.T) {
 		said       string
 		gone, then string
 	}{
-		{"openai", 400, `"param":"temperature","code":"unsupported_value","message":"Only the default is allowed."`, "temperature", "json_schema"},
+		{"openai", 400, `"param":"temperature","code":"unsupported_value","message":"Only the default is allowed."`,
+			"temperature", "json_schema"},
 		{"anthropic", 400, "\"message\":\"`temperature` is deprecated for this model.\"", "temperature", "json_schema"},
-		{"llamacpp", 400, `"param":"max_tokens","message":"Unsupported parameter: 'max_tokens'."`, `"max_tokens"`, `"max_completion_tokens":7`},
-		{"azure", 400, `"message":"Unrecognized request argument supplied: max_completion_tokens"`, "max_completion_tokens", `"max_tokens":7`},
-		{"openai", 400, `"message":"'response_format' of type 'json_schema' is not supported with this model."`, "response_format", inPrompt},
+		{"llamacpp", 400, `"param":"max_tokens","message":"Unsupported parameter: 'max_tokens'."`, `"max_tokens"`,
+			`"max_completion_tokens":7`},
+		{"azure", 400, `"message":"Unrecognized request argument supplied: max_completion_tokens"`,
+			"max_completion_tokens", `"max_tokens":7`},
+		{"openai", 400, `"message":"'response_format' of type 'json_schema' is not supported with this model."`,
+			"response_format", inPrompt},
 		{"anthropic", 400, `"message":"This model does not support output format."`, "output_config", inPrompt},
-		{"openrouter", 404, `"message":"No endpoints found that can handle the requested parameters."`, "temperature", "json_schema"},
+		{"openrouter", 404, `"message":"No endpoints found that can handle the requested parameters."`, "temperature",
+			"json_schema"},
 	} {
 		good := success["openai"]
 		if c.vendor == "anthropic" {
 			good = success[c.vendor]
 		}
-		server := &fake{replies: []canned{{Status: c.status, Body: `{"error":{` + c.said + `}}`}, {Status: 200, Body: good}}}
+		server := &fake{
+			replies: []canned{{Status: c.status, Body: `{"error":{` + c.said + `}}`}, {Status: 200, Body: good}},
+		}
 		p, req := provider(t, c.vendor, server), ask("Hallo")
 		req.Temperature, req.MaxTokens, req.Schema = new(0.1), 7, json.RawMessage(person)
 		for range 2 {
@@ -216,7 +225,9 @@ func TestARefusedSchemaGoesInThePromptNextTime(t *testing.T) {
 func TestSchemaOutsideTheDialect(t *testing.T) {
 	req := ask("Hallo")
 	req.Schema = json.RawMessage(`{"type":"object","additionalProperties":{"type":"integer"}}`)
-	for vendor, want := range map[string]string{"openai": `"json_object"`, "llamacpp": `"strict":false`, "anthropic": inPrompt} {
+	for vendor, want := range map[string]string{
+		"openai": `"json_object"`, "llamacpp": `"strict":false`, "anthropic": inPrompt,
+	} {
 		assert.Contains(t, sent(t, vendor, req), want)
 		assert.Contains(t, sent(t, vendor, req), inPrompt)
 	}
@@ -246,11 +257,13 @@ func TestToolCallsGoBackAsTheyCame(t *testing.T) {
 		back  []string
 	}{
 		"openai": {`{"choices":[{"message":{"content":null,"tool_calls":[{"id":"c1","function":{"name":"find","arguments":"{\"n\":1}"}}]},"finish_reason":"tool_calls"}]}`,
-			[]string{`{"function":{"arguments":"{\"n\":1}","name":"find"},"id":"c1","type":"function"}`, `{"content":"R","role":"tool","tool_call_id":"c1"}`}},
+			[]string{`{"function":{"arguments":"{\"n\":1}","name":"find"},"id":"c1","type":"function"}`,
+				`{"content":"R","role":"tool","tool_call_id":"c1"}`}},
 		"anthropic": {`{"content":[{"type":"thinking","thinking":"hm","signature":"sig"},{"type":"tool_use","id":"c1","name":"find","input":{"n":1}}],"stop_reason":"tool_use"}`,
 			[]string{`[{"type":"thinking","thinking":"hm","signature":"sig"},{"id":"c1","input":{"n":1},"name":"find","type":"tool_use"}]`, `"tool_use_id":"c1"`}},
 		"gemini": {`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"find","args":{"n":1}},"thoughtSignature":"sig"}]},"finishReason":"STOP"}]}`,
-			[]string{`{"functionCall":{"args":{"n":1},"name":"find"},"thoughtSignature":"sig"}`, `{"functionResponse":{"name":"find","response":{"output":"R"}}}`}},
+			[]string{`{"functionCall":{"args":{"n":1},"name":"find"},"thoughtSignature":"sig"}`,
+				`{"functionResponse":{"name":"find","response":{"output":"R"}}}`}},
 		"ollama": {`{"message":{"content":"","tool_calls":[{"function":{"name":"find","arguments":{"n":1}}}]},"done":true,"done_reason":"stop"}`,
 			[]string{`"function":{"arguments":{"n":1},"name":"find"}`, `"tool_name":"find"`}},
 	} {
@@ -297,7 +310,8 @@ func TestBadInputNeverReachesTheServer(t *testing.T) {
 		{Messages: []assay.Message{{ToolCalls: []assay.ToolCall{{Name: "x"}}}}},
 		{Messages: hello, Schema: json.RawMessage(`{`)}, {Messages: hello, Schema: json.RawMessage(`[]`)},
 		{Messages: hello, MaxTokens: -1}, {Messages: hello, Temperature: new(math.NaN())},
-		{Messages: hello, Tools: []assay.Tool{{}}}, {Messages: hello, Tools: []assay.Tool{{Name: "x", Schema: json.RawMessage(`1`)}}},
+		{Messages: hello, Tools: []assay.Tool{{}}},
+		{Messages: hello, Tools: []assay.Tool{{Name: "x", Schema: json.RawMessage(`1`)}}},
 	} {
 		assert.Equal(t, assay.KindInvalidInput, fail(t, provider(t, "openai", server), req).Kind)
 	}

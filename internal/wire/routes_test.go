@@ -45,18 +45,22 @@ func TestWhichOfOpenAIsAPIsIsCalled(t *testing.T) {
 		twoCalls string // c for Chat Completions and r for Responses
 		kind     assay.Kind
 	}{
-		"no tools":             {"gpt-6-sol", openai.Options{}, ask("Hallo"), []canned{chat}, "cc", ""},
-		"an older model":       {"gpt-4.1", openai.Options{}, withTool(), []canned{chat}, "cc", ""},
-		"a current model":      {"gpt-5.6-sol", openai.Options{}, withTool(), []canned{responses}, "rr", ""},
-		"reasoning is off":     {"gpt-6-luna", openai.Options{Extra: map[string]any{"reasoning_effort": "none"}}, withTool(), []canned{chat}, "cc", ""},
-		"a compatible server":  {"gpt-6-sol", gateway, withTool(), []canned{chat}, "cc", ""},
-		"a gateway to OpenAI":  {"ours", gateway, withTool(), []canned{refused, responses}, "crr", ""},
-		"a model without Chat": {"gpt-5.2-pro", openai.Options{}, ask("Hallo"), []canned{onlyThere, responses}, "crr", ""},
-		"a mock with a route":  {"gpt-6-sol", openai.Options{}, withTool(), []canned{missing, chat}, "rcc", ""},
-		"a mock without":       {"gpt-6-sol", openai.Options{}, withTool(), []canned{chat}, "rcc", ""},
-		"an unknown model":     {"gpt-6-x", openai.Options{}, withTool(), []canned{gone}, "rr", assay.KindModelGone},
-		"neither works":        {"ours", gateway, withTool(), []canned{refused, missing, refused, refused, missing, refused}, "crccrc", assay.KindBadRequest},
-		"fixed":                {"gpt-6-sol", openai.Options{API: openai.APIChat}, withTool(), []canned{refused}, "cc", assay.KindBadRequest},
+		"no tools":        {"gpt-6-sol", openai.Options{}, ask("Hallo"), []canned{chat}, "cc", ""},
+		"an older model":  {"gpt-4.1", openai.Options{}, withTool(), []canned{chat}, "cc", ""},
+		"a current model": {"gpt-5.6-sol", openai.Options{}, withTool(), []canned{responses}, "rr", ""},
+		"reasoning is off": {"gpt-6-luna", openai.Options{Extra: map[string]any{"reasoning_effort": "none"}},
+			withTool(), []canned{chat}, "cc", ""},
+		"a compatible server": {"gpt-6-sol", gateway, withTool(), []canned{chat}, "cc", ""},
+		"a gateway to OpenAI": {"ours", gateway, withTool(), []canned{refused, responses}, "crr", ""},
+		"a model without Chat": {"gpt-5.2-pro", openai.Options{}, ask("Hallo"), []canned{onlyThere, responses}, "crr",
+			""},
+		"a mock with a route": {"gpt-6-sol", openai.Options{}, withTool(), []canned{missing, chat}, "rcc", ""},
+		"a mock without":      {"gpt-6-sol", openai.Options{}, withTool(), []canned{chat}, "rcc", ""},
+		"an unknown model":    {"gpt-6-x", openai.Options{}, withTool(), []canned{gone}, "rr", assay.KindModelGone},
+		"neither works": {"ours", gateway, withTool(),
+			[]canned{refused, missing, refused, refused, missing, refused}, "crccrc", assay.KindBadRequest},
+		"fixed": {"gpt-6-sol", openai.Options{API: openai.APIChat}, withTool(), []canned{refused}, "cc",
+			assay.KindBadRequest},
 	} {
 		server := &fake{replies: c.replies}
 		c.opts.Client = server.client()
@@ -102,7 +106,8 @@ func answered(t *testing.T, resp *assay.Response) *assay.Request {
 	for _, call := range resp.ToolCalls {
 		results.ToolResults = append(results.ToolResults, assay.ToolResult{ID: call.ID, Name: call.Name, Text: "R"})
 	}
-	req.Messages = append(req.Messages, assay.Message{Role: assay.RoleAssistant, Text: resp.Text, ToolCalls: resp.ToolCalls}, results)
+	req.Messages = append(req.Messages,
+		assay.Message{Role: assay.RoleAssistant, Text: resp.Text, ToolCalls: resp.ToolCalls}, results)
 	stored, err := json.Marshal(req)
 	require.NoError(t, err)
 	var loaded assay.Request
@@ -138,7 +143,8 @@ func TestReasoningGoesBackInOrderAndOnlyToItsModel(t *testing.T) {
 		{"llamacpp", chat(`"reasoning_content":"geheim"`), `"reasoning_content":"geheim","role":"assistant"`},
 		{"llamacpp", chat(`"reasoning_content":""`), `"reasoning_content":"","role":"assistant"`},
 		{"llamacpp", strings.Join(streams["llamacpp"], ""), `"reasoning_content":"hm","role":"assistant"`},
-		{"openrouter", strings.Join(fragments, ""), `"reasoning_details":[{"signature":"s","text":"geheim","type":"reasoning.text"}]`},
+		{"openrouter", strings.Join(fragments, ""),
+			`"reasoning_details":[{"signature":"s","text":"geheim","type":"reasoning.text"}]`},
 		{"ollama", strings.Join(streams["ollama"], ""), `"role":"assistant","thinking":"hm"`},
 	} {
 		_, resp, err := stream(t, provider(t, c.vendor, answering(200, c.reply)), withTool())
@@ -165,12 +171,15 @@ func TestWhatAHostChangedInAReplyCounts(t *testing.T) {
 		`{"id":"c1","input":{},"name":"find","type":"tool_use"},{"type":"redacted_thinking","data":"s2"}]`)
 
 	resp.ToolCalls[0].Signature = `[{"type":"thinking","signature":"s1"}]` // As the first release stored it.
-	assert.Contains(t, sent(t, "anthropic", answered(t, resp)), `"signature":"s1"},{"text":"B","type":"text"},{"id":"c1",`)
+	assert.Contains(t, sent(t, "anthropic", answered(t, resp)),
+		`"signature":"s1"},{"text":"B","type":"text"},{"id":"c1",`)
 }
 
 func TestReasoningThatTheServerCannotReadIsLeftOutOnce(t *testing.T) {
 	made := canned{Status: 200, Body: `{"status":"completed","output":[` + outputItems + `]}`}
-	server := &fake{replies: []canned{made, {Status: 400, Body: `{"error":{"message":"The encrypted content is unreadable."}}`}, made}}
+	server := &fake{replies: []canned{
+		made, {Status: 400, Body: `{"error":{"message":"The encrypted content is unreadable."}}`}, made,
+	}}
 	p := provider(t, "responses", server)
 	resp, err := p.Generate(t.Context(), withTool())
 	require.NoError(t, err)
@@ -185,7 +194,8 @@ func TestReasoningThatTheServerCannotReadIsLeftOutOnce(t *testing.T) {
 func TestClaudeInTheClouds(t *testing.T) {
 	const rest = `"max_tokens":8192,"messages":[{"role":"user","content":[{"type":"text","text":"A"}]}]}`
 	for vendor, want := range map[string][2]string{
-		"bedrock": {"https://bedrock-runtime.eu.amazonaws.com/model/m/invoke-with-response-stream", `{"anthropic_version":"bedrock-2023-05-31",`},
+		"bedrock": {"https://bedrock-runtime.eu.amazonaws.com/model/m/invoke-with-response-stream",
+			`{"anthropic_version":"bedrock-2023-05-31",`},
 		"vertex": {"https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu/publishers/anthropic/models/m:streamRawPredict",
 			`{"anthropic_version":"vertex-2023-10-16","stream":true,`},
 	} {
@@ -235,6 +245,7 @@ func TestHTTPError(t *testing.T) {
 	}
 	e := adapter.HTTPError(429, nil, []byte(`{"code":"insufficient_quota","type":"Jürgen B.","message":"Jürgen B."}`))
 	assert.EqualError(t, e, "quota: the model's server: HTTP 429 (insufficient_quota)")
-	assert.Equal(t, assay.KindRateLimit, adapter.HTTPError(200, nil, []byte(`{"error":{"type":"rate_limit_error"}}`)).Kind)
+	assert.Equal(t, assay.KindRateLimit,
+		adapter.HTTPError(200, nil, []byte(`{"error":{"type":"rate_limit_error"}}`)).Kind)
 	assert.Equal(t, assay.KindServer, adapter.HTTPError(0, nil, nil).Kind)
 }

@@ -334,7 +334,8 @@ func (r *renderer) keeps(name, keyword string, v *value) bool {
 	case keyword == "format":
 		return listed(r.Formats, v.Content())
 	case keyword == "pattern":
-		return v.Is(jsoncheck.String) && (listed(r.Keywords, keyword) || r.PlainPatterns && plainPattern.MatchString(v.Text))
+		return v.Is(jsoncheck.String) &&
+			(listed(r.Keywords, keyword) || r.PlainPatterns && plainPattern.MatchString(v.Text))
 	case !v.Is(jsoncheck.Number) || !listed(r.Keywords, keyword):
 		return false
 	case name == "integer": // llama.cpp fails on a bound that is a fraction or near the end of int64.

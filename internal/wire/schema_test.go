@@ -28,24 +28,35 @@ var propertyCases = []struct {
 	in, want string // an empty want means that the dialect cannot hold it
 }{
 	{"constraints move to the description", Anthropic, `{"type":"integer","format":"int64","minimum":1,"description":"Age."}`, `{"type":"integer","description":"Age. (minimum: 1)"}`},
-	{"known constraints stay", OpenAI, `{"type":"string","format":"date","pattern":"^2","maxLength":10,"default":"x"}`, `{"type":"string","format":"date","pattern":"^2","description":"(maxLength: 10)"}`},
-	{"small counts only", Anthropic, `{"items":{"type":"boolean"},"minItems":2}`, `{"type":"array","items":{"type":"boolean"},"description":"(minItems: 2)"}`},
+	{"known constraints stay", OpenAI, `{"type":"string","format":"date","pattern":"^2","maxLength":10,"default":"x"}`,
+		`{"type":"string","format":"date","pattern":"^2","description":"(maxLength: 10)"}`},
+	{"small counts only", Anthropic, `{"items":{"type":"boolean"},"minItems":2}`,
+		`{"type":"array","items":{"type":"boolean"},"description":"(minItems: 2)"}`},
 	{"const", OpenAI, `{"const":9007199254740993}`, `{"type":"number","enum":[9007199254740993]}`},
-	{"nullable enum", Anthropic, `{"type":["string","null"],"enum":["a",null]}`, `{"anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]}`},
-	{"oneOf", OpenAI, `{"oneOf":[{"type":"string"},{"type":"null"}],"description":"D"}`, `{"type":["string","null"],"description":"D"}`},
-	{"allOf", Anthropic, `{"allOf":[{"properties":{"b":{"type":"string"}},"required":["b"]},{"properties":{"a":{"type":"string"}}}]}`,
+	{"nullable enum", Anthropic, `{"type":["string","null"],"enum":["a",null]}`,
+		`{"anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]}`},
+	{"oneOf", OpenAI, `{"oneOf":[{"type":"string"},{"type":"null"}],"description":"D"}`,
+		`{"type":["string","null"],"description":"D"}`},
+	{"allOf", Anthropic,
+		`{"allOf":[{"properties":{"b":{"type":"string"}},"required":["b"]},{"properties":{"a":{"type":"string"}}}]}`,
 		`{"type":"object","properties":{"b":{"type":"string"},"a":{"type":"string"}},"required":["b"],"additionalProperties":false}`},
 	{"optional enum", OpenAI, `{"properties":{"type":{"enum":["a"]},"no":false}}`,
 		`{"type":"object","properties":{"type":{"anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]}},"required":["type"],"additionalProperties":false}`},
 	{"reference with a sibling", OpenAI, `{"$ref":"#/properties/p/$defs/a~1b","description":"D","$defs":{"a/b":{"type":"string"}}}`, `{"type":"string","description":"D"}`},
 	{"map", Grammar, `{"type":"object","additionalProperties":true}`, `{"type":"object"}`},
 	{"any", Grammar, `{}`, `{"anyOf":[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type":"object"},{"type":"array"},{"type":"null"}]}`},
-	{"extreme bound", Grammar, `{"type":"integer","minimum":-9223372036854775808,"maximum":9}`, `{"type":"integer","maximum":9,"description":"(minimum: -9223372036854775808)"}`},
-	{"plain pattern", Grammar, `{"type":"string","pattern":"^(\\+?[0-9 ()/-]{6,20})?$"}`, `{"type":"string","pattern":"^(\\+?[0-9 ()/-]{6,20})?$"}`},
-	{"pattern with a shorthand", Grammar, `{"type":"string","pattern":"^\\d+$"}`, `{"type":"string","description":"(pattern: \"^\\\\d+$\")"}`},
-	{"pattern that allows a quote mark", Grammar, `{"type":"string","pattern":"^[ -~]+$"}`, `{"type":"string","description":"(pattern: \"^[ -~]+$\")"}`},
-	{"negated pattern", Grammar, `{"type":"string","pattern":"^[^,]+$"}`, `{"type":"string","description":"(pattern: \"^[^,]+$\")"}`},
-	{"open pattern", Grammar, `{"type":"string","pattern":"^a"}`, `{"type":"string","description":"(pattern: \"^a\")"}`},
+	{"extreme bound", Grammar, `{"type":"integer","minimum":-9223372036854775808,"maximum":9}`,
+		`{"type":"integer","maximum":9,"description":"(minimum: -9223372036854775808)"}`},
+	{"plain pattern", Grammar, `{"type":"string","pattern":"^(\\+?[0-9 ()/-]{6,20})?$"}`,
+		`{"type":"string","pattern":"^(\\+?[0-9 ()/-]{6,20})?$"}`},
+	{"pattern with a shorthand", Grammar, `{"type":"string","pattern":"^\\d+$"}`,
+		`{"type":"string","description":"(pattern: \"^\\\\d+$\")"}`},
+	{"pattern that allows a quote mark", Grammar, `{"type":"string","pattern":"^[ -~]+$"}`,
+		`{"type":"string","description":"(pattern: \"^[ -~]+$\")"}`},
+	{"negated pattern", Grammar, `{"type":"string","pattern":"^[^,]+$"}`,
+		`{"type":"string","description":"(pattern: \"^[^,]+$\")"}`},
+	{"open pattern", Grammar, `{"type":"string","pattern":"^a"}`,
+		`{"type":"string","description":"(pattern: \"^a\")"}`},
 	{"tuple", Gemini, `{"items":[{"type":"string"}]}`, `{"type":"array","prefixItems":[{"type":"string"}]}`},
 	{"no map", OpenAI, `{"type":"object"}`, ""},
 	{"no any", OpenAI, `true`, ""},
@@ -67,7 +78,8 @@ func TestRenderProperty(t *testing.T) {
 }
 
 func TestRenderRecursiveRootThatIsNoObject(t *testing.T) {
-	schema, err := validate.Compile([]byte(rendered(`{"type":"array","items":{"anyOf":[{"const":"value"},{"$ref":"#"}]}}`, OpenAI)))
+	const recursive = `{"type":"array","items":{"anyOf":[{"const":"value"},{"$ref":"#"}]}}`
+	schema, err := validate.Compile([]byte(rendered(recursive, OpenAI)))
 	require.NoError(t, err)
 	assert.NoError(t, schema.Validate([]byte(`{"value_":["value",[["value"],[]]]}`)))
 	assert.Error(t, schema.Validate([]byte(`{"value_":[[{"value_":[]}]]}`)))

@@ -42,8 +42,9 @@ func TestTokensArePlacedInTheReply(t *testing.T) {
 		"halves as bytes":      {halves, []string{`"K`, "\xc3", "\xb6", `ln"`}},
 		"halves garbled":       {spell(`"K`, "\ufffd", "\ufffd", `ln"`), []string{`"K`, "ö", "", `ln"`}},
 		"a character left out": {spell(`"K`, `ln"`), []string{`"K`, `öln"`}},
-		"after reasoning":      {spell("<think>", `"Köln"`, "?</think>", "\n\"", `Köln"`, "<end>"), []string{`"`, `Köln"`}},
-		"of another text":      {spell(`"Bonn"`), nil},
+		"after reasoning": {spell("<think>", `"Köln"`, "?</think>", "\n\"", `Köln"`, "<end>"),
+			[]string{`"`, `Köln"`}},
+		"of another text": {spell(`"Bonn"`), nil},
 	} {
 		const text = `"Köln"`
 		var got []string
@@ -59,7 +60,9 @@ func TestTokensCrossTheWire(t *testing.T) {
 		{End: 2, LogProb: -0.5, Rivals: []assay.RivalToken{{Text: "Bo", LogProb: -1.5}}},
 		{Start: 2, End: 4, LogProb: -0.25},
 	}
-	server := assaytest.NewServer(assay.ProviderFunc(func(_ context.Context, req *assay.Request) (*assay.Response, error) {
+	server := assaytest.NewServer(assay.ProviderFunc(func(
+		_ context.Context, req *assay.Request,
+	) (*assay.Response, error) {
 		if !req.TokenProbs {
 			return &assay.Response{Text: "Jena"}, nil
 		}

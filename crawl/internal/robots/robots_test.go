@@ -14,21 +14,23 @@ const agent = "Assay/1.0 (+https://assay.example)"
 func TestRFC9309(t *testing.T) {
 	const all = "User-agent: *\n"
 	for name, c := range map[string]struct{ file, allowed, disallowed string }{
-		"empty file":                   {"", "/ /a", ""},
-		"prefix":                       {all + "Disallow: /a", "/ /b/a", "/a /ab /a/b /a?x"},
-		"empty rule":                   {all + "Disallow:", "/ /a", ""},
-		"paths keep their case":        {all + "Disallow: /A", "/a", "/A"},
-		"keys and agents do not":       {"USER-AGENT: aSSay\nDISALLOW: /a", "/b", "/a"},
-		"longest match":                {all + "Allow: /a/\nDisallow: /a/b\nDisallow: /", "/a/c", "/a/b /c"},
-		"allow wins a tie":             {all + "Disallow: /a\nAllow: /a\nAllow: /b\nDisallow: /b", "/a /b", ""},
-		"wildcard is anchored":         {all + "Disallow: /a*c", "/x/abc /ab", "/ac /abc /ab/cd"},
-		"leading wildcard":             {all + "Disallow: *.gif$", "/a.gifs /a.gif?x", "/a.gif /a.gif/b.gif"},
-		"end of path":                  {all + "Allow: /$\nDisallow: /", "/", "/a /?x"},
-		"parts do not overlap":         {all + "Disallow: /ab*b$", "/ab", "/abb"},
-		"dollar in the middle":         {all + "Disallow: /a$b", "/a", "/a$b"},
-		"escaped wildcard and dollar":  {all + "Disallow: /a-%2A.html\nDisallow: /b-%24", "/a-x.html /b-", "/a-*.html /b-$"},
-		"query":                        {all + "Disallow: /*?sort=", "/a?page=1", "/a?sort=up"},
-		"reserved octets in a query":   {all + "Disallow: /foo/bar?baz=https://foo.bar", "/foo/bar", "/foo/bar?baz=https%3A%2F%2Ffoo.bar"},
+		"empty file":             {"", "/ /a", ""},
+		"prefix":                 {all + "Disallow: /a", "/ /b/a", "/a /ab /a/b /a?x"},
+		"empty rule":             {all + "Disallow:", "/ /a", ""},
+		"paths keep their case":  {all + "Disallow: /A", "/a", "/A"},
+		"keys and agents do not": {"USER-AGENT: aSSay\nDISALLOW: /a", "/b", "/a"},
+		"longest match":          {all + "Allow: /a/\nDisallow: /a/b\nDisallow: /", "/a/c", "/a/b /c"},
+		"allow wins a tie":       {all + "Disallow: /a\nAllow: /a\nAllow: /b\nDisallow: /b", "/a /b", ""},
+		"wildcard is anchored":   {all + "Disallow: /a*c", "/x/abc /ab", "/ac /abc /ab/cd"},
+		"leading wildcard":       {all + "Disallow: *.gif$", "/a.gifs /a.gif?x", "/a.gif /a.gif/b.gif"},
+		"end of path":            {all + "Allow: /$\nDisallow: /", "/", "/a /?x"},
+		"parts do not overlap":   {all + "Disallow: /ab*b$", "/ab", "/abb"},
+		"dollar in the middle":   {all + "Disallow: /a$b", "/a", "/a$b"},
+		"escaped wildcard and dollar": {all + "Disallow: /a-%2A.html\nDisallow: /b-%24", "/a-x.html /b-",
+			"/a-*.html /b-$"},
+		"query": {all + "Disallow: /*?sort=", "/a?page=1", "/a?sort=up"},
+		"reserved octets in a query": {all + "Disallow: /foo/bar?baz=https://foo.bar", "/foo/bar",
+			"/foo/bar?baz=https%3A%2F%2Ffoo.bar"},
 		"UTF-8 rule":                   {all + "Disallow: /ü", "/u", "/%C3%BC /%c3%bc /ü"},
 		"escaped UTF-8 rule":           {all + "Disallow: /%e3%83%84", "/", "/%E3%83%84 /ツ"},
 		"escaped unreserved":           {all + "Disallow: /%62%61%7A\nDisallow: /~x", "/", "/baz /%7Ex"},
@@ -46,7 +48,8 @@ func TestRFC9309(t *testing.T) {
 		"BOM and CR":                   {"\ufeffUser-agent: *\rDisallow: /a\r\nDisallow: /b", "/c", "/a /b"},
 		"robots.txt itself":            {all + "Disallow: /", "/robots.txt", "/a"},
 		"rule near the size limit":     {all + strings.Repeat("#\n", MaxBytes/2-20) + "Disallow: /a\n", "/b", "/a"},
-		"rule cut by the size limit":   {all + strings.Repeat("\n", MaxBytes-len(all)-11) + "Disallow: /abc", "/ /x", ""},
+		"rule cut by the size limit": {all + strings.Repeat("\n", MaxBytes-len(all)-11) + "Disallow: /abc", "/ /x",
+			""},
 	} {
 		rules := Parse([]byte(c.file), agent)
 		for path := range strings.FieldsSeq(c.allowed) {
@@ -59,7 +62,9 @@ func TestRFC9309(t *testing.T) {
 }
 
 func TestCrawlDelay(t *testing.T) {
-	for value, want := range map[string]time.Duration{"2": 2 * time.Second, "0.5": time.Second / 2, "-1": 0, "NaN": 0, "1e99": 24 * time.Hour} {
+	for value, want := range map[string]time.Duration{
+		"2": 2 * time.Second, "0.5": time.Second / 2, "-1": 0, "NaN": 0, "1e99": 24 * time.Hour,
+	} {
 		assert.Equal(t, want, Parse([]byte("User-agent: *\nCrawl-delay: "+value), agent).Delay, value)
 	}
 	assert.Zero(t, Parse([]byte("User-agent: x\nCrawl-delay: 9\n\nUser-agent: *\nDisallow: /a"), agent).Delay)
@@ -81,7 +86,8 @@ func FuzzMatch(f *testing.F) {
 			pattern += "$"
 		}
 		matches := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*")).MatchString(target)
-		assert.Equal(t, !matches, Parse([]byte("User-agent: *\nDisallow: "+pattern), agent).Allows(target), "%s on %s", pattern, target)
+		assert.Equal(t, !matches, Parse([]byte("User-agent: *\nDisallow: "+pattern), agent).Allows(target), "%s on %s",
+			pattern, target)
 	})
 }
 

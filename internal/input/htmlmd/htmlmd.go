@@ -99,7 +99,8 @@ func Convert(src []byte, opts Options) (*Page, error) {
 
 func (s *survey) renderer(root *node, opts Options) *renderer {
 	return &renderer{
-		survey: s, opts: opts, root: root, spare: tableSpare, classes: map[string]trait{}, tabLabels: map[*node]string{},
+		survey: s, opts: opts, root: root, spare: tableSpare,
+		classes: map[string]trait{}, tabLabels: map[*node]string{},
 	}
 }
 

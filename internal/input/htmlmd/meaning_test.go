@@ -54,8 +54,10 @@ func TestRaisedAndLoweredText(t *testing.T) {
 		{`<sup>1</sup>500 Euro, 1<sup>1</sup>/<sub>2</sub> Tassen`, "1 500 Euro, 1 1/2 Tassen"},
 		{`80 m<sup>2</sup>, 3<sup>rd</sup>, Moor<sup>®</sup>`, "80 m2, 3rd, Moor®"},
 		{`340<a href="#fn4">4</a> 12<a role="doc-noteref" href="#n">3</a>`, "340 4 12^3"},
-		{`<style>.h{vertical-align:super}.t{vertical-align: sub}</style>10<b class=h>5</b> 7<b class=t>8</b>`, "10^5 7_8"},
-		{`FF<sub>16</sub> 17<sub>8</sub> H<sub>2</sub>SO<sub>4</sub> SO<sub>4</sub><sup>2-</sup>`, "FF16 17_8 H2SO4 SO4^2-"},
+		{`<style>.h{vertical-align:super}.t{vertical-align: sub}</style>10<b class=h>5</b> 7<b class=t>8</b>`,
+			"10^5 7_8"},
+		{`FF<sub>16</sub> 17<sub>8</sub> H<sub>2</sub>SO<sub>4</sub> SO<sub>4</sub><sup>2-</sup>`,
+			"FF16 17_8 H2SO4 SO4^2-"},
 	})
 }
 
@@ -68,7 +70,8 @@ func TestFormulas(t *testing.T) {
 		{`<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>`, "x_1^2"},
 		{`<math><semantics><mn>5</mn><annotation>five</annotation></semantics></math>0`, "5 0"},
 		{`<mjx-container><mjx-math aria-hidden="true">104</mjx-math><mjx-assistive-mml>` + power, "10^4"},
-		{`Rund <span><span style="display:none">` + power + `</span><img aria-hidden="true" alt="{10^{4}}">`, "Rund 10^4"},
+		{`Rund <span><span style="display:none">` + power + `</span><img aria-hidden="true" alt="{10^{4}}">`,
+			"Rund 10^4"},
 		{`Rund <script type="math/tex">10^4</script> ha`, "Rund 10^4 ha"},
 		{`<span>Rund ` + power + ` ha</span>`, "Rund 10^4 ha"},
 	})
@@ -93,9 +96,11 @@ func TestTicks(t *testing.T) {
 	}
 	check(t, [][2]string{
 		{`<table><tr><td>Sauna<td class=yes><td class=no></table>`, "| Sauna | ✓ | ✗ |"},
-		{`<ul><li class="yes">Aufzug<li class="feature no">Garten<li class="no-wrap">Hof</ul>`, "- ✓ Aufzug\n- ✗ Garten\n- Hof"},
+		{`<ul><li class="yes">Aufzug<li class="feature no">Garten<li class="no-wrap">Hof</ul>`,
+			"- ✓ Aufzug\n- ✗ Garten\n- Hof"},
 		{`<div>WLAN <i class="icon-check"></i></div><div>Bad <i class="icon-cross"></i></div>`, "WLAN ✓\nBad ✗"},
-		{`<p><label><input type=checkbox checked>Bad</label><label><input type=checkbox>Hof</label>`, "[x] Bad [ ] Hof"},
+		{`<p><label><input type=checkbox checked>Bad</label><label><input type=checkbox>Hof</label>`,
+			"[x] Bad [ ] Hof"},
 		{`<p><a href="/x"><i class="fa fa-times"></i></a><i class="fa fa-phone" title=Anruf></i>Text`, "Text"},
 	})
 }
@@ -128,7 +133,8 @@ func TestListNumbers(t *testing.T) {
 		{`<ol><li data-list="bullet">Mehl<li data-list="ordered">Rühren</ol>`, "- Mehl\n1. Rühren"},
 		{`<ol reversed><li>a<ol><li>x</ol><li hidden>h<li>b</ol>`, "2. a\n   1. x\n1. b"},
 		{`<ol start=-1><li>a<li>b<li value=" 0">c</ol>`, "-1. a\n0. b\n0. c"},
-		{`<ol type=a start=2><li>x<li>y</ol><ol style="list-style-type: upper-roman" start=4><li>z`, "b. x\nc. y\n\nIV. z"},
+		{`<ol type=a start=2><li>x<li>y</ol><ol style="list-style-type: upper-roman" start=4><li>z`,
+			"b. x\nc. y\n\nIV. z"},
 		{`<table><tr><td>Plätze<td><ol start=3><li>ada<li>timo</ol></table>`, "| Plätze | 3. ada; 4. timo |"},
 	})
 }
@@ -168,7 +174,8 @@ func TestNestedTables(t *testing.T) {
 
 func TestRepeatedImages(t *testing.T) {
 	check(t, [][2]string{
-		{`<h3>A</h3><img alt="ausverkauft"><h3>B</h3><img alt="ausverkauft">`, "### A\n\n![ausverkauft]\n\n### B\n\n![ausverkauft]"},
+		{`<h3>A</h3><img alt="ausverkauft"><h3>B</h3><img alt="ausverkauft">`,
+			"### A\n\n![ausverkauft]\n\n### B\n\n![ausverkauft]"},
 		{`<ul><li>A <img alt="neu"><li><img alt="neu"> B</ul>`, "- A ![neu]\n- ![neu] B"},
 		{`<img alt="Ada Roth" src=1.gif><noscript><img alt="Ada Roth" src=a.jpg>x</noscript>`, "![Ada Roth] x"},
 		{`<h3>Ada Roth</h3><img alt="Ada Roth">`, "### Ada Roth"},

@@ -152,7 +152,8 @@ func counted(n *node) string {
 		return ""
 	}
 	for _, a := range n.attrs {
-		if strings.HasPrefix(a.key, "data-") && a.key != "data-testid" && a.val != "" && strings.Trim(a.val, "0123456789.,") == "" {
+		isNumber := a.val != "" && strings.Trim(a.val, "0123456789.,") == ""
+		if isNumber && strings.HasPrefix(a.key, "data-") && a.key != "data-testid" {
 			return a.val
 		}
 	}

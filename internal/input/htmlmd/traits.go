@@ -76,8 +76,8 @@ var (
 		traitHidden:  `hidden hide d-none is-hidden`,
 		traitMenu:    `sr-only visually-hidden screen-reader-text`,
 		traitBlock:   `d-block block`,
-		traitStruck: `line-through line-through! text-decoration-line-through text-line-through linethrough strikethrough
-			strike-through strikeout text-strike crossed-out durchgestrichen`,
+		traitStruck: `line-through line-through! text-decoration-line-through text-line-through linethrough
+			strikethrough strike-through strikeout text-strike crossed-out durchgestrichen`,
 		traitAt:   `at at-sign fa-at icon-at bi-at`,
 		traitIcon: `material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded`,
 	})

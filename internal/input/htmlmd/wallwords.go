@@ -98,7 +98,8 @@ var wallWords = []struct {
 		hier entsteht … PAGE
 		noch keine (?:inhalte|PAGE) (?:hinterlegt|hochgeladen|eingerichtet)`), alone(`
 		(?:parked|expired|geparkte|neue) domain|domain (?:parking|reserviert|registriert|reserved)|it works
-		index of|account suspended|(?:coming|launching|opening) soon|under construction|im aufbau|baustelle|demnächst`)},
+		index of|account suspended|(?:coming|launching|opening) soon
+		under construction|im aufbau|baustelle|demnächst`)},
 
 	{WallMaintenance, anywhere(`
 		(?:PAGE|we|we're|system) … (?:down|offline|closed|unavailable) … maintenance
@@ -114,7 +115,7 @@ var wallWords = []struct {
 		(?:an|a) (?:unexpected |internal |technical )?error (?:has )?occurred
 		ein (?:\S+ )?fehler (?:ist )?aufgetreten|etwas (?:ist )?schief ?(?:gelaufen|gegangen)
 		(?:spielen|installieren) (?:wir )?(?:gerade |derzeit )?(?:ein )?updates?
-		(?:we're|we are) (?:currently )?(?:updating|upgrading|migrating|improving) (?:our|the) (?:systems?|platform|servers)
+		we(?:'re| are)(?: currently)? (?:updat|upgrad|migrat|improv)ing (?:our|the) (?:systems?|platform|servers)
 		(?:online|back|available) again (?:soon|shortly)
 		PAGE (?:est |está |è |is )?(?:actuellement )?(?:en maintenance|en mantenimiento|in manutenzione|in onderhoud)
 		PAGE … (?:vorübergehend|derzeit|zurzeit|zur zeit|momentan|gerade|aktuell) … (?:nicht erreichbar|offline)
@@ -160,8 +161,8 @@ var (
 		am (?:\S+ )?(?:montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag|wochenende) … (?:ist|wird|nicht)`)
 	// headingFiller is what a wall's heading has around its message.
 	headingFiller = regexp.MustCompile(`\b(?:the|this|that|our|we|you|are|is|please|sorry|oops|whoops|error|` +
-		`requested|currently|die|diese|der|unsere|wir|sie|sind|ist|von|ihnen|bitte|leider|ups|hoppla|fehler|werden|dass|` +
-		`gesuchte|angeforderte|aufgerufene|\d{3})\b`)
+		`requested|currently|die|diese|der|unsere|wir|sie|sind|ist|von|ihnen|bitte|leider|ups|hoppla|fehler|` +
+		`werden|dass|gesuchte|angeforderte|aufgerufene|\d{3})\b`)
 	// wallFiller is what walls say besides.
 	wallFiller = anywhere(`
 		try again|check back|come back|go back|back to|return to|home ?page|patience|inconvenience|apologi*|sorry
