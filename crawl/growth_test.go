@@ -78,12 +78,16 @@ func BenchmarkGrowth(b *testing.B) {
 						"/": "<h1>Anfang</h1>" + grown(page, size), "/map.xml": grown(sitemap, size),
 						"/robots.txt": "Sitemap: /map.xml\n" + grown(robots, size),
 					})
-					c, err := crawl.New(&crawl.Options{Fetcher: s.fetch, Delay: -1, MaxPages: 1, DecodeEmails: true})
-					require.NoError(b, err)
-					start := time.Now()
-					_, err = c.Crawl(b.Context(), "https://site.example")
-					require.NoError(b, err)
-					least[i] = min(least[i], time.Since(start))
+					opts := &crawl.Options{Fetcher: s.fetch, Delay: -1, MaxPages: 1, DecodeEmails: true}
+					// Both sizes do the same work in all, so that other processes slow them alike.
+					runs, start := 10*n/size, time.Now()
+					for range runs {
+						c, err := crawl.New(opts)
+						require.NoError(b, err)
+						_, err = c.Crawl(b.Context(), origin)
+						require.NoError(b, err)
+					}
+					least[i] = min(least[i], time.Since(start)/time.Duration(runs))
 				}
 			}
 			b.ReportMetric(float64(least[1]), "ns/op")

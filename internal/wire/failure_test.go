@@ -48,8 +48,8 @@ func (f *fake) RoundTrip(r *http.Request) (*http.Response, error) {
 	for name, value := range reply.Headers {
 		header.Set(name, value)
 	}
-	return &http.Response{StatusCode: reply.Status, Header: header, Body: io.NopCloser(strings.NewReader(reply.Body))},
-		nil
+	answer := io.NopCloser(strings.NewReader(reply.Body))
+	return &http.Response{StatusCode: reply.Status, Header: header, Body: answer}, nil
 }
 
 func (f *fake) client() *http.Client { return &http.Client{Transport: f} }

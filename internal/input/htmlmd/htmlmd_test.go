@@ -218,8 +218,8 @@ func TestHostilePagesStayBounded(t *testing.T) {
 		"deep tables": strings.Repeat("<table><tr><td>", 5000),
 		"open fonts":  strings.Repeat("<font>x<br>", 5000),
 		"reopened":    "<p>" + reopened.String() + strings.Repeat("<p>x", 5000),
-		"spans": "<table><tr>" + strings.Repeat("<th colspan=999 rowspan=0>wide",
-			500) + strings.Repeat("<tr><td>x", 5000) + "</table>",
+		"spans": "<table><tr>" + strings.Repeat("<th colspan=999 rowspan=0>wide", 500) +
+			strings.Repeat("<tr><td>x", 5000) + "</table>",
 		"deep JSON-LD": `<script type="application/ld+json">` + strings.Repeat("[", 50_000) + "</script>",
 	} {
 		got := convert(t, src+"<p>Ende<p hidden>geheim", Options{}).Markdown
