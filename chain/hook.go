@@ -97,7 +97,7 @@ func mayBeReply[Out any]() bool {
 }
 
 // rejects returns why in, if it is a request, rejects out, if that is a reply.
-func rejects[In, Out any](ctx context.Context, in In, out Out) error {
+func rejects[In, Out any](_ context.Context, in In, out Out) error {
 	req, reply := asRequest(in), asReply(out)
 	if req == nil || req.Check == nil || reply == nil {
 		return nil
