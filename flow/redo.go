@@ -19,9 +19,9 @@ import (
 // node, under the same idempotency key. No node that has finished runs again, before,
 // in or after the loop: the new run takes its result over.
 //
-// A second call returns the same new run, on which RetryItems can be called in turn.
-// A run without failed items, with another status or of an archived workflow gives
-// [assay.KindConflict].
+// A second call returns the same new run, on which RetryItems can be called in turn,
+// also if that was canceled. A run without failed items, with another status or of an
+// archived workflow gives [assay.KindConflict].
 func (t *Tenant) RetryItems(ctx context.Context, id string) (Run, error) {
 	var retry string
 	err := record.Retry(ctx, maxTries, func() error {
@@ -45,10 +45,8 @@ func (t *Tenant) RetryItems(ctx context.Context, id string) (Run, error) {
 // newRetry returns the run that retries the items of another, and the writes that start it.
 func (t *Tenant) newRetry(ctx context.Context, row record.Row[runRecord]) (*runRecord, *batch, error) {
 	old := &row.Value
-	if old.Status != Succeeded {
-		return nil, nil, wrongStatus(old)
-	} else if old.FailedItems == 0 && old.Indexed || old.Deleting {
-		return nil, nil, assay.Errorf(assay.KindConflict, "the run has no failed items")
+	if err := t.e.checkRetry(ctx, old); err != nil {
+		return nil, nil, err
 	}
 	input, err := value{old.Input, old.InputRef}.load(ctx, t.e.store)
 	if err != nil {
@@ -76,6 +74,30 @@ func (t *Tenant) newRetry(ctx context.Context, row record.Row[runRecord]) (*runR
 	b.add(runs.Put(r.ID, r, assay.IfAbsent))
 	b.add(runs.Put(old.ID, old, row.Version))
 	return r, b, cmp.Or(err, b.err)
+}
+
+// checkRetry returns why the items of a run cannot be retried. A canceled retry has not
+// taken all results over, so it needs the run that it has retried.
+func (e *Engine) checkRetry(ctx context.Context, r *runRecord) error {
+	for r.Status == Canceled && r.RetryOf != "" && !r.Deleting {
+		id, err := e.retried(ctx, r.ID)
+		if err != nil {
+			return err
+		} else if id == "" {
+			return assay.Errorf(assay.KindConflict, "the run %s, whose items this one retries, is deleted", r.RetryOf)
+		}
+		older, err := runs.Get(ctx, e.store, id)
+		if err != nil {
+			return err
+		}
+		r = &older.Value
+	}
+	if r.Status != Succeeded {
+		return wrongStatus(r)
+	} else if r.FailedItems == 0 && r.Indexed || r.Deleting {
+		return assay.Errorf(assay.KindConflict, "the run has no failed items")
+	}
+	return nil
 }
 
 // repeats reports whether a node of the type adds the same blocks whenever it has

@@ -92,6 +92,38 @@ func TestARetryThatFailsEarlyForgetsNoFinishedNode(t *testing.T) {
 	})
 }
 
+func TestACanceledRetryCanBeRetried(t *testing.T) {
+	for _, deleted := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorkshop(t)
+			w.tell(nil, "b", "c")
+			first := once(t, w.Tenant, `
+name: w
+nodes:
+  - {id: each, type: loop, settings: {on_error: continue}}
+  - {id: work, type: work}
+  - {id: after, type: work, input: after}
+edges: [{from: each, on: each, to: work}, {from: each, to: after}]`, []string{"a", "b", "c"})
+			calls := w.tell(map[string]time.Duration{"c": time.Minute}, "c")
+			require.ElementsMatch(t, []string{"a", "b", "c", "after"}, calls)
+			second := w.retry(t, first.ID)
+			time.Sleep(time.Second)
+			require.ElementsMatch(t, []string{"b", "c"}, w.tell(nil))
+			require.NoError(t, w.Cancel(t.Context(), second))
+			require.Equal(t, flow.Canceled, wait(t, w.Tenant, second).Status)
+			if deleted {
+				require.NoError(t, w.Delete(t.Context(), first.ID))
+				_, err := w.RetryItems(t.Context(), second)
+				assert.ErrorContains(t, err, "is deleted")
+				return
+			}
+			third := wait(t, w.Tenant, w.retry(t, second))
+			assert.Equal(t, []any{flow.Succeeded, 0}, []any{third.Status, third.FailedItems})
+			assert.Equal(t, []string{"c"}, w.tell(nil))
+		})
+	}
+}
+
 func TestARetriedLoopKeepsItsItems(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorkshop(t)
