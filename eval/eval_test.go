@@ -309,3 +309,19 @@ func TestALabelThatStandsTwiceIsRefused(t *testing.T) {
 	_, err = read(`{"text":"","labels":{"sum":5}}`)
 	assert.ErrorContains(t, err, "empty")
 }
+
+func TestResultsThatAnEditorHasSaved(t *testing.T) {
+	model := assaytest.NewScript(assaytest.Reply(`{"city":"Köln"}`))
+	e := fieldsWith(model, `[{name: city}]`, extract.Options{Lean: true})
+	examples := must(read(`{"text":"in Köln","labels":{"city":"Köln"}}`))
+	opts := &eval.Options{Results: filepath.Join(t.TempDir(), "results")}
+	must(eval.Run(t.Context(), e, examples, opts))
+	written := string(must(os.ReadFile(opts.Results)))
+
+	require.NoError(t, os.WriteFile(opts.Results, []byte("\ufeff"+strings.ReplaceAll(written, "\n", "\r\n")), 0o600))
+	assert.Equal(t, 1, must(eval.Run(t.Context(), e, examples, opts)).All.Found)
+	require.NoError(t, os.WriteFile(opts.Results, []byte(strings.ReplaceAll(written, "ö", "\xf6")), 0o600))
+	_, err := eval.Run(t.Context(), e, examples, opts)
+	assert.ErrorContains(t, err, "UTF-8: see line 1")
+	assert.Equal(t, 1, model.Calls())
+}

@@ -8,10 +8,12 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/extract"
 	"github.com/assay/assay/internal/certify"
+	"github.com/assay/assay/internal/input/textenc"
 )
 
 const outcomeFormat = 1
@@ -92,7 +94,7 @@ func openJournal(path string) (*journal, error) {
 	}
 	const opening = `{"format":`
 	number := 0
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(textenc.BOM))) {
 		number++
 		var o outcome
 		err := json.Unmarshal(line, &o)
@@ -100,8 +102,8 @@ func openJournal(path string) (*journal, error) {
 		switch {
 		case err != nil && bytes.HasPrefix([]byte(opening), text[:min(len(text), len(opening))]):
 			// A kill cut it short.
-		case err != nil || o.Format != outcomeFormat:
-			return nil, invalid(fmt.Errorf("%s is not a file of results in format %d: see line %d",
+		case err != nil || o.Format != outcomeFormat || !utf8.Valid(line): // New lines are appended in UTF-8.
+			return nil, invalid(fmt.Errorf("%s is not a file of results in format %d and UTF-8: see line %d",
 				path, outcomeFormat, number))
 		default:
 			j.stored[o.key], j.stored[key{o.Contestant, "", o.Input}] = o, o
