@@ -73,7 +73,18 @@ func TestLayoutsOfCommonProducers(t *testing.T) {
 			strings.Join(rightColumn[:3], "\n") + "\nthe berth that the office has newly assigned\n\n" +
 				"and where the office opens and\n" + strings.Join(rightColumn[1:], "\n"),
 		},
-		"justified lines": {stretched(100, justified...), strings.Join(justified, "\n")},
+		"a paragraph that goes on below a side box": {
+			lines(400, 100, "In brief", "Founded 1954", "63 people") + lines(60, 100, leftColumn...) +
+				text(60, 148, rightColumn[0]+" "+rightColumn[1]+" they take over until"),
+			left + "\n" + rightColumn[0] + " " + rightColumn[1] + " they take over until\n\n" +
+				"In brief\nFounded 1954\n63 people",
+		},
+		"a code that is broken in its cell": {
+			lines(60, 100, "Order\tItem\tFee", "RE-2031-\tRope\t12,00-", "0417", "RE-7\tTar\t3,00"),
+			"| Order | Item | Fee |\n|-|-|-|\n| RE-2031-0417 | Rope | 12,00- |\n| RE-7 | Tar | 3,00 |",
+		},
+		"a minus after a number": {lines(60, 100, "EUR12,00-", "45,00"), "EUR12,00-\n45,00"},
+		"justified lines":        {stretched(100, justified...), strings.Join(justified, "\n")},
 		"an address beside labels without colons": {
 			lines(60, 100, "Werft Nebelhorn", "Am Kai 3", "20457 Hamburg") +
 				lines(300, 100, "Number\t17", "Date\t9.4.2031"),

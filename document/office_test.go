@@ -134,6 +134,7 @@ func TestCSV(t *testing.T) {
 		assert.NotContains(t, kept.Text, "|")
 		assert.Equal(t, []string{"B2", "A3:B3"}, []string{place(t, kept, "12,50").Cell, kept.PlaceOf(strings.Index(kept.Text, "II"), 99).Cell})
 	}
+	assert.Equal(t, want, read(t, "Ship;Fee\nMöwe;12,50\n\nAlma II;7\n").Text)
 	titled := read(t, "Dues in May\n\nShip;Fee\nMöwe;12,50\nAlma II;7\n")
 	assert.Equal(t, "Dues in May\n\n"+want, titled.Text)
 	assert.Equal(t, "B4", place(t, titled, "12,50").Cell)
@@ -161,7 +162,9 @@ func TestNumbersAreShownAsASpreadsheetShowsThem(t *testing.T) {
 	for _, c := range [][3]string{
 		{"1.005", "0.00", "1.01"}, {"-8.325", "#,##0.00", "-8.33"}, {"1.0049", "0.00", "1.00"},
 		{"0.5", "0.000000", "0.500000"}, {"47916", `[$-407]d/\ mmmm\ yyyy`, "9. März 2031"},
-		{"47916", "dd/mm/yyyy", "09/03/2031"}, {"0.35", "0%", "35%"},
+		{"47916", "dd/mm/yyyy", "09/03/2031"}, {"0.35", "0%", "35%"}, {"-0.004", "0.00", "0.00"},
+		{"12.5", "#,##0.##", "12.5"}, {"1200", "#,##0.##", "1,200"}, {"3", "0.0##", "3.0"},
+		{"7.5", "General&quot; h&quot;", "7.5 h"},
 	} {
 		stored, code, want := c[0], c[1], c[2]
 		sheet := samplefile.Office(`<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>`,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -222,9 +223,14 @@ func TestPasswords(t *testing.T) {
 }
 
 func BenchmarkPDF(b *testing.B) {
-	pdf := samplefile.Invoice().Bytes()
-	read(b, pdf)
-	for b.Loop() {
-		read(b, pdf)
+	row := "Artikel-117-x\tErfundene Ware 5\t3 Stueck\t127,90 EUR"
+	dense := pages(slices.Repeat([]string{lines(50, 100, slices.Repeat([]string{row}, 40)...)}, 20)...)
+	for name, pdf := range map[string][]byte{"invoice": samplefile.Invoice().Bytes(), "dense": dense} {
+		b.Run(name, func(b *testing.B) {
+			read(b, pdf)
+			for b.Loop() {
+				read(b, pdf)
+			}
+		})
 	}
 }

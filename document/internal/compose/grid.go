@@ -3,20 +3,23 @@ package compose
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // Grid writes the cells of a sheet, which come in the order of their rows and
 // columns; rows holds the row in which each is shown. Empty rows divide it into
-// tables, and a table leaves out its empty columns. A lone cell above a table is
-// its title, and not its header.
+// tables, unless the next row fits the table. A table leaves out its empty columns.
+// A lone cell above a table is its title, and not its header.
 func (b *Builder) Grid(cells []Span, rows []int) {
 	for len(cells) > 0 {
 		n := 1
 		if len(cells) == 1 || rows[1] != rows[0] {
 			b.Line("", cells[:1])
 		} else {
-			for n < len(cells) && rows[n] <= rows[n-1]+1 {
-				n++
+			used := map[int]bool{cells[0].Column: true}
+			for ; n < len(cells) && (rows[n] <= rows[n-1]+1 || fits(cells[n:], rows[n:], used)); n++ {
+				used[cells[n].Column] = true
 			}
 			b.gridTable(cells[:n], rows[:n])
 		}
@@ -25,6 +28,18 @@ func (b *Builder) Grid(cells []Span, rows []int) {
 		}
 		cells, rows = cells[n:], rows[n:]
 	}
+}
+
+// fits reports whether the first row goes on with a table: it has just its columns, or some and a figure.
+func fits(cells []Span, rows []int, used map[int]bool) bool {
+	n, figure := 0, false
+	for ; n < len(cells) && rows[n] == rows[0]; n++ {
+		if !used[cells[n].Column] {
+			return false
+		}
+		figure = figure || strings.ContainsFunc(cells[n].Text, unicode.IsDigit)
+	}
+	return n == len(used) || (n > 1 && figure)
 }
 
 func (b *Builder) gridTable(cells []Span, rows []int) {

@@ -87,6 +87,33 @@ func withDateDots(code string) string {
 	return dateSlash.ReplaceAllString(code, `$1\.`)
 }
 
+var (
+	optionalDecimals = regexp.MustCompile(`\.0*(#+)`)
+	general          = regexp.MustCompile(`(?i)\bGeneral\b`)
+	decimals         = regexp.MustCompile(`\.\d+`)
+)
+
+// withFixedDecimals returns a format that shows all its decimals, and how many of them are
+// optional. Excelize would pad them with zeros, and drop the unit beside "General".
+func withFixedDecimals(code string) (fixed string, optional int) {
+	fixed = optionalDecimals.ReplaceAllStringFunc(general.ReplaceAllString(code, "0.#########"), func(part string) string {
+		optional = strings.Count(part, "#")
+		return strings.ReplaceAll(part, "#", "0")
+	})
+	return fixed, optional
+}
+
+// trimDecimals removes at most so many zeros from the end of a number in text.
+func trimDecimals(text string, optional int) string {
+	if optional == 0 {
+		return text
+	}
+	return decimals.ReplaceAllStringFunc(text, func(part string) string {
+		keep := max(len(part)-optional, len(strings.TrimRight(part, "0")))
+		return strings.TrimSuffix(part[:keep], ".")
+	})
+}
+
 // pastHalf moves a number such as 1.005 away from zero by its 14th digit. A spreadsheet rounds such a
 // half up, though in binary it may lie just below.
 func pastHalf(plain string) string {
@@ -114,11 +141,12 @@ func (f *formats) shown(stored string, s style) string {
 	if s.code == "@" || strings.EqualFold(s.code, "General") || (s.code == "" && (s.id == 0 || s.id == textFormat)) {
 		return plain
 	}
+	code, optional := withFixedDecimals(s.code)
 	id, known := f.ids[s]
 	if !known && len(f.ids) < maxFormats {
 		wanted := &excelize.Style{NumFmt: s.id}
 		if s.code != "" {
-			wanted = &excelize.Style{CustomNumFmt: new(withDateDots(s.code))}
+			wanted = &excelize.Style{CustomNumFmt: new(withDateDots(code))}
 		}
 		id, _ = f.scratch.NewStyle(wanted) // A format that is refused leaves the number plain.
 		f.ids[s] = id
@@ -130,6 +158,9 @@ func (f *formats) shown(stored string, s style) string {
 	text, err := f.scratch.GetCellValue(scratchSheet, scratchCell)
 	if err != nil || (strings.Contains(text, "E+") && len(plain) > 11 && !strings.Contains(plain, ".")) {
 		return plain
+	}
+	if text = trimDecimals(text, optional); !strings.ContainsAny(text, "123456789") && value < 0 {
+		return strings.Replace(text, "-", "", 1) // It is rounded to zero.
 	}
 	if value < 0 && strings.Contains(strings.ToLower(s.code), "[red]") && !strings.ContainsAny(text, "-−(") {
 		return "-" + strings.TrimSpace(text) // Only its colour shows the sign.

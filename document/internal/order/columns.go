@@ -39,8 +39,15 @@ func columns(rows []row, depth int) [][]row {
 		return [][]row{rows}
 	}
 	left, right := best.sides(rows[best.first:best.end])
+	below := rows[best.end:]
+	if len(below) > 0 && len(left) > 0 && prose(left, true) && !prose(right, false) { // The paragraph may go on below a side box.
+		n := len(blocks(append(slices.Clone(left[len(left)-1:]), below...), 0.6)[0]) - 1
+		if math.Abs(below[0].start()-left[len(left)-1].start()) < 0.2*below[0].size && len(below[0].beside(false)) > 3 {
+			left, below = append(left, below[:n]...), below[n:]
+		}
+	}
 	var parts [][]row
-	for _, part := range [][]row{rows[:best.first], left, carryOver(left, right), rows[best.end:]} {
+	for _, part := range [][]row{rows[:best.first], left, carryOver(left, right), below} {
 		parts = append(parts, columns(part, depth+1)...)
 	}
 	return parts

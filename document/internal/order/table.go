@@ -230,6 +230,9 @@ func continues(before, l line, row, above, cells []run, columns []column) bool {
 				return false
 			}
 			upper, lower := above[i], cells[i]
+			if broken(upper[len(upper)-1].Text, lower[0].Text) && math.Abs(lower.start()-upper.start()) < l.size {
+				continue
+			}
 			if upper.numeric() || lower.numeric() || math.Abs(lower.start()-upper.start()) > l.size ||
 				(i+1 < len(columns) && max(upper.end(), lower.end()) > columns[i+1].start) ||
 				upper.end()+l.size/4+lower[0].End-lower[0].Start < columns[i].end {

@@ -220,7 +220,10 @@ func broken(last, next string) bool {
 	stem, hyphen := strings.CutSuffix(last, "-")
 	before, _ := utf8.DecodeLastRuneInString(stem)
 	after, _ := utf8.DecodeRuneInString(next)
-	return hyphen && unicode.IsLetter(before) && unicode.In(after, unicode.L, unicode.N) &&
+	// "RE-2031-" goes on too, but the hyphen of "120,00-" is a minus.
+	code := hyphen && unicode.IsDigit(before) && unicode.IsDigit(after) &&
+		strings.ContainsFunc(stem, unicode.IsLetter) && !strings.ContainsAny(stem, ".,")
+	return code || hyphen && unicode.IsLetter(before) && unicode.In(after, unicode.L, unicode.N) &&
 		!slices.Contains([]string{"und", "oder", "bzw.", "sowie", "and", "or"}, next)
 }
 

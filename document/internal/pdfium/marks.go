@@ -2,7 +2,6 @@ package pdfium
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -87,16 +86,11 @@ func closeUp(words []word) []word {
 	return closed
 }
 
-// swapped matches the ligatures of f, t, i, j and l as Ghostscript 10.0 names them: with the bytes
-// of each letter swapped, which gives Chinese characters that form no word.
-var swapped = regexp.MustCompile(`[\x{6600}\x{7400}][\x{6600}\x{7400}\x{6900}\x{6a00}\x{6c00}]+`)
-
-// mended returns the text of a word without the known faults of PDF writers.
-func mended(text string) string {
-	if strings.ContainsAny(text, "\u6600\u7400") {
-		text = swapped.ReplaceAllStringFunc(text, func(ligature string) string {
-			return strings.Map(func(r rune) rune { return r >> 8 }, ligature)
-		})
-	}
-	return strings.ReplaceAll(text, "ı\u0308", "ï")
-}
+// mend undoes what PDF writers do to letters. Ghostscript 10.0 names the letters of a ligature with
+// their bytes swapped and a third added to the second, which gives characters that form no word.
+var mend = strings.NewReplacer(
+	"\u6600\u6600", "ff", "\u6600\u6900", "fi", "\u6600\u6a00", "fj", "\u6600\u6c00", "fl", "\u6600\u7400", "ft",
+	"\u7400\u6600", "tf", "\u7400\u6900", "ti", "\u7400\u7400", "tt",
+	"\u6600\ucf00", "ffi", "\u6600\ud200", "ffl",
+	"ı\u0308", "ï",
+)

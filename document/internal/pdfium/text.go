@@ -225,7 +225,7 @@ func (j *joiner) start(r rune, c word) {
 
 func (j *joiner) flush() {
 	if len(j.runes) > 0 {
-		j.words[len(j.words)-1].Text = mended(string(j.runes))
+		j.words[len(j.words)-1].Text = mend.Replace(string(j.runes))
 	}
 	j.runes = j.runes[:0]
 }
