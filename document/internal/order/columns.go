@@ -118,15 +118,12 @@ func (r row) gaps(width float64) (gaps []gutter) {
 
 // sides returns the rows to the left and to the right of g.
 func (g gutter) sides(rows []row) (left, right []row) {
-	var before, after []Word
-	for _, w := range wordsOf(rows) {
-		if w.Start < g.right {
-			before = append(before, w)
-		} else {
-			after = append(after, w)
-		}
+	before, after := make([]run, len(rows)), make([]run, len(rows))
+	for i, r := range rows {
+		n, _ := slices.BinarySearchFunc(r.run, g.right, func(w Word, x float64) int { return cmp.Compare(w.Start, x) })
+		before[i], after[i] = r.run[:n], r.run[n:]
 	}
-	return rowsOf(before), rowsOf(after)
+	return rowsOf(slices.Concat(before...)), rowsOf(slices.Concat(after...))
 }
 
 // divides returns the rows in which g runs between two columns, and not through a table.

@@ -90,8 +90,11 @@ func Turn(x, y, angle float64) (float64, float64) {
 func directions(words []Word) [][]Word {
 	const steps = 24
 	var groups [steps][]Word
-	for _, w := range words {
+	for i, w := range words {
 		step := (int(math.Round(w.Angle/(2*math.Pi)*steps))%steps + steps) % steps
+		if i == 0 { // Most pages have one direction.
+			groups[step] = make([]Word, 0, len(words))
+		}
 		groups[step] = append(groups[step], w)
 	}
 	found := slices.DeleteFunc(groups[:], func(g []Word) bool { return len(g) == 0 })
@@ -162,10 +165,9 @@ func (r row) top() float64 { return r.baseline - 0.8*r.size }
 
 func (r row) bottom() float64 { return r.baseline + 0.2*r.size }
 
-// rowsOf returns words in rows, from top to bottom.
+// rowsOf returns words in rows, from top to bottom. The rows share their memory.
 func rowsOf(words []Word) []row {
 	middle := func(w Word) float64 { return w.Baseline - 0.3*w.Size }
-	words = slices.Clone(words)
 	slices.SortStableFunc(words, func(a, b Word) int { return cmp.Compare(middle(a), middle(b)) })
 	var rows []row
 	for len(words) > 0 {

@@ -226,6 +226,7 @@ func (p *Page) optional(object uint64) bool {
 func (p *Page) visible(s *scene, words []word) (seen, layer []word) {
 	const minSize = 1.5
 	var doubtful []word
+	seen = make([]word, 0, len(words))
 	for _, w := range words {
 		x, y := w.Box.Center()
 		ground := fill{paint: paper, plain: true}

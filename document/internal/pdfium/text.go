@@ -133,12 +133,13 @@ func (p *Page) words(s *scene) ([]word, error) {
 	if count > maxChars {
 		return nil, fmt.Errorf("it has more than %d characters", maxChars)
 	}
-	var j joiner
+	chars := newChars(p.caller, text, count)
+	j := joiner{words: make([]word, 0, count/6)}
 	for i := uint64(0); i < count && p.err == nil; i++ {
-		index, r := i, rune(p.call("FPDFText_GetUnicode", text, i))
+		index, r := i, chars.rune(i)
 		if utf16.IsSurrogate(r) && i+1 < count {
 			i++
-			r = utf16.DecodeRune(r, rune(p.call("FPDFText_GetUnicode", text, i)))
+			r = utf16.DecodeRune(r, chars.rune(i))
 		}
 		if unicode.IsSpace(r) {
 			j.spaced = j.spaced || (r != '\r' && r != '\n') // PDFium guesses at line ends; the positions decide.
@@ -147,7 +148,7 @@ func (p *Page) words(s *scene) ([]word, error) {
 			}
 			continue
 		}
-		object := s.textObject(p.call("FPDFText_GetTextObject", text, index))
+		object := s.textObject(chars.objectOf(index))
 		if !object.measured {
 			object.unmapped = p.count("FPDFText_HasUnicodeMapError", text, index) == 1
 		}
