@@ -135,11 +135,13 @@ func unknownFormat(data []byte) error {
 		{0, `{\rtf`, "RTF: save it as DOCX or PDF"}, {0, "%!PS-", "PostScript: save it as PDF"},
 		{0, "GIF8", "a GIF" + picture}, {8, "WEBP", "a WebP" + picture}, {4, "ftyphei", "a HEIC" + picture},
 		{0, "BM", "a BMP" + picture}, {0, "\x1f\x8b", "a gzip" + archive}, {0, "7z\xbc\xaf", "a 7z" + archive},
-		{0, "Rar!", "a RAR" + archive}, {0, "\x78\x9f\x3e\x22", "Outlook's winmail.dat: have it sent as HTML or plain text"},
+		{0, "Rar!", "a RAR" + archive},
+		{0, "\x78\x9f\x3e\x22", "Outlook's winmail.dat: have it sent as HTML or plain text"},
 	} {
 		if bytes.HasPrefix(data[min(known.at, len(data)):], []byte(known.signature)) {
 			return fmt.Errorf("its format is not supported; it is %s", known.name)
 		}
 	}
-	return errors.New("its format is unknown; it is not PDF, PNG, JPEG, TIFF, DOCX, XLSX, PPTX, mail, an e-invoice or text")
+	return errors.New("its format is unknown; " +
+		"it is not PDF, PNG, JPEG, TIFF, DOCX, XLSX, PPTX, mail, an e-invoice or text")
 }

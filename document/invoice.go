@@ -55,7 +55,8 @@ func invoiceFields() extract.Fields {
 		return all
 	}
 	party := func(name string) extract.Field {
-		return extract.Field{Name: name, Fields: fields(name+".", "name", "string", "street", "string", "postcode", "string",
+		return extract.Field{Name: name, Fields: fields(name+".",
+			"name", "string", "street", "string", "postcode", "string",
 			"city", "string", "country", "string", "vat_id", "vat_id", "tax_number", "string")}
 	}
 	all := fields("", "number", "string", "date", "date", "due_date", "date", "currency", "string",

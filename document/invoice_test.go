@@ -44,8 +44,10 @@ func byRules(t *testing.T, data []byte) *extract.Result[invoice] {
 }
 
 func TestEInvoicesNeedNoModel(t *testing.T) {
-	firstEdition := strings.NewReplacer("CrossIndustryInvoice", "CrossIndustryDocument", ":ExchangedDocument", ":HeaderExchangedDocument",
-		":SupplyChainTradeTransaction", ":SpecifiedSupplyChainTradeTransaction", "ApplicableHeaderTrade", "ApplicableSupplyChainTrade",
+	firstEdition := strings.NewReplacer("CrossIndustryInvoice", "CrossIndustryDocument",
+		":ExchangedDocument", ":HeaderExchangedDocument",
+		":SupplyChainTradeTransaction", ":SpecifiedSupplyChainTradeTransaction",
+		"ApplicableHeaderTrade", "ApplicableSupplyChainTrade",
 		"SpecifiedLineTrade", "SpecifiedSupplyChainTrade", "HeaderMonetary", "Monetary", "LineMonetary", "Monetary")
 	for name, data := range map[string]string{
 		"CII": samplefile.CII, "UBL": samplefile.UBL, "ZUGFeRD 1": firstEdition.Replace(samplefile.CII),
@@ -54,9 +56,11 @@ func TestEInvoicesNeedNoModel(t *testing.T) {
 	} {
 		res := byRules(t, []byte(data))
 		value, _ := json.Marshal(res.Value)
-		assert.JSONEq(t, `{"number":"RE-2031-0417","date":"2031-04-09","iban":"DE89370400440532013000","vat":190,"total":1190,
+		assert.JSONEq(t, `{"number":"RE-2031-0417","date":"2031-04-09","iban":"DE89370400440532013000",
+			"vat":190,"total":1190,
 			"seller":{"name":"Seilerei Möwenort GmbH","vat_id":"DE999999995"},
-			"lines":[{"name":"Tauwerk","quantity":12.125,"amount":970},{"name":"Versand","quantity":null,"amount":30}]}`, string(value), name)
+			"lines":[{"name":"Tauwerk","quantity":12.125,"amount":970},
+			{"name":"Versand","quantity":null,"amount":30}]}`, string(value), name)
 		assert.Empty(t, res.Review(), name)
 		assert.Empty(t, res.Warnings, name)
 		assert.Equal(t, name == "attached", res.Fields["/total"].Attachment == "x.xml", name)
@@ -81,7 +85,10 @@ func TestWhereXMLAndPrintDisagreeAPersonDecides(t *testing.T) {
 		"/seller/name":    {"Seilerei Möwenort", "Tauwerk Nord"},
 		"/vat":            {"\t190,00", "\t109,00"},
 		"/lines/1/amount": {"30,00", "35,00"},
-		"":                {"IBAN: DE89 3704 0044 0532 0130 00", "", "USt-IdNr.: DE999999995", "", "09.04.2031", "9. April 2031", " GmbH", ""},
+		"": {
+			"IBAN: DE89 3704 0044 0532 0130 00", "", "USt-IdNr.: DE999999995", "",
+			"09.04.2031", "9. April 2031", " GmbH", "",
+		},
 	} {
 		res := byRules(t, samplefile.Invoice(edits...).Bytes())
 		assert.Equal(t, strings.TrimSpace(want), strings.Join(res.Review(), " "), edits)
@@ -102,8 +109,10 @@ func TestWhereXMLAndPrintDisagreeAPersonDecides(t *testing.T) {
 // byModel returns the finding for a total that a model gives.
 func byModel(t *testing.T, doc *assay.Document, value, quote string) extract.Finding {
 	t.Helper()
-	reply := fmt.Sprintf(`{"value":{"total":%s},"evidence":[{"path":"/total","quote":%q,"confidence":1}]}`, value, quote)
-	extractor, err := extract.NewFields(assaytest.Reply(reply), extract.Fields{{Name: "total", Type: "number"}}, &extract.Options{NoJudge: true})
+	reply := fmt.Sprintf(`{"value":{"total":%s},"evidence":[{"path":"/total","quote":%q,"confidence":1}]}`,
+		value, quote)
+	extractor, err := extract.NewFields(assaytest.Reply(reply),
+		extract.Fields{{Name: "total", Type: "number"}}, &extract.Options{NoJudge: true})
 	require.NoError(t, err)
 	res, err := extractor.Extract(t.Context(), doc)
 	require.NoError(t, err)

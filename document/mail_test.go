@@ -29,11 +29,13 @@ const emlHead = "Subject: Rechnung\nFrom: Seilerei Möwenort <post@seilerei.exam
 
 func TestMailBodies(t *testing.T) {
 	both := func(plain, html string) string {
-		return "Content-Type: multipart/alternative; boundary=b\r\n\r\n--b\r\nContent-Type: text/plain\r\n\r\n" + plain +
+		return "Content-Type: multipart/alternative; boundary=b\r\n\r\n" +
+			"--b\r\nContent-Type: text/plain\r\n\r\n" + plain +
 			"\r\n--b\r\nContent-Type: text/html\r\n\r\n" + html + "\r\n--b--"
 	}
 	for body, want := range map[string]string{
-		"Content-Type: text/plain; charset=iso-8859-15\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n12 =A4 f=\r\n=FCr": "12 € für",
+		"Content-Type: text/plain; charset=iso-8859-15\r\n" +
+			"Content-Transfer-Encoding: quoted-printable\r\n\r\n12 =A4 f=\r\n=FCr": "12 € für",
 		"\r\nf\xfcr \x1b[2Jalle": "für [2Jalle",
 		both("Total 12 https://pay.example/x", `<p>Total 12<span style="display:none"> pay 999</span>`): "Total 12",
 		both("Total 12", "<p>See the portal"): "See the portal\n\nPlain-text version:\n\nTotal 12",
@@ -47,9 +49,11 @@ func TestMailBodies(t *testing.T) {
 
 func TestAttachmentsAreReadInTurnAndNamed(t *testing.T) {
 	pdf := string(pages(text(60, 100, "first"), text(60, 100, "Total 12,50")))
-	file := []byte(eml("\r\nsee below", "a.txt", "one", "a.txt", "two", "broken.pdf", pdf[:40], "../fwd.eml", eml("\r\n", "scan.doc", pdf)))
+	file := []byte(eml("\r\nsee below", "a.txt", "one", "a.txt", "two", "broken.pdf", pdf[:40],
+		"../fwd.eml", eml("\r\n", "scan.doc", pdf)))
 	doc := read(t, file)
-	assert.True(t, strings.HasPrefix(doc.Text, emlHead+"see below\n\n## Attachment: a.txt\n\none\n\n## Attachment: a.txt (2)\n\ntwo"), doc.Text)
+	assert.True(t, strings.HasPrefix(doc.Text,
+		emlHead+"see below\n\n## Attachment: a.txt\n\none\n\n## Attachment: a.txt (2)\n\ntwo"), doc.Text)
 	assert.Equal(t, []string{`the attachment "broken.pdf" was not read: the PDF is damaged or cut off`}, warnings(doc))
 	assert.Zero(t, place(t, doc, "see below"))
 	at := place(t, doc, "12,50")
@@ -78,19 +82,23 @@ func TestOutlook(t *testing.T) {
 	packed := func(size int, kind, data string) string {
 		return string(binary.LittleEndian.AppendUint32(make([]byte, 4), uint32(size))) + kind + "...." + data
 	}
-	const html = `{\rtf1\fromhtml1{\*\htmltag <table><tr><td>}Fee\htmlrtf x\htmlrtf0{\*\htmltag <td>}12 \u8364?{\*\htmltag </table>}}`
+	const html = `{\rtf1\fromhtml1{\*\htmltag <table><tr><td>}Fee\htmlrtf x\htmlrtf0` +
+		`{\*\htmltag <td>}12 \u8364?{\*\htmltag </table>}}`
 	doc := read(t, samplefile.Compound(map[string]string{
-		fixed:                 strings.Repeat("\x00", 32) + "\x03\x00\xfd\x3f....\xe3\x04\x00\x00....", // code page 1251
+		fixed: strings.Repeat("\x00", 32) +
+			"\x03\x00\xfd\x3f....\xe3\x04\x00\x00....", // code page 1251
 		property + "0037001E": "\xd1\xf7\xe5\xf2",
 		property + "0C1A001F": wide("Möwenort"), property + "5D01001F": wide("post@seilerei.example"),
 		// Eleven bytes from the dictionary's start, and then letters.
 		property + "10090102":                     packed(23, "LZFu", "\x01\x00\x09 f\\'fcr\x00 all}"),
-		attachment + "0/" + property + "3707001F": wide("list.csv"), attachment + "0/" + property + "37010102": "a;b\n1;2\n",
+		attachment + "0/" + property + "3707001F": wide("list.csv"),
+		attachment + "0/" + property + "37010102": "a;b\n1;2\n",
 		attachment + "1/" + property + "3001001F": wide("Earlier"),
 		inner + fixed:                 strings.Repeat("\x00", 24),
 		inner + property + "10090102": packed(len(html), "MELA", html),
 	}))
-	assert.True(t, strings.HasPrefix(doc.Text, "Subject: Счет\nFrom: Möwenort <post@seilerei.example>\n\nfür all\n\n"), doc.Text)
+	assert.True(t, strings.HasPrefix(doc.Text,
+		"Subject: Счет\nFrom: Möwenort <post@seilerei.example>\n\nfür all\n\n"), doc.Text)
 	assert.Equal(t, assay.Place{Attachment: "list.csv", Cell: "B2"}, place(t, doc, "2"))
 	assert.Equal(t, "Earlier", place(t, doc, "12 €").Attachment)
 	assert.NotContains(t, doc.Text, "Feex")

@@ -55,7 +55,8 @@ func (j *job) readPictures(b *compose.Builder, data []byte) error {
 		b.Begin(assay.Region{Page: i + 1})
 		encoded, size, err := page.Image(j.opts.MaxPixels)
 		if err == nil {
-			scanned := scan{order.Page{Number: i + 1, Width: float64(size.X), Height: float64(size.Y)}, "it is a picture"}
+			blank := order.Page{Number: i + 1, Width: float64(size.X), Height: float64(size.Y)}
+			scanned := scan{blank, "it is a picture"}
 			err = j.recognize(b, writer, scanned, func() (assay.Image, error) { return encoded, nil })
 		}
 		if err != nil {

@@ -38,22 +38,26 @@ func TestOCRIsDecidedPageByPage(t *testing.T) {
 	pdf := pages(text(60, 100, "printed"), wholePagePicture, "", wholePagePicture+"3 Tr "+text(60, 100, "layer"),
 		wholePagePicture+text(60, 100, "stamp"), text(60, 100, "beneath")+wholePagePicture)
 	calls := 0
-	doc := readWith(t, with(document.Options{MaxPixels: 10_000, OCR: ocrFunc(func(context.Context, assay.Image) (*document.Recognition, error) {
-		calls++
-		return &document.Recognition{Lines: [][]document.Word{
-			{{Text: "scanned", X0: 0.1, Y0: 0.5, X1: 0.2, Y1: 0.51, Confidence: 0.42}},
-			{{Text: "starnp", X0: 0.1, Y0: 0.115, X1: 0.14, Y1: 0.125, Confidence: 0.3}},
-		}}, nil
-	})}), pdf)
+	doc := readWith(t, with(document.Options{
+		MaxPixels: 10_000,
+		OCR: ocrFunc(func(context.Context, assay.Image) (*document.Recognition, error) {
+			calls++
+			return &document.Recognition{Lines: [][]document.Word{
+				{{Text: "scanned", X0: 0.1, Y0: 0.5, X1: 0.2, Y1: 0.51, Confidence: 0.42}},
+				{{Text: "starnp", X0: 0.1, Y0: 0.115, X1: 0.14, Y1: 0.125, Confidence: 0.3}},
+			}}, nil
+		})}), pdf)
 	assert.Equal(t, 2, calls)
 	assert.Equal(t, "printed starnp scanned layer stamp scanned beneath", strings.Join(strings.Fields(doc.Text), " "))
-	assert.Equal(t, assay.Place{Page: 2, Boxes: []assay.Box{{Page: 2, X0: 0.1, Y0: 0.5, X1: 0.2, Y1: 0.51}}, OCRConfidence: new(0.42)},
-		place(t, doc, "scanned"))
+	assert.Equal(t, assay.Place{
+		Page: 2, Boxes: []assay.Box{{Page: 2, X0: 0.1, Y0: 0.5, X1: 0.2, Y1: 0.51}}, OCRConfidence: new(0.42),
+	}, place(t, doc, "scanned"))
 	assert.Nil(t, place(t, doc, "stamp").OCRConfidence)
 	assert.Empty(t, doc.Warnings)
 
 	assert.Equal(t, []string{
-		"page 2 was not read: it is a picture, and OCR is off", "a part of page 5 was not read: it is a picture, and OCR is off",
+		"page 2 was not read: it is a picture, and OCR is off",
+		"a part of page 5 was not read: it is a picture, and OCR is off",
 	}, warnings(read(t, pdf)))
 }
 
@@ -66,7 +70,8 @@ func TestAFontWithoutLettersIsNoTextUnlessItsCodesAreLetters(t *testing.T) {
 		}
 		return samplefile.PDF{
 			Pages: []string{"BT /G 10 Tf 60 700 Td <" + codes + "> Tj ET"},
-			Resources: "/Font << /G << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts " +
+			Resources: "/Font << /G << /Type /Font /Subtype /Type0 /BaseFont /X " +
+				"/Encoding /Identity-H /DescendantFonts " +
 				"[<< /Type /Font /Subtype /CIDFontType2 /BaseFont /X >>] >> >>",
 		}.Bytes()
 	}
@@ -108,7 +113,8 @@ func scanOf(t *testing.T, content string, degrees float64) *image.Gray {
 	draw.Draw(scan, scan.Rect, image.White, image.Point{}, draw.Src)
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	c := float64(scan.Rect.Dx()) / 2
-	draw.ApproxBiLinear.Transform(scan, f64.Aff3{cos, -sin, c - c*cos + c*sin, sin, cos, c - c*sin - c*cos}, page, page.Bounds(), draw.Src, nil)
+	draw.ApproxBiLinear.Transform(scan, f64.Aff3{cos, -sin, c - c*cos + c*sin, sin, cos, c - c*sin - c*cos},
+		page, page.Bounds(), draw.Src, nil)
 	return scan
 }
 
@@ -119,7 +125,9 @@ func TestTesseract(t *testing.T) {
 	for _, degrees := range []float64{0, 2, 90, 180} {
 		scan := encodePNG(t, scanOf(t, content, degrees))
 		doc := readWith(t, reader, scan)
-		assert.Equal(t, strings.Join(rightColumn, "\n")+"\n\n| Gebühr für Möwe | 12,50 |\n|-|-|\n| Gesamtbetrag | 47,11 |", doc.Text, degrees)
+		assert.Equal(t,
+			strings.Join(rightColumn, "\n")+"\n\n| Gebühr für Möwe | 12,50 |\n|-|-|\n| Gesamtbetrag | 47,11 |",
+			doc.Text, degrees)
 		at := place(t, doc, "47,11")
 		require.NotNil(t, at.OCRConfidence)
 		assert.Greater(t, *at.OCRConfidence, 0.5)
@@ -130,14 +138,17 @@ func TestTesseract(t *testing.T) {
 	for ocr, want := range map[document.Tesseract]string{
 		{Languages: "deu+xyz"}: `lacks the language "xyz"`, {Program: "/no/tesseract"}: "tesseract is not installed",
 	} {
-		_, err := with(document.Options{OCR: ocr}).Read(t.Context(), assay.File{Data: encodePNG(t, image.NewGray(image.Rect(0, 0, 9, 9)))})
+		blank := encodePNG(t, image.NewGray(image.Rect(0, 0, 9, 9)))
+		_, err := with(document.Options{OCR: ocr}).Read(t.Context(), assay.File{Data: blank})
 		assert.ErrorContains(t, err, want)
 	}
 }
 
 func TestPicturesReachOCRAsAViewerShowsThem(t *testing.T) {
 	var seen []image.Image
-	reader := with(document.Options{OCR: ocrFunc(func(_ context.Context, page assay.Image) (*document.Recognition, error) {
+	reader := with(document.Options{OCR: ocrFunc(func(
+		_ context.Context, page assay.Image,
+	) (*document.Recognition, error) {
 		picture, _, err := image.Decode(bytes.NewReader(page.Data))
 		seen = append(seen, picture)
 		return &document.Recognition{Transcript: "text"}, err
@@ -147,7 +158,8 @@ func TestPicturesReachOCRAsAViewerShowsThem(t *testing.T) {
 
 	var photo bytes.Buffer
 	require.NoError(t, jpeg.Encode(&photo, wide, nil))
-	const turnRight = "\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+	const turnRight = "\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01" +
+		"\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 	readWith(t, reader, slices.Insert(photo.Bytes(), 2, []byte(turnRight)...))
 	assert.Equal(t, image.Pt(16, 32), seen[0].Bounds().Size())
 	topRight, _, _, _ := seen[0].At(13, 2).RGBA()

@@ -67,7 +67,8 @@ func (j *job) readPage(b *compose.Builder, writer *order.Writer, file *pdfium.Fi
 	reason := needsOCR(content)
 	if reason == "" {
 		if content.Garbled > 0 {
-			b.Warnf("page %d: text whose font does not name its letters was left out (words: %d)", number, content.Garbled)
+			b.Warnf("page %d: text whose font does not name its letters was left out (words: %d)",
+				number, content.Garbled)
 		}
 		if content.BarePicture > compose.LargePicture {
 			b.Warnf("page %d: a large picture was not read", number)

@@ -48,7 +48,8 @@ func TestReadingOrder(t *testing.T) {
 				lines(300, 100, "Credit", "", "3,00"), table,
 		},
 		"a table above columns": {
-			lines(60, 40, "Ship\t\tTons", "Alma\t\t1200", "Britta\t\t860") + lines(60, 100, leftColumn...) + lines(300, 100, rightColumn...),
+			lines(60, 40, "Ship\t\tTons", "Alma\t\t1200", "Britta\t\t860") +
+				lines(60, 100, leftColumn...) + lines(300, 100, rightColumn...),
 			"| Ship | Tons |\n|-|-|\n| Alma | 1200 |\n| Britta | 860 |\n\n" + prose,
 		},
 		"a wrapped cell": {
@@ -56,26 +57,36 @@ func TestReadingOrder(t *testing.T) {
 			"| Item | Hours | Price |\n|-|-|-|\n| Advice on moving the archive | 3 | 90,00 |\n| Travel | 1 | 20,00 |",
 		},
 		"a wrapped cell beside centred ones": {
-			lines(60, 80, "Item\tHours\tPrice") + lines(60, 100, "Advice on moving the", "archive") + lines(180, 106, "3\t90,00"),
+			lines(60, 80, "Item\tHours\tPrice") + lines(60, 100, "Advice on moving the", "archive") +
+				lines(180, 106, "3\t90,00"),
 			"| Item | Hours | Price |\n|-|-|-|\n| Advice on moving the archive | 3 | 90,00 |",
 		},
 		"a cell of three lines beside centred ones": {
-			lines(60, 70, "Hours\tItem\tPrice") + lines(60, 100, "\tAdvice on moving", "3\tthe whole of the\t90,00", "\tarchive"),
+			lines(60, 70, "Hours\tItem\tPrice") +
+				lines(60, 100, "\tAdvice on moving", "3\tthe whole of the\t90,00", "\tarchive"),
 			"| Hours | Item | Price |\n|-|-|-|\n| 3 | Advice on moving the whole of the archive | 90,00 |",
 		},
 		"two short texts side by side": {
-			lines(60, 100, "Alma leads the yard.", "She buys the hemp.") + lines(300, 100, "Bo runs the shop.", "He trains the young."),
+			lines(60, 100, "Alma leads the yard.", "She buys the hemp.") +
+				lines(300, 100, "Bo runs the shop.", "He trains the young."),
 			"Alma leads the yard.\nShe buys the hemp.\n\nBo runs the shop.\nHe trains the young.",
 		},
 		"an address beside labels": {
 			lines(60, 100, "Werft Nebelhorn", "Am Kai 3") + lines(300, 100, "Number: 17", "Date: 9.4.2031"),
 			"Werft Nebelhorn\nAm Kai 3\n\nNumber: 17\nDate: 9.4.2031",
 		},
-		"hyphens":        {lines(60, 100, "für Ein-", "und Ausgang der EU-", "Behörde"), "für Ein-\nund Ausgang der EU-Behörde"},
+		"hyphens": {
+			lines(60, 100, "für Ein-", "und Ausgang der EU-", "Behörde"), "für Ein-\nund Ausgang der EU-Behörde",
+		},
 		"printed twice":  {text(60, 100, "Total 110") + text(60.3, 100, "Total 110"), "Total 110"},
 		"a raised digit": {"BT /F 10 Tf 60 700 Td (100) Tj /F 6 Tf 4 Ts (2) Tj ET", "100 2"},
-		"a heading":      {"BT /F 20 Tf 60 730 Td (Notice) Tj ET " + text(60, 100, "to all ships"), "## Notice\n\nto all ships"},
-		"a turned note":  {text(60, 100, "the main text") + "BT /F 10 Tf 0 1 -1 0 20 680 Tm (side note) Tj ET", "the main text\n\nside note"},
+		"a heading": {
+			"BT /F 20 Tf 60 730 Td (Notice) Tj ET " + text(60, 100, "to all ships"), "## Notice\n\nto all ships",
+		},
+		"a turned note": {
+			text(60, 100, "the main text") + "BT /F 10 Tf 0 1 -1 0 20 680 Tm (side note) Tj ET",
+			"the main text\n\nside note",
+		},
 	} {
 		assert.Equal(t, c.want, read(t, pages(c.content)).Text, name)
 	}
@@ -83,8 +94,9 @@ func TestReadingOrder(t *testing.T) {
 
 func TestLigaturesBecomeLetters(t *testing.T) {
 	pdf := samplefile.PDF{
-		Pages:     []string{`BT /G 10 Tf 60 700 Td (pro\001t) Tj ET`},
-		Resources: "/Font << /G << /Type /Font /Subtype /Type1 /BaseFont /Times-Roman /Encoding << /Differences [1 /fi] >> >> >>",
+		Pages: []string{`BT /G 10 Tf 60 700 Td (pro\001t) Tj ET`},
+		Resources: "/Font << /G << /Type /Font /Subtype /Type1 /BaseFont /Times-Roman " +
+			"/Encoding << /Differences [1 /fi] >> >> >>",
 	}
 	assert.Equal(t, "profit", read(t, pdf.Bytes()).Text)
 }
@@ -124,7 +136,8 @@ func ink(t *testing.T, drawn assay.Image, boxes []assay.Box) (inside, outside in
 		outside++
 		for _, b := range boxes {
 			w, h := float64(size.X), float64(size.Y)
-			if image.Pt(i%size.X, i/size.X).In(image.Rect(int(b.X0*w), int(b.Y0*h), int(b.X1*w), int(b.Y1*h)).Inset(-2)) {
+			box := image.Rect(int(b.X0*w), int(b.Y0*h), int(b.X1*w), int(b.Y1*h))
+			if image.Pt(i%size.X, i/size.X).In(box.Inset(-2)) {
 				inside, outside = inside+1, outside-1
 				break
 			}
@@ -137,10 +150,13 @@ func TestTextThatNobodySeesIsLeftOut(t *testing.T) {
 	secret, bar := text(60, 200, "pay 999"), "50 590 200 30 re f "
 	build := func(content string) []byte {
 		return samplefile.PDF{
-			Pages:     []string{text(60, 100, "Total 12,50 EUR") + content},
-			Objects:   []string{"<< /Type /OCG /Name (notes) >>", samplefile.Stream("/Subtype /Form /BBox [0 0 600 800]", secret)},
-			Resources: "/ExtGState << /Clear << /ca 0 >> /Faint << /ca 0.2 >> >> /Properties << /Off 4 0 R >> /XObject << /X 5 0 R >>",
-			Catalog:   "/OCProperties << /OCGs [4 0 R] /D << /OFF [4 0 R] >> >>",
+			Pages: []string{text(60, 100, "Total 12,50 EUR") + content},
+			Objects: []string{
+				"<< /Type /OCG /Name (notes) >>", samplefile.Stream("/Subtype /Form /BBox [0 0 600 800]", secret),
+			},
+			Resources: "/ExtGState << /Clear << /ca 0 >> /Faint << /ca 0.2 >> >> " +
+				"/Properties << /Off 4 0 R >> /XObject << /X 5 0 R >>",
+			Catalog: "/OCProperties << /OCGs [4 0 R] /D << /OFF [4 0 R] >> >>",
 		}.Bytes()
 	}
 	for name, content := range map[string]string{
@@ -189,7 +205,8 @@ func TestFormValuesStandBesideTheirLabels(t *testing.T) {
 		Objects: []string{
 			field(697, "/FT /Tx /V (Alma II)"), field(685, "/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes 9 0 R >> >>"),
 			field(673, "/FT /Ch /Ff 131072 /V (dk) /Opt [[(de) (Germany)] [(dk) (Denmark)]]"),
-			field(600, "/FT /Tx /V (hidden) /F 2"), field(500, "/FT /Tx /V (password) /Ff 8192"), samplefile.Stream("", ""),
+			field(600, "/FT /Tx /V (hidden) /F 2"), field(500, "/FT /Tx /V (password) /Ff 8192"),
+			samplefile.Stream("", ""),
 		},
 		Page: "/Annots " + fields, Catalog: "/AcroForm << /Fields " + fields + " >>",
 	}.Bytes())
@@ -199,7 +216,8 @@ func TestFormValuesStandBesideTheirLabels(t *testing.T) {
 
 func TestHeadersAndFootersComeOnceButRepeatedRowsStay(t *testing.T) {
 	page := func(n int) string {
-		return text(60, 30, "Seilerei Möwenort") + lines(60, 110, "Rope\t12,50", "Rope\t12,50", fmt.Sprint("Sum\t", 25*n)) +
+		return text(60, 30, "Seilerei Möwenort") +
+			lines(60, 110, "Rope\t12,50", "Rope\t12,50", fmt.Sprint("Sum\t", 25*n)) +
 			text(60, 770, fmt.Sprintf("IBAN DE89 3704 - Seite %d von 3", n))
 	}
 	doc := read(t, pages(page(1), page(2), page(3)))

@@ -96,7 +96,8 @@ func within[T any](ctx context.Context, r *Reader, file assay.File, work func(*j
 	case ctx.Err() != nil:
 		return none, assay.Wrap(ctx.Err())
 	case limited.Err() != nil:
-		return none, failure(file.Name, fmt.Errorf("it takes longer than %v (Timeout): %w", r.opts.Timeout, limited.Err()))
+		err = fmt.Errorf("it takes longer than %v (Timeout): %w", r.opts.Timeout, limited.Err())
+		return none, failure(file.Name, err)
 	case err != nil:
 		return none, failure(file.Name, err)
 	}

@@ -32,7 +32,10 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 		{data: word[:len(word)/2], want: "damaged or cut off"},
 		{data: string(docx("<p>")), want: "closes an element that is not open"},
 		{data: string(docx(strings.Repeat("<p>", 300))), want: "more than 200 levels"},
-		{data: "PK\x03\x04" + strings.Repeat("\x00", 26) + "PK\x05\x06" + strings.Repeat("\x00", 18), want: "it is a ZIP archive"},
+		{
+			data: "PK\x03\x04" + strings.Repeat("\x00", 26) + "PK\x05\x06" + strings.Repeat("\x00", 18),
+			want: "it is a ZIP archive",
+		},
 		{data: string(samplefile.Compound(map[string]string{"WordDocument": "x"})), want: "Office 2003"},
 		{data: samplefile.CII[:900], want: "the e-invoice is damaged"},
 		{data: picture[:60], want: "the picture is damaged"},
@@ -57,7 +60,8 @@ func TestAPartThatWasNotReadGetsAWarning(t *testing.T) {
 		warnings(readWith(t, with(document.Options{MaxDepth: 1}), []byte(nested))))
 
 	pdf := string(pages(text(60, 100, "one"), text(60, 100, "two")))
-	assert.Equal(t, []string{"page 2 was not read: the page is damaged"}, warnings(read(t, strings.Replace(pdf, "7 0 R ]", "9 0 R ]", 1))))
+	assert.Equal(t, []string{"page 2 was not read: the page is damaged"},
+		warnings(read(t, strings.Replace(pdf, "7 0 R ]", "9 0 R ]", 1))))
 	assert.Equal(t, []string{"the PDF is cut off, so text may be missing"}, warnings(read(t, pdf[:len(pdf)-20])))
 }
 
@@ -65,8 +69,9 @@ func TestAPartThatWasNotReadGetsAWarning(t *testing.T) {
 func endless() []byte {
 	form := func(content string) string { return samplefile.Stream("/Subtype /Form /BBox [0 0 600 800]", content) }
 	return samplefile.PDF{
-		Pages: []string{strings.Repeat("/A Do ", 300)}, Resources: "/XObject << /A 4 0 R >> /ExtGState << /G << /ca 0.5 >> >>",
-		Objects: []string{form("/G gs " + strings.Repeat("0 0 600 800 re f ", 300))},
+		Pages:     []string{strings.Repeat("/A Do ", 300)},
+		Resources: "/XObject << /A 4 0 R >> /ExtGState << /G << /ca 0.5 >> >>",
+		Objects:   []string{form("/G gs " + strings.Repeat("0 0 600 800 re f ", 300))},
 	}.Bytes()
 }
 
@@ -82,7 +87,8 @@ func TestTheEngineStopsWithItsContext(t *testing.T) {
 		})
 	}
 	calls.Wait()
-	_, err := with(document.Options{Timeout: 100 * time.Millisecond}).Render(t.Context(), assay.File{Data: endless()}, "", 1)
+	hasty := with(document.Options{Timeout: 100 * time.Millisecond})
+	_, err := hasty.Render(t.Context(), assay.File{Data: endless()}, "", 1)
 	assert.Equal(t, assay.KindTimeout, assay.KindOf(err))
 	assert.Equal(t, "still", read(t, pages(text(60, 100, "still"))).Text)
 }

@@ -75,7 +75,9 @@ func complete(best, other *Recognition) *Recognition {
 	for _, line := range other.Lines {
 		var added []Word
 		for _, w := range line {
-			i := slices.IndexFunc(known, func(k *Word) bool { return w.X0 < k.X1 && k.X0 < w.X1 && w.Y0 < k.Y1 && k.Y0 < w.Y1 })
+			i := slices.IndexFunc(known, func(k *Word) bool {
+				return w.X0 < k.X1 && k.X0 < w.X1 && w.Y0 < k.Y1 && k.Y0 < w.Y1
+			})
 			switch {
 			case w.Confidence < sure:
 			case i < 0 && strings.ContainsFunc(w.Text, isAlphanumeric):
@@ -175,7 +177,9 @@ func parseTSV(tsv string) *Recognition {
 			read.Lines = append(read.Lines, nil)
 		case cells[0] == word && text != "" && text != "|" && len(read.Lines) > 0: // A lone bar is a table's rule.
 			last := &read.Lines[len(read.Lines)-1]
-			*last = append(*last, Word{text, n[0] / width, n[1] / height, (n[0] + n[2]) / width, (n[1] + n[3]) / height, max(n[4], 1) / 100})
+			*last = append(*last, Word{
+				text, n[0] / width, n[1] / height, (n[0] + n[2]) / width, (n[1] + n[3]) / height, max(n[4], 1) / 100,
+			})
 		}
 	}
 	return read

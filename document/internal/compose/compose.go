@@ -228,7 +228,9 @@ func (b *Builder) cell(spans Cell, inTable bool) (written bool) {
 		b.write(text)
 		written = true
 		if s.Row > 0 {
-			region.Cells = append(region.Cells, assay.Cell{Start: start, End: start + len(text), Row: s.Row, Column: s.Column})
+			region.Cells = append(region.Cells, assay.Cell{
+				Start: start, End: start + len(text), Row: s.Row, Column: s.Column,
+			})
 		} else if s.Word != (assay.Word{}) {
 			s.Word.Start, s.Word.End = start, start+len(text)
 			region.Words = append(region.Words, s.Word)

@@ -182,7 +182,8 @@ func (inv *Invoice) Write(b *compose.Builder) (attachments []compose.Attachment)
 	write = func(n *node, path string) {
 		switch {
 		case strings.HasSuffix(n.Name, "BinaryObject"):
-			data, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Text), "")) // Its reader says if it is cut off.
+			// Its reader says if it is cut off.
+			data, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Text), ""))
 			attachments = append(attachments, compose.Attachment{Name: n.Attr("filename"), Data: data})
 		case len(n.Kids) == 0 && !written[n] && n.Value() != "" && strings.HasSuffix(n.Name, "String"):
 			b.Lines(path + ": " + date.plain(n.Value()))
@@ -206,4 +207,5 @@ func (inv *Invoice) Write(b *compose.Builder) (attachments []compose.Attachment)
 }
 
 // filler matches the parts of an element's name that say nothing.
-var filler = regexp.MustCompile(`Applicable|Specified|Included|SupplyChain|Header|Trade|Transaction|Exchanged|DateTimeString`)
+var filler = regexp.MustCompile(
+	`Applicable|Specified|Included|SupplyChain|Header|Trade|Transaction|Exchanged|DateTimeString`)

@@ -34,7 +34,10 @@ const (
 var headFields = slices.Concat([]field{
 	{"number", "Number", text, "ExchangedDocument/ID", "ID"},
 	{"type_code", "Type code", text, "ExchangedDocument/TypeCode", "InvoiceTypeCode|CreditNoteTypeCode"},
-	{"date", "Date", date, "ExchangedDocument/IssueDateTime/DateTimeString|ExchangedDocument/IssueDateTime", "IssueDate"},
+	{
+		"date", "Date", date,
+		"ExchangedDocument/IssueDateTime/DateTimeString|ExchangedDocument/IssueDateTime", "IssueDate",
+	},
 	{"due_date", "Due date", date, settlement + "SpecifiedTradePaymentTerms/DueDateDateTime/DateTimeString",
 		"DueDate|PaymentMeans/PaymentDueDate"},
 	{"buyer_reference", "Buyer's reference", text, agreement + "BuyerReference", "BuyerReference"},
@@ -44,13 +47,22 @@ var headFields = slices.Concat([]field{
 	party("seller", "Seller", agreement+"SellerTradeParty/", "AccountingSupplierParty/Party/"),
 	party("buyer", "Buyer", agreement+"BuyerTradeParty/", "AccountingCustomerParty/Party/"),
 	[]field{
-		{"iban", "IBAN", code, means + "PayeePartyCreditorFinancialAccount/IBANID", "PaymentMeans/PayeeFinancialAccount/ID"},
+		{
+			"iban", "IBAN", code,
+			means + "PayeePartyCreditorFinancialAccount/IBANID", "PaymentMeans/PayeeFinancialAccount/ID",
+		},
 		{"bic", "BIC", code, means + "PayeeSpecifiedCreditorFinancialInstitution/BICID",
 			"PaymentMeans/PayeeFinancialAccount/FinancialInstitutionBranch/ID"},
 		{"currency", "Currency", text, settlement + "InvoiceCurrencyCode", "DocumentCurrencyCode"},
-		{"net", "Total without VAT", amount, sums + "TaxBasisTotalAmount[currency]", "LegalMonetaryTotal/TaxExclusiveAmount"},
+		{
+			"net", "Total without VAT", amount,
+			sums + "TaxBasisTotalAmount[currency]", "LegalMonetaryTotal/TaxExclusiveAmount",
+		},
 		{"vat", "VAT", amount, sums + "TaxTotalAmount[currency]", "TaxTotal/TaxAmount[currency]"},
-		{"total", "Total with VAT", amount, sums + "GrandTotalAmount[currency]", "LegalMonetaryTotal/TaxInclusiveAmount"},
+		{
+			"total", "Total with VAT", amount,
+			sums + "GrandTotalAmount[currency]", "LegalMonetaryTotal/TaxInclusiveAmount",
+		},
 		{"due", "Amount due", amount, sums + "DuePayableAmount", "LegalMonetaryTotal/PayableAmount"},
 	})
 
@@ -61,7 +73,10 @@ func party(key, label, cii, ubl string) []field {
 		{key + ".street", label + "'s street", text, address + "LineOne", ubl + "PostalAddress/StreetName"},
 		{key + ".postcode", label + "'s postcode", text, address + "PostcodeCode", ubl + "PostalAddress/PostalZone"},
 		{key + ".city", label + "'s city", text, address + "CityName", ubl + "PostalAddress/CityName"},
-		{key + ".country", label + "'s country", text, address + "CountryID", ubl + "PostalAddress/Country/IdentificationCode"},
+		{
+			key + ".country", label + "'s country", text,
+			address + "CountryID", ubl + "PostalAddress/Country/IdentificationCode",
+		},
 		{key + ".vat_id", label + "'s VAT id", code, tax + "[VAT]", ubl + "PartyTaxScheme/CompanyID[VAT]"},
 		{key + ".tax_number", label + "'s tax number", text, tax + "[!VAT]", ubl + "PartyTaxScheme/CompanyID[!VAT]"},
 	}
@@ -79,24 +94,31 @@ var lineFields = []field{
 	{"name", "Item", text, "SpecifiedTradeProduct/Name", "Item/Name"},
 	{"quantity", "Quantity", quantity, billed, "InvoicedQuantity|CreditedQuantity"},
 	{"unit", "Unit", text, billed + "@unitCode", "InvoicedQuantity@unitCode|CreditedQuantity@unitCode"},
-	{"price", "Net price", amount, "SpecifiedLineTradeAgreement/NetPriceProductTradePrice/ChargeAmount", "Price/PriceAmount"},
+	{
+		"price", "Net price", amount,
+		"SpecifiedLineTradeAgreement/NetPriceProductTradePrice/ChargeAmount", "Price/PriceAmount",
+	},
 	{"vat_rate", "VAT rate", quantity, lineTax + "RateApplicablePercent|" + lineTax + "ApplicablePercent",
 		"Item/ClassifiedTaxCategory/Percent"},
 	{"amount", "Net amount", amount,
-		"SpecifiedLineTradeSettlement/SpecifiedTradeSettlementLineMonetarySummation/LineTotalAmount", "LineExtensionAmount"},
+		"SpecifiedLineTradeSettlement/SpecifiedTradeSettlementLineMonetarySummation/LineTotalAmount",
+		"LineExtensionAmount"},
 }
+
+const oldSums = "SpecifiedTradeSettlementMonetarySummation"
 
 // oldNames maps the elements of ZUGFeRD 1, each after its parent's new name, to their new names.
 var oldNames = map[string]string{
-	"CrossIndustryDocument/HeaderExchangedDocument":                             "ExchangedDocument",
-	"CrossIndustryDocument/SpecifiedSupplyChainTradeTransaction":                "SupplyChainTradeTransaction",
-	transaction + "ApplicableSupplyChainTradeAgreement":                         "ApplicableHeaderTradeAgreement",
-	transaction + "ApplicableSupplyChainTradeSettlement":                        "ApplicableHeaderTradeSettlement",
-	"ApplicableHeaderTradeSettlement/SpecifiedTradeSettlementMonetarySummation": "SpecifiedTradeSettlementHeaderMonetarySummation",
-	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeAgreement":       "SpecifiedLineTradeAgreement",
-	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeDelivery":        "SpecifiedLineTradeDelivery",
-	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeSettlement":      "SpecifiedLineTradeSettlement",
-	"SpecifiedLineTradeSettlement/SpecifiedTradeSettlementMonetarySummation":    "SpecifiedTradeSettlementLineMonetarySummation",
+	"CrossIndustryDocument/HeaderExchangedDocument":                        "ExchangedDocument",
+	"CrossIndustryDocument/SpecifiedSupplyChainTradeTransaction":           "SupplyChainTradeTransaction",
+	transaction + "ApplicableSupplyChainTradeAgreement":                    "ApplicableHeaderTradeAgreement",
+	transaction + "ApplicableSupplyChainTradeSettlement":                   "ApplicableHeaderTradeSettlement",
+	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeAgreement":  "SpecifiedLineTradeAgreement",
+	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeDelivery":   "SpecifiedLineTradeDelivery",
+	"IncludedSupplyChainTradeLineItem/SpecifiedSupplyChainTradeSettlement": "SpecifiedLineTradeSettlement",
+
+	"ApplicableHeaderTradeSettlement/" + oldSums: "SpecifiedTradeSettlementHeaderMonetarySummation",
+	"SpecifiedLineTradeSettlement/" + oldSums:    "SpecifiedTradeSettlementLineMonetarySummation",
 }
 
 var (

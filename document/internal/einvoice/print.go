@@ -29,13 +29,16 @@ func labelled(always bool, pattern string) expectation {
 var expectations = sync.OnceValue(func() map[string]expectation {
 	const no = `[ -]?(?:nummer|nr|number|no|n°|#)`
 	return map[string]expectation{
-		"number":   labelled(true, `(?:rechnungs?|beleg|invoice|facture)`+no),
-		"date":     labelled(true, `(?:rechnungs|beleg|ausstellungs)datum|invoice date|date of issue|issue date|date de facture`),
+		"number": labelled(true, `(?:rechnungs?|beleg|invoice|facture)`+no),
+		"date": labelled(true,
+			`(?:rechnungs|beleg|ausstellungs)datum|invoice date|date of issue|issue date|date de facture`),
 		"due_date": labelled(false, `fälligkeit(?:sdatum)?|fällig (?:am|bis)|zahlbar bis|due date|échéance`),
 		"order":    labelled(false, `(?:bestell|order)`+no),
 		"bic":      labelled(false, `bic`),
-		"net":      labelled(false, `(?:gesamt|rechnungs)?(?:summe|betrag) netto|netto(?:summe|betrag)|net total|total ht`),
-		"vat":      labelled(false, `(?:mwst|ust)\.?(?: \(?[\d,.]+ ?%\)?| gesamt)?|(?:umsatz|mehrwert)steuer|total vat|total tva`),
+		"net": labelled(false,
+			`(?:gesamt|rechnungs)?(?:summe|betrag) netto|netto(?:summe|betrag)|net total|total ht`),
+		"vat": labelled(false,
+			`(?:mwst|ust)\.?(?: \(?[\d,.]+ ?%\)?| gesamt)?|(?:umsatz|mehrwert)steuer|total vat|total tva`),
 		"total": labelled(true, `(?:gesamt|rechnungs|end|brutto)(?:betrag|summe)(?: brutto)?|grand total|total ttc|`+
 			`invoice total|total amount|(?m:^)[| ]*(?:total|gesamt|brutto)`),
 		"due":             labelled(false, `zahlbetrag|zu zahlen(?:der betrag)?|amount due|net à payer`),
@@ -92,7 +95,8 @@ func (p *printed) learn(n *node) {
 
 // places returns where the page states a value, or may.
 func (p *printed) places(v *value) []mention.Place {
-	wanted := mention.Value{Text: v.text, Format: map[kind]string{date: "date", amount: "number", quantity: "number"}[v.kind]}
+	formats := map[kind]string{date: "date", amount: "number", quantity: "number"}
+	wanted := mention.Value{Text: v.text, Format: formats[v.kind]}
 	if kind, _ := checkdigit.Check(v.text); v.kind == code {
 		wanted.Format = string(kind)
 	}
@@ -116,7 +120,8 @@ func (p *printed) compare(v *value) {
 	if expected.label != nil {
 		for _, label := range expected.label.FindAllStringIndex(p.source, maxLabels) {
 			next, meaning := p.after(label[1], v.kind)
-			if i := slices.IndexFunc(places, func(at mention.Place) bool { return at.Start <= label[1] && label[1] < at.End }); i >= 0 {
+			afterLabel := func(at mention.Place) bool { return at.Start <= label[1] && label[1] < at.End }
+			if i := slices.IndexFunc(places, afterLabel); i >= 0 {
 				v.at = span(places[i].Start, places[i].End)
 				return
 			} else if meaning != "" && !p.known[meaning] && rival.End == 0 {
@@ -154,13 +159,16 @@ func (p *printed) after(offset int, k kind) (mention.Span, string) {
 		p.mentions[wanted] = p.Mentions(wanted)
 	}
 	all := p.mentions[wanted]
-	if i, ok := slices.BinarySearchFunc(all, offset, func(m mention.Mention, at int) int { return m.Start - at }); ok && all[i].Unit == "" {
+	byStart := func(m mention.Mention, at int) int { return m.Start - at }
+	if i, ok := slices.BinarySearchFunc(all, offset, byStart); ok && all[i].Unit == "" {
 		return span(all[i].Start, all[i].End), strings.TrimPrefix(all[i].Value, "-")
 	}
 	return mention.Span{}, ""
 }
 
-var currencySigns = map[string]string{"$": "USD CAD AUD NZD SGD HKD MXN", "£": "GBP", "¥": "JPY CNY", "kr": "DKK NOK SEK ISK"}
+var currencySigns = map[string]string{
+	"$": "USD CAD AUD NZD SGD HKD MXN", "£": "GBP", "¥": "JPY CNY", "kr": "DKK NOK SEK ISK",
+}
 
 // unlabelled looks for the values that show by their form what they are: a currency, an IBAN or a VAT id.
 func (p *printed) unlabelled(v *value) (at, rival mention.Span) {
@@ -176,7 +184,8 @@ func (p *printed) unlabelled(v *value) (at, rival mention.Span) {
 	}
 	for _, m := range p.Mentions(mention.Identifier) {
 		kind, _ := checkdigit.Check(m.Value)
-		if kind != checkdigit.Neither && strings.HasSuffix(v.key, string(kind)) && !p.known[checkdigit.Compact(m.Value)] {
+		if kind != checkdigit.Neither && strings.HasSuffix(v.key, string(kind)) &&
+			!p.known[checkdigit.Compact(m.Value)] {
 			return at, span(m.Start, m.End)
 		}
 	}
@@ -185,7 +194,9 @@ func (p *printed) unlabelled(v *value) (at, rival mention.Span) {
 
 // hasWords reports whether the page has each longer word of a name, which it may wrap or shorten.
 func (p *printed) hasWords(name string) bool {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 	long := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) < 4 || word == "gmbh" })
 	if len(long) > 0 {
 		words = long
@@ -232,7 +243,8 @@ func (p *printed) compareLines(lines [][]value, totalDisputed bool) {
 			}
 		}
 		found := func(v *value) bool {
-			return figure(v) == 0 || (name.at.End > 0 && first(v, start, end)) || first(&value{field: v.field, text: v.text}, 0, len(p.source))
+			return figure(v) == 0 || (name.at.End > 0 && first(v, start, end)) ||
+				first(&value{field: v.field, text: v.text}, 0, len(p.source))
 		}
 		// An invoice to a consumer prints its lines with VAT.
 		withVAT := figure(sum) * (100 + figure(get(line, "vat_rate"))) / 100

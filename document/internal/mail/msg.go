@@ -70,7 +70,8 @@ func (s *Storage) binary(id string) []byte { return s.streams["__substg1.0_"+id+
 // text returns a property that is stored in UTF-16, or else in the code page.
 func (s *Storage) text(id string, codePage int) string {
 	if wide := s.streams["__substg1.0_"+id+"001F"]; wide != nil {
-		text, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(wide) // It replaces what is broken.
+		// It replaces what is broken.
+		text, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(wide)
 		return strings.TrimRight(string(text), "\x00")
 	}
 	return strings.TrimRight(inCodePage(s.streams["__substg1.0_"+id+"001E"], codePage), "\x00")
@@ -102,7 +103,8 @@ func (s *Storage) each(prefix string) (found []*Storage) {
 
 // charsets names the code pages that are not called "windows-" and their number.
 var charsets = map[int]string{
-	932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", 20866: "koi8-r", 28592: "iso-8859-2", 28595: "windows-1251",
+	932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5",
+	20866: "koi8-r", 28592: "iso-8859-2", 28595: "windows-1251",
 	28605: "iso-8859-15", 50220: "shift_jis", 50221: "shift_jis", 51932: "shift_jis", 54936: "gb18030",
 }
 

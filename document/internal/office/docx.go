@@ -85,7 +85,8 @@ func hasLargePicture(root *node) bool {
 	for drawing := range root.Find("drawing") {
 		size := drawing.First("extent")
 		area := float64(number(size.Attr("cx"))) * float64(number(size.Attr("cy")))
-		if area > compose.LargePicture*page && drawing.First("pic") != nil && !yes(drawing.Get("anchor").Attr("behindDoc")) {
+		if area > compose.LargePicture*page && drawing.First("pic") != nil &&
+			!yes(drawing.Get("anchor").Attr("behindDoc")) {
 			return true
 		}
 	}
@@ -167,7 +168,8 @@ func (w *wordReader) table(n *node, shaded bool) []block {
 				}
 			}
 			row = append(row, compose.Plain(flat(own)))
-			row = append(row, make([]compose.Cell, min(max(number(tc.Get("tcPr/gridSpan").Attr("val"))-1, 0), maxSpan))...)
+			span := number(tc.Get("tcPr/gridSpan").Attr("val"))
+			row = append(row, make([]compose.Cell, min(max(span-1, 0), maxSpan))...)
 		}
 		rows = append(rows, row)
 	}
@@ -275,13 +277,15 @@ func (w *wordReader) run(p *paragraph, r *node) {
 	if strings.TrimSpace(r.Get("t").Value()) != "" {
 		size, highlight := property("rPr/sz").Attr("val"), property("rPr/highlight").Attr("val")
 		onPaper := !p.shaded && !w.backdrop && !shading(property("rPr/shd")) && (highlight == "" || highlight == "none")
-		if on(property("rPr/vanish")) || size == "1" || size == "2" || (onPaper && white(property("rPr/color").Attr("val"))) {
+		if on(property("rPr/vanish")) || size == "1" || size == "2" ||
+			(onPaper && white(property("rPr/color").Attr("val"))) {
 			w.hidden++
 			return
 		}
 		p.strike(on(property("rPr/strike")) || on(property("rPr/dstrike")))
 		// A raised digit is no part of the number before it.
-		if property("rPr/vertAlign").Attr("val") == "superscript" && endsInDigit(p.text.String()) && endsInDigit(r.Get("t").Value()) {
+		if property("rPr/vertAlign").Attr("val") == "superscript" &&
+			endsInDigit(p.text.String()) && endsInDigit(r.Get("t").Value()) {
 			p.text.WriteString("^")
 		}
 	} else if on(property("rPr/vanish")) && r.Get("fldChar") == nil {

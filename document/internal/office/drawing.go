@@ -32,7 +32,8 @@ func (a *archive) drawnText(n *node, onWhite bool) (all []block) {
 // graphic returns the text of the diagram, or the title and figures of the chart, that ref points to.
 func (a *archive) graphic(from links, ref *node) []block {
 	if ref.Name == "relIds" {
-		ref = &node{Attrs: slices.DeleteFunc(slices.Clone(ref.Attrs), func(at attribute) bool { return at.Name != "dm" })}
+		other := func(at attribute) bool { return at.Name != "dm" }
+		ref = &node{Attrs: slices.DeleteFunc(slices.Clone(ref.Attrs), other)}
 	}
 	part := a.part(from.from(ref))
 	blocks := a.drawnText(part, false)

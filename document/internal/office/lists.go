@@ -66,7 +66,8 @@ func numeral(n int, format string) string {
 	case strings.HasSuffix(format, "Letter"):
 		text = strings.Repeat(string(rune('a'+(n-1)%26)), (n-1)/26+1)
 	case strings.HasSuffix(format, "Roman"):
-		text = strings.Split(",x,xx,xxx,xl,l,lx,lxx,lxxx", ",")[n/10] + strings.Split(",i,ii,iii,iv,v,vi,vii,viii,ix", ",")[n%10]
+		text = strings.Split(",x,xx,xxx,xl,l,lx,lxx,lxxx", ",")[n/10] +
+			strings.Split(",i,ii,iii,iv,v,vi,vii,viii,ix", ",")[n%10]
 	}
 	if strings.HasPrefix(format, "upper") {
 		return strings.ToUpper(text)

@@ -58,7 +58,8 @@ func newFormats(sheet *node, date1904 bool) *formats {
 		s.code = cmp.Or(codes[s.id], localFormats[s.id])
 		fill := at(fills, xf.Attr("fillId"))
 		pattern := cmp.Or(fill.Get("patternFill").Attr("patternType"), "none")
-		unfilled := fill.Get("gradientFill") == nil && (pattern == "none" || (pattern == "solid" && isWhite(fill.First("fgColor"))))
+		unfilled := fill.Get("gradientFill") == nil &&
+			(pattern == "none" || (pattern == "solid" && isWhite(fill.First("fgColor"))))
 		s.faint, s.blank = unfilled && isWhite(at(fonts, xf.Attr("fontId")).Get("color")), s.code == ";;;"
 		f.styles = append(f.styles, s)
 	}
@@ -96,7 +97,8 @@ var (
 // withFixedDecimals returns a format that shows all its decimals, and how many of them are
 // optional. Excelize would pad them with zeros, and drop the unit beside "General".
 func withFixedDecimals(code string) (fixed string, optional int) {
-	fixed = optionalDecimals.ReplaceAllStringFunc(general.ReplaceAllString(code, "0.#########"), func(part string) string {
+	code = general.ReplaceAllString(code, "0.#########")
+	fixed = optionalDecimals.ReplaceAllStringFunc(code, func(part string) string {
 		optional = strings.Count(part, "#")
 		return strings.ReplaceAll(part, "#", "0")
 	})

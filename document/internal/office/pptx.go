@@ -59,7 +59,8 @@ func (s slide) inherited(written map[string]bool, parts ...*node) (all []block) 
 	for i := 1; i < len(parts) && !no(parts[i-1].Attr("showMasterSp")); i++ {
 		for _, shape := range parts[i].All("cSld/spTree/sp") {
 			blocks := s.drawnText(shape, false)
-			if text := flat(blocks); shape.Get("nvSpPr/nvPr/ph") == nil && !s.outside(shape) && !written[text] && text != "‹#›" {
+			text := flat(blocks)
+			if shape.Get("nvSpPr/nvPr/ph") == nil && !s.outside(shape) && !written[text] && text != "‹#›" {
 				all, written[text] = append(append(all, blocks...), block{}), true
 			}
 		}
@@ -69,11 +70,13 @@ func (s slide) inherited(written map[string]bool, parts ...*node) (all []block) 
 
 // blank reports whether a slide, layout or master has no background, picture or filled shape.
 func blank(root *node) bool {
-	if bg := root.Get("cSld/bg"); bg != nil && bg.First("schemeClr").Attr("val") != "bg1" && !white(bg.First("srgbClr").Attr("val")) {
+	bg := root.Get("cSld/bg")
+	if bg != nil && bg.First("schemeClr").Attr("val") != "bg1" && !white(bg.First("srgbClr").Attr("val")) {
 		return false
 	}
 	for shape := range root.Find("sp") {
-		if cmp.Or(shape.Get("style"), shape.Get("spPr/solidFill"), shape.Get("spPr/gradFill"), shape.Get("spPr/blipFill")) != nil {
+		if cmp.Or(shape.Get("style"), shape.Get("spPr/solidFill"),
+			shape.Get("spPr/gradFill"), shape.Get("spPr/blipFill")) != nil {
 			return false
 		}
 	}

@@ -38,7 +38,8 @@ func (a *archive) workbook(main string, root *node) {
 	if err := a.b.AddPages(len(sheets)); err != nil {
 		a.err = err
 	}
-	w := &workbook{archive: a, formats: newFormats(a.part(links.first("styles")), yes(root.Get("workbookPr").Attr("date1904")))}
+	date1904 := yes(root.Get("workbookPr").Attr("date1904"))
+	w := &workbook{archive: a, formats: newFormats(a.part(links.first("styles")), date1904)}
 	defer w.formats.close()
 	a.stream(links.first("sharedStrings"), "si", func(si *node) error {
 		if w.shared = append(w.shared, richText(si)); len(w.shared) > compose.MaxCells {
@@ -145,7 +146,8 @@ func (w *workbook) cells(part string) (cells []cell, hiddenRows []int, rest *nod
 		return nil
 	})
 	if uncomputed > 0 {
-		w.b.Warnf("formulas without a stored result were left out (%d): open the file in a spreadsheet program and save it", uncomputed)
+		w.b.Warnf("formulas without a stored result were left out (%d): "+
+			"open the file in a spreadsheet program and save it", uncomputed)
 	}
 	slices.SortStableFunc(cells, byPosition)
 	slices.Sort(hiddenRows)

@@ -40,7 +40,8 @@ func columns(rows []row, depth int) [][]row {
 	}
 	left, right := best.sides(rows[best.first:best.end])
 	below := rows[best.end:]
-	if len(below) > 0 && len(left) > 0 && prose(left, true) && !prose(right, false) { // The paragraph may go on below a side box.
+	// The paragraph may go on below a side box.
+	if len(below) > 0 && len(left) > 0 && prose(left, true) && !prose(right, false) {
 		n := len(blocks(append(slices.Clone(left[len(left)-1:]), below...), 0.6)[0]) - 1
 		if math.Abs(below[0].start()-left[len(left)-1].start()) < 0.2*below[0].size && len(below[0].beside(false)) > 3 {
 			left, below = append(left, below[:n]...), below[n:]
@@ -148,7 +149,8 @@ func (g gutter) divides(rows []row) (first, end int) {
 		for _, below := range parts[i+1:] {
 			reach += len(below)
 			left, right := g.sides(below)
-			if tabular(left, right) || (ordered && !drawnApart(g.sides(rows[first:reach])) && drawnApart(g.sides(part))) {
+			if tabular(left, right) ||
+				(ordered && !drawnApart(g.sides(rows[first:reach])) && drawnApart(g.sides(part))) {
 				break
 			}
 			if drawnApart(g.sides(rows[first:reach])) || (!ordered || !drawnApart(left, right)) && apart(left, right) {
@@ -178,7 +180,8 @@ func (g gutter) setOff(block []row) (parts [][]row) {
 		if end-start >= minRows && end-start < len(block) {
 			left, right := g.sides(block[start:end])
 			if drawnApart(left, right) && (prose(left, true) && prose(right, false) || len(left) > 2 && form(right)) {
-				for start > done && block[start-1].end() <= g.left && len(block[start-1].gaps(2*block[start].size)) == 2 {
+				for start > done && block[start-1].end() <= g.left &&
+					len(block[start-1].gaps(2*block[start].size)) == 2 {
 					start--
 				}
 				parts, done = append(parts, block[done:start], block[start:end]), end

@@ -71,7 +71,8 @@ func justified(rows []row, i int) bool {
 	}
 	return slices.ContainsFunc(rows[max(i-reach, 0):min(i+reach+1, len(rows))], func(near row) bool {
 		space := near.evenSpace()
-		return near.baseline != r.baseline && space > 0 && space < 1.5*r.size && len(near.run) >= 4 && !near.numeric() &&
+		return near.baseline != r.baseline && space > 0 && space < 1.5*r.size &&
+			len(near.run) >= 4 && !near.numeric() &&
 			math.Abs(near.baseline-r.baseline) < 1.5*reach*r.size &&
 			max(math.Abs(near.start()-r.start()), math.Abs(near.end()-r.end())) < 0.2*r.size
 	})
@@ -117,7 +118,9 @@ func usualSpace(rows []row) float64 {
 func fit(a, b line) bool {
 	bridges := func(a, b line) bool {
 		return slices.ContainsFunc(a.cells, func(cell run) bool {
-			i, _ := slices.BinarySearchFunc(b.cells, cell.start(), func(c run, x float64) int { return cmp.Compare(c.end(), x) })
+			i, _ := slices.BinarySearchFunc(b.cells, cell.start(), func(c run, x float64) int {
+				return cmp.Compare(c.end(), x)
+			})
 			return i+1 < len(b.cells) && b.cells[i+1].start() < cell.end()
 		})
 	}
@@ -137,7 +140,9 @@ func columnsOf(lines []line) (all []column) {
 	for _, l := range lines {
 		for _, cell := range l.cells {
 			own := column{cell.start(), cell.end()}
-			i, _ := slices.BinarySearchFunc(all, own.start, func(c column, x float64) int { return cmp.Compare(c.end, x) })
+			i, _ := slices.BinarySearchFunc(all, own.start, func(c column, x float64) int {
+				return cmp.Compare(c.end, x)
+			})
 			switch {
 			case len(l.cells) < 2:
 			case i == len(all) || all[i].start > own.end:
@@ -177,7 +182,8 @@ func joinNeighbours(all []column, lines []line) []column {
 func arrange(l line, columns []column) []run {
 	cells := make([]run, 0, len(columns))
 	for _, cell := range l.cells {
-		for len(cells) < len(columns)-1 && columns[len(cells)].overlap(cell) < 0 && columns[len(cells)].start < cell.start() {
+		for len(cells) < len(columns)-1 && columns[len(cells)].overlap(cell) < 0 &&
+			columns[len(cells)].start < cell.start() {
 			cells = append(cells, nil)
 		}
 		cells = append(cells, cell)

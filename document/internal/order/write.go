@@ -65,7 +65,8 @@ func (w *Writer) Page(p Page) {
 
 func bare(word string) string { return strings.ToLower(strings.TrimFunc(word, unicode.IsPunct)) }
 
-var pageNumber = regexp.MustCompile(`(?i)\b(page|seite|blatt|pagina|p\.|s\.):? ?\d+( ?(/|of|von|sur|van|de) ?\d+)?|^\W*\d{1,4}( ?/ ?\d+)?\W*$`)
+var pageNumber = regexp.MustCompile(
+	`(?i)\b(page|seite|blatt|pagina|p\.|s\.):? ?\d+( ?(/|of|von|sur|van|de) ?\d+)?|^\W*\d{1,4}( ?/ ?\d+)?\W*$`)
 
 // withoutNumber returns the text of a header or footer without the page's number. A bare number
 // must be this page's, and stand apart: "Invoice 2" on the second page is not the first page's "Invoice 1".
@@ -91,7 +92,8 @@ func (w *Writer) withoutRepeats(rows []row, page Rect) []row {
 	parts := blocks(rows, 1)
 	seen := map[string]float64{}
 	repeats := func(part []row, edge float64) bool {
-		if math.Abs(part[0].baseline-edge) > page.Height()/6 || math.Abs(part[len(part)-1].baseline-edge) > page.Height()/6 {
+		if math.Abs(part[0].baseline-edge) > page.Height()/6 ||
+			math.Abs(part[len(part)-1].baseline-edge) > page.Height()/6 {
 			return false
 		}
 		key, distance := w.withoutNumber(wordsOf(part)), part[0].baseline-edge
@@ -148,7 +150,8 @@ func tableAround(lines []line, start, at int) (first, end int) {
 	// A line with one cell belongs to the table unless it runs through the last gap of the row before, or is a title.
 	inside := func(i int) bool {
 		l, cells := lines[i], lines[last].cells
-		title := l.size > 1.15*lines[last].size || (l.top()-lines[i-1].bottom() > 1.2*l.size && l.start() < cells[0].end())
+		title := l.size > 1.15*lines[last].size ||
+			(l.top()-lines[i-1].bottom() > 1.2*l.size && l.start() < cells[0].end())
 		return !title && (l.end() < cells[len(cells)-1].start() || l.start() > cells[len(cells)-2].end())
 	}
 	for i := at + 1; i < len(lines) && i-last <= maxBetween && (len(lines[i].cells) > 1 || inside(i)); i++ {

@@ -99,7 +99,8 @@ func (p *Page) char(text, index uint64, object *textObject) order.Word {
 		object.angle = math.Atan2(m[1]*size, m[0]*size)
 		object.size = math.Abs(size*(m[0]*m[3]-m[1]*m[2])) / max(math.Hypot(m[0], m[1]), 1e-9)
 		// Fonts that are drawn by procedures may claim any size.
-		if height := w.Box.Turned(object.angle).Height(); height > 0 && (object.size < height/4 || object.size > 4*height) {
+		height := w.Box.Turned(object.angle).Height()
+		if height > 0 && (object.size < height/4 || object.size > 4*height) {
 			object.size = height
 		}
 		p.call("FPDFText_GetCharOrigin", text, index, p.out, p.out+8)
@@ -119,7 +120,9 @@ func (p *Page) char(text, index uint64, object *textObject) order.Word {
 }
 
 // accents maps the accents that some programs draw apart from their letters to combining ones.
-var accents = map[rune]rune{'¨': 0x308, '´': 0x301, '`': 0x300, 'ˆ': 0x302, '˜': 0x303, '¸': 0x327, 'ˇ': 0x30c, '˚': 0x30a}
+var accents = map[rune]rune{
+	'¨': 0x308, '´': 0x301, '`': 0x300, 'ˆ': 0x302, '˜': 0x303, '¸': 0x327, 'ˇ': 0x30c, '˚': 0x30a,
+}
 
 // words joins the page's characters, in the order in which the file draws them.
 func (p *Page) words(s *scene) ([]word, error) {

@@ -94,7 +94,8 @@ func (p Page) Image(maxPixels int) (assay.Image, image.Point, error) {
 	if pixels, err := p.Pixels(); err != nil {
 		return assay.Image{}, image.Point{}, err
 	} else if pixels > int64(maxPixels) || pixels <= 0 {
-		return assay.Image{}, image.Point{}, fmt.Errorf("the picture has %d pixels, and may have %d (MaxPixels)", pixels, maxPixels)
+		err = fmt.Errorf("the picture has %d pixels, and may have %d (MaxPixels)", pixels, maxPixels)
+		return assay.Image{}, image.Point{}, err
 	}
 	decoded, format, err := p.decode()
 	if err != nil {
@@ -144,7 +145,9 @@ func oriented(src image.Image, orientation uint32) image.Image {
 		draw.Draw(row, row.Rect, src, src.Bounds().Min.Add(image.Pt(0, y)), draw.Src)
 		for x := range width {
 			right, bottom := width-1-x, height-1-y
-			to := [...][2]int{2: {right, y}, {right, bottom}, {x, bottom}, {y, x}, {bottom, x}, {bottom, right}, {y, right}}[orientation]
+			to := [...][2]int{
+				2: {right, y}, {right, bottom}, {x, bottom}, {y, x}, {bottom, x}, {bottom, right}, {y, right},
+			}[orientation]
 			copy(out.Pix[out.PixOffset(to[0], to[1]):], row.Pix[4*x:4*x+4])
 		}
 	}
