@@ -37,7 +37,7 @@ func TestBrowserReviewing(t *testing.T) {
 	t.Log("a name that no candidate fits, and a link that is wrong")
 	e.use(`.empty a[href$="entity-review"]`)
 	e.Wait("#case", "Neustadt im Tal")
-	e.edit(t, "Hochschule Neustadt am See"+browser.Enter)
+	e.Press("e" + "Hochschule Neustadt am See" + browser.Enter)
 	e.Wait("main", "Nothing to review")
 	assert.Equal(t, "Hochschule Neustadt am See", f.field("/tutor", "hochschule").Links[0].Name)
 	e.Press("z")

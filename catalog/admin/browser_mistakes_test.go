@@ -66,7 +66,7 @@ func TestBrowserKeepsInput(t *testing.T) {
 
 	t.Log("Esc closes an editor that has lost the focus")
 	e.Open(e.root + "review?source=" + f.id("/tutor"))
-	e.edit(t, "x")
+	e.Press("e" + "x")
 	e.Click("h1")
 	e.Press(browser.Escape)
 	e.Until(`!document.querySelector(".editor[open]")`)

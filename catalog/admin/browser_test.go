@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -54,16 +53,6 @@ func (e editor) write(selector, text string) {
 	e.Press(text)
 }
 
-// edit presses E and types into the editor that opens. Press would type the letter
-// too, since it sends a key and its character apart, as no keyboard does.
-func (e editor) edit(t *testing.T, text string) {
-	for _, key := range []input.DispatchKeyEventParams{{Type: input.DispatchKeyEventTypeKeyDown, Key: "e", Text: "e"}, {Type: input.DispatchKeyEventTypeKeyUp, Key: "e"}} {
-		_, err := chromedp.Call(e.Context, input.DispatchKeyEvent, key)
-		require.NoError(t, err)
-	}
-	e.Press(text)
-}
-
 func TestBrowserFromNewFieldToSearch(t *testing.T) {
 	f := filled(t)
 	e := signIn(t, f)
@@ -85,6 +74,7 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 
 	e.use("#run")
 	e.Wait("#in-review", "3")
+	f.awaitRuns()
 	e.use(`nav a[href$="review"]`)
 	e.Wait("#case", "")
 	for range 3 { // The queue's order follows from the sites' port.
@@ -94,8 +84,8 @@ func TestBrowserFromNewFieldToSearch(t *testing.T) {
 		switch field {
 		case "Förderung":
 			e.Shot("review")
-			e.edit(t, "rasch"+browser.Escape) // Letters in the editor are no shortcuts.
-			e.edit(t, "Quellwasserstiftung"+browser.Enter)
+			e.Press("e" + "rasch" + browser.Escape) // Letters in the editor are no shortcuts.
+			e.Press("e" + "Quellwasserstiftung" + browser.Enter)
 		case "Laufzeit":
 			e.Press("a")
 		case "Leitung":
@@ -171,6 +161,7 @@ func TestBrowserEditing(t *testing.T) {
 	e.Wait("output", "Line 3")
 	e.Wait("#list", "alert(1)")
 	e.Shot("sources")
+	f.awaitRuns()
 	e.Open(e.root + "sources/" + f.id("/markup"))
 	e.use("#delete")
 	e.use("#confirm [value=yes]")

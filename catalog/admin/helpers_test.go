@@ -195,6 +195,16 @@ func (f *fixture) rerun() {
 	require.NoError(f.t, err)
 }
 
+// awaitRuns returns once the runs that a page has started have ended.
+func (f *fixture) awaitRuns() {
+	status, err := f.cat.Status(f.t.Context())
+	require.NoError(f.t, err)
+	for _, run := range status.Runs {
+		_, err = f.cat.Wait(f.t.Context(), run.ID, nil)
+		require.NoError(f.t, err)
+	}
+}
+
 func (f *fixture) id(path string) string {
 	for source, err := range f.cat.Sources(f.t.Context(), catalog.SourceFilter{}) {
 		require.NoError(f.t, err)

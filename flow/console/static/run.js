@@ -35,7 +35,7 @@ async function readSignals() {
   const { status } = progress.run, before = JSON.stringify(signals.waiting);
   const read = document.hidden ? false : await signals.load(status === "running").then(() => true, () => false);
   clearTimeout(signalsTimer);
-  if (!read || status === "running") signalsTimer = setTimeout(readSignals, signalsEvery);
+  if (!read || progress.run.status === "running") signalsTimer = setTimeout(readSignals, signalsEvery);
   if (before !== JSON.stringify(signals.waiting)) await draw();
 }
 

@@ -13,6 +13,8 @@ export class Signals {
   element = el("div", { class: "stack", id: "signals" });
   /** @type {Schemas["Step"][]} */
   waiting = [];
+  #asked = 0;
+  #shown = 0;
 
   /**
    * @param {(id: string) => unknown} choose selects a step
@@ -34,12 +36,14 @@ export class Signals {
 
   /** @param {boolean} live whether the run is running */
   async load(live) {
+    const turn = ++this.#asked;
     /** @type {[Schemas["Steps"], Schemas["Signals"]]} */
     const [waits, untaken] = await Promise.all([
       live ? call("GET", `${runPath}/steps${query({ waiting: true, limit: maxRead })}`) : { items: [] },
       call("GET", `${runPath}/signals${query({ limit: maxRead })}`),
     ]);
-    this.waiting = waits.items;
+    if (turn < this.#shown) return; // A later answer has overtaken this one.
+    [this.#shown, this.waiting] = [turn, waits.items];
     /** @type {(list: {items: unknown[], next?: string}) => string | false} */
     const rest = ({ items, next }) =>
       items.length > maxListed && t("and %s more", `${items.length - maxListed}${next ? "+" : ""}`);

@@ -127,6 +127,9 @@ export class StepPanel {
         this.#stale = false;
         await this.#draw(this.#shown.step, this.#shown.run);
       }
+    } catch (error) {
+      this.#seen = ""; // The next event tries again.
+      throw error;
     } finally {
       this.#loading = false;
     }

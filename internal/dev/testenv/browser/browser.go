@@ -7,6 +7,7 @@ package browser
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -16,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -27,6 +30,9 @@ const (
 	width, height = 1280, 800
 	narrowWidth   = 390
 )
+
+//go:embed page.js
+var script string
 
 // Keys for [Browser.Press].
 const (
@@ -50,8 +56,7 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("accept-lang", "en"),
-		chromedp.WSURLReadTimeout(2*patience), chromedp.StartTimeout(2*patience))
+		chromedp.Flag("accept-lang", "en"), chromedp.WSURLReadTimeout(2*patience), chromedp.StartTimeout(2*patience))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	return open(allocator, t)
@@ -68,7 +73,12 @@ func open(parent context.Context, t testing.TB, options ...chromedp.ContextOptio
 	ctx, cancel := chromedp.NewContext(parent, options...)
 	var watcher sync.WaitGroup
 	t.Cleanup(func() { cancel(); watcher.Wait() })
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(width, height)); err != nil {
+	err := chromedp.Do(ctx, chromedp.EmulateViewport(width, height))
+	if err == nil {
+		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+	}
+	if err != nil {
 		t.Fatalf("start Chromium: %v", err)
 	}
 	messages := chromedp.Console(ctx)
@@ -112,8 +122,8 @@ func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *Browser) fail(format string, args ...any) {
 	b.t.Helper()
-	page, _ := run(b, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText.slice(0, 2500)`))
-	b.t.Fatalf("%s\non %s", fmt.Sprintf(format, args...), page)
+	shown, _ := run(b, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText.slice(0, 2500)`))
+	b.t.Fatalf("%s\non %s", fmt.Sprintf(format, args...), shown)
 }
 
 // Open loads a page.
@@ -152,23 +162,46 @@ func quote(s string) string {
 }
 
 // Wait waits until a visible element matches the CSS selector and contains text.
+// A toast that this page has shown counts even when it has gone.
 func (b *Browser) Wait(selector, text string) {
 	b.t.Helper()
-	const shows = `[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.textContent.includes(%s))`
-	b.Until(fmt.Sprintf(shows, quote(selector), quote(text)))
+	b.Until(fmt.Sprintf("testing.shows(%s, %s)", quote(selector), quote(text)))
 }
 
-// Click clicks the first element that matches.
+// Click clicks the first visible element that matches, and aims again if that moves away or is disabled.
 func (b *Browser) Click(selector string) {
 	b.t.Helper()
-	b.Wait(selector, "")
-	b.Do(chromedp.Click(chromedp.CSS(selector)))
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		b.Wait(selector, "")
+		at, err := run(b, chromedp.Evaluate[[2]float64]("testing.aim("+quote(selector)+")"))
+		if err != nil {
+			b.fail("aim at %s: %v", selector, err)
+		}
+		b.Do(chromedp.MouseClickXY(at[0], at[1]))
+		// An error means that the click has led to another page.
+		if missed, _ := run(b, chromedp.Evaluate[bool]("testing.missed")); !missed {
+			return
+		}
+	}
+	b.fail("a click does not reach %s", selector)
 }
 
-// Press sends keys to whatever has the focus.
+// Press sends keys to whatever has the focus. As on a keyboard, a key and its character are one
+// event. Sent apart, the character would reach whatever the key has given the focus to meanwhile.
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
-	b.Do(chromedp.KeyEvent(keys))
+	ctx, cancel := context.WithTimeout(b.Context, patience)
+	defer cancel()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, *event); err != nil {
+				b.fail("press %q: %v", key, err)
+			}
+		}
+	}
 }
 
 // TabTo presses Tab until an element that matches has the focus, and so shows
@@ -189,7 +222,7 @@ func (b *Browser) TabTo(selector string) {
 func (b *Browser) Fill(selector, text string) {
 	b.t.Helper()
 	b.Wait(selector, "")
-	b.Eval("(e => { e.focus(); e.select() })(document.querySelector(" + quote(selector) + "))")
+	b.Eval("(e => { e.focus(); e.select() })(testing.visible(" + quote(selector) + ")[0])")
 	b.Press(kb.Backspace + text)
 }
 
