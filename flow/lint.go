@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,18 @@ func (e *Engine) Warnings(bp *Blueprint) Problems {
 		}
 	}
 	return warnings
+}
+
+// checkFixed judges the fixed part of an input that also holds expressions. Like checkText, only
+// publishing does so.
+func (ps *Problems) checkFixed(n *planNode) {
+	faulty := func(p Problem) bool { return p.Node == n.ID && (p.Field == "input" || p.Field == "input/url") }
+	if n.kind == nil || n.kind.fixedPart == nil || n.input == nil || len(n.input.Exprs) == 0 ||
+		slices.ContainsFunc(*ps, faulty) {
+		return
+	}
+	fixed, _ := json.Marshal(n.kind.fixedPart(n.Input)) // It was decoded from JSON.
+	ps.addError(n.ID, "input", n.kind.checkInput(fixed), nil)
 }
 
 // checkText refuses text around an expression where the input cannot be text. Only

@@ -22,6 +22,11 @@ func TestTextWhereNoTextFitsIsRefused(t *testing.T) {
 		{`type: condition, input: "${input} > 5"`, "must be of the type boolean"},
 		{`type: http, input: {url: "https://${input}", headers: "${input}"}`, ""},
 		{`type: http, input: {url: "${input}", headers: {A: "b ${input}"}, body: "${input}!"}`, ""},
+		{`type: http, input: {url: "shop.example", body: "${input}"}`, "a whole http or https address"},
+		{`type: http, input: {url: "shop.example/${input}", headers: "${input}"}`, "a whole http or https address"},
+		{`type: http, input: {url: "${input}", headers: {"A key": "${input}"}}`, "HTTP forbids"},
+		{`type: http, input: {url: "http${input}://a.example", method: "${input}"}`, ""},
+		{`type: http, input: "${input}"`, ""},
 	} {
 		err := tenant.Validate(t.Context(), parse(t, `{name: n, nodes: [{id: a, `+c.node+`}]}`))
 		if c.want == "" {

@@ -42,6 +42,8 @@ type NodeType struct {
 	needsInput, noSecrets bool
 	// checkInput, if set, judges an input that holds no expression.
 	checkInput func(json.RawMessage) error
+	// fixedPart, if set, turns an input with expressions into one without, for checkInput.
+	fixedPart func(json.RawMessage) any
 	// checkSettings, if set, refuses settings that pass their schema and yet do not decode.
 	checkSettings func(json.RawMessage) error
 	// builtIn actors never use a block's name twice.

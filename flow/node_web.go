@@ -101,7 +101,24 @@ func httpType(o *Options) NodeType {
 		}
 		return err
 	}
+	t.fixedPart = fixedRequest
 	return t
+}
+
+// fixedRequest returns what no expression can mend of a request: its headers' names, and
+// its address or how that begins.
+func fixedRequest(data json.RawMessage) any {
+	var in httpInput
+	_ = json.Unmarshal(data, &in) // A member that is one expression stays empty.
+	start, _, computed := strings.Cut(strings.ToLower(in.URL), "${")
+	fits := func(scheme string) bool { return strings.HasPrefix(start, scheme) || strings.HasPrefix(scheme, start) }
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || computed && (fits("http://") || fits("https://")) {
+		in.URL = "https://host.example/"
+	}
+	for name := range in.Headers {
+		in.Headers[name] = nil
+	}
+	return httpInput{URL: in.URL, Headers: in.Headers}
 }
 
 func (in httpInput) request(ctx context.Context) (*http.Request, error) {

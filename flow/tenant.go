@@ -78,6 +78,7 @@ func (t *Tenant) validate(ctx context.Context, bp *Blueprint) (json.RawMessage, 
 	for _, n := range bp.Nodes {
 		if node := p.nodes[n.ID]; node != nil {
 			problems.checkText(node)
+			problems.checkFixed(node)
 		}
 		var s workflowSettings
 		if n.Type != "workflow" || json.Unmarshal(n.Settings, &s) != nil || s.Name == "" {

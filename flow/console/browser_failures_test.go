@@ -67,7 +67,11 @@ nodes:
 edges: [{from: each, on: each, to: large}, {from: large, on: true, to: ok}]`)
 	items := make([]bool, 45)
 	items[42] = true
-	p.Open(p.url + "runs/" + must(p.acme.Start(p.ctx, "approve", Start{Input: items}))(p.T).ID)
+	run := must(p.acme.Start(p.ctx, "approve", Start{Input: items}))(p.T)
+	p.Open(p.url + "runs")
+	p.Wait("tbody td:has(.badge.warn)", "waiting for “approved”")
+	p.Click(`[href$="` + run.ID + `"]`)
+	p.Wait("#state", "waiting")
 	p.Wait("#waiting", "each/42/ok waits for “approved”")
 	p.Click("#signal")
 	p.Fill("dialog "+named("name"), "aproved")

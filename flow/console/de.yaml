@@ -263,6 +263,8 @@ pages:
   A second start with this key gives the first run. In an A/B test it picks the version.:
     Ein zweiter Start mit diesem Schlüssel liefert den ersten Lauf. Im A/B-Test bestimmt er die Version.
   retried: wiederholt
+  for %s: auf %s
+  running or waiting: läuft oder wartet
   at %s: bei %s
   Status: Status
   Started: Gestartet
@@ -505,8 +507,6 @@ errors:
 
   # Values
   must be %w: muss %w sein
-  must be one of %s: 'muss einer dieser Werte sein: %s'
-  must be a multiple of %s: muss ein Vielfaches von %s sein
   must be 1 to 64 letters, digits, "_", "-" and ".":
     darf nur 1 bis 64 Buchstaben, Ziffern, „_“, „-“ und „.“ enthalten, keine Leerzeichen
   must be 1 to 64 letters, digits and "_", and start with no digit:
@@ -515,15 +515,12 @@ errors:
     muss eindeutig sein und aus 1 bis 64 Buchstaben ohne Umlaute, Ziffern, „_“ und „-“ bestehen
   a signal's name must be %w: der Name eines Signals muss %w sein
   '1 to 64 letters, digits, "_", "-" and "."': '1 bis 64 Buchstaben, Ziffern, „_“, „-“ und „.“ lang'
-  is required but missing: muss ausgefüllt werden
-  is not a property of the schema: ist hier unbekannt
   expected string, but got %s: erwartet wird Text; setzen Sie den Wert in doppelte Anführungszeichen
   expected number, but got %s: erwartet wird eine Zahl, mit Punkt statt Komma
   expected integer, but got %s: erwartet wird eine ganze Zahl
   expected boolean, but got %s: erwartet wird true oder false
   expected object%s, but got %s: 'erwartet wird ein Objekt, etwa {"Name": "Wert"}'
   expected array%s, but got %s: erwartet wird eine Liste, etwa ["a", "b"]
-  minimum %d items required, but found %d items: braucht mindestens %d Einträge, hat aber %d
   '%q is empty, reserved or stands twice': '%q ist leer, reserviert oder doppelt'
   is not JSON: ist kein JSON
   cannot be negative: darf nicht negativ sein

@@ -55,17 +55,17 @@ func (r *request) translate(answer any) any {
 		return e
 	}
 	problem := func(p flow.Problem) flow.Problem { p.Message = text(p.Message); return p }
-	run := func(run flow.Run) flow.Run { run.Err = failure(run.Err); return run }
+	run := func(run listedRun) listedRun { run.Err = failure(run.Err); return run }
 	step := func(s flow.Step) flow.Step { s.Err, s.Note = failure(s.Err), text(s.Note); return s }
 	switch v := answer.(type) {
 	case flow.Problems:
 		return each(v, problem)
 	case *Draft:
 		v.Problems, v.Warnings = each(v.Problems, problem), each(v.Warnings, problem)
-	case Progress:
-		return Progress{Run: run(v.Run), Steps: each(v.Steps, step)}
-	case page[flow.Run]:
-		return page[flow.Run]{Items: each(v.Items, run), Next: v.Next}
+	case followedRun:
+		return followedRun{Run: run(v.Run), Steps: each(v.Steps, step)}
+	case page[listedRun]:
+		return page[listedRun]{Items: each(v.Items, run), Next: v.Next}
 	case page[flow.Step]:
 		return page[flow.Step]{Items: each(v.Items, step), Next: v.Next}
 	}

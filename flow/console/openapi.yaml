@@ -716,6 +716,8 @@ components:
         failed_items: {type: integer, description: "The items that its loops have passed over"}
         retry_of: {type: string, description: "The run whose failed items it repeats"}
         retried_by: {type: string}
+        waits_for: {type: array, items: {type: string}, description: "In a list or stream, the signals that its nodes wait for"}
+        idle: {type: boolean, description: "With waits_for: each open node waits, or has such a wait in each open block"}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
         usage: {$ref: "#/components/schemas/Usage"}

@@ -107,7 +107,13 @@ func (r *request) runs() (any, error) {
 	if !slices.Contains([]flow.Status{"", flow.Running, flow.Succeeded, flow.Failed, flow.Canceled}, f.Status) {
 		return nil, invalidf("status must be running, succeeded, failed or canceled")
 	}
-	return paged(r.tenant.Runs(r.Context(), f), limit, func(run flow.Run) string { return run.ID })
+	runs, err := paged(r.tenant.Runs(r.Context(), f), limit, func(run flow.Run) string { return run.ID })
+	list := page[listedRun]{Items: []listedRun{}, Next: runs.Next}
+	for _, run := range runs.Items {
+		w, _ := r.waitingOf(r.Context(), run) // One that has been deleted meanwhile must not fail the list.
+		list.Items = append(list.Items, listedRun{run, w})
+	}
+	return list, err
 }
 
 func (r *request) getRun() (any, error) { return r.tenant.Get(r.Context(), r.run) }
@@ -164,7 +170,7 @@ func (r *request) follow() (any, error) {
 		if err != nil {
 			return nil, false, err
 		}
-		p := Progress{Run: run, Steps: []flow.Step{}}
+		steps := []flow.Step{}
 		for _, id := range blocks {
 			if id != "" {
 				block, err := r.tenant.Step(ctx, r.run, id)
@@ -172,15 +178,16 @@ func (r *request) follow() (any, error) {
 					return nil, false, err
 				}
 				block.Large = shorten(&block.Input, &block.Output)
-				p.Steps = append(p.Steps, block)
+				steps = append(steps, block)
 			}
 			nodes, err := web.Collect(r.tenant.Steps(ctx, r.run, flow.StepFilter{Parent: id}))
 			if err != nil {
 				return nil, false, err
 			}
-			p.Steps = append(p.Steps, nodes...)
+			steps = append(steps, nodes...)
 		}
-		return r.translate(p), run.Status != flow.Running, nil
+		w, err := r.waitingOf(ctx, run)
+		return r.translate(followedRun{listedRun{run, w}, steps}), run.Status != flow.Running, err
 	})
 }
 

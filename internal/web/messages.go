@@ -2,12 +2,15 @@ package web
 
 import (
 	"cmp"
+	_ "embed"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Messages translates errors that have been formatted already, and perhaps stored, in English.
@@ -24,29 +27,19 @@ type format struct {
 
 const maxMessageBytes = 4000
 
-var (
-	verb = regexp.MustCompile(`%(?:\[(\d)\])?[\d.]*[a-z]`)
+var verb = regexp.MustCompile(`%(?:\[(\d)\])?[\d.]*[a-z]`)
 
-	sharedMessages = map[string]string{
-		"you are not signed in":                      "Sie sind nicht angemeldet",
-		"there is nothing at this address":           "unter dieser Adresse gibt es nichts",
-		"authentication is not available; try again": "die Anmeldung ist nicht erreichbar; versuchen Sie es erneut",
-		"the request is larger than %d bytes":        "die Anfrage ist größer als %d Bytes",
-		"the member %q cannot be a JSON %s":          "%q kann kein JSON-Wert der Art %s sein",
-		"the server failed; its log has the reason":  "Fehler im Server; der Grund steht in seinem Protokoll",
-		"the store or a model is not available; try again": "der Speicher oder ein Modell ist nicht erreichbar; " +
-			"versuchen Sie es erneut",
-		"a page of another origin may not change anything here": "eine fremde Seite darf hier nichts ändern",
-	}
-)
+//go:embed messages.yaml
+var sharedMessages []byte
 
 // NewMessages returns the translator for the given formats, such as "there is no node %.80q",
-// and for the errors of this package. A German format has the same verbs, and may number
+// and for those in messages.yaml. A German format has the same verbs, and may number
 // them, as in %[2]s. What stands for %w is translated in turn.
 func NewMessages(german map[string]string) *Messages {
-	all := maps.Clone(sharedMessages)
-	maps.Copy(all, german)
 	return &Messages{formats: sync.OnceValue(func() []format {
+		all := map[string]string{}
+		_ = yaml.Unmarshal(sharedMessages, &all) // It is embedded, and tests read it.
+		maps.Copy(all, german)
 		// The format that says most comes first.
 		said := func(english string) int { return len(verb.ReplaceAllString(english, "")) }
 		order := func(a, b string) int { return cmp.Or(said(b)-said(a), cmp.Compare(a, b)) }

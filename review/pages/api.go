@@ -95,7 +95,7 @@ func (s *server) decide(w http.ResponseWriter, r *http.Request) error {
 	}
 	if problems, ok := errors.AsType[validate.Problems](err); ok {
 		for i := range problems {
-			problems[i].Message = v.Text(problems[i].Message)
+			problems[i].Message = v.message(problems[i].Message)
 		}
 		return refusal(problems, nil)
 	} else if err != nil {
@@ -150,7 +150,7 @@ func (v *view) unreadable(path string, kind fieldType, readings []*jsoncheck.Val
 		message = "can be read in two ways; choose one"
 		rivals = append(rivals, rival{Text: show(kind, reading, v.lang), Value: string(reading.Append(nil))})
 	}
-	return refusal(validate.Problems{{Path: path, Message: v.Text(message)}}, rivals)
+	return refusal(validate.Problems{{Path: path, Message: v.message(message)}}, rivals)
 }
 
 func (s *server) status(w http.ResponseWriter, r *http.Request) error {

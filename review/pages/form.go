@@ -124,7 +124,7 @@ func (f *former) field(at place, label string, above []*jsoncheck.Shape) field {
 		out.Type = typeJSON // A recursive type has no end.
 	}
 	if reason, open := f.reason(at.path, out.Type); open {
-		out.Open, out.Detail = f.view.reason(reason), finding.Detail
+		out.Open, out.Detail = f.view.reason(reason), f.message(finding.Detail)
 	}
 	switch above = append(slices.Clip(above), shape); out.Type {
 	case typeObject:

@@ -77,7 +77,10 @@ func New(desk *review.Desk, user func(*http.Request) (string, error), opts *Opti
 	app, err := web.New(func(r *http.Request) (string, string, error) {
 		name, err := user(r)
 		return name, "", err
-	}, web.Options{Static: static, TrustedOrigins: s.opts.TrustedOrigins, Logger: s.opts.Logger, ErrorPage: s.errorPage})
+	}, web.Options{
+		Static: static, TrustedOrigins: s.opts.TrustedOrigins, Logger: s.opts.Logger, ErrorPage: s.errorPage,
+		Messages: s.views[web.German].messages,
+	})
 	if err != nil {
 		return nil, err
 	}

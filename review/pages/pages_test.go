@@ -153,7 +153,7 @@ func TestAPI(t *testing.T) {
 		{"POST", decisions, edit(0, "/total", "1,190"), 422, `"readings"`},
 		{"POST", decisions, edit(0, "/total", "-5"), 422, "cannot be negative"},
 		{"POST", decisions, edit(0, "/seller", ""), 422, "Pflichtfeld"},
-		{"POST", decisions, edit(0, "/lines/9/name", "x"), 422, "no item"},
+		{"POST", decisions, edit(0, "/lines/9/name", "x"), 422, "kein Eintrag"},
 		{"POST", decisions, edit(0, "/total", "1.190,50 €"), 200, `"total":1190.50`},
 		{"POST", decisions, edit(0, "/total", "12"), 409, "ada has decided"},
 		{"POST", decisions, `{"revision":1,"changes":[{"path":"","action":"accept"}]}`, 200, `"finished"`},
@@ -168,6 +168,38 @@ func TestAPI(t *testing.T) {
 	for _, path := range []string{"", "item?key=scan", "api/items", "api/item/page?key=scan&page=1", "api/labels"} {
 		status, _ := s.call(t, "GET", path, "", "Stranger", "yes")
 		assert.Equal(t, http.StatusUnauthorized, status, path)
+	}
+}
+
+func TestRefusalsAreGerman(t *testing.T) {
+	type order struct {
+		Code  string   `json:"code" jsonschema:"minLength=2,maxLength=4,pattern=^[A-Z%]+$"`
+		Count int      `json:"count" jsonschema:"minimum=1,maximum=99"`
+		Paid  string   `json:"paid" jsonschema:"enum=cash,enum=card"`
+		IBAN  string   `json:"iban" jsonschema:"format=iban"`
+		Mail  string   `json:"mail" jsonschema:"format=email"`
+		Tags  []string `json:"tags" jsonschema:"maxItems=1"`
+	}
+	const reply = `{"code":"AB","count":7,"paid":"cash","iban":"DE89370400440532013000","mail":"a@b.example","tags":[]}`
+	e, err := extract.New[order](assaytest.Reply(reply), &extract.Options{Lean: true})
+	require.NoError(t, err)
+	queue, err := review.New(memory.NewStore(), "orders", e, nil, nil)
+	require.NoError(t, err)
+	_, err = queue.Add(t.Context(), "a", &assay.Document{Text: text}, nil)
+	require.NoError(t, err)
+	handler, err := pages.New(queue.Desk, func(*http.Request) (string, error) { return "ada", nil }, nil)
+	require.NoError(t, err)
+	for _, c := range [][3]string{
+		{"code", `"A"`, "mindestens 2 Zeichen"}, {"code", `"ABCDE"`, "höchstens 4 Zeichen"},
+		{"code", `"ab"`, "Muster '^[A-Z%]+$'"}, {"code", `null`, "Pflichtfeld"},
+		{"count", `0`, "mindestens 1"}, {"count", `100`, "höchstens 99"}, {"paid", `"bar"`, "einer dieser Werte"},
+		{"iban", `"DE00370400440532013000"`, "Prüfziffern"}, {"mail", `"ada"`, "E-Mail-Adresse"},
+		{"tags", `["a","b"]`, "höchstens 1 Einträge"},
+	} {
+		body := fmt.Sprintf(`{"revision":0,"changes":[{"path":"/%s","action":"edit","value":%s}]}`, c[0], c[1])
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest("POST", "/api/item/decisions?key=a&lang=de", strings.NewReader(body)))
+		assert.Contains(t, w.Body.String(), c[2])
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 type view struct {
 	*web.Words
 	lang      string
+	messages  *web.Messages
 	templates map[string]*template.Template
 }
 
@@ -48,17 +49,24 @@ var reasons = map[extract.Reason]string{
 	review.ReasonAdded:          "New row",
 }
 
-func newView(lang string) (*view, error) {
-	var german map[string]string
-	file, err := files.ReadFile("templates/de.yaml")
+func readWords(name string) (words map[string]string, err error) {
+	file, err := files.ReadFile("templates/" + name + ".yaml")
 	if err == nil {
-		err = yaml.Unmarshal(file, &german)
+		err = yaml.Unmarshal(file, &words)
 	}
-	if err != nil {
+	return words, err
+}
+
+func newView(lang string) (*view, error) {
+	german, germanErr := readWords("de")
+	formats, err := readWords("errors")
+	if err = cmp.Or(germanErr, err); err != nil {
 		return nil, err
 	}
 	v := &view{Words: web.NewWords(lang, german), lang: lang, templates: map[string]*template.Template{}}
+	v.messages = web.NewMessages(formats)
 	funcs := template.FuncMap{
+		"message": v.message,
 		"reason":  v.reason,
 		"percent": func(share float64) string { return v.Text("%.1f%%", 100*share) },
 		"json": func(v any) (string, error) {
@@ -73,6 +81,8 @@ func newView(lang string) (*view, error) {
 	}
 	return v, nil
 }
+
+func (v *view) message(english string) string { return v.messages.In(v.lang, english) }
 
 func (v *view) reason(r extract.Reason) string { return v.Text(cmp.Or(reasons[r], string(r))) }
 

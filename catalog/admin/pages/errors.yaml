@@ -11,18 +11,7 @@ the value of %q is not JSON: der Wert von %q ist kein JSON
 '%.80q has more than %d parts between "|"': '%q hat mehr als %d Teile zwischen „|“'
 the check digits of %.80q are wrong: die Prüfziffern von %q stimmen nicht
 '%.80q does not have the country code and length of an IBAN': '%q hat nicht den Ländercode und die Länge einer IBAN'
-is required but missing: ist Pflicht, fehlt aber
-is not a property of the schema: ist hier nicht vorgesehen
-is not a valid email: ist keine gültige E-Mail-Adresse
-is not a valid uri: ist keine gültige Webadresse, wie https://uni.example/
-is not a valid %s: ist kein gültiger Wert der Art %s
-must be one of %s: 'muss einer dieser Werte sein: %s'
-does not match pattern %s: passt nicht zum Muster %s
-expected integer or null, but got number: muss eine ganze Zahl sein
-expected %s, but got %s: erwartet war %s, nicht %s
 no change of this source waits to be confirmed: keine Änderung dieser Quelle wartet auf Bestätigung
-the document does not state it: das Dokument macht dazu keine Angabe
-the confidence %g is below %g: die Konfidenz %s liegt unter %s
 
 # Sources and their lists
 'line %d: %w': 'Zeile %d: %w'

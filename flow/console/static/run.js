@@ -2,11 +2,11 @@
 // open block, such as an item of a loop, so its size does not grow with the run.
 import { failure } from "./failure.js";
 import { Graph } from "./graph.js";
-import { quoted, runPath, Signals } from "./signals.js";
+import { runPath, Signals } from "./signals.js";
 import { runPanel, standing, StepPanel } from "./step.js";
 import {
-  ask, badge, begin, button, call, complain, count, counted, href, lang, page, query, runBadge, statuses, subject, t,
-  tones, took, update, workflowPath,
+  ask, badge, begin, button, call, complain, count, counted, href, lang, page, query, quoted, runBadge, statuses,
+  subject, t, tones, took, update, workflowPath,
 } from "./ui.js";
 import { el, follow } from "./web.js";
 

@@ -1,7 +1,7 @@
 // The list of runs. Its filters are in the address.
 import {
-  amount, begin, button, call, complain, count, empty, href, labelled, moment, page, query, runBadge, select, statuses,
-  t, table, took, update, workflowPath,
+  amount, begin, button, call, complain, count, empty, href, labelled, moment, page, query, quoted, runBadge, select,
+  statuses, t, table, took, update, workflowPath,
 } from "./ui.js";
 import { el } from "./web.js";
 
@@ -19,6 +19,8 @@ const row = (run) => [
   el("a", { href: href(`runs/${run.id}`), class: "mono" }, run.key || run.id.slice(0, 10)),
   el("a", { href: href(workflowPath(run.workflow)) }, run.workflow), run.version ? String(run.version) : t("draft"),
   el("div", {}, runBadge(run), run.retried_by && el("span", { class: "muted small" }, ` ${t("retried")}`),
+    run.waits_for && el("span", { class: "muted small" },
+      ` ${run.idle ? t("for %s", quoted(run.waits_for)) : t("waiting for %s", quoted(run.waits_for))}`),
     run.status === "failed" && el("span", { class: "muted small", title: run.error?.message },
       ` ${t("at %s", run.failed_node)}`)),
   moment(run.started), took(run), run.usage && count(run.usage.input_tokens + run.usage.output_tokens),
@@ -48,7 +50,8 @@ begin(async () => {
   /** @type {(name: string, type: string) => HTMLElement} */
   const input = (name, type) =>
     el("input", { name, type, value: given.get(name), min: type === "number" && 1, placeholder: t("Any") });
-  const ends = ["running", "succeeded", "failed", "canceled"].map((status) => [status, statuses[status]]);
+  const ends = [["running", t("running or waiting")],
+    ...["succeeded", "failed", "canceled"].map((status) => [status, statuses[status]])];
   form.append(
     labelled(t("Workflow"), select("workflow", [any, ...items.map(({ name }) => [name])], given.get("workflow"))),
     labelled(t("Status"), select("status", [any, ...ends], given.get("status"))),

@@ -1,6 +1,6 @@
 // What a run waits for, the signals that no node has taken, and the dialog that sends one.
 import { field, valueOf } from "./form.js";
-import { ask, button, call, labelled, moment, query, randomKey, subject, t, update } from "./ui.js";
+import { ask, button, call, labelled, moment, query, quoted, randomKey, subject, t, update } from "./ui.js";
 import { el, toast } from "./web.js";
 
 /** @import { Schemas } from "./ui.js" */
@@ -85,6 +85,3 @@ export class Signals {
     });
   }
 }
-
-/** @param {string[]} names */
-export const quoted = (names) => names.map((name) => t("“%s”", name)).join(", ");

@@ -1,10 +1,10 @@
 // The side panel of a run's view: what one step, or the whole run, took and gave.
 import { conversation } from "./audit.js";
 import { failure } from "./failure.js";
-import { quoted, runPath } from "./signals.js";
+import { runPath } from "./signals.js";
 import {
-  amount, ask, badge, button, call, count, counted, labelled, moment, pretty, query, statusBadge, statuses, t, took,
-  update,
+  amount, ask, badge, button, call, count, counted, labelled, moment, pretty, query, quoted, statusBadge, statuses, t,
+  took, update,
 } from "./ui.js";
 import { el } from "./web.js";
 

@@ -203,11 +203,15 @@ export const statuses = {
 export const statusBadge = (status) => badge(statuses[status], tones[status]);
 
 /**
- * A run that has passed over failed items is no plain success.
+ * A run that has passed over failed items is no plain success, and one that only waits is not running.
  * @param {Schemas["Run"]} run
  */
-export const runBadge = ({ status, failed_items: failed }) => (failed && status === "succeeded"
-  ? badge(counted(failed, "ended, %s item failed", "ended, %s items failed"), "warn") : statusBadge(status));
+export const runBadge = ({ status, failed_items: failed, idle }) => (failed && status === "succeeded"
+  ? badge(counted(failed, "ended, %s item failed", "ended, %s items failed"), "warn")
+  : statusBadge(idle ? "waiting" : status));
+
+/** @param {string[]} names */
+export const quoted = (names) => names.map((name) => t("“%s”", name)).join(", ");
 
 /** @param {number} n */
 export const count = (n) => n.toLocaleString(lang);

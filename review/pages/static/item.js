@@ -51,7 +51,7 @@ function paint(field) {
     draft?.held && say("bad", `${words.theirs} ${field.text || words.none} (${field.decided ?? "–"})`),
     !error && isOpen(field) && say("warn", field.open ?? ""),
     field.decided && !draft && el("span", { class: "more" }, `${words.decided} ${field.decided}`),
-    field.open && field.detail && el("span", { class: "more", lang: "en" }, field.detail),
+    field.open && field.detail && el("span", { class: "more" }, field.detail),
     field.quote && el("span", { class: "sr-only" }, `${words.quote} ${field.quote}`),
     field.path === current && !ended && !isGroup(field) && el("span", { class: "row more" },
       ...rivalsOf(field.path).map((rival, i) => button("rival", rival.text, `F${i + 1}`, i)),

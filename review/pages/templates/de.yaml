@@ -89,13 +89,3 @@ Not yet saved: Noch nicht gespeichert
 "This was changed meanwhile. Enter saves yours, and Esc keeps:": "Dies wurde inzwischen geändert. Enter speichert Ihren Wert, Esc behält:"
 "Somebody has removed the row in which you typed:": "Jemand hat die Zeile mit Ihrer Eingabe entfernt:"
 "The document says:": "Im Dokument steht:"
-
-is no number; type it like 1,234.50: ist keine Zahl; schreiben Sie etwa 1.234,50
-is no whole number: ist keine ganze Zahl
-is no date; type it like 31/12/2031: ist kein Datum; schreiben Sie etwa 31.12.2031
-is neither yes nor no: ist weder Ja noch Nein
-is not JSON: ist kein JSON
-can be read in two ways; choose one: hat zwei Lesarten; wählen Sie eine
-is required but missing: ist ein Pflichtfeld und fehlt
-"is required: give it a value, or reject the document": "ist ein Pflichtfeld: Geben Sie einen Wert an oder lehnen Sie das Dokument ab"
-has the wrong length or check digits; look for a typing error: hat eine falsche Länge oder falsche Prüfziffern; suchen Sie nach einem Tippfehler
