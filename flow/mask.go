@@ -23,7 +23,11 @@ func (t *turn) hide(secret string) {
 	trimmed := strings.TrimSpace(secret) // HTTP trims headers.
 	unescaped, _ := url.PathUnescape(trimmed)
 	asQuery, _ := url.QueryUnescape(trimmed)
-	plain := []string{secret, trimmed, unescaped, asQuery}
+	var asLatin1 []rune // Many servers read a header so.
+	for _, b := range []byte(trimmed) {
+		asLatin1 = append(asLatin1, rune(b))
+	}
+	plain := []string{secret, trimmed, unescaped, asQuery, string(asLatin1)}
 	slices.Sort(plain)
 	for _, s := range slices.Compact(plain) {
 		t.secrets = append(t.secrets, spellings(s)...)
@@ -64,7 +68,7 @@ func spellings(s string) []string {
 	}
 	for _, escaped := range []string{
 		url.QueryEscape(s), strings.ReplaceAll(url.QueryEscape(s), "+", "%20"), strings.ReplaceAll(s, " ", "%20"),
-		url.PathEscape(s), (&url.URL{Path: s}).EscapedPath(), url.User(s).String(),
+		url.PathEscape(s), (&url.URL{Path: s}).EscapedPath(), url.User(s).String(), escapeTyped(s),
 	} {
 		all = append(all, escaped, percentEscape.ReplaceAllStringFunc(escaped, strings.ToLower))
 	}

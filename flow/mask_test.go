@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/assaytest"
@@ -24,7 +25,8 @@ func TestASecretIsMaskedAsItIsSent(t *testing.T) {
 		if r.Method == http.MethodPut {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		_ = json.NewEncoder(w).Encode([]any{r.RequestURI, r.URL.Path, r.URL.Query(), r.Header})
+		asLatin1, _ := charmap.ISO8859_1.NewDecoder().String(r.Header.Get("X-Key"))
+		_ = json.NewEncoder(w).Encode([]any{r.RequestURI, r.URL.Path, r.URL.Query(), r.Header, asLatin1})
 	}))
 	defer echo.Close()
 	tenant := newTenant(t, &flow.Options{AllowPrivate: true})
@@ -50,6 +52,17 @@ nodes: [{id: a, type: http, input: {method: %s, %s}}]}`, method, strings.Replace
 			}
 		}
 	}
+}
+
+func TestAQueryMayHoldSpacesAndUmlauts(t *testing.T) {
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.URL.RawQuery)
+	}))
+	defer echo.Close()
+	run := once(t, newTenant(t, &flow.Options{AllowPrivate: true}),
+		`{name: find, nodes: [{id: a, type: http, input: {url: "`+echo.URL+`?a=%2B+&q=${input}"}}]}`, "Möwe GmbH")
+	assert.Contains(t, string(run.Output), "q=M%C3%B6we%20GmbH")
+	assert.Contains(t, string(run.Output), "a=%2B+")
 }
 
 func TestARefusalKeepsItsBody(t *testing.T) {

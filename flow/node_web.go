@@ -140,7 +140,7 @@ func (in httpInput) request(ctx context.Context) (*http.Request, error) {
 			query.Set(name, template.Text(v))
 		}
 	}
-	req.URL.RawQuery = strings.Trim(req.URL.RawQuery+"&"+query.Encode(), "&")
+	req.URL.RawQuery = strings.Trim(escapeTyped(req.URL.RawQuery)+"&"+query.Encode(), "&")
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
 	}
@@ -156,6 +156,20 @@ func (in httpInput) request(ctx context.Context) (*http.Request, error) {
 		}
 	}
 	return req, nil
+}
+
+// escapeTyped escapes the spaces and non-ASCII letters in a query, as a browser does. net/http
+// would send them as they are, which is no valid request.
+func escapeTyped(query string) string {
+	var escaped []byte
+	for _, b := range []byte(query) {
+		if b == ' ' || b >= utf8.RuneSelf {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped)
 }
 
 // maxAnswerBytes is how much of a refusal's body is kept.

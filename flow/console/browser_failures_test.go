@@ -192,5 +192,6 @@ func TestAFailureTellsItsCause(t *testing.T) {
 		p.Wait(`.failure[data-kind="auth"]`, "Have the model's key corrected")
 		p.Wait("#retry", "")
 	}
+	p.Wait(".failure:has(time)", "Calls are paused")
 	p.Shot("run-wrong-key")
 }

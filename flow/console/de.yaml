@@ -89,9 +89,9 @@ pages:
   '%s warning': '%s Warnung'
   '%s warnings': '%s Warnungen'
   Problems and warnings: Probleme und Warnungen
-  Undo: Zurück
+  Undo: Rückgängig
   Ctrl+Z: Strg+Z
-  Redo: Vor
+  Redo: Wiederholen
   Ctrl+Shift+Z: Strg+Umschalt+Z
   Try: Testen
   Review and publish: Veröffentlichen…
@@ -264,6 +264,11 @@ pages:
     Ein zweiter Start mit diesem Schlüssel liefert den ersten Lauf. Im A/B-Test bestimmt er die Version.
   retried: wiederholt
   for %s: auf %s
+  Calls are paused, so a retry can succeed only after: Die Aufrufe sind ausgesetzt; eine Wiederholung gelingt erst nach dem
+  '%s of its runs succeeded, and no other version has any to compare.':
+    '%s ihrer Läufe waren erfolgreich, und keine andere Version hat Läufe zum Vergleich.'
+  Several nodes wait, and only one takes a signal. To choose it, open that node and send the signal there.:
+    Mehrere Knoten warten, und nur einer nimmt ein Signal an. Um ihn zu wählen, öffnen Sie ihn und senden es dort.
   running or waiting: läuft oder wartet
   at %s: bei %s
   Status: Status
@@ -507,6 +512,14 @@ errors:
 
   # Values
   must be %w: muss %w sein
+  must be 1 to 64 letters, digits, "_", "-" and ".", and not start with %s:
+    darf nur 1 bis 64 Buchstaben, Ziffern, „_“, „-“ und „.“ enthalten, keine Leerzeichen, und nicht mit „%s“ beginnen
+  a secret's name must be %s:
+    der Name eines Geheimnisses darf nur Buchstaben, Ziffern und „_“ enthalten und nicht mit einer Ziffer beginnen
+  the run has no failed items: der Lauf hat keine fehlgeschlagenen Elemente
+  the workflow %s has no experiment: für den Workflow %s läuft kein A/B-Test
+  the response is over the limit of %d bytes: die Antwort ist größer als %d Bytes
+  an expression that reads a secret has failed: ein Ausdruck, der ein Geheimnis liest, ist fehlgeschlagen
   must be 1 to 64 letters, digits, "_", "-" and ".":
     darf nur 1 bis 64 Buchstaben, Ziffern, „_“, „-“ und „.“ enthalten, keine Leerzeichen
   must be 1 to 64 letters, digits and "_", and start with no digit:

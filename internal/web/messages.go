@@ -95,6 +95,8 @@ func (m *Messages) fill(f format, args []string) string {
 			return v
 		case f.verbs[i] == 'w':
 			return m.In(German, args[i])
+		case f.verbs[i] == 'g':
+			return strings.Replace(args[i], ".", ",", 1)
 		}
 		return args[i]
 	})

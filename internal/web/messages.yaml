@@ -7,6 +7,7 @@ the member %q cannot be a JSON %s: '%q kann kein JSON-Wert der Art %s sein'
 the server failed; its log has the reason: Fehler im Server; der Grund steht in seinem Protokoll
 the store or a model is not available; try again: der Speicher oder ein Modell ist nicht erreichbar; versuchen Sie es erneut
 a page of another origin may not change anything here: eine fremde Seite darf hier nichts ändern
+no tier answered: kein Modell hat geantwortet
 
 # How a value fails its schema
 is required but missing: ist ein Pflichtfeld und fehlt

@@ -59,7 +59,7 @@ func TestEverySentenceHasItsGerman(t *testing.T) {
 		sentences = append(sentences, name)
 	}
 	for _, hint := range hints {
-		sentences = append(sentences, hint)
+		assert.NotEqual(t, hint, v.message(hint))
 	}
 	for _, sentence := range sentences {
 		if sentence != "Text" && sentence != "%d" {

@@ -51,6 +51,7 @@
 "Current": "Aktuell"
 "Dashboard": "Übersicht"
 "Dead letters waiting: %d": "Offene Fehlschläge: %d"
+"Profiles that their site no longer bears out: %d": "Profile, die ihre Website nicht mehr bestätigt: %d"
 "Dead letters": "Fehlschläge"
 "Decided by": "Entschieden von"
 "Default": "Standard"

@@ -129,6 +129,9 @@ the entity has changed since it was read: die Entität wurde inzwischen geänder
 'the quota of the model %s is used up: raise it, and try again%s': 'das Kontingent des Modells %s ist verbraucht: Erhöhen Sie es, und versuchen Sie es erneut%s'
 'the vendor does not serve the model %s: name another, and try again%s': 'der Anbieter kennt das Modell %s nicht: Nennen Sie ein anderes, und versuchen Sie es erneut%s'
 the model %s keeps failing (%s), and is tried again shortly%s: das Modell %s schlägt wiederholt fehl (%s) und wird in Kürze erneut versucht%s
+'%d of %d attempts failed': '%d von %d Aufrufen sind fehlgeschlagen'
+'%d of %d attempts took longer than %s': '%d von %d Aufrufen dauerten länger als %s'
+'%d of %d calls ended degraded or parked': '%d von %d Anfragen hat nur ein Ersatz beantwortet, oder sie warten noch'
 only a fallback has read the changed pages: nur ein Ersatzmodell hat die geänderten Seiten gelesen
 
 # Websites
@@ -140,6 +143,10 @@ the host's name could not be looked up: der Servername ließ sich nicht auflöse
 the request broke off: die Verbindung ist abgebrochen
 '%w (this was for robots.txt, which is asked before any page)': '%w (beim Abruf der robots.txt, die vor jeder Seite gelesen wird)'
 HTTP 404 Not Found: die Seite gibt es nicht (HTTP 404)
+HTTP 403 Forbidden: die Website verweigert den Abruf (HTTP 403)
+HTTP 410 Gone: die Seite gibt es nicht mehr (HTTP 410)
+HTTP 429 Too Many Requests: die Website nimmt gerade keine weiteren Abrufe an (HTTP 429)
+HTTP 5%d %s: die Website ist gestört (HTTP 5%d); versuchen Sie es später erneut
 robots.txt disallows it: die robots.txt der Website verbietet den Abruf
 a wall stands in place of the page: statt der Seite erscheint eine Sperre
 only scripts (JavaScript) can fill this page: nur Skripte (JavaScript) können diese Seite füllen

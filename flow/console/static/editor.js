@@ -6,7 +6,7 @@ import { workflowPanel } from "./overview.js";
 import { publish, unsavedNotice } from "./publish.js";
 import { startCurrent, startRun } from "./start.js";
 import {
-  badge, begin, button, call, complain, counted, href, page, subject, t, update, workflowHeading, workflowPath,
+  badge, begin, bringUp, button, call, complain, counted, href, page, subject, t, update, workflowHeading, workflowPath,
 } from "./ui.js";
 import { Unsaved } from "./unsaved.js";
 import { el, isObject } from "./web.js";
@@ -181,7 +181,7 @@ function draw() {
     edge: (edge) => (edgeKey(edge) === edgeKey(chosen.edge) ? "chosen" : ""),
     port: (from, on) => (next?.from === from && next.on === on ? "armed"
       : used({ from, on }) || from === chosen.node?.id ? "" : "unused"),
-    onNode: (id) => (armed ? finishConnection(id) : choose({ node: { id } })),
+    onNode: (id) => (armed ? finishConnection(id) : (choose({ node: { id } }), bringUp(side))),
     onEdge: (edge) => choose({ edge }),
     onPort(from, on) {
       armed = armed?.from === from && armed.on === on ? undefined : { from, on };

@@ -64,6 +64,10 @@ export function drawbacks({ arms, leaders }, version) {
       t("%s is clearly worse: %s, against %s for version %s.", ...figures))];
     return top ? [notice("warn", t("%s is worse so far: %s, against %s for version %s.", ...figures))] : [];
   });
+  if (own.success.n && own.success.value < 1 && arms.every((arm) => arm === own || !arm.success.n)) {
+    found.push(notice("warn",
+      t("%s of its runs succeeded, and no other version has any to compare.", percent(own.success.value))));
+  }
   if (partial(own)) found.push(notice("warn", t("Its successes include %s.", partial(own))));
   if (!Object.values(leaders).includes(version)) found.push(notice("warn",
     t("It does not clearly lead in any measure.")));

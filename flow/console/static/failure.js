@@ -1,5 +1,5 @@
 // Shows why a run or a step failed: what to do about it, and the error as it was recorded.
-import { t } from "./ui.js";
+import { moment, t } from "./ui.js";
 import { el } from "./web.js";
 
 /** @import { Child, Schemas } from "./ui.js" */
@@ -33,8 +33,22 @@ const cause = ({ kind, message }) =>
   (kind === "unavailable" && message.split(": ").find((part) => part !== kind && Object.hasOwn(advice, part))) || kind;
 
 /**
+ * Says until when an open breaker refuses calls, even if their cause has been mended.
  * @param {Schemas["Failure"]} error
+ * @param {string} [ended]
+ */
+function pause({ kind, retry_after_ns: wait }, ended) {
+  if (kind !== "unavailable" || !wait || !ended) return [];
+  const until = new Date(Date.parse(ended) + wait / 1e6).toISOString();
+  return [` ${t("Calls are paused, so a retry can succeed only after")} `, moment(until), "."];
+}
+
+/**
+ * @param {Schemas["Failure"]} error
+ * @param {string | undefined} ended when it happened
  * @param {...Child} lead
  */
-export const failure = (error, ...lead) => el("div", { class: "notice bad failure", "data-kind": cause(error) },
-  ...lead, advice[cause(error)], el("small", {}, el("b", {}, error.kind), ` ${error.message}`));
+export const failure = (error, ended, ...lead) =>
+  el("div", { class: "notice bad failure", "data-kind": cause(error) },
+    ...lead, advice[cause(error)], ...pause(error, ended),
+    el("small", {}, el("b", {}, error.kind), ` ${error.message}`));

@@ -299,7 +299,9 @@ export function showNotes(form, notes) {
     node.dataset.note = key;
     if (rest) node.prepend(`${rest}: `);
     if (!nearest) node.classList.add("notice");
-    if (nearest) nearest.append(node);
+    const legend = nearest?.querySelector(":scope > legend"); // At a group's end it would seem to mean the last field.
+    if (legend) legend.after(node);
+    else if (nearest) nearest.append(node);
     else form.prepend(node);
     nearest?.closest("details")?.setAttribute("open", "");
   }

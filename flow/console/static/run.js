@@ -5,8 +5,8 @@ import { Graph } from "./graph.js";
 import { runPath, Signals } from "./signals.js";
 import { runPanel, standing, StepPanel } from "./step.js";
 import {
-  ask, badge, begin, button, call, complain, count, counted, href, lang, page, query, quoted, runBadge, statuses,
-  subject, t, tones, took, update, workflowPath,
+  ask, badge, begin, bringUp, button, call, complain, count, counted, href, lang, page, query, quoted, runBadge,
+  statuses, subject, t, tones, took, update, workflowPath,
 } from "./ui.js";
 import { el, follow } from "./web.js";
 
@@ -117,7 +117,7 @@ function drawBar() {
       failed && button(t("Retry from the failed node"), retry, { class: "primary", id: "retry" }),
       live || failed ? button(t("Cancel the run"), cancel, { class: "danger", id: "cancel" })
         : button(t("Delete"), remove, { class: "danger", id: "delete" }))),
-  failed && run.error && failure(run.error, t("Failed at "),
+  failed && run.error && failure(run.error, run.ended, t("Failed at "),
     button(failedNode, () => choose(failedNode), { class: "link" }), ". "),
   itemsNotice(run));
 }
@@ -188,7 +188,7 @@ async function drawGraph() {
       : blueprint.edges?.some((edge) => edge.from === id && (edge.on ?? "") === port) ? "" : "absent"),
     frame: (id, port) => blockOf(id, port)?.id.split("/").at(-1)?.replace(/^\d+$/, t("item %s", "$&"))
       ?? (closed(id, port) ? t("collapsed") : ""),
-    onNode: (id) => choose((steps.get(id) ?? owner(id))?.id ?? ""),
+    onNode: (id) => choose((steps.get(id) ?? owner(id))?.id ?? "").then(() => bringUp(side)),
   });
   if (drawn !== root) graph.fit(0.7);
   if (moved) graph.reveal(chosen.split("/").at(isBlock(chosen) ? -2 : -1) ?? "");

@@ -75,6 +75,8 @@ export class Signals {
     return ask(node ? t("Send a signal to %s", node) : t("Send a signal"), [
       labelled(t("Name"), name), el("datalist", { id: "awaited" }, ...awaited.map((value) => el("option", { value }))),
       warning, data.element,
+      !node && this.waiting.length > 1 && el("p", { class: "notice info" },
+        t("Several nodes wait, and only one takes a signal. To choose it, open that node and send the signal there.")),
     ], {
       [t("Send")]: async () => {
         await call("POST", `${runPath}/signals`, { id, node, name: name.value.trim(), data: valueOf(data) });

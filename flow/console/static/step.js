@@ -157,7 +157,7 @@ export class StepPanel {
         status === "running" && waits ? t("open") : statuses[standing(status, run)]));
     update(this.element,
       el("div", { class: "head" }, el("h2", {}, id), statusBadge(standing(step.status, run))),
-      el("div", { class: "stack" }, step.error && failure(step.error),
+      el("div", { class: "stack" }, step.error && failure(step.error, step.ended),
         awaits && button(t("Send it a signal"), () => this.signals.ask(awaits, id),
           { class: "primary", id: "signal-node" })),
       facts({

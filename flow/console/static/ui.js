@@ -155,8 +155,9 @@ export function ask(title, content, actions = {}) {
     form.ariaBusy = null;
   };
   document.body.appendChild(dialog).append(form);
-  // A key that was meant for the page must not press the main button.
-  heading.autofocus = !form.querySelector("input, textarea, select");
+  // Without a field the heading takes the focus, so that a key meant for the page presses no button.
+  const first = form.querySelector(":is(input, textarea, select):not([readonly], :disabled)") ?? heading;
+  first.setAttribute("autofocus", "");
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
@@ -281,6 +282,9 @@ export function workflowHeading(current, ...badges) {
   return el("div", { class: "row" }, el("h1", {}, subject),
     el("nav", { class: "views", "aria-label": t("Views of the workflow") }, ...views), ...badges);
 }
+
+/** @param {HTMLElement} panel which on a phone stands below the graph, out of sight */
+export const bringUp = (panel) => matchMedia("(width < 60rem)").matches && panel.scrollIntoView({ block: "start" });
 
 /** Returns a key that makes it safe to repeat a request. */
 export const randomKey = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");

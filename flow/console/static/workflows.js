@@ -49,11 +49,12 @@ const list = (items) => el("div", { class: "card flush" }, items.length
 async function load() {
   /** @type {Schemas["Workflows"]} */
   const { items } = await call("GET", "workflows"), archived = items.filter((workflow) => workflow.archived);
+  const active = items.filter((workflow) => !workflow.archived);
   page.replaceChildren(
     el("div", { class: "head" }, el("h1", {}, t("Workflows")), el("div", { class: "row" },
       button(t("Import"), askFile, { id: "import" }),
         button(t("New workflow"), askName, { class: "primary", id: "new" }))),
-    list(items.filter((workflow) => !workflow.archived)),
+    el("div", { hidden: archived.length > 0 && !active.length }, list(active)),
     el("details", { id: "archived", hidden: !archived.length }, el("summary", {}, t("Archived (%s)", archived.length)),
       list(archived)));
 }
