@@ -65,6 +65,8 @@ type former struct {
 	open     map[string]extract.Reason
 	decided  map[string]review.Change
 	mentions func() *mention.Text
+	// quoted tells for each byte of the document whether it lies in a field's quote.
+	quoted func() []bool
 }
 
 func (v *view) item(c review.Case) (item, error) {
@@ -74,6 +76,15 @@ func (v *view) item(c review.Case) (item, error) {
 	}
 	f := former{view: v, Case: c, open: map[string]extract.Reason{}, decided: c.Decided()}
 	f.mentions = sync.OnceValue(func() *mention.Text { return mention.Read(c.Document.Text, mention.Locale{}) })
+	f.quoted = sync.OnceValue(func() []bool {
+		quoted := make([]bool, len(c.Document.Text))
+		for _, finding := range c.Findings {
+			for i := max(finding.Start, 0); i < min(finding.End, len(quoted)); i++ {
+				quoted[i] = true
+			}
+		}
+		return quoted
+	})
 	for _, doubt := range c.Open {
 		f.open[doubt.Path] = doubt.Reason
 	}
@@ -191,10 +202,18 @@ func (f *former) rivals(own field, finding extract.Finding) (rivals []rival) {
 	}
 	mentions := slices.Clone(f.mentions().Mentions(kinds[own.Type]))
 	distance := func(m mention.Mention) int {
-		if finding.End == 0 && m.Currency == "" { // With no place to be near to, amounts come first.
-			return len(f.Document.Text) + m.Start
+		if finding.End > 0 {
+			return max(m.Start-finding.End, finding.Start-m.End)
 		}
-		return max(m.Start-finding.End, finding.Start-m.End)
+		// With no place to be near to, amounts come first, and of them those that no other field holds.
+		rank := 0
+		if m.Currency == "" {
+			rank += 2
+		}
+		if f.quoted()[m.Start] {
+			rank++
+		}
+		return rank*len(f.Document.Text) + m.Start
 	}
 	slices.SortStableFunc(mentions, func(a, b mention.Mention) int { return distance(a) - distance(b) })
 	for _, m := range mentions {

@@ -252,8 +252,8 @@ func TestInTheBrowser(t *testing.T) {
 	at("/total")
 	saved()
 	b.Shot("review-text")
-	b.Wait(".about button", "1190,50F3")
-	key("F3", "F3", false)
+	b.Wait(".about button", "1190,50F1")
+	key("F1", "F1", false)
 	b.Wait("h1", "scan")
 	assert.JSONEq(t, `{"seller":"Seilerei Möwenort","date":"2031-04-09","order_number":null,"paid":null,"total":1190.5,"lines":[
 		{"name":"Tauwerk","amount":1000},{"name":"Fracht","amount":190.5},{"name":"Teer","amount":0.5}]}`,

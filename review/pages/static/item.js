@@ -151,7 +151,8 @@ async function send(change) {
     const placed = problems.filter((p) => p.path !== "" && fields.has(p.path));
     errors.clear();
     for (const p of placed) errors.set(p.path, { message: p.message, readings: failure.problem.readings });
-    if (placed.length) showError(notice, `${words.unsaved}: ${placed.map((p) => `${fields.get(p.path)?.label} ${p.message}`).join("; ")}`);
+    const said = problems.map((p) => `${(p.path && fields.get(p.path)?.label) ?? p.path} ${p.message}`.trim());
+    if (said.length) showError(notice, `${words.unsaved}: ${said.join("; ")}`);
     paintAll();
     callBack(placed[0]?.path);
   }
@@ -187,7 +188,7 @@ function type(text, copied) {
   if (!field || isGroup(field) || item.state !== "waiting") return;
   if (text === field.text) drafts.delete(current);
   else drafts.set(current, { action: "edit", text, copied, held: drafts.get(current)?.held });
-  errors.delete(current);
+  if (errors.delete(current) && !errors.size) showError(notice, "");
   paintAll();
 }
 
