@@ -67,7 +67,8 @@ func (s *server) latestChanges(ctx context.Context, subject string, limit int) (
 			}
 			v.About = cmp.Or(of.Title, c.Subject)
 		case kind == "prompt":
-			v.About, v.Href, v.Detail = c.Subject, "prompts/"+url.PathEscape(c.Subject), "v"+firstNumber.FindString(c.Detail)
+			v.About, v.Href, v.Detail =
+				c.Subject, "prompts/"+url.PathEscape(c.Subject), "v"+firstNumber.FindString(c.Detail)
 		case kind == "entity":
 			e, lookErr := s.cat.Registry().Get(ctx, c.Subject)
 			if err = lookErr; err == nil {

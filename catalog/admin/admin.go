@@ -56,7 +56,9 @@ type server struct {
 // and names the user, who is recorded with each change. An error or an empty user
 // gives status 401, and an [assay.Temporary] error 503. Whoever it admits may see
 // and change everything.
-func New(cat *catalog.Catalog, authenticate func(r *http.Request) (user string, err error), opts *Options) (http.Handler, error) {
+func New(
+	cat *catalog.Catalog, authenticate func(r *http.Request) (user string, err error), opts *Options,
+) (http.Handler, error) {
 	s := &server{cat: cat, views: map[string]*view{}}
 	if opts != nil {
 		s.opts = *opts

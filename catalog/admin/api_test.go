@@ -55,7 +55,10 @@ func TestAdminAPI(t *testing.T) {
 	for _, part := range []struct {
 		name string
 		run  func(*testing.T, *fixture, client)
-	}{{"reviews", testReviews}, {"prompts", testPrompts}, {"categories", testCategories}, {"entities", testEntities}, {"dead letters", testDeadLetters}, {"sources", testSources}} {
+	}{
+		{"reviews", testReviews}, {"prompts", testPrompts}, {"categories", testCategories},
+		{"entities", testEntities}, {"dead letters", testDeadLetters}, {"sources", testSources},
+	} {
 		t.Run(part.name, func(t *testing.T) { part.run(t, f, client{t, c.h}) })
 	}
 
@@ -68,8 +71,10 @@ func TestAdminAPI(t *testing.T) {
 		}
 	}
 	assert.Subset(t, actions, []string{
-		"source.add", "source.import", "source.delete", "category.save", "category.delete", "prompt.save", "field.accept", "field.edit",
-		"field.link", "run.start", "site.publish", "entity.add", "entity.save", "entity.merge", "entity.import", "entity.delete",
+		"source.add", "source.import", "source.delete", "category.save", "category.delete",
+		"prompt.save", "field.accept", "field.edit",
+		"field.link", "run.start", "site.publish", "entity.add", "entity.save",
+		"entity.merge", "entity.import", "entity.delete",
 		"letter.replay", "letter.discard",
 	})
 	assert.Empty(t, spec.Untried())
@@ -83,7 +88,9 @@ func testReviews(t *testing.T, f *fixture, c client) {
 	require.Equal(t, []string{"laufzeit", "leitung"}, []string{term.Field, lead.Field})
 
 	fields := "POST /api/sources/" + f.id("/tutor") + "/fields/"
-	edited := call[catalog.Extraction](c, fields+"leitung/decision", object{"action": "edit", "text": "Dr. Bo Muster", "revision": lead.Revision})
+	edited := call[catalog.Extraction](c, fields+"leitung/decision", object{
+		"action": "edit", "text": "Dr. Bo Muster", "revision": lead.Revision,
+	})
 	assert.JSONEq(t, `"Dr. Bo Muster"`, string(edited.Value))
 	assert.Equal(t, "ada", edited.Decision.By)
 	c.expect(409, fields+"leitung/decision", object{"action": "reject", "revision": lead.Revision}, "User", "bo")
@@ -97,16 +104,20 @@ func testReviews(t *testing.T, f *fixture, c client) {
 
 	name := call[list[catalog.EntityReview]](c, "GET /api/entity-reviews", nil).Items[0]
 	for status, body := range map[int]object{
-		409: {"text": name.Link.Text, "revision": "old"}, 404: {"text": "Another", "revision": name.Extraction.Revision},
+		409: {"text": name.Link.Text, "revision": "old"},
+		404: {"text": "Another", "revision": name.Extraction.Revision},
 		400: {"text": name.Link.Text, "revision": name.Extraction.Revision, "entity": "hn-1"},
 	} {
 		body["add"] = object{"name": "Waise"}
 		c.expect(status, fields+"hochschule/link", body)
 	}
 	assert.Empty(t, call[list[object]](c, "GET /api/entities?q=waise", nil).Items, "a refused link adds no entity")
-	reach := call[catalog.Reach](c, "GET"+strings.TrimPrefix(fields, "POST")+"hochschule/link?text=Hochschule+Neustadt", nil)
+	reach := call[catalog.Reach](c,
+		"GET"+strings.TrimPrefix(fields, "POST")+"hochschule/link?text=Hochschule+Neustadt", nil)
 	assert.Len(t, reach.Owners, 2)
-	linked := call[catalog.Extraction](c, fields+"hochschule/link", object{"text": name.Link.Text, "entity": "hn-2", "revision": name.Extraction.Revision})
+	linked := call[catalog.Extraction](c, fields+"hochschule/link", object{
+		"text": name.Link.Text, "entity": "hn-2", "revision": name.Extraction.Revision,
+	})
 	assert.Equal(t, "hn-2", linked.Links[0].ID)
 	assert.JSONEq(t, `{"items": []}`, c.expect(200, "GET /api/entity-reviews", nil))
 }
@@ -126,10 +137,12 @@ func testPrompts(t *testing.T, f *fixture, c client) {
 
 	c.expect(200, "PUT"+prompt, draft)
 	c.expect(409, "PUT"+prompt, object{"version": 1, "extract": "Another edit of the first version."})
-	assert.Contains(t, call[list[catalog.DiffLine]](c, "GET"+prompt+"/diff?from=1&to=2", nil).Items, catalog.DiffLine{Part: "extract", Op: "+", Text: `The line "Laufzeit".`})
+	assert.Contains(t, call[list[catalog.DiffLine]](c, "GET"+prompt+"/diff?from=1&to=2", nil).Items,
+		catalog.DiffLine{Part: "extract", Op: "+", Text: `The line "Laufzeit".`})
 	c.expect(404, "GET"+prompt+"/diff?from=1&to=9", nil)
 	c.expect(409, "POST"+prompt+"/rollback", object{"to": 1, "current": 1})
-	assert.Equal(t, `The line "Leitung".`, call[catalog.Prompt](c, "POST"+prompt+"/rollback", object{"to": 1, "current": 2}).Extract)
+	assert.Equal(t, `The line "Leitung".`,
+		call[catalog.Prompt](c, "POST"+prompt+"/rollback", object{"to": 1, "current": 2}).Extract)
 	assert.Len(t, call[list[catalog.Prompt]](c, "GET"+prompt+"/versions", nil).Items, 3)
 }
 
@@ -139,7 +152,9 @@ func testCategories(t *testing.T, f *fixture, c client) {
 	c.expect(409, "POST /api/categories", added)
 	address := " /api/categories/" + added.Name
 
-	shared := call[catalog.Category](c, "PUT"+address+"/fields/"+added.Fields[0].Name+"/prompt", object{"prompt": "projekt.name", "revision": added.Revision})
+	shared := call[catalog.Category](c, "PUT"+address+"/fields/"+added.Fields[0].Name+"/prompt", object{
+		"prompt": "projekt.name", "revision": added.Revision,
+	})
 	assert.Equal(t, `The line "Projekt".`, shared.Fields[0].Extract)
 	prompt := call[catalog.Prompt](c, "GET /api/prompts/projekt.name", nil)
 	assert.Equal(t, 1, prompt.Version, "sharing leaves the prompt as it is")
@@ -154,7 +169,8 @@ func testCategories(t *testing.T, f *fixture, c client) {
 	file := c.expect(200, "GET"+address+"/file", nil)
 	c.expect(409, "POST /api/import/categories", file)
 	c.expect(400, "POST /api/import/categories", "fields: [")
-	imported := call[catalog.Category](c, "POST /api/import/categories?replace=true", strings.Replace(file, "Zebrastreifen", "Neu", 1))
+	imported := call[catalog.Category](c, "POST /api/import/categories?replace=true",
+		strings.Replace(file, "Zebrastreifen", "Neu", 1))
 	assert.Equal(t, "Neu", imported.Title)
 	c.expect(409, "DELETE"+address+"?revision="+url.QueryEscape(added.Revision), nil)
 	c.expect(204, "DELETE"+address+"?revision="+url.QueryEscape(imported.Revision), nil)
@@ -168,13 +184,15 @@ func testCategories(t *testing.T, f *fixture, c client) {
 
 	spent := call[catalog.Status](c, "GET /api/status", nil).Today
 	draft.Template = "Bis: {laufzeit}"
-	assert.Equal(t, "<h1>Lernraum KI</h1>\n<p>Bis: 2025 bis 2028</p>\n", c.expect(200, "POST /api/categories/projekt/preview?source="+f.id("/lernraum"), draft))
+	assert.Equal(t, "<h1>Lernraum KI</h1>\n<p>Bis: 2025 bis 2028</p>\n",
+		c.expect(200, "POST /api/categories/projekt/preview?source="+f.id("/lernraum"), draft))
 	c.expect(400, "POST /api/categories/"+ready.Name+"/preview?source="+f.id("/lernraum"), ready)
 
 	const move = "PUT /api/categories/projekt/fields/ziel/position"
 	c.expect(400, move, object{"index": 5, "revision": draft.Revision})
 	moved := call[catalog.Category](c, move, object{"index": 0, "revision": draft.Revision})
-	assert.Equal(t, []string{"ziel", "name", "name", ""}, []string{moved.Fields[0].Name, moved.Fields[1].Name, moved.TitleField, moved.Template})
+	assert.Equal(t, []string{"ziel", "name", "name", ""},
+		[]string{moved.Fields[0].Name, moved.Fields[1].Name, moved.TitleField, moved.Template})
 	c.expect(409, move, object{"index": 1, "revision": draft.Revision})
 	assert.Zero(t, call[catalog.Estimate](c, "POST /api/estimate", object{}).Fields, "moving extracts nothing again")
 	assert.Equal(t, spent, call[catalog.Status](c, "GET /api/status", nil).Today)
@@ -190,10 +208,13 @@ func testEntities(t *testing.T, _ *fixture, c client) {
 	c.expect(409, "POST"+address+"/merge", object{"into": "hn-1", "version": e.Version})
 
 	twin := call[normalize.Entity](c, "POST /api/entities", object{"name": "Uni Musterstadt"})
-	merged := call[normalize.Entity](c, "POST /api/entities/"+twin.ID+"/merge", object{"into": e.ID, "version": twin.Version})
+	merged := call[normalize.Entity](c, "POST /api/entities/"+twin.ID+"/merge", object{
+		"into": e.ID, "version": twin.Version,
+	})
 	assert.Contains(t, merged.Variants, "Uni Musterstadt")
 
-	assert.Equal(t, 1, call[normalize.ImportReport](c, "POST /api/import/entities?type=place", "id;name\nmu;Müllheim\n").Added)
+	assert.Equal(t, 1,
+		call[normalize.ImportReport](c, "POST /api/import/entities?type=place", "id;name\nmu;Müllheim\n").Added)
 	found := call[list[normalize.Entity]](c, "GET /api/entities?type=place&q=müll", nil).Items
 	require.Len(t, found, 1)
 	c.expect(204, "DELETE /api/entities/mu?version="+found[0].Version, nil)
@@ -201,19 +222,24 @@ func testEntities(t *testing.T, _ *fixture, c client) {
 }
 
 func testDeadLetters(t *testing.T, f *fixture, c client) {
-	foreign, _, err := f.cat.DeadLetters().Add(t.Context(), dlq.Letter{Source: "flow", Name: "other", Payload: []byte("{}"), Err: assay.Errorf(assay.KindServer, "down")})
+	foreign, _, err := f.cat.DeadLetters().Add(t.Context(), dlq.Letter{
+		Source: "flow", Name: "other", Payload: []byte("{}"), Err: assay.Errorf(assay.KindServer, "down"),
+	})
 	require.NoError(t, err)
 	c.expect(404, "POST /api/dead-letters/"+foreign.ID+"/discard", object{"reason": "not mine"})
 
 	letters := call[list[dlq.Entry]](c, "GET /api/dead-letters", nil).Items
 	require.Len(t, letters, 1)
 	c.expect(400, "POST /api/dead-letters/replay", object{"ids": []string{}})
-	assert.Equal(t, []string{letters[0].ID}, call[dlq.Report](c, "POST /api/dead-letters/replay", object{"reason": letters[0].Reason}).Selected)
+	assert.Equal(t, []string{letters[0].ID},
+		call[dlq.Report](c, "POST /api/dead-letters/replay", object{"reason": letters[0].Reason}).Selected)
 	require.Eventually(t, func() bool {
 		e, err := f.cat.DeadLetters().Get(t.Context(), letters[0].ID)
 		return err == nil && e.Status == dlq.Open
 	}, time.Minute, 10*time.Millisecond, "the site is still gone")
-	discarded := call[dlq.Entry](c, "POST /api/dead-letters/"+letters[0].ID+"/discard", object{"reason": "The project has ended."})
+	discarded := call[dlq.Entry](c, "POST /api/dead-letters/"+letters[0].ID+"/discard", object{
+		"reason": "The project has ended.",
+	})
 	assert.Equal(t, "ada", discarded.History[len(discarded.History)-1].By)
 }
 
@@ -225,14 +251,16 @@ func testSources(t *testing.T, f *fixture, c client) {
 	report := call[struct {
 		catalog.ImportReport
 		Run string
-	}](c, "POST /api/import/sources?category=projekt&run=true", "\ufeffName;URL\r\nA;"+f.sites+"/markup\r\nB;kein Link\r\n")
+	}](c, "POST /api/import/sources?category=projekt&run=true",
+		"\ufeffName;URL\r\nA;"+f.sites+"/markup\r\nB;kein Link\r\n")
 	assert.Equal(t, []string{added.ID}, report.IDs)
 	assert.Equal(t, 3, report.Problems[0].Line)
 	_, err := f.cat.Wait(t.Context(), report.Run, nil)
 	require.NoError(t, err)
 	done := call[catalog.Report](c, "GET /api/runs/"+report.Run, nil)
 	assert.Equal(t, 1, done.Changed)
-	changed := call[list[catalog.Source]](c, "GET /api/sources?limit=1&changed_since="+url.QueryEscape(done.Started.Format(time.RFC3339Nano)), nil)
+	changed := call[list[catalog.Source]](c,
+		"GET /api/sources?limit=1&changed_since="+url.QueryEscape(done.Started.Format(time.RFC3339Nano)), nil)
 	assert.Equal(t, []string{added.ID, ""}, []string{changed.Items[0].ID, changed.Next})
 	assert.Len(t, call[catalog.Profile](c, "GET /api/sources/"+added.ID, nil).Fields, 5)
 	assert.Contains(t, call[assay.Document](c, "GET /api/sources/"+added.ID+"/document", nil).Text, "Labor")
@@ -254,7 +282,8 @@ func testSources(t *testing.T, f *fixture, c client) {
 	c.expect(204, "POST /api/models/retry", nil)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	r, w := httptest.NewRequestWithContext(ctx, http.MethodGet, "/api/events", nil), leavingClient{httptest.NewRecorder(), cancel}
+	r, w := httptest.NewRequestWithContext(ctx, http.MethodGet, "/api/events", nil),
+		leavingClient{httptest.NewRecorder(), cancel}
 	r.Header.Set("User", "ada")
 	c.h.ServeHTTP(w, r)
 	assert.Contains(t, w.Body.String(), "event: status\ndata: {\"total\":4,")
@@ -278,7 +307,8 @@ func TestPublicAPI(t *testing.T) {
 
 	first := call[list[catalog.Published]](c, "GET /profiles?limit=1", nil)
 	second := call[list[catalog.Published]](c, "GET /profiles?after="+first.Next, nil)
-	assert.ElementsMatch(t, []string{"Lernraum KI", "Tutor für Statistik"}, []string{first.Items[0].Title, second.Items[0].Title})
+	assert.ElementsMatch(t, []string{"Lernraum KI", "Tutor für Statistik"},
+		[]string{first.Items[0].Title, second.Items[0].Title})
 	assert.Len(t, call[list[object]](c, "GET /categories", nil).Items, 1, "a category without profiles is not public")
 	for _, address := range []string{"/profiles", "/profiles/" + f.id("/tutor"), "/categories"} {
 		body := c.expect(200, "GET "+address, nil, "User", "")
@@ -287,7 +317,8 @@ func TestPublicAPI(t *testing.T) {
 		}
 		c.expect(405, "DELETE "+address, nil)
 	}
-	assert.Equal(t, c.expect(404, "GET /profiles/0000000000000000", nil), c.expect(404, "GET /profiles/"+f.id("/gone"), nil))
+	assert.Equal(t, c.expect(404, "GET /profiles/0000000000000000", nil),
+		c.expect(404, "GET /profiles/"+f.id("/gone"), nil))
 	c.expect(404, "GET /api/sources", nil)
 	assert.Equal(t, "*", c.send("GET /profiles", nil).Header().Get("Access-Control-Allow-Origin"))
 	assert.Empty(t, spec.Untried())

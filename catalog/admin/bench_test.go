@@ -49,10 +49,14 @@ func BenchmarkPages(b *testing.B) {
 	f.run(definition, paths)
 	h, last := f.admin(), f.id("/4990")
 	for _, page := range [][2]string{
-		{"dashboard", "/"}, {"sources", "/sources"}, {"sources-last-page", "/sources?after=" + last}, {"sources-search", "/sources?q=nirgends"},
-		{"profile", "/sources/" + last}, {"review", "/review"}, {"entity-review", "/entity-review"}, {"category", "/categories/projekt"},
+		{"dashboard", "/"}, {"sources", "/sources"}, {"sources-last-page", "/sources?after=" + last},
+		{"sources-search", "/sources?q=nirgends"},
+		{"profile", "/sources/" + last}, {"review", "/review"}, {"entity-review", "/entity-review"},
+		{"category", "/categories/projekt"},
 		{"prompt", "/prompts/projekt.f7"}, {"dead-letters", "/dead-letters"}, {"activity", "/activity"},
-		{"sources-changed", "/sources?changed_since=2100-01-01T00:00:00Z"}, {"sources-search-all", "/sources?q=projekt"}, {"review-field", "/review?field=f3"},
+		{"sources-changed", "/sources?changed_since=2100-01-01T00:00:00Z"},
+		{"sources-search-all", "/sources?q=projekt"},
+		{"review-field", "/review?field=f3"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			loop(b, func() { client{b, h}.expect(200, "GET "+page[1], nil) })

@@ -21,7 +21,8 @@ func TestBrowserReviewing(t *testing.T) {
 	e.Wait(".toast", "Rejected: Laufzeit")
 	e.Press("z")
 	e.Wait(".other", "bis 2026 oder 2027")
-	assert.Equal(t, "null", e.Eval(`document.querySelector("[aria-keyshortcuts=A]")`), "A would confirm that there is no value")
+	assert.Equal(t, "null", e.Eval(`document.querySelector("[aria-keyshortcuts=A]")`),
+		"A would confirm that there is no value")
 	e.Shot("evidence")
 	e.Press("t")
 	e.Wait("#case h2", "Leitung")

@@ -62,7 +62,8 @@ func TestBrowserKeepsInput(t *testing.T) {
 	e.use(".clash [data-side=mine]")
 	e.Wait("table", "Chefin")
 	fields = call[catalog.Category](bo, "GET /api/categories/projekt", nil).Fields
-	assert.Equal(t, []string{"Zweck", "Chefin", "Hochschule"}, []string{fields[1].Label, fields[3].Label, fields[4].Label})
+	assert.Equal(t, []string{"Zweck", "Chefin", "Hochschule"},
+		[]string{fields[1].Label, fields[3].Label, fields[4].Label})
 
 	t.Log("Esc closes an editor that has lost the focus")
 	e.Open(e.root + "review?source=" + f.id("/tutor"))

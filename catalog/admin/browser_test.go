@@ -30,10 +30,11 @@ type editor struct {
 
 func signIn(t *testing.T, f *fixture) editor {
 	dir, login := filepath.Join(t.TempDir(), "site"), web.NewLogin("ada", "")
-	h, err := admin.New(f.cat, login.User, &admin.Options{SiteURL: "/map/", Poll: 100 * time.Millisecond, Publish: func(ctx context.Context) error {
-		_, err := site.Build(ctx, f.cat, dir, nil)
-		return err
-	}})
+	h, err := admin.New(f.cat, login.User, &admin.Options{SiteURL: "/map/", Poll: 100 * time.Millisecond,
+		Publish: func(ctx context.Context) error {
+			_, err := site.Build(ctx, f.cat, dir, nil)
+			return err
+		}})
 	require.NoError(t, err)
 	mux := http.NewServeMux()
 	mux.Handle("/tools/admin/", http.StripPrefix("/tools/admin", h))
@@ -137,7 +138,9 @@ func TestBrowserEditing(t *testing.T) {
 	e.use("#edit-leitung")
 	e.Press("Ada B.")
 	for _, name := range []string{"leitung", "ziel"} {
-		_, err := f.cat.Decide(t.Context(), "bo", id, name, f.field("/lernraum", name).Revision, catalog.Decision{Action: catalog.Reject})
+		_, err := f.cat.Decide(t.Context(), "bo", id, name, f.field("/lernraum", name).Revision, catalog.Decision{
+			Action: catalog.Reject,
+		})
 		require.NoError(t, err)
 	}
 	e.Wait("#field-ziel .state", "Rejected") // Live, while the open editor stays.
@@ -231,7 +234,11 @@ func TestBrowserEditing(t *testing.T) {
 	})
 	require.NoError(t, err)
 	e.Open(e.root + "?lang=de")
-	for name, page := range map[string]string{"dashboard": "", "review": "review", "entities": "entities", "prompts": "prompts?q=projekt", "activity": "activity", "text": "sources/" + id + "/text", "file": "categories/projekt?tab=file", "error": "sources/none"} {
+	for name, page := range map[string]string{
+		"dashboard": "", "review": "review", "entities": "entities", "prompts": "prompts?q=projekt",
+		"activity": "activity", "text": "sources/" + id + "/text",
+		"file": "categories/projekt?tab=file", "error": "sources/none",
+	} {
 		e.Open(e.root + page)
 		e.Wait("nav", "Quellen")
 		e.Shot("de-" + name)

@@ -49,14 +49,17 @@ func (s *server) categoryAPI() []operation {
 				return s.cat.Category(r.Context(), r.PathValue("name"))
 			}),
 		op("PUT /api/categories/{name}", "saveCategory",
-			"Replace a category; revision is the one that was read, and changed prompts get a new version", s.saveCategory),
+			"Replace a category; revision is the one that was read, and changed prompts get a new version",
+			s.saveCategory),
 		op("DELETE /api/categories/{name}", "deleteCategory", "Remove a category that has no sources",
 			func(r *http.Request, _ none) (none, error) {
 				return none{}, s.cat.DeleteCategory(r.Context(), user(r), r.PathValue("name"), param(r, "revision"))
 			}, "revision: The revision that was read. Required."),
-		op("PUT /api/categories/{name}/fields/{field}/prompt", "sharePrompt", "Make a field use another prompt, as that is",
+		op("PUT /api/categories/{name}/fields/{field}/prompt", "sharePrompt",
+			"Make a field use another prompt, as that is",
 			s.sharePrompt),
-		op("PUT /api/categories/{name}/fields/{field}/position", "moveField", "Move a field to another place in its category",
+		op("PUT /api/categories/{name}/fields/{field}/position", "moveField",
+			"Move a field to another place in its category",
 			s.moveField),
 		{
 			route: "POST /api/categories/{name}/preview", id: "previewCategory", handle: s.preview,
@@ -187,7 +190,8 @@ func inTemplate(c catalog.Category, group, field string) bool {
 	if strings.TrimSpace(c.Template) == "" || strings.Contains(c.Template, "{group."+group+"}") {
 		return true
 	}
-	return field != "" && (strings.Contains(c.Template, "{"+field+"}") || field == cmp.Or(c.TitleField, c.Fields[0].Name))
+	return field != "" &&
+		(strings.Contains(c.Template, "{"+field+"}") || field == cmp.Or(c.TitleField, c.Fields[0].Name))
 }
 
 func (s *server) preview(w http.ResponseWriter, r *http.Request) error {
@@ -254,7 +258,9 @@ func (s *server) categoryPage(r *http.Request, d data) error {
 	}
 	d["Title"], d["Category"], d["File"] = cmp.Or(category.Title, category.Name), category, string(file)
 	d["Groups"] = append(slices.Clone(category.Groups), catalog.Group{}) // The empty one is for adding.
-	d["Displays"] = []catalog.Display{catalog.DisplayTable, catalog.DisplayList, catalog.DisplayText, catalog.DisplayTags}
+	d["Displays"] = []catalog.Display{
+		catalog.DisplayTable, catalog.DisplayList, catalog.DisplayText, catalog.DisplayTags,
+	}
 	return s.addSamples(r, d, category.Name)
 }
 
@@ -271,14 +277,16 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 	if i < len(category.Fields) {
 		f = category.Fields[i]
 		without := category
-		without.Fields, without.Prompts = slices.Delete(slices.Clone(category.Fields), i, i+1), maps.Clone(category.Prompts)
+		without.Fields, without.Prompts =
+			slices.Delete(slices.Clone(category.Fields), i, i+1), maps.Clone(category.Prompts)
 		delete(without.Prompts, f.Name)
 		d["Title"], d["Without"] = label(f), without
 		prompts, err := s.cat.Prompts(r.Context(), "")
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(prompts, func(p catalog.Prompt) bool { return p.ID == category.Prompts[f.Name] }); at >= 0 {
+		own := func(p catalog.Prompt) bool { return p.ID == category.Prompts[f.Name] }
+		if at := slices.IndexFunc(prompts, own); at >= 0 {
 			d["Prompt"], d["Prompts"] = prompts[at], prompts
 		}
 	}
@@ -297,7 +305,8 @@ func (s *server) definitionPage(r *http.Request, d data) error {
 	}
 	d["Category"], d["Definition"], d["Index"], d["EntityTypes"] = category, f, i, s.cat.Registry().Types()
 	d["Types"] = []string{
-		"string", "integer", "number", "decimal", "boolean", "date", "email", "url", "phone", "iban", "vat_id", "object",
+		"string", "integer", "number", "decimal", "boolean", "date",
+		"email", "url", "phone", "iban", "vat_id", "object",
 	}
 	return s.addSamples(r, d, category.Name)
 }

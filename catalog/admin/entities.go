@@ -70,7 +70,8 @@ func (s *server) addEntity(r *http.Request, in newEntity) (normalize.Entity, err
 }
 
 func (s *server) importEntities(r *http.Request, _ upload) (normalize.ImportReport, error) {
-	report, err := s.cat.Registry().Import(r.Context(), r.Body, &normalize.ImportOptions{Type: normalize.Type(param(r, "type"))})
+	report, err := s.cat.Registry().Import(r.Context(), r.Body,
+		&normalize.ImportOptions{Type: normalize.Type(param(r, "type"))})
 	for i, p := range report.Problems {
 		report.Problems[i].Message = s.messages.In(web.ScriptLanguage(r), p.Message)
 	}

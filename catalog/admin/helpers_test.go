@@ -59,7 +59,8 @@ var sites = map[string][]string{
 	"/zweites": {"Projekt: Zweites Projekt", "Hochschule: Universität Musterstadt"},
 	"/markup": {
 		"Projekt: &lt;script&gt;alert(1)&lt;/script&gt; Labor", "Leitung: &lt;img src=x&gt; oder niemand",
-		"Ziel: [mehr](javascript:alert(2))", "Laufzeit: javascript:alert(3)", `<a href="javascript:alert(4)">Weiter</a>`,
+		"Ziel: [mehr](javascript:alert(2))", "Laufzeit: javascript:alert(3)",
+		`<a href="javascript:alert(4)">Weiter</a>`,
 	},
 }
 
@@ -92,7 +93,9 @@ func lineReader(_ context.Context, req *assay.Request) (*assay.Response, error) 
 	if bytes.Contains(req.Schema, []byte(`"verdicts"`)) {
 		var verdicts []any
 		for _, m := range regexp.MustCompile(`(?m)^- (/\S+) = (.*)`).FindAllStringSubmatch(task, -1) {
-			verdict := map[string]any{"path": m[1], "notes": "The page says so.", "level": "HIGH", "score": 0.95, "cleaned": nil}
+			verdict := map[string]any{
+				"path": m[1], "notes": "The page says so.", "level": "HIGH", "score": 0.95, "cleaned": nil,
+			}
 			if strings.Contains(m[2], " oder ") {
 				verdict["notes"], verdict["level"], verdict["score"] = "The page names two possibilities.", "LOW", 0.45
 			}
@@ -111,7 +114,9 @@ func lineReader(_ context.Context, req *assay.Request) (*assay.Response, error) 
 		reply = map[string]any{"value": values, "evidence": evidence}
 	}
 	text, err := json.Marshal(reply)
-	return &assay.Response{Text: string(text), Usage: assay.Usage{Calls: 1, InputTokens: req.Size() / 4, OutputTokens: len(text) / 4}}, err
+	return &assay.Response{
+		Text: string(text), Usage: assay.Usage{Calls: 1, InputTokens: req.Size() / 4, OutputTokens: len(text) / 4},
+	}, err
 }
 
 // pickFirst answers the registry's question with each name's first candidate.
@@ -120,7 +125,9 @@ func pickFirst(req *assay.Request) (*assay.Response, error) {
 	if err := json.Unmarshal(req.Schema, &schema); err != nil {
 		return nil, err
 	}
-	return &assay.Response{Text: `{"` + strings.Join(schema.Required, `":"1","`) + `":"1"}`, Usage: assay.Usage{Calls: 1}}, nil
+	return &assay.Response{
+		Text: `{"` + strings.Join(schema.Required, `":"1","`) + `":"1"}`, Usage: assay.Usage{Calls: 1},
+	}, nil
 }
 
 type fixture struct {
@@ -182,7 +189,8 @@ func (f *fixture) run(definition string, paths []string) {
 	require.NoError(f.t, err)
 	_, err = f.cat.SaveCategory(ctx, "setup", category)
 	require.NoError(f.t, err)
-	_, err = f.cat.ImportSources(ctx, "setup", category.Name, strings.NewReader(f.sites+strings.Join(paths, "\n"+f.sites)))
+	_, err = f.cat.ImportSources(ctx, "setup", category.Name,
+		strings.NewReader(f.sites+strings.Join(paths, "\n"+f.sites)))
 	require.NoError(f.t, err)
 	f.rerun()
 }

@@ -35,11 +35,15 @@ func TestEverydayErrorsAreGerman(t *testing.T) {
 		assert.NotContains(t, english.Detail, want, "programs get English")
 	}
 	for _, v := range [][3]string{
-		{"start", "bald", "Datum"}, {"zahl", "viele", "Zahl"}, {"zahl", "2,5", "ganze Zahl"}, {"offen", "jein", "weder ja"},
-		{"post", "ada", "E-Mail"}, {"seite", "keine Seite", "Webadresse"}, {"konto", "DE00370400440532013000", "Prüfziffern"},
+		{"start", "bald", "Datum"}, {"zahl", "viele", "Zahl"}, {"zahl", "2,5", "ganze Zahl"},
+		{"offen", "jein", "weder ja"},
+		{"post", "ada", "E-Mail"}, {"seite", "keine Seite", "Webadresse"},
+		{"konto", "DE00370400440532013000", "Prüfziffern"},
 		{"stand", "mittel", "einer dieser Werte"}, {"plz", "12", "Muster"},
 	} {
-		says(v[2], "POST /api/sources/"+f.id("/tutor")+"/fields/"+v[0]+"/decision", object{"action": "edit", "revision": "*", "text": v[1]})
+		says(v[2], "POST /api/sources/"+f.id("/tutor")+"/fields/"+v[0]+"/decision", object{
+			"action": "edit", "revision": "*", "text": v[1],
+		})
 	}
 	for file, want := range map[string]string{
 		projects + "  - {name: ziel}":                                   "schon vergeben",
@@ -75,11 +79,16 @@ func TestPagesKeepTheirPlace(t *testing.T) {
 	assert.Equal(t, "./dead-letters?after=", c.send("GET /dead-letters?after=gone", nil).Header().Get("Location"))
 
 	t.Log("Z opens the name that was decided last, not the last of the field")
-	c.expect(200, "POST /api/import/categories?replace=true", projects+"  - {name: partner, list: true, entity: organization}")
+	c.expect(200, "POST /api/import/categories?replace=true",
+		projects+"  - {name: partner, list: true, entity: organization}")
 	field := "/sources/" + f.id("/tutor") + "/fields/partner"
-	x := call[catalog.Extraction](c, "POST /api"+field+"/decision", object{"action": "edit", "revision": "*", "text": "Alpha\nBeta"})
+	x := call[catalog.Extraction](c, "POST /api"+field+"/decision", object{
+		"action": "edit", "revision": "*", "text": "Alpha\nBeta",
+	})
 	for _, name := range []string{"Beta", "Alpha"} {
-		x = call[catalog.Extraction](c, "POST /api"+field+"/link", object{"revision": x.Revision, "text": name, "only_here": true})
+		x = call[catalog.Extraction](c, "POST /api"+field+"/link", object{
+			"revision": x.Revision, "text": name, "only_here": true,
+		})
 		assert.Contains(t, c.expect(200, "GET "+field+"/link", nil), `<div class="value large">`+name)
 	}
 }

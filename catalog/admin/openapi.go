@@ -178,7 +178,8 @@ func (s schemas) addMembers(schema object, t reflect.Type) {
 		member := s.of(f.Type)
 		if !strings.Contains(options, "omit") {
 			required = append(required, name)
-			if slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, f.Type.Kind()) && len(member) > 0 {
+			if slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, f.Type.Kind()) &&
+				len(member) > 0 {
 				member = object{"anyOf": []object{member, {"type": "null"}}}
 			}
 		}

@@ -35,7 +35,8 @@ func (s *server) pages() []page {
 		{"/review", "review", "Review", "review", s.reviewPage},
 		{"/entity-review", "entity-review", "Review", "review", s.entityReviewPage},
 		{"/entities", "entities", "Entities", "entities", s.entitiesPage},
-		{"/entity", "entity", "Entities", "entities", s.entityPage}, // Ids are often URLs, which proxies mangle in a path.
+		// Ids are often URLs, which proxies mangle in a path.
+		{"/entity", "entity", "Entities", "entities", s.entityPage},
 		{"/categories", "categories", "Categories", "categories", s.categoriesPage},
 		{"/categories/{name}", "category", "Categories", "categories", s.categoryPage},
 		{"/categories/{name}/new-field", "field", "New field", "categories", s.definitionPage},
@@ -83,7 +84,8 @@ func (s *server) render(w http.ResponseWriter, r *http.Request, code int, p page
 		nav[i].Label, nav[i].Current = v.Text(nav[i].Label), nav[i].Href == p.section
 	}
 	return web.Render(w, r, code, v.templates[p.template], web.Page{
-		App: v.Text("catalog"), Title: title, Lang: v.language, Nav: nav, Extra: []web.Link{web.OtherLanguage(r, v.language)},
+		App: v.Text("catalog"), Title: title, Lang: v.language, Nav: nav,
+		Extra:  []web.Link{web.OtherLanguage(r, v.language)},
 		Styles: []string{"admin.css"}, Scripts: []string{"admin.js"}, Data: d,
 	})
 }

@@ -29,7 +29,9 @@ func TestNewRefusesBadConfiguration(t *testing.T) {
 	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "no authentication")
 	_, err = admin.New(nil, byHeader, nil)
 	assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "no catalog")
-	for _, opts := range []admin.Options{{Language: "fr"}, {Poll: -1}, {MaxBodyBytes: -1}, {TrustedOrigins: []string{"tools.example"}}} {
+	for _, opts := range []admin.Options{
+		{Language: "fr"}, {Poll: -1}, {MaxBodyBytes: -1}, {TrustedOrigins: []string{"tools.example"}},
+	} {
 		_, err = admin.New(cat, byHeader, &opts)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), "%+v", opts)
 	}
@@ -48,7 +50,8 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 			c.expect(403, route, nil, "Sec-Fetch-Site", "cross-site")
 		}
 	}
-	assert.Contains(t, c.expect(401, "GET /", nil, "User", "", "Accept", "text/html", "Accept-Language", "de"), "Nicht angemeldet")
+	assert.Contains(t, c.expect(401, "GET /", nil, "User", "", "Accept", "text/html", "Accept-Language", "de"),
+		"Nicht angemeldet")
 }
 
 func TestPublishing(t *testing.T) {
@@ -69,7 +72,9 @@ func TestPublishing(t *testing.T) {
 // Every link must stay under the prefix and lead to a page, on which crawled text
 // is text and each input has a name that a screen reader can say.
 func TestEveryLink(t *testing.T) {
-	for name, f := range map[string]*fixture{"empty": newFixture(t, memory.NewStore(), serveSite), "filled": filled(t, "/markup")} {
+	for name, f := range map[string]*fixture{
+		"empty": newFixture(t, memory.NewStore(), serveSite), "filled": filled(t, "/markup"),
+	} {
 		mux := http.NewServeMux()
 		mux.Handle("/tools/admin/", f.admin())
 		c := client{t, mux}
@@ -85,7 +90,8 @@ func TestEveryLink(t *testing.T) {
 			assert.Equal(t, "de", page.Find("html").AttrOr("lang", ""))
 			assert.Zero(t, page.Find(`main script, main img, [style], [href^="javascript:"]`).Length(), at)
 			assert.Empty(t, regexp.MustCompile(`.{0,40}(%!|ZgotmplZ|(<|&lt;)(no value|nil))`).FindString(body), at)
-			assert.Zero(t, page.Find("input, select, textarea").Not("[type=hidden], [aria-label], label *").Length(), at)
+			unnamed := page.Find("input, select, textarea").Not("[type=hidden], [aria-label], label *")
+			assert.Zero(t, unnamed.Length(), at)
 			for _, link := range page.Find("[href], [src]").EachIter() {
 				next, err := at.Parse(link.AttrOr("href", link.AttrOr("src", "")))
 				require.NoError(t, err)
@@ -103,13 +109,16 @@ func TestDashboardSaysWhenTheSiteIsBehind(t *testing.T) {
 	c := client{t, f.admin()}
 	c.expect(204, "POST /api/publish", nil)
 	assert.NotContains(t, c.expect(200, "GET /", nil), ">Changed since<")
-	c.expect(200, "POST /api/sources/"+f.id("/tutor")+"/fields/leitung/decision", object{"action": "accept", "revision": f.field("/tutor", "leitung").Revision})
+	c.expect(200, "POST /api/sources/"+f.id("/tutor")+"/fields/leitung/decision", object{
+		"action": "accept", "revision": f.field("/tutor", "leitung").Revision,
+	})
 	assert.Contains(t, c.expect(200, "GET /", nil), ">Changed since<")
 
 	page, err := goquery.NewDocumentFromReader(strings.NewReader(c.expect(200, "GET /activity?lang=de", nil)))
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"ada · Wert angenommen · Tutor für Statistik · Leitung", "ada · Website veröffentlicht", "setup · Lauf gestartet (3)",
+		"ada · Wert angenommen · Tutor für Statistik · Leitung", "ada · Website veröffentlicht",
+		"setup · Lauf gestartet (3)",
 		"setup · Quellen importiert (3)", "setup · Kategorie gespeichert · Forschungsprojekte",
 	}, page.Find("#changes li > :first-child").Map(func(_ int, s *goquery.Selection) string { return s.Text() }))
 }
@@ -118,7 +127,8 @@ func TestNewFieldStartsInAGroupThatTheTemplateShows(t *testing.T) {
 	f := newFixture(t, memory.NewStore(), serveSite)
 	c := client{t, f.admin()}
 	c.expect(200, "POST /api/import/categories", projects+"template: '{group.team}'\n")
-	page, err := goquery.NewDocumentFromReader(strings.NewReader(c.expect(200, "GET /categories/projekt/new-field", nil)))
+	form := c.expect(200, "GET /categories/projekt/new-field", nil)
+	page, err := goquery.NewDocumentFromReader(strings.NewReader(form))
 	require.NoError(t, err)
 	assert.Equal(t, "Team", page.Find("#group [selected]").Text())
 	assert.Contains(t, page.Find("#group [value=basis]").Text(), "not in the template")
@@ -147,7 +157,8 @@ func TestEveryTextIsTranslated(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal([]byte(read("pages/de.yaml")), &german))
 	source := read("pages/*.html") + read("pages/*.tmpl") + read("pages.go") + read("view.go")
 	verbs := regexp.MustCompile(`%[.0-9]*[a-z%]`)
-	for _, m := range regexp.MustCompile(`(?:\bt |\.Text\(|Label: |title(?::| =) |\{"/[^"]*", "[^"]*", )"([^"]+)"`).FindAllStringSubmatch(source, -1) {
+	for _, m := range regexp.MustCompile(`(?:\bt |\.Text\(|Label: |title(?::| =) |\{"/[^"]*", "[^"]*", )"([^"]+)"`).
+		FindAllStringSubmatch(source, -1) {
 		assert.NotEmpty(t, german[m[1]], "no German for %q", m[1])
 	}
 	for english, text := range german {

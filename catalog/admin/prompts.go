@@ -86,7 +86,8 @@ func (s *server) promptAPI() []operation {
 			func(r *http.Request, in rollback) (catalog.Prompt, error) {
 				return s.cat.RollBack(r.Context(), user(r), r.PathValue("id"), in.To, in.Current)
 			}),
-		op("POST /api/prompts/{id}/try", "tryPrompt", "Extract with a draft, beside the stored values; nothing is saved",
+		op("POST /api/prompts/{id}/try", "tryPrompt",
+			"Extract with a draft, beside the stored values; nothing is saved",
 			s.tryPrompt, sourceParam),
 	}
 }

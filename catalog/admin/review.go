@@ -31,13 +31,16 @@ type linkDecision struct {
 }
 
 func (s *server) reviewAPI() []operation {
-	filter := []string{"category: A category's name.", "source: A source's id.", "field: A field's name.", afterParam, limitParam}
+	filter := []string{
+		"category: A category's name.", "source: A source's id.", "field: A field's name.", afterParam, limitParam,
+	}
 	return []operation{
 		op("GET /api/reviews", "listReviews", "The fields that wait for a person",
 			func(r *http.Request, _ none) (list[catalog.Review], error) {
 				return paged(r, s.reviews(r), func(v catalog.Review) string { return v.Cursor })
 			}, filter...),
-		op("POST /api/sources/{id}/fields/{field}/decision", "decideField", "Accept, edit or reject a field, in review or not",
+		op("POST /api/sources/{id}/fields/{field}/decision", "decideField",
+			"Accept, edit or reject a field, in review or not",
 			s.decide),
 		op("GET /api/entity-reviews", "listEntityReviews", "The names whose entity a person should choose",
 			func(r *http.Request, _ none) (list[catalog.EntityReview], error) {
@@ -164,7 +167,9 @@ func (s *server) reviewPage(r *http.Request, d data) error {
 		later = append(later, entry{review, "review" + behind(r, queue[i].Cursor)})
 	}
 	d["Next"], d["Later"] = "review"+behind(r, queue[0].Cursor), later
-	return s.addEvidence(r, d, fieldView{Extraction: queue[0].Extraction, Source: queue[0].Source, Definition: queue[0].Field})
+	return s.addEvidence(r, d, fieldView{
+		Extraction: queue[0].Extraction, Source: queue[0].Source, Definition: queue[0].Field,
+	})
 }
 
 // addQueue adds what stands above both queues. The user's last change with one of
@@ -247,7 +252,8 @@ func (s *server) entityReviewPage(r *http.Request, d data) error {
 	}
 	review := queue[0]
 	d["Next"] = "entity-review" + behind(r, review.Cursor)
-	return s.addLink(r, d, fieldView{Extraction: review.Extraction, Source: review.Source, Definition: review.Field}, review.Link)
+	return s.addLink(r, d,
+		fieldView{Extraction: review.Extraction, Source: review.Source, Definition: review.Field}, review.Link)
 }
 
 // linkPage is the entity review for one name, whatever its state. Without the

@@ -48,8 +48,10 @@ func (s *server) sourceAPI() []operation {
 			func(r *http.Request, in newSource) (catalog.Source, error) {
 				return s.cat.AddSource(r.Context(), user(r), in.Category, in.URL)
 			}),
-		op("POST /api/import/sources", "importSources", "Add a text or CSV list; bad rows are named and the others go on",
-			s.importSources, "category: The category's name. Required.", "run: Whether to start a run of the list's sources."),
+		op("POST /api/import/sources", "importSources",
+			"Add a text or CSV list; bad rows are named and the others go on",
+			s.importSources, "category: The category's name. Required.",
+			"run: Whether to start a run of the list's sources."),
 		op("GET /api/sources/{id}", "getProfile", "A source with all its fields",
 			func(r *http.Request, _ none) (catalog.Profile, error) {
 				return s.cat.Profile(r.Context(), r.PathValue("id"))
@@ -191,7 +193,9 @@ func (f fieldView) Choices() []string {
 
 // Unlinked returns the names that have no entity and wait for none.
 func (f fieldView) Unlinked() []catalog.Link {
-	return slices.DeleteFunc(slices.Clone(f.Links), func(l catalog.Link) bool { return l.Decision != normalize.DecisionNone })
+	return slices.DeleteFunc(slices.Clone(f.Links), func(l catalog.Link) bool {
+		return l.Decision != normalize.DecisionNone
+	})
 }
 
 // Columns names the members of an object in the order of its text form.
@@ -251,7 +255,9 @@ func (s *server) profilePage(r *http.Request, d data) error {
 	var sections []section
 	for _, g := range append(slices.Clone(category.Groups), catalog.Group{}) {
 		members := slices.DeleteFunc(slices.Clone(fields), func(f fieldView) bool {
-			declared := slices.ContainsFunc(category.Groups, func(g catalog.Group) bool { return g.Name == f.Definition.Group })
+			declared := slices.ContainsFunc(category.Groups, func(g catalog.Group) bool {
+				return g.Name == f.Definition.Group
+			})
 			return f.Definition.Group != g.Name && (declared || g.Name != "")
 		})
 		if len(members) > 0 {

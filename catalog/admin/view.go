@@ -109,7 +109,8 @@ func (v *view) badge(set string, value any) template.HTML {
 	if t := v.terms[set][fmt.Sprint(value)]; len(t) > 2 {
 		tone = t[2]
 	}
-	return template.HTML(fmt.Sprintf(`<span class="badge %s">%s</span>`, tone, template.HTMLEscapeString(v.term(set, value))))
+	return template.HTML(fmt.Sprintf(`<span class="badge %s">%s</span>`,
+		tone, template.HTMLEscapeString(v.term(set, value))))
 }
 
 // value returns one of a field's values to read.

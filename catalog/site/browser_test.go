@@ -14,7 +14,9 @@ import (
 
 func TestSearchInChromiumUnderASubPath(t *testing.T) {
 	dir := t.TempDir()
-	_, err := build(t.Context(), sample(), dir, Options{Title: "KI-Landkarte", Description: "Erfundene Projekte und Dienste an Hochschulen."})
+	_, err := build(t.Context(), sample(), dir, Options{
+		Title: "KI-Landkarte", Description: "Erfundene Projekte und Dienste an Hochschulen.",
+	})
 	require.NoError(t, err)
 	server := httptest.NewServer(http.StripPrefix("/a/map/", http.FileServer(http.Dir(dir))))
 	t.Cleanup(server.Close)
@@ -32,7 +34,8 @@ func TestSearchInChromiumUnderASubPath(t *testing.T) {
 	b.Until(`document.querySelectorAll("#results li").length === 35 && document.activeElement.matches("#results a")`)
 
 	for query, title := range map[string]string{
-		"uebersetzung": "Übersetzung", "UBERSETZUNG fur": "Übersetzung", "strassenbaeume": "Straßenbäume", "bäume tubbach": "Straßenbäume", "onerror": markup,
+		"uebersetzung": "Übersetzung", "UBERSETZUNG fur": "Übersetzung", "strassenbaeume": "Straßenbäume",
+		"bäume tubbach": "Straßenbäume", "onerror": markup,
 	} {
 		b.Fill("#q", query)
 		count("1 Profil")

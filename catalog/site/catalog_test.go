@@ -33,7 +33,10 @@ func crawled(t *testing.T) (*catalog.Catalog, []catalog.Source) {
 	c, err := catalog.New(memory.NewStore(), &catalog.Options{Crawl: crawl.Options{AllowPrivate: true, Delay: -1}})
 	require.NoError(t, err)
 	for _, category := range catalog.ReadyCategories() {
-		category.Fields = append(category.Fields, extract.Field{Name: "doubt", Derived: true, Rules: []extract.Rule{{Keywords: []string{"KI", "AI"}, Value: "Unreviewed", Confidence: 0.2}}})
+		category.Fields = append(category.Fields, extract.Field{
+			Name: "doubt", Derived: true,
+			Rules: []extract.Rule{{Keywords: []string{"KI", "AI"}, Value: "Unreviewed", Confidence: 0.2}},
+		})
 		category.Template += "\n\n{doubt}\n"
 		_, err := c.SaveCategory(t.Context(), "editor", category)
 		require.NoError(t, err)
@@ -72,7 +75,9 @@ func TestFieldInReviewIsInNoFileUntilItIsDecided(t *testing.T) {
 	require.True(t, doubt.InReview())
 	require.Contains(t, string(doubt.Value), "Unreviewed")
 	value := json.RawMessage(strconv.Quote("Decided [x](javascript:alert(1)) " + markup))
-	_, err = c.Decide(t.Context(), "editor", sources[0].ID, "doubt", doubt.Revision, catalog.Decision{Action: catalog.Edit, Value: value})
+	_, err = c.Decide(t.Context(), "editor", sources[0].ID, "doubt", doubt.Revision, catalog.Decision{
+		Action: catalog.Edit, Value: value,
+	})
 	require.NoError(t, err)
 	_, err = Build(t.Context(), c, dir, nil)
 	require.NoError(t, err)
@@ -99,7 +104,9 @@ func TestNoFileHoldsControlCodes(t *testing.T) {
 	for name, value := range map[string]any{"host": text, "all": []string{text}} {
 		data, err := json.Marshal(value)
 		require.NoError(t, err)
-		_, err = c.Decide(ctx, "editor", sources[0].ID, name, assay.IfAny, catalog.Decision{Action: catalog.Edit, Value: data})
+		_, err = c.Decide(ctx, "editor", sources[0].ID, name, assay.IfAny, catalog.Decision{
+			Action: catalog.Edit, Value: data,
+		})
 		require.NoError(t, err)
 	}
 	e, err := c.Registry().Add(ctx, normalize.Entity{ID: text, Name: text, City: text, Variants: []string{text + "2"}})
@@ -118,7 +125,9 @@ func TestNoFileHoldsControlCodes(t *testing.T) {
 func TestCrawledProfilesInChromiumInEnglish(t *testing.T) {
 	c, sources := crawled(t)
 	dir := t.TempDir()
-	_, err := Build(t.Context(), c, dir, &Options{Language: "en", Links: []Link{{"Legal notice", "https://uni.example/legal"}}})
+	_, err := Build(t.Context(), c, dir, &Options{
+		Language: "en", Links: []Link{{"Legal notice", "https://uni.example/legal"}},
+	})
 	require.NoError(t, err)
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	t.Cleanup(server.Close)

@@ -14,7 +14,8 @@ import (
 )
 
 func (b *builder) writeData() error {
-	err := cmp.Or(b.write("search.json", b.writeIndex), b.writeSitemap(), b.writeDownloads("data/profiles", b.cards, b.Categories))
+	err := cmp.Or(b.write("search.json", b.writeIndex), b.writeSitemap(),
+		b.writeDownloads("data/profiles", b.cards, b.Categories))
 	for _, c := range b.Categories {
 		err = cmp.Or(err, b.writeDownloads("data/categories/"+c.Name, c.Cards, []*category{c}))
 	}
@@ -24,7 +25,9 @@ func (b *builder) writeData() error {
 func (b *builder) writeDownloads(name string, cards []*card, categories []*category) error {
 	return cmp.Or(
 		b.write(name+".csv", func(w io.Writer) error { return writeCSV(w, cards, categories) }),
-		b.write(name+".json", func(w io.Writer) error { return writeList(w, cards, func(c *card) any { return c.Published }) }),
+		b.write(name+".json", func(w io.Writer) error {
+			return writeList(w, cards, func(c *card) any { return c.Published })
+		}),
 	)
 }
 
@@ -60,7 +63,9 @@ func writeCSV(w io.Writer, cards []*card, categories []*category) error {
 	err := out.Write(header...)
 	for _, c := range cards {
 		row := make([]string, len(header))
-		copy(row, []string{c.ID, c.Category, c.Title, c.URL, isoDate(c.Checked), isoDate(c.Changed), strconv.FormatBool(c.Stale)})
+		copy(row, []string{
+			c.ID, c.Category, c.Title, c.URL, isoDate(c.Checked), isoDate(c.Changed), strconv.FormatBool(c.Stale),
+		})
 		for _, f := range c.Fields {
 			if i := slices.Index(header[own:], f.Name); i >= 0 {
 				// Not a semicolon: a German spreadsheet would start a new cell there.
@@ -113,13 +118,16 @@ func (b *builder) writeIndex(w io.Writer) error {
 		for _, f := range c.Fields {
 			if texts = append(texts, f.Texts...); f.Type == "boolean" || c.In.hasChoices(f.Name) {
 				for _, text := range f.Texts {
-					by := facet{ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category}
+					by := facet{
+						ID: "field." + c.Category + "." + f.Name, Label: cmp.Or(f.Label, f.Name), Category: c.Category,
+					}
 					choose(chosen, by, text, b.choiceName(text))
 				}
 			}
 		}
 		return object{
-			"url": c.Path, "title": c.Title, "summary": short(c.Summary), "category": c.In.Title, "language": c.In.Language,
+			"url": c.Path, "title": c.Title, "summary": short(c.Summary),
+			"category": c.In.Title, "language": c.In.Language,
 			"stale": c.Stale, "text": strings.Join(texts, "\n"), "entities": named, "facets": chosen,
 		}
 	}))
@@ -155,7 +163,9 @@ func (b *builder) writeSitemap() error {
 			return enc.EncodeElement(struct {
 				URLs  []location `xml:"url"`
 				Parts []location `xml:"sitemap"`
-			}{urls, parts}, xml.StartElement{Name: xml.Name{Space: "http://www.sitemaps.org/schemas/sitemap/0.9", Local: root}})
+			}{urls, parts}, xml.StartElement{
+				Name: xml.Name{Space: "http://www.sitemaps.org/schemas/sitemap/0.9", Local: root},
+			})
 		})
 	}
 	if len(b.sitemap) <= sitemapSize {

@@ -39,7 +39,8 @@ func replace(dir string, fill func(*os.Root) error) (warnings []string, err erro
 	old := work
 	if err == nil {
 		if old, err = swap(work, dir); err != nil {
-			err = fmt.Errorf("the folder cannot be replaced (if it is a mount point, publish into a folder within it): %w", err)
+			const hint = "if it is a mount point, publish into a folder within it"
+			err = fmt.Errorf("the folder cannot be replaced (%s): %w", hint, err)
 		}
 	}
 	if err != nil {
@@ -89,7 +90,8 @@ func prepare(dir string) (string, fs.FileMode, error) {
 	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == marker }) {
 		for _, e := range entries {
 			if !strings.HasPrefix(e.Name(), ".") && e.Name() != "CNAME" {
-				return "", 0, invalid("%s holds %q and is not an earlier site: name a new or empty folder", dir, e.Name())
+				return "", 0, invalid("%s holds %q and is not an earlier site: name a new or empty folder",
+					dir, e.Name())
 			}
 		}
 	}

@@ -95,7 +95,8 @@ func (b *builder) writePages(ctx context.Context) error {
 			return err
 		}
 		p.Site, p.Description = b, short(cmp.Or(p.Description, p.Title))
-		if err := b.write(p.Path, func(w io.Writer) error { return templates.ExecuteTemplate(w, "page", p) }); err != nil {
+		render := func(w io.Writer) error { return templates.ExecuteTemplate(w, "page", p) }
+		if err := b.write(p.Path, render); err != nil {
 			return err
 		}
 		b.sitemap = append(b.sitemap, location{cmp.Or(p.Canonical(), p.Path), isoDate(p.Changed)})
@@ -107,8 +108,9 @@ func (b *builder) pages() []page {
 	entities := b.sortedEntities()
 	pages := []page{
 		{
-			View: "search", Path: "index.html", Title: b.Title, Description: b.Description, Changed: lastChange(b.cards),
-			Data: b.cards[:min(len(b.cards), firstPage)], About: object{"@type": "WebSite"},
+			View: "search", Path: "index.html", Title: b.Title, Description: b.Description,
+			Changed: lastChange(b.cards),
+			Data:    b.cards[:min(len(b.cards), firstPage)], About: object{"@type": "WebSite"},
 		},
 		{View: "entities", Path: "entities.html", Title: b.word("Index"), Data: b.groups(entities)},
 		{View: "downloads", Path: "downloads.html", Title: b.word("Downloads"), Data: len(b.cards)},

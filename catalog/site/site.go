@@ -83,7 +83,8 @@ func build(ctx context.Context, c content, dir string, opts Options) (*Report, e
 		return nil, assay.Wrap(fmt.Errorf("the site was not published: %w", err))
 	}
 	if opts.BaseURL == "" {
-		warnings = append(warnings, "without a base URL the sitemap has relative addresses, which search engines ignore")
+		warnings = append(warnings,
+			"without a base URL the sitemap has relative addresses, which search engines ignore")
 	}
 	return &Report{len(b.cards), len(b.Categories), len(b.entities), warnings}, nil
 }
@@ -95,7 +96,8 @@ func (o *Options) check() error {
 	if o.BaseURL != "" {
 		u, err := url.Parse(o.BaseURL)
 		if err != nil || !isWeb(o.BaseURL) || u.User != nil || strings.ContainsAny(o.BaseURL, "?#") {
-			return invalid("the base URL must be an http or https address without a query, such as https://uni.example/map/")
+			return invalid("the base URL must be an http or https address without a query, " +
+				"such as https://uni.example/map/")
 		}
 		o.BaseURL = strings.TrimRight(u.String(), "/") + "/"
 	}

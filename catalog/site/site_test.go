@@ -34,7 +34,8 @@ type fixed struct {
 func (f fixed) Categories(context.Context) ([]catalog.Category, error) {
 	fields := extract.Fields{{Name: "host"}, {Name: "status", Values: []string{"laufend", "beendet"}}}
 	return []catalog.Category{
-		{Name: "projekt", Title: "Forschungsprojekte", Description: "Projekte, die zu KI forschen.", Language: "de", SchemaType: "ResearchProject", Fields: fields},
+		{Name: "projekt", Title: "Forschungsprojekte", Description: "Projekte, die zu KI forschen.",
+			Language: "de", SchemaType: "ResearchProject", Fields: fields},
 		{Name: "service", Title: "Services", Fields: fields},
 		{Name: "unused", Fields: fields},
 	}, nil
@@ -57,8 +58,9 @@ func (f *fixed) add(category, title, status string, host catalog.PublishedEntity
 	id, day := fmt.Sprintf("%016x", len(f.profiles)), time.Date(2031, 3, 4, 9, 0, 0, 0, time.UTC)
 	url := fmt.Sprintf("https://site%d.example/", len(f.profiles))
 	f.profiles = append(f.profiles, catalog.Published{
-		ID: id, Category: category, Title: title, Summary: "Ein erfundenes Vorhaben, das Sprachmodelle für Studium und Verwaltung erprobt.",
-		URL: url, Pages: []string{url, url + "team"}, Checked: day, Changed: day.AddDate(0, 0, -7), HTML: "<p>Text</p>",
+		ID: id, Category: category, Title: title,
+		Summary: "Ein erfundenes Vorhaben, das Sprachmodelle für Studium und Verwaltung erprobt.",
+		URL:     url, Pages: []string{url, url + "team"}, Checked: day, Changed: day.AddDate(0, 0, -7), HTML: "<p>Text</p>",
 		Fields: []catalog.PublishedField{
 			{Name: "host", Label: "Hochschule", Texts: []string{host.Text}, Entities: []catalog.PublishedEntity{host}},
 			{Name: "status", Label: "Status", Texts: []string{status}},
@@ -70,11 +72,16 @@ func (f *fixed) add(category, title, status string, host catalog.PublishedEntity
 const markup = `=1+1 </script><img src=x onerror="document.title=1">`
 
 func sample() (f fixed) {
-	tub := catalog.PublishedEntity{ID: "https://registry.example/1", Name: "Technische Universität Beispielstadt", Text: "TU Beispielstadt", Variants: []string{"TUB"}, City: "Beispielstadt"}
+	tub := catalog.PublishedEntity{
+		ID: "https://registry.example/1", Name: "Technische Universität Beispielstadt",
+		Text: "TU Beispielstadt", Variants: []string{"TUB"}, City: "Beispielstadt",
+	}
 	other := catalog.PublishedEntity{ID: "../2", Name: "Hochschule Tübbach", Text: "HS Tuebbach"}
 	f.add("projekt", "Übersetzung für alle", "laufend", tub).Stale = true
 	f.add("projekt", "Straßenbäume zählen", "beendet", other)
-	f.add("service", markup, markup, catalog.PublishedEntity{ID: "3", Type: "place", Name: markup, Text: markup}).Pages = []string{"javascript:alert(1)"}
+	f.add("service", markup, markup, catalog.PublishedEntity{
+		ID: "3", Type: "place", Name: markup, Text: markup,
+	}).Pages = []string{"javascript:alert(1)"}
 	for i := range 32 {
 		f.add("projekt", fmt.Sprint("Lernlabor ", i+1), "laufend", other)
 	}
@@ -126,7 +133,8 @@ func TestEveryPageIsLinkedDescribedAndFreeOfCrawledMarkup(t *testing.T) {
 		canonical = append(canonical, doc.Find("link[rel=canonical]").AttrOr("href", ""))
 		for _, s := range doc.Find("[href], [src]").EachIter() {
 			if link, _, _ := strings.Cut(s.AttrOr("href", s.AttrOr("src", "")), "?"); !isWeb(link) && link != "#main" {
-				assert.True(t, link[0] != '/' && all[path.Join(path.Dir(name), link)] != "", "%s links to %s", name, link)
+				assert.True(t, link[0] != '/' && all[path.Join(path.Dir(name), link)] != "",
+					"%s links to %s", name, link)
 			}
 		}
 	}
@@ -136,14 +144,18 @@ func TestEveryPageIsLinkedDescribedAndFreeOfCrawledMarkup(t *testing.T) {
 	require.NoError(t, xml.Unmarshal([]byte(all["sitemap.xml"]), &sitemap))
 	assert.Len(t, canonical, 3+2+3+35)
 	assert.ElementsMatch(t, canonical, sitemap.URLs)
-	for _, want := range []string{`href="https://site0.example/team"`, "04.03.2031", "möglicherweise veraltet", `"@type":"ResearchProject"`} {
+	for _, want := range []string{
+		`href="https://site0.example/team"`, "04.03.2031", "möglicherweise veraltet", `"@type":"ResearchProject"`,
+	} {
 		assert.Contains(t, all["profiles/0000000000000000.html"], want)
 	}
 
 	rows, err := csv.NewReader(strings.NewReader(all["data/categories/service.csv"])).ReadAll()
 	require.NoError(t, err)
 	text := "'" + markup
-	assert.Equal(t, [][]string{{"0000000000000002", "service", text, "https://site2.example/", "2031-03-04", "2031-02-25", "false", text, text}}, rows[1:])
+	assert.Equal(t, [][]string{
+		{"0000000000000002", "service", text, "https://site2.example/", "2031-03-04", "2031-02-25", "false", text, text},
+	}, rows[1:])
 }
 
 func TestFailedBuildLeavesTheOldSiteWhole(t *testing.T) {
@@ -157,7 +169,8 @@ func TestFailedBuildLeavesTheOldSiteWhole(t *testing.T) {
 	cancel()
 	_, err = build(ended, f, dir, Options{Title: "New"})
 	assert.Equal(t, assay.KindCanceled, assay.KindOf(err))
-	_, err = build(t.Context(), fixed{f.profiles, assay.Errorf(assay.KindUnavailable, "down")}, dir, Options{Title: "New"})
+	_, err = build(t.Context(), fixed{f.profiles, assay.Errorf(assay.KindUnavailable, "down")}, dir,
+		Options{Title: "New"})
 	assert.Equal(t, assay.KindUnavailable, assay.KindOf(err))
 	_, err = build(t.Context(), fixed{profiles: append(f.profiles, f.profiles[0])}, dir, Options{Title: "New"})
 	assert.ErrorIs(t, err, fs.ErrExist, "a write fails midway")
@@ -191,7 +204,9 @@ func TestSwapByRenamesPutsTheOldFolderBack(t *testing.T) {
 
 func TestBuildRefusesAForeignFolderAndBadOptions(t *testing.T) {
 	dir := t.TempDir()
-	for _, opts := range []Options{{Language: "fr"}, {BaseURL: "uni.example/map"}, {Links: []Link{{"Legal", "javascript:alert(1)"}}}} {
+	for _, opts := range []Options{
+		{Language: "fr"}, {BaseURL: "uni.example/map"}, {Links: []Link{{"Legal", "javascript:alert(1)"}}},
+	} {
 		_, err := build(t.Context(), fixed{}, dir, opts)
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
 	}

@@ -44,12 +44,16 @@ func editing(w *world) {
 	assert.Equal(w, problems, e.Draft.Problems)
 	assert.Equal(w, assay.KindInvalidInput, assay.KindOf(errOf(e.Publish(ctx))))
 
-	require.NoError(w, e.AddNode(ctx, flow.Node{ID: "b", Type: "set", Input: raw(`"${nodes.a+nodes.a}${vars.end} nodes.a"`)}))
+	require.NoError(w, e.AddNode(ctx, flow.Node{
+		ID: "b", Type: "set", Input: raw(`"${nodes.a+nodes.a}${vars.end} nodes.a"`),
+	}))
 	require.NoError(w, e.AddNode(ctx, flow.Node{ID: "c", Type: "set"}))
 	require.NoError(w, e.SetVariable(ctx, flow.Variable{Name: "end", Value: raw(`"!"`)}))
 	require.NoError(w, e.SetVariable(ctx, flow.Variable{Name: "spare"}))
 	require.NoError(w, e.RemoveVariable(ctx, "spare"))
-	for _, edge := range []flow.Edge{{From: "a", To: "b"}, {From: "a", To: "b"}, {From: "b", To: "c"}, {From: "a", To: "b", On: "error"}} {
+	for _, edge := range []flow.Edge{
+		{From: "a", To: "b"}, {From: "a", To: "b"}, {From: "b", To: "c"}, {From: "a", To: "b", On: "error"},
+	} {
 		require.NoError(w, e.Connect(ctx, edge))
 	}
 	require.NoError(w, e.Disconnect(ctx, flow.Edge{From: "a", To: "b", On: "error"}))
@@ -63,15 +67,20 @@ func editing(w *world) {
 	assert.JSONEq(w, `"Moin JoMoin Jo! nodes.a"`, string(trial.Output))
 	assert.Equal(w, Graph{e.Draft.Blueprint, e.Draft.Ports}, must(c.Graph(ctx, trial.ID, ""))(w))
 	first := must(e.Publish(ctx))(w)
-	assert.Equal(w, first, must(w.engine.Tenant("acme").Publish(ctx, &e.Draft.Blueprint))(w), "publishing from Go gives the same version")
+	assert.Equal(w, first, must(w.engine.Tenant("acme").Publish(ctx, &e.Draft.Blueprint))(w),
+		"publishing from Go gives the same version")
 
 	stale := must(c.Edit(ctx, "grüße"))(w)
 	assert.False(w, stale.Draft.Changed)
 	require.NoError(w, e.SetVariable(ctx, flow.Variable{Name: "end", Value: raw(`"?"`)}))
-	for _, err := range []error{stale.RemoveNode(ctx, "b"), stale.Replace(ctx, &stale.Draft.Blueprint), errOf(stale.Publish(ctx)), stale.Discard(ctx)} {
+	for _, err := range []error{
+		stale.RemoveNode(ctx, "b"), stale.Replace(ctx, &stale.Draft.Blueprint),
+		errOf(stale.Publish(ctx)), stale.Discard(ctx),
+	} {
 		assert.Equal(w, assay.KindConflict, assay.KindOf(err))
 	}
-	assert.Equal(w, []Change{{"variable", "end", raw(`{"name":"end","value":"!"}`), raw(`{"name":"end","value":"?"}`)}}, must(c.Diff(ctx, "grüße", 0, 0))(w))
+	assert.Equal(w, []Change{{"variable", "end", raw(`{"name":"end","value":"!"}`), raw(`{"name":"end","value":"?"}`)}},
+		must(c.Diff(ctx, "grüße", 0, 0))(w))
 	assert.Equal(w, 2, must(e.Publish(ctx))(w).Number)
 	assert.Len(w, must(c.Versions(ctx, "grüße"))(w), 2)
 	require.NoError(w, c.Activate(ctx, "grüße", 1))
@@ -101,8 +110,10 @@ func secrets(w *world) {
 	must(e.Publish(ctx))(w)
 	run := w.finish("keys", Start{})
 	require.Equal(w, flow.Succeeded, run.Status)
-	for _, path := range []string{"workflows/keys/draft", "workflows/keys/versions/1", "workflows/keys/diff", "runs", "runs/" + run.ID,
-		"runs/" + run.ID + "/events", "runs/" + run.ID + "/steps", "runs/" + run.ID + "/step?node=a", "runs/" + run.ID + "/session?node=a"} {
+	for _, path := range []string{"workflows/keys/draft", "workflows/keys/versions/1", "workflows/keys/diff",
+		"runs", "runs/" + run.ID,
+		"runs/" + run.ID + "/events", "runs/" + run.ID + "/steps",
+		"runs/" + run.ID + "/step?node=a", "runs/" + run.ID + "/session?node=a"} {
 		got := w.send("acme", "GET", "api/"+path, "")
 		assert.Equal(w, http.StatusOK, got.status, path)
 		assert.NotContains(w, got.body, secret, path)
@@ -116,7 +127,8 @@ func running(w *world) {
 	w.publish("acme", waits)
 	run := must(c.Start(ctx, "waits", Start{Key: "k", Input: raw(`{"z":9007199254740993,"a":1}`)}))(w)
 	assert.Equal(w, `{"z":9007199254740993,"a":1}`, string(run.Input))
-	assert.Contains(w, w.send("acme", "POST", "api/workflows/waits/runs", `{"input":{"z":9007199254740993,"a":1}}`, "Idempotency-Key", "k").body, run.ID)
+	assert.Contains(w, w.send("acme", "POST", "api/workflows/waits/runs", `{"input":{"z":9007199254740993,"a":1}}`,
+		"Idempotency-Key", "k").body, run.ID)
 	assert.Equal(w, assay.KindConflict, assay.KindOf(errOf(c.Start(ctx, "waits", Start{Key: "k"}))))
 	w.await(run.ID)
 	require.NoError(w, c.Signal(ctx, run.ID, flow.Signal{Name: "go", Data: raw(`"ja"`)}))
@@ -125,7 +137,9 @@ func running(w *world) {
 	run = must(c.Start(ctx, "waits", Start{}))(w)
 	require.NoError(w, c.Cancel(ctx, run.ID))
 	assert.Equal(w, flow.Canceled, must(c.Wait(ctx, run.ID))(w).Status)
-	listed := must(web.Collect(c.Runs(ctx, flow.RunFilter{Workflow: "waits", Status: flow.Canceled, From: run.Started.Add(-time.Hour)})))(w)
+	listed := must(web.Collect(c.Runs(ctx, flow.RunFilter{
+		Workflow: "waits", Status: flow.Canceled, From: run.Started.Add(-time.Hour),
+	})))(w)
 	require.Len(w, listed, 1)
 	assert.Equal(w, run.ID, listed[0].ID)
 	require.NoError(w, c.Delete(ctx, run.ID))
@@ -163,7 +177,9 @@ func sessions(w *world) {
 	run := must(w.acme.Start(w.ctx, "call", Start{}))(w)
 	w.await(run.ID)
 	assert.True(w, must(w.acme.Session(w.ctx, run.ID, "ask"))(w).Open)
-	result := must(w.acme.CallTool(w.ctx, run.ID, "ask", assay.ToolCall{Name: "lookup", Arguments: `{"day":"Freitag"}`}))(w)
+	result := must(w.acme.CallTool(w.ctx, run.ID, "ask", assay.ToolCall{
+		Name: "lookup", Arguments: `{"day":"Freitag"}`,
+	}))(w)
 	assert.Equal(w, "Freitag: 8 bis 12 Uhr", result.Text)
 	assert.Len(w, must(w.acme.Conversation(w.ctx, run.ID, "ask"))(w).Messages, 2)
 }
@@ -181,7 +197,8 @@ func auditing(w *world) {
 	for _, id := range []string{run.ID, other.ID} {
 		must(c.Mark(ctx, id, Mark{Node: "ask", Message: 3, Verdict: Good}))(w)
 	}
-	assert.Equal(w, assay.KindNotFound, assay.KindOf(errOf(c.Mark(ctx, run.ID, Mark{Node: "ask", Message: 4, Verdict: Good}))))
+	assert.Equal(w, assay.KindNotFound,
+		assay.KindOf(errOf(c.Mark(ctx, run.ID, Mark{Node: "ask", Message: 4, Verdict: Good}))))
 	said := must(c.Conversation(ctx, run.ID, "ask"))(w)
 	assert.Len(w, said.Messages, 4)
 	require.Len(w, said.Marks, 2)
@@ -215,7 +232,8 @@ func splitting(w *world) {
 	}
 	e := must(c.Split(ctx, "ab", Arm{1, 3}, Arm{2, 1}))(w)
 	assert.Equal(w, began, e.Started)
-	assert.Equal(w, []Estimate{share(counts[1], counts[1]), share(0, counts[2])}, []Estimate{e.Arms[0].Success, e.Arms[1].Success})
+	assert.Equal(w, []Estimate{share(counts[1], counts[1]), share(0, counts[2])},
+		[]Estimate{e.Arms[0].Success, e.Arms[1].Success})
 	assert.Equal(w, map[string]int{"success": 1}, e.Leaders)
 	require.NoError(w, c.Promote(ctx, "ab", 1))
 	assert.Equal(w, assay.KindNotFound, assay.KindOf(errOf(c.Experiment(ctx, "ab"))))
@@ -237,7 +255,9 @@ func TestEveryRouteKeepsTenantsApart(t *testing.T) {
 	bodies := map[string]string{"draft": `{"name":"waits"}`, "current": `{"version":1}`, "signals": `{"name":"go"}`,
 		"marks": `{"node":"ok","verdict":"good"}`, "tool-calls": `{"name":"x"}`}
 	fill := strings.NewReplacer("{workflow}", "waits", "{run}", run.ID, "{node}", "ok", "{name}", "x", "{version}", "1")
-	handler := must(New(w.engine, struct{ assay.Store }{}, func(*http.Request) (string, string, error) { return "", "", nil }, nil))(t)
+	handler := must(New(w.engine, struct{ assay.Store }{}, func(*http.Request) (string, string, error) {
+		return "", "", nil
+	}, nil))(t)
 	tried := 0
 	for _, route := range handler.(*web.App).Routes() {
 		method, path, _ := strings.Cut(route, " /")
@@ -283,7 +303,8 @@ func TestBadRequests(t *testing.T) {
 		{"POST workflows", ``, 422, ``},
 		{"POST workflows", `{"name":"waits"}`, 409, "already"},
 		{"PUT workflows/waits/draft", `{"name":"waits"}`, 428, "If-Match"},
-		{"POST workflows/waits/draft/nodes", `{"id":"x","type":"set","timeout":5}`, 422, `"node":"x","field":"timeout"`},
+		{"POST workflows/waits/draft/nodes", `{"id":"x","type":"set","timeout":5}`, 422,
+			`"node":"x","field":"timeout"`},
 		{"POST workflows/waits/draft/nodes", `{"id":"ok","type":"set"}`, 422, "two nodes"},
 		{"POST workflows/waits/draft/nodes", `null`, 422, `"field":"id"`},
 		{"POST workflows/waits/draft/nodes", `{},{}`, 400, "JSON"},
@@ -302,7 +323,8 @@ func TestBadRequests(t *testing.T) {
 		assert.Contains(t, got.body, c.says, c.route)
 	}
 	assert.False(t, must(w.acme.Workflows(w.ctx))(t)[0].Draft, "a refused edit leaves no draft")
-	assert.Equal(t, http.StatusForbidden, w.send("acme", "POST", "api/workflows/waits/runs", "", "Sec-Fetch-Site", "cross-site").status)
+	assert.Equal(t, http.StatusForbidden,
+		w.send("acme", "POST", "api/workflows/waits/runs", "", "Sec-Fetch-Site", "cross-site").status)
 }
 
 func TestEditsWithoutARevisionAreAllKept(t *testing.T) {
@@ -311,7 +333,8 @@ func TestEditsWithoutARevisionAreAllKept(t *testing.T) {
 	var editors sync.WaitGroup
 	for i := range 8 {
 		editors.Go(func() {
-			assert.Equal(t, http.StatusOK, w.send("acme", "POST", "api/workflows/waits/draft/nodes", fmt.Sprintf(`{"id":"n%d","type":"set"}`, i)).status)
+			assert.Equal(t, http.StatusOK,
+				w.send("acme", "POST", "api/workflows/waits/draft/nodes", fmt.Sprintf(`{"id":"n%d","type":"set"}`, i)).status)
 		})
 	}
 	editors.Wait()

@@ -130,8 +130,11 @@ func keepInvalidFields(p person) {
 	p.Eval("(window.old = true, location.reload())")
 	p.Until("!window.old")
 	p.use(node("get"))
-	assert.Equal(t, []string{`{"Accept": oops`, "done", "soon"}, []string{p.value("input/headers"), p.value("id"), p.value("timeout")})
-	for field, why := range map[string]string{"input/headers": "not valid JSON", "id": "two nodes", "timeout": "want a duration"} {
+	assert.Equal(t, []string{`{"Accept": oops`, "done", "soon"},
+		[]string{p.value("input/headers"), p.value("id"), p.value("timeout")})
+	for field, why := range map[string]string{
+		"input/headers": "not valid JSON", "id": "two nodes", "timeout": "want a duration",
+	} {
 		p.Wait(`[data-path="`+field+`"] .fault`, why)
 	}
 	p.Shot("unsaved")
@@ -221,12 +224,14 @@ nodes:
 edges: [{from: kind, on: bill, to: read}, {from: kind, on: letter, to: ask}]`)
 	p.use(node("kind"))
 	p.set("settings/labels/0", "invoice")
-	assert.Equal(t, []flow.Edge{{From: "kind", On: "invoice", To: "read"}, {From: "kind", On: "letter", To: "ask"}}, p.draft("sort").Edges)
+	assert.Equal(t, []flow.Edge{{From: "kind", On: "invoice", To: "read"}, {From: "kind", On: "letter", To: "ask"}},
+		p.draft("sort").Edges)
 	p.use("#undo")
 	assert.Equal(t, []string{"bill", "bill"}, []string{p.draft("sort").Edges[0].On, p.value("settings/labels/0")})
 
 	p.use(node("read"))
-	p.set("settings/fields", p.Eval(`document.querySelector('[data-path="settings/fields"] .example code').textContent`))
+	p.set("settings/fields",
+		p.Eval(`document.querySelector('[data-path="settings/fields"] .example code').textContent`))
 	assert.Empty(t, must(p.acme.Edit(p.ctx, "sort"))(t).Draft.Problems, "the example works")
 	p.Shot("editor-extract")
 

@@ -20,7 +20,8 @@ import (
 func TestNoScreenMisleads(t *testing.T) {
 	t.Parallel()
 	inBrowser(t, newWorld, map[string]func(person){
-		"items": retryFailedItems, "signals": findWhatWaits, "promotion": promoteAWorseVersion, "tenants": keepTenantsApart,
+		"items": retryFailedItems, "signals": findWhatWaits, "promotion": promoteAWorseVersion,
+		"tenants": keepTenantsApart,
 	})
 }
 

@@ -48,7 +48,8 @@ nodes:
   - {id: arrival, type: wait, settings: {signal: arrived}}
   - {id: payment, type: wait, settings: {signal: paid}}
 edges: [{from: reserve, to: arrival}, {from: arrival, to: payment}]`)
-	doomed, run := p.finish("visit", Start{Input: true, Key: "visit-16"}), p.finish("visit", Start{Input: true, Key: "visit-17"})
+	doomed := p.finish("visit", Start{Input: true, Key: "visit-16"})
+	run := p.finish("visit", Start{Input: true, Key: "visit-17"})
 	p.finish("books", Start{Input: false})
 	p.Open(p.url + "runs")
 	p.Wait("tbody", "succeeded")
@@ -97,7 +98,8 @@ func auditAndCompare(p person) {
 	p.Wait("tbody", "60% of starts")
 	var good flow.Run
 	for i := range 30 {
-		if run := p.finish("desk", Start{Input: "Wann hat die Praxis am Montag geöffnet?", SplitKey: fmt.Sprint("caller-", i)}); run.Version == 1 {
+		start := Start{Input: "Wann hat die Praxis am Montag geöffnet?", SplitKey: fmt.Sprint("caller-", i)}
+		if run := p.finish("desk", start); run.Version == 1 {
 			good = run
 		}
 	}
@@ -120,7 +122,8 @@ func auditAndCompare(p person) {
 
 	p.Open(p.url + "workflows/desk/versions")
 	success := must(p.acme.Experiment(p.ctx, "desk"))(t).Arms[0].Success
-	p.Wait(`[data-metric="success 1"]`, fmt.Sprintf("100%%leads%.0f%% to 100%%, n = %d", 100*success.Interval.Low, success.N))
+	p.Wait(`[data-metric="success 1"]`,
+		fmt.Sprintf("100%%leads%.0f%% to 100%%, n = %d", 100*success.Interval.Low, success.N))
 	p.Wait(`[data-metric="audits 1"]`, "0 good, 1 bad")
 	p.Shot("experiment")
 	p.Click(`[data-promote="1"]`)

@@ -96,7 +96,8 @@ func (p person) count(selector string) int {
 
 func (p person) middle(selector string) (x, y float64) {
 	var r struct{ X, Y, Width, Height float64 }
-	require.NoError(p.T, json.Unmarshal([]byte(p.Eval(fmt.Sprintf("JSON.stringify(document.querySelector(%q).getBoundingClientRect())", selector))), &r))
+	box := p.Eval(fmt.Sprintf("JSON.stringify(document.querySelector(%q).getBoundingClientRect())", selector))
+	require.NoError(p.T, json.Unmarshal([]byte(box), &r))
 	return r.X + r.Width/2, r.Y + r.Height/2
 }
 
@@ -189,7 +190,8 @@ func buildFromAnEmptyPage(p person) {
 		require.NoError(t, e.AddNode(p.ctx, n))
 	}
 	for _, edge := range []flow.Edge{
-		{From: "invoices", On: "each", To: "large"}, {From: "large", On: "true", To: "approval"}, {From: "approval", To: "remind"},
+		{From: "invoices", On: "each", To: "large"}, {From: "large", On: "true", To: "approval"},
+		{From: "approval", To: "remind"},
 		{From: "large", On: "false", To: "remind"}, {From: "invoices", To: "report"},
 	} {
 		require.NoError(t, e.Connect(p.ctx, edge))
@@ -221,7 +223,8 @@ func editInTheBrowser(p person) {
 	p.Wait(node("b")+".bad", "")
 	fromX, fromY := p.middle(port("a", ""))
 	toX, toY := p.middle(node("b"))
-	p.Do(chromedp.MouseEvent("mousePressed", fromX, fromY, chromedp.ButtonLeft), chromedp.MouseEvent("mouseMoved", toX, toY, chromedp.ButtonLeft),
+	p.Do(chromedp.MouseEvent("mousePressed", fromX, fromY, chromedp.ButtonLeft),
+		chromedp.MouseEvent("mouseMoved", toX, toY, chromedp.ButtonLeft),
 		chromedp.MouseEvent("mouseReleased", toX, toY, chromedp.ButtonLeft))
 	p.Until(`document.querySelector(".edge")`)
 	assert.Equal(t, published, p.draft("notes"), "dragging from a port connects")
@@ -327,7 +330,8 @@ func fillInForms(p person) {
 	p.set("settings/load/kilos", "2.5")
 	p.pick(named("settings/load/fragile"), "false")
 	p.set("settings/tags", `{"to":"Kiel"}`)
-	assert.JSONEq(t, `{"via":null,"stops":[],"tags":{"to":"Kiel"},"load":{"kilos":2.5,"fragile":false}}`, string(p.draft("forms").Nodes[4].Settings))
+	assert.JSONEq(t, `{"via":null,"stops":[],"tags":{"to":"Kiel"},"load":{"kilos":2.5,"fragile":false}}`,
+		string(p.draft("forms").Nodes[4].Settings))
 	assert.Zero(t, p.count(`[data-path^="settings"] .fault`))
 }
 

@@ -39,7 +39,8 @@ func pages[T any](ctx context.Context, c *Client, path, after string, limit int,
 	return func(yield func(T, error) bool) {
 		for cursor, count := after, 0; ; {
 			size := strconv.Itoa(min(cmp.Or(limit, maxPage), maxPage))
-			p, err := fetch[page[T]](ctx, c, get(path).with(append([]string{"after", cursor, "limit", size}, params...)...))
+			p, err := fetch[page[T]](ctx, c,
+				get(path).with(append([]string{"after", cursor, "limit", size}, params...)...))
 			if err != nil {
 				var none T
 				yield(none, err)
@@ -193,5 +194,6 @@ func (c *Client) Mark(ctx context.Context, run string, m Mark) (Mark, error) {
 
 // Unmark removes the verdict on what m names.
 func (c *Client) Unmark(ctx context.Context, run string, m Mark) error {
-	return c.do(ctx, remove(runPath(run)+"/marks").with("node", m.Node, "message", strconv.Itoa(m.Message), "tool_call", m.ToolCall))
+	return c.do(ctx, remove(runPath(run)+"/marks").
+		with("node", m.Node, "message", strconv.Itoa(m.Message), "tool_call", m.ToolCall))
 }

@@ -587,7 +587,7 @@ errors:
   '%s must be followed by a name, as in %s.NAME': auf %s muss ein Name folgen, etwa %s.NAME
   there is no variable %.80q: es gibt keine Variable %q
   a %s node would reveal the secret %s: ein Knoten %s würde das Geheimnis %s preisgeben
-  unknown name %.80q; expressions can read input, prev, nodes, vars, run, item, index and args:
+  unknown name %.80q; expressions can read %s:
     unbekannter Name %q; Ausdrücke lesen input, prev, nodes, vars, run, item, index und args
   'the node %s has not ended when this one runs: no path leads from it to here':
     'der Knoten %s ist nicht fertig, wenn dieser läuft: von ihm führt kein Weg hierher'

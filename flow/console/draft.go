@@ -144,7 +144,8 @@ func storable(bp *flow.Blueprint) error {
 		if !isID(v.Name) {
 			add("", fmt.Sprintf("variables/%d/name", i), idRule)
 		} else if v.Secret && len(v.Value) > 0 {
-			add("", fmt.Sprintf("variables/%d/value", i), "a secret cannot have its value in the blueprint; set it on its own")
+			add("", fmt.Sprintf("variables/%d/value", i),
+				"a secret cannot have its value in the blueprint; set it on its own")
 		}
 	}
 	if data, err := json.Marshal(bp); err != nil || len(data) > maxDraftBytes {
@@ -246,9 +247,12 @@ func (r *request) replaceDraft() (any, error) {
 	case err != nil:
 		return nil, err
 	case r.Header.Get("If-Match") == "":
-		return nil, web.Errorf(http.StatusPreconditionRequired, "send the draft's revision as If-Match, or * to overwrite any")
+		return nil, web.Errorf(http.StatusPreconditionRequired,
+			"send the draft's revision as If-Match, or * to overwrite any")
 	case bp.Name != r.workflow:
-		return nil, flow.Problems{{Field: "name", Message: "must be " + r.workflow + "; create a workflow for another name"}}
+		return nil, flow.Problems{{
+			Field: "name", Message: "must be " + r.workflow + "; create a workflow for another name",
+		}}
 	}
 	return r.edit(func(draft *flow.Blueprint) error {
 		*draft = *bp
@@ -283,7 +287,8 @@ func (r *request) validate(row *draftRow) (any, error) {
 func (r *request) publish(row *draftRow) (any, error) {
 	v, err := r.tenant.Publish(r.Context(), &row.Value.Blueprint)
 	if err == nil && row.Version != "" {
-		if err = r.store.Commit(r.Context(), drafts.Delete(row.Key, row.Version)); assay.KindOf(err) == assay.KindConflict {
+		err = r.store.Commit(r.Context(), drafts.Delete(row.Key, row.Version))
+		if assay.KindOf(err) == assay.KindConflict {
 			err = nil // An edit has come between, and stays as the draft.
 		}
 	}

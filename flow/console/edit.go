@@ -105,7 +105,8 @@ func rename(bp *flow.Blueprint, old, id string) {
 		follow(&bp.Edges[i].To)
 	}
 	// In JSON, the character before may be written as an escape.
-	reference := regexp.MustCompile(`(\\u[0-9a-f]{4}|\\[nt]|[^\pL0-9_.])nodes(\??\.)` + regexp.QuoteMeta(old) + `([^\pL0-9_])`)
+	reference := regexp.MustCompile(`(\\u[0-9a-f]{4}|\\[nt]|[^\pL0-9_.])nodes(\??\.)` +
+		regexp.QuoteMeta(old) + `([^\pL0-9_])`)
 	for i := range bp.Nodes {
 		bp.Nodes[i].Input = expression.ReplaceAllFunc(bp.Nodes[i].Input, func(text []byte) []byte {
 			for range 2 { // Two references may share the character between them.

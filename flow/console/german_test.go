@@ -37,7 +37,9 @@ func TestEverySentenceHasItsGerman(t *testing.T) {
 // An error whose wording changes would silently be English again.
 func TestEveryTranslatedErrorIsStillMade(t *testing.T) {
 	var source strings.Builder
-	for _, folder := range []string{".", "..", "../internal/*", "../../extract", "../../breaker", "../../internal/*/*"} {
+	for _, folder := range []string{
+		".", "..", "../internal/*", "../../extract", "../../breaker", "../../internal/*/*",
+	} {
 		for _, name := range must(filepath.Glob(folder + "/*.go"))(t) {
 			if !strings.HasSuffix(name, "_test.go") {
 				source.Write(must(os.ReadFile(name))(t))

@@ -65,8 +65,9 @@ type greetInput struct {
 type model struct{}
 
 func (model) Generate(_ context.Context, req *assay.Request) (*assay.Response, error) {
-	resp := &assay.Response{Text: "Die Praxis öffnet um 8 Uhr.", Origin: assay.Origin{Tier: "primary", Model: "scripted"},
-		Usage: assay.Usage{Calls: 1, InputTokens: 120, OutputTokens: 14, Cost: 0.002}}
+	resp := &assay.Response{Text: "Die Praxis öffnet um 8 Uhr.",
+		Origin: assay.Origin{Tier: "primary", Model: "scripted"},
+		Usage:  assay.Usage{Calls: 1, InputTokens: 120, OutputTokens: 14, Cost: 0.002}}
 	if len(req.Messages) == 1 {
 		resp.Text, resp.ToolCalls = "", []assay.ToolCall{{ID: "call-1", Name: "lookup", Arguments: `{"day":"Montag"}`}}
 	}
@@ -91,7 +92,9 @@ func newWorldOn(t *testing.T, newEngine func(assay.Store, *flow.Options) (*flow.
 			flow.StageWith("greet", func(_ context.Context, s greetSettings, in greetInput) (string, error) {
 				return s.Greeting + " " + in.Name, nil
 			}),
-			flow.StageWith("ship", func(_ context.Context, s routeSettings, _ any) (routeSettings, error) { return s, nil }),
+			flow.StageWith("ship", func(_ context.Context, s routeSettings, _ any) (routeSettings, error) {
+				return s, nil
+			}),
 			flow.Stage("fragile", func(_ context.Context, breaks bool) (string, error) {
 				if w.booked.Add(1); breaks && !w.mended.Load() {
 					return "", assay.Errorf(assay.KindBadRequest, "the calendar refused the booking")

@@ -102,8 +102,9 @@ func (r *request) runs() (any, error) {
 	if err := cmp.Or(limitErr, versionErr, trialsErr, fromErr, beforeErr); err != nil {
 		return nil, err
 	}
-	f := flow.RunFilter{Workflow: r.param("workflow"), Version: version, Trials: trials, Status: flow.Status(r.param("status")),
-		From: from, Before: before, After: r.param("after"), Limit: limit + 1}
+	f := flow.RunFilter{Workflow: r.param("workflow"), Version: version, Trials: trials,
+		Status: flow.Status(r.param("status")),
+		From:   from, Before: before, After: r.param("after"), Limit: limit + 1}
 	if !slices.Contains([]flow.Status{"", flow.Running, flow.Succeeded, flow.Failed, flow.Canceled}, f.Status) {
 		return nil, invalidf("status must be running, succeeded, failed or canceled")
 	}
@@ -164,7 +165,7 @@ func (r *request) follow() (any, error) {
 		return nil, err
 	}
 	defer stop()
-	return answered{}, web.Stream(r.w, r.Request, "progress", r.opts.Poll, func(ctx context.Context) (any, bool, error) {
+	poll := func(ctx context.Context) (any, bool, error) {
 		// The run is read first, so that the steps of one that has ended are final.
 		run, err := latest()
 		if err != nil {
@@ -188,7 +189,8 @@ func (r *request) follow() (any, error) {
 		}
 		w, err := r.waitingOf(ctx, run)
 		return r.translate(followedRun{listedRun{run, w}, steps}), run.Status != flow.Running, err
-	})
+	}
+	return answered{}, web.Stream(r.w, r.Request, "progress", r.opts.Poll, poll)
 }
 
 // watch has latest return the run, shortened, without reading its large values at

@@ -14,7 +14,8 @@ func share(hits, total int) Estimate {
 	p := float64(hits) / n
 	scale := 1 + z*z/n
 	centre, margin := (p+z*z/(2*n))/scale, z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/scale
-	return Estimate{N: total, Value: p, Interval: &Interval{min(p, max(0, centre-margin)), max(p, min(1, centre+margin))}}
+	interval := &Interval{min(p, max(0, centre-margin)), max(p, min(1, centre+margin))}
+	return Estimate{N: total, Value: p, Interval: interval}
 }
 
 // mean estimates the mean of values that cannot be negative, with Student's interval.
@@ -50,7 +51,8 @@ func leader(estimates []Estimate, highest bool) int {
 	for i, e := range estimates {
 		beaten := 0
 		for _, other := range estimates {
-			if a, b := e.Interval, other.Interval; a != nil && b != nil && (highest && a.Low > b.High || !highest && a.High < b.Low) {
+			if a, b := e.Interval, other.Interval; a != nil && b != nil &&
+				(highest && a.Low > b.High || !highest && a.High < b.Low) {
 				beaten++
 			}
 		}

@@ -35,7 +35,8 @@ func TestSplitFollowsWeightsAndMovesFewKeys(t *testing.T) {
 	counts := map[int]int{}
 	for i := range 20_000 {
 		key := strconv.Itoa(i)
-		before, after := pick([]Arm{{1, 70}, {2, 20}, {3, 10}, {4, 0}}, "w", key), pick([]Arm{{1, 70}, {2, 50}, {3, 10}, {4, 0}}, "w", key)
+		before := pick([]Arm{{1, 70}, {2, 20}, {3, 10}, {4, 0}}, "w", key)
+		after := pick([]Arm{{1, 70}, {2, 50}, {3, 10}, {4, 0}}, "w", key)
 		if counts[before]++; before != after && after != 2 {
 			t.Fatalf("key %s moved from %d to %d", key, before, after)
 		}

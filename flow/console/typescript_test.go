@@ -25,7 +25,8 @@ func TestTypeScript(t *testing.T) {
 	}
 	run := func(dir, program string, args ...string) string {
 		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(),
+			"npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false")
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err, "%s %v: %s", program, args, out)
 		return string(out)
@@ -40,6 +41,8 @@ func TestTypeScript(t *testing.T) {
 	write(filepath.Join(project, "package.json"), []byte("{}"))
 	write(filepath.Join(project, "approve.mts"), must(os.ReadFile("typescript/test/approve.mts"))(t))
 	run(project, "npm", "install", "--offline", must(filepath.Glob(filepath.Join(project, "*.tgz")))(t)[0])
-	run(project, "node", filepath.Join(source, "node_modules/typescript/bin/tsc"), "--strict", "--module", "nodenext", "--target", "es2022", "approve.mts")
-	assert.Equal(t, "422 ask settings/signal\n429 rate_limit 1\n1 succeeded Köln: yes 1\n", run(project, "node", "approve.mjs", newWorld(t).url, "small"))
+	run(project, "node", filepath.Join(source, "node_modules/typescript/bin/tsc"),
+		"--strict", "--module", "nodenext", "--target", "es2022", "approve.mts")
+	assert.Equal(t, "422 ask settings/signal\n429 rate_limit 1\n1 succeeded Köln: yes 1\n",
+		run(project, "node", "approve.mjs", newWorld(t).url, "small"))
 }

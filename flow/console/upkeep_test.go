@@ -31,7 +31,8 @@ func mending(w *world) {
 		require.NoError(w, c.Signal(ctx, run.ID, flow.Signal{ID: id, Name: "og"}))
 	}
 	assert.Len(w, must(web.Collect(c.UntakenSignals(ctx, run.ID)))(w), 3)
-	assert.Regexp(w, `^{"items":\[{"id":"b".*"next":"b"`, w.send("acme", "GET", "api/runs/"+run.ID+"/signals?after=a&limit=1", "").body)
+	assert.Regexp(w, `^{"items":\[{"id":"b".*"next":"b"`,
+		w.send("acme", "GET", "api/runs/"+run.ID+"/signals?after=a&limit=1", "").body)
 	require.NoError(w, c.Cancel(ctx, run.ID))
 }
 
@@ -52,7 +53,9 @@ func retiring(w *world) {
 	w.publish("leaving", desk+"\ndescription: second")
 	must(c.Split(ctx, "desk", Arm{1, 1}, Arm{2, 1}))(w)
 	run := w.markedRun(c)
-	require.NoError(w, must(c.Edit(ctx, "desk"))(w).SetVariable(ctx, flow.Variable{Name: "key", Secret: true, Value: raw(`"invented"`)}))
+	require.NoError(w, must(c.Edit(ctx, "desk"))(w).SetVariable(ctx, flow.Variable{
+		Name: "key", Secret: true, Value: raw(`"invented"`),
+	}))
 
 	require.NoError(w, c.Archive(ctx, "desk", true))
 	assert.True(w, must(c.Workflows(ctx))(w)[0].Archived)
@@ -95,7 +98,9 @@ func TestASplitTakesTheVariablesOfAnyArm(t *testing.T) {
 	assert.Equal(t, "2", string(w.finish("ab", Start{Variables: both}).Output))
 	assert.Equal(t, first.ID, w.finish("ab", Start{Key: "k", Variables: both}).ID, "a repeat survives new weights")
 
-	assert.Equal(t, assay.KindConflict, assay.KindOf(errOf(w.acme.Start(w.ctx, "ab", Start{Key: "k", Input: 1, Variables: both}))))
-	assert.ErrorContains(t, errOf(w.acme.Start(w.ctx, "ab", Start{Variables: map[string]any{"odl": 1}})), `no variable "odl"`)
+	assert.Equal(t, assay.KindConflict,
+		assay.KindOf(errOf(w.acme.Start(w.ctx, "ab", Start{Key: "k", Input: 1, Variables: both}))))
+	assert.ErrorContains(t, errOf(w.acme.Start(w.ctx, "ab", Start{Variables: map[string]any{"odl": 1}})),
+		`no variable "odl"`)
 	assert.ErrorContains(t, errOf(w.acme.Start(w.ctx, "ab", Start{Version: 1, Variables: both})), `no variable "new"`)
 }

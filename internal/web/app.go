@@ -240,7 +240,9 @@ func errNoRoute() error { return Errorf(http.StatusNotFound, "there is nothing a
 // unrouted tells a wrong method from a wrong path.
 func (a *App) unrouted(w http.ResponseWriter, r *http.Request) error {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+	for _, method := range []string{
+		http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+	} {
 		probe := *r
 		probe.Method = method
 		if _, pattern := a.mux.Handler(&probe); pattern != "/" {

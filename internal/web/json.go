@@ -50,7 +50,9 @@ func ProblemOf(err error) *Problem {
 			Detail: fmt.Sprintf("the request is larger than %d bytes", big.Limit)}
 	}
 	e := assay.Wrap(err)
-	p := &Problem{Kind: e.Kind, RetryAfter: e.RetryAfter, Detail: strings.Replace(e.Error(), string(e.Kind)+": ", "", 1)}
+	p := &Problem{
+		Kind: e.Kind, RetryAfter: e.RetryAfter, Detail: strings.Replace(e.Error(), string(e.Kind)+": ", "", 1),
+	}
 	switch e.Kind {
 	case assay.KindInvalidInput:
 		p.Status = http.StatusBadRequest

@@ -109,7 +109,8 @@ func TestLogin(t *testing.T) {
 func TestWrites(t *testing.T) {
 	app := newApp(t, anybody)
 	for body, status := range map[string]int{
-		`{"N": 1}`: 200, ``: 200, `{"N": "1"}`: 400, `{"M": 1}`: 400, `{"N": 1} {}`: 400, `{"N": 1`: 400, strings.Repeat(" ", 65): 413,
+		`{"N": 1}`: 200, ``: 200, `{"N": "1"}`: 400, `{"M": 1}`: 400, `{"N": 1} {}`: 400, `{"N": 1`: 400,
+		strings.Repeat(" ", 65): 413,
 	} {
 		assert.Equal(t, status, send(app, "POST /api/things", body).Code, body)
 	}
@@ -117,17 +118,21 @@ func TestWrites(t *testing.T) {
 	assert.Equal(t, 403, send(app, "POST /api/things", "", "Sec-Fetch-Site", "same-site").Code)
 	assert.Equal(t, 403, send(app, "POST /api/things", "", "Origin", "https://other.example").Code)
 	w := send(app, "GET /api/things", "", "Accept", "text/html")
-	assert.Equal(t, []any{405, "POST", "application/problem+json"}, []any{w.Code, w.Header().Get("Allow"), w.Header().Get("Content-Type")})
+	assert.Equal(t, []any{405, "POST", "application/problem+json"},
+		[]any{w.Code, w.Header().Get("Allow"), w.Header().Get("Content-Type")})
 }
 
 func TestLimitSaysWhenToRetry(t *testing.T) {
 	app := newApp(t, anybody)
 	app.Handle("GET /api/busy", func(http.ResponseWriter, *http.Request) error {
-		return &assay.Error{Kind: assay.KindRateLimit, RetryAfter: 1500 * time.Millisecond, Err: errors.New("too many runs")}
+		return &assay.Error{
+			Kind: assay.KindRateLimit, RetryAfter: 1500 * time.Millisecond, Err: errors.New("too many runs"),
+		}
 	})
 	w := send(app, "GET /api/busy", "")
 	assert.Equal(t, "2", w.Header().Get("Retry-After"))
-	assert.JSONEq(t, `{"type": "about:blank", "title": "Too Many Requests", "status": 429, "kind": "rate_limit", "detail": "too many runs"}`, w.Body.String())
+	assert.JSONEq(t, `{"type": "about:blank", "title": "Too Many Requests", "status": 429, "kind": "rate_limit", "detail": "too many runs"}`,
+		w.Body.String())
 }
 
 func TestStream(t *testing.T) {
@@ -139,7 +144,8 @@ func TestStream(t *testing.T) {
 				return polls / 4, polls == 4, nil
 			})
 		})
-		assert.Equal(t, "retry: 1000\nevent: n\ndata: 0\n\n: alive\n\nevent: n\ndata: 1\n\nevent: end\ndata: {}\n\n", send(app, "GET /api/events", "").Body.String())
+		assert.Equal(t, "retry: 1000\nevent: n\ndata: 0\n\n: alive\n\nevent: n\ndata: 1\n\nevent: end\ndata: {}\n\n",
+			send(app, "GET /api/events", "").Body.String())
 
 		start := time.Now()
 		send(app, "GET /api/events", "")

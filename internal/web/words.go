@@ -55,7 +55,9 @@ func OtherLanguage(r *http.Request, lang string) Link {
 	if lang == German {
 		other, name = English, "English"
 	}
-	return Link{Href: strings.TrimPrefix(r.URL.EscapedPath(), "/") + WithParam(r.URL.Query(), "lang", other), Label: name}
+	return Link{
+		Href: strings.TrimPrefix(r.URL.EscapedPath(), "/") + WithParam(r.URL.Query(), "lang", other), Label: name,
+	}
 }
 
 // WithParam returns a query with one parameter replaced.
@@ -76,7 +78,8 @@ func NewWords(lang string, german map[string]string) *Words {
 	w := &Words{Numbers: message.NewPrinter(language.Make(lang))}
 	if lang == German {
 		w.texts = map[string]string{
-			"in %d min": "in %d Min.", "just now": "gerade eben", "%d min ago": "vor %d Min.", "%d h ago": "vor %d Std.",
+			"in %d min": "in %d Min.", "just now": "gerade eben", "%d min ago": "vor %d Min.",
+			"%d h ago":   "vor %d Std.",
 			"2 Jan 2006": "02.01.2006", "Pages": "Seiten", "First page": "Erste Seite", "Next page": "Nächste Seite",
 		}
 		maps.Copy(w.texts, german)

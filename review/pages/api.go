@@ -123,7 +123,9 @@ func (v *view) changes(c review.Case, sent []change) ([]review.Change, error) {
 	}
 	changes := make([]review.Change, len(sent))
 	for i, in := range sent {
-		changes[i] = review.Change{Path: in.Path, Decision: review.Decision{Action: in.Action, Value: in.Value, Note: in.Note}}
+		changes[i] = review.Change{
+			Path: in.Path, Decision: review.Decision{Action: in.Action, Value: in.Value, Note: in.Note},
+		}
 		if in.Text == nil {
 			continue
 		}

@@ -88,7 +88,9 @@ func (v *view) item(c review.Case) (item, error) {
 	for _, doubt := range c.Open {
 		f.open[doubt.Path] = doubt.Reason
 	}
-	root := place{"", jsoncheck.Parse(string(c.Value)), jsoncheck.ShapeOf(schema), jsoncheck.Parse(string(c.Schema)), c.Fields}
+	root := place{
+		"", jsoncheck.Parse(string(c.Value)), jsoncheck.ShapeOf(schema), jsoncheck.Parse(string(c.Schema)), c.Fields,
+	}
 	return item{c.Item, c.Revision(), f.field(root, v.Text("Value"), nil)}, nil
 }
 
@@ -145,13 +147,18 @@ func (f *former) field(at place, label string, above []*jsoncheck.Shape) field {
 				settings = at.settings[i]
 			}
 			inner, _ := shape.Member(key)
-			member := place{jsoncheck.Child(at.path, key), at.value.Member(key), inner, at.keyword("properties").Member(key), settings.Fields}
+			member := place{
+				jsoncheck.Child(at.path, key), at.value.Member(key), inner,
+				at.keyword("properties").Member(key), settings.Fields,
+			}
 			label := cmp.Or(settings.Label, member.keyword("title").Content(), spoken(key))
 			out.Fields = append(out.Fields, f.field(member, label, above))
 		}
 	case typeList:
 		for i := range at.value.Elements() {
-			item := place{at.path + "/" + strconv.Itoa(i), &at.value.Items[i], shape.Item(i), at.keyword("items"), at.settings}
+			item := place{
+				at.path + "/" + strconv.Itoa(i), &at.value.Items[i], shape.Item(i), at.keyword("items"), at.settings,
+			}
 			out.Fields = append(out.Fields, f.field(item, label+" "+strconv.Itoa(i+1), above))
 		}
 	default:
@@ -185,7 +192,8 @@ func (f *former) rivals(own field, finding extract.Finding) (rivals []rival) {
 	const most, mostMentions = 9, 3
 	add := func(value *jsoncheck.Value, at evidence, limit int) {
 		text := show(own.Type, value, f.lang)
-		if text != own.Text && len(rivals) < limit && !slices.ContainsFunc(rivals, func(r rival) bool { return r.Text == text }) {
+		offered := func(r rival) bool { return r.Text == text }
+		if text != own.Text && len(rivals) < limit && !slices.ContainsFunc(rivals, offered) {
 			rivals = append(rivals, rival{text, string(value.Append(nil)), at})
 		}
 	}
@@ -222,7 +230,8 @@ func (f *former) rivals(own field, finding extract.Finding) (rivals []rival) {
 		}
 		quote := f.Document.Text[m.Start:m.End]
 		for _, value := range read(own.Type, quote, "") {
-			certain := mention.Same(mention.Value{Text: m.Value, Format: "decimal"}, mention.Value{Text: value.Text, Format: "decimal"})
+			certain := mention.Same(mention.Value{Text: m.Value, Format: "decimal"},
+				mention.Value{Text: value.Text, Format: "decimal"})
 			if m.Doubt != "" || certain || m.Value == value.Text {
 				add(value, evidence{quote, m.Start, m.End, f.Document.PlaceOf(m.Start, m.End)}, most)
 			}

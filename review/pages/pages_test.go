@@ -102,7 +102,9 @@ func layout() []assay.Region {
 		for column, word := range strings.Split(line, " ") {
 			x, y := 0.2*float64(column), 0.1*float64(row)
 			if word != "" {
-				region.Words = append(region.Words, assay.Word{Start: at, End: at + len(word), X0: x, Y0: y, X1: x + 0.18, Y1: y + 0.05})
+				region.Words = append(region.Words, assay.Word{
+					Start: at, End: at + len(word), X0: x, Y0: y, X1: x + 0.18, Y1: y + 0.05,
+				})
 			}
 			at += len(word) + 1
 		}

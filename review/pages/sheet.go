@@ -78,7 +78,8 @@ func (s *server) pageWords(w http.ResponseWriter, r *http.Request) error {
 		}
 		for _, at := range region.Words {
 			if start, end := region.Start+at.Start, region.Start+at.End; 0 <= start && start < end && end <= len(text) {
-				words = append(words, word{text[start:end], assay.Box{Page: page, X0: at.X0, Y0: at.Y0, X1: at.X1, Y1: at.Y1}})
+				box := assay.Box{Page: page, X0: at.X0, Y0: at.Y0, X1: at.X1, Y1: at.Y1}
+				words = append(words, word{text[start:end], box})
 			}
 		}
 	}

@@ -125,7 +125,8 @@ func read(kind fieldType, text, lang string) (readings []*jsoncheck.Value) {
 		}
 	case typeBoolean:
 		word := strings.ToLower(text)
-		if yes := slices.Contains([]string{"true", "yes", "ja"}, word); yes || slices.Contains([]string{"false", "no", "nein"}, word) {
+		yes := slices.Contains([]string{"true", "yes", "ja"}, word)
+		if yes || slices.Contains([]string{"false", "no", "nein"}, word) {
 			readings = append(readings, jsoncheck.Parse(strconv.FormatBool(yes)))
 		}
 	default:
@@ -161,7 +162,9 @@ func numbers(text, lang string) []string {
 	figures := text[m.Figures.Start:m.Figures.End]
 	readings := spelling.Number(figures)
 	value, negative := strings.CutPrefix(m.Value, "-")
-	asWritten := slices.ContainsFunc(readings, func(r string) bool { return jsoncheck.Parse(r).Equal(jsoncheck.Parse(value)) })
+	asWritten := slices.ContainsFunc(readings, func(r string) bool {
+		return jsoncheck.Parse(r).Equal(jsoncheck.Parse(value))
+	})
 	switch group := map[string]string{web.German: ".", web.English: ","}[lang]; {
 	case !asWritten && m.Doubt == "": // It has a scale, or is in words.
 		readings = []string{value}

@@ -74,7 +74,9 @@ func TestRedirectCannotReachPrivateAddress(t *testing.T) {
 	server := httptest.NewServer(http.RedirectHandler("http://inside.example/", http.StatusFound))
 	defer server.Close()
 	var dialled []string
-	g := fakeNetwork(server, map[string][]string{"site.example": {"10.0.0.1", "203.0.113.7"}, "inside.example": {"10.0.0.2"}}, &dialled)
+	g := fakeNetwork(server, map[string][]string{
+		"site.example": {"10.0.0.1", "203.0.113.7"}, "inside.example": {"10.0.0.2"},
+	}, &dialled)
 
 	require.ErrorIs(t, get(t, g, "http://site.example/"), ErrRefused)
 	assert.Equal(t, []string{"203.0.113.7:80"}, dialled, "only the checked address is dialled")

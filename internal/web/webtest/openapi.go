@@ -56,8 +56,11 @@ func OpenAPI(t testing.TB, description []byte, routes []string, prefix string) *
 			}
 		}
 	}
-	served := slices.DeleteFunc(slices.Clone(routes), func(route string) bool { return !strings.Contains(route, " "+prefix) })
-	assert.ElementsMatch(t, served, slices.Collect(maps.Keys(s.pointers)), "the handler's routes (A) and the described ones (B)")
+	served := slices.DeleteFunc(slices.Clone(routes), func(route string) bool {
+		return !strings.Contains(route, " "+prefix)
+	})
+	assert.ElementsMatch(t, served, slices.Collect(maps.Keys(s.pointers)),
+		"the handler's routes (A) and the described ones (B)")
 	return s
 }
 
@@ -132,7 +135,9 @@ func (s *Spec) checkBody(what, pointer string, header http.Header, body []byte) 
 func (s *Spec) Untried() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.pointers)), func(route string) bool { return s.succeeded[route] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.pointers)), func(route string) bool {
+		return s.succeeded[route]
+	})
 }
 
 type recorder struct {
