@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/assay/assay/internal/input/checkdigit"
 	"github.com/assay/assay/internal/input/spelling"
 	"github.com/assay/assay/internal/reply/jsoncheck"
@@ -258,7 +260,9 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 			if _, err := rule.compile(); err != nil {
 				add(true, err.Error(), "rules", j)
 			}
-			if len(f.Values) > 0 && rule.Value != "" && !slices.Contains(f.Values, rule.Value) {
+			if len(f.Values) > 0 && rule.Value != "" && !slices.ContainsFunc(f.Values, func(allowed string) bool {
+				return norm.NFC.String(allowed) == norm.NFC.String(rule.Value)
+			}) {
 				hint := suggest(rule.Value, f.Values)
 				add(true, fmt.Sprintf("the rule's value %q is not allowed%s", rule.Value, hint), "rules", j, "value")
 			}

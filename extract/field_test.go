@@ -185,3 +185,14 @@ func TestRules(t *testing.T) {
 	assert.Equal(t, "rules", f.Origin.Tier)
 	assert.True(t, f.Origin.Degraded)
 }
+
+func TestARulesValueMayBeInAnotherUnicodeFormThanTheAllowedOne(t *testing.T) {
+	rule := extract.Rule{Keywords: []string{"Herd"}, Value: "Ku\u0308che", Confidence: 1}
+	x, err := extract.NewRules[json.RawMessage](extract.Fields{
+		{Name: "v", Values: []string{"Küche"}, Rules: []extract.Rule{rule}},
+	}, nil)
+	require.NoError(t, err)
+	res, err := x.Extract(t.Context(), &assay.Document{Text: "mit Herd"})
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"v":"Küche"}`, string(res.Value))
+}

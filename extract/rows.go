@@ -251,6 +251,10 @@ func (r *rows) intoRow(v *placing, all []row, n int) bool {
 // entry there. That record need not be among the items.
 func (r *rows) parallel(own row, v *placing, s spot) bool {
 	key, line := own.key.chosen.at, r.text.Position(s.at.Start).Line
+	if start, ok := r.text.Attached(key.End, s.at.Start); ok && line == own.at.Line &&
+		own.spares(mention.Mention{Start: start, End: start + 1}) {
+		return true
+	}
 	if own.at.Table || line == own.at.Line {
 		return r.text.Parallel(key.Start, s.at.Start)
 	}
@@ -294,8 +298,10 @@ func (r *rows) belongsElsewhere(v *placing, all []row, index int, shared bool) b
 	}
 	n, _ := slices.BinarySearchFunc(all, offset, func(other row, offset int) int { return other.start - 1 - offset })
 	switch {
-	case n == 0 || at.Table && at.Block == own.at.Block:
+	case n == 0:
 		return false
+	case at.Table && at.Block == own.at.Block:
+		return !shared && r.text.Continues(own.key.chosen.at.Start, offset)
 	case shared && at.Line == own.at.Line: // Items of one sentence may share a value, unless they have their own.
 		end := r.text.LineEnd(at.Line)
 		if index+1 < len(all) {

@@ -154,6 +154,9 @@ func (m matcher) places(text string) [][]int {
 	}
 	plain := newPlainText(text)
 	places := m.re.FindAllStringSubmatchIndex(plain.text, -1)
+	if bare := strings.TrimRight(plain.text, "\n"); places == nil && bare != plain.text { // For a pattern with $.
+		places = m.re.FindAllStringSubmatchIndex(bare, -1)
+	}
 	if places == nil && plain.text != text { // The pattern may spell out "\r" or a combining mark.
 		return m.re.FindAllStringSubmatchIndex(text, -1)
 	}

@@ -51,6 +51,50 @@ func (p *priced) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// optional has the JSON of its value, or null.
+type optional[T any] struct {
+	Value T
+	Set   bool
+}
+
+func (o optional[T]) MarshalJSON() ([]byte, error) {
+	if !o.Set {
+		return []byte("null"), nil
+	}
+	return json.Marshal(o.Value)
+}
+
+func (o *optional[T]) UnmarshalJSON(data []byte) error {
+	o.Set = string(data) != "null"
+	return json.Unmarshal(data, &o.Value)
+}
+
+type money struct {
+	Amount   decimal.Decimal `json:"amount"`
+	Currency string          `json:"currency"`
+}
+
+// sealed has the JSON of money, and no fields to tell that by.
+type sealed struct{ money money }
+
+func (s sealed) MarshalJSON() ([]byte, error) { return json.Marshal(s.money) }
+
+func (s *sealed) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &s.money) }
+
+func TestMoneyInTypesWithTheirOwnJSON(t *testing.T) {
+	const text, want = "1.190 EUR und 4,90 EUR", `{"amount":"4.9","currency":"EUR"}`
+	reads[optional[money]](t, text, `{"amount":"4,90","currency":"EUR"}`, want)
+	reads[sealed](t, text, `{"amount":"4,90","currency":"EUR"}`, want)
+
+	type amounts struct {
+		Sealed sealed  `json:"sealed"`
+		Quoted float64 `json:"quoted,string"`
+	}
+	model := script(`{"sealed":{"amount":"1.190","currency":"EUR"},"quoted":"1.190"}`)
+	res := mustExtract[amounts](t, model, extract.Options{Lean: true}, &assay.Document{Text: text})
+	assert.Equal(t, []string{"/quoted", "/sealed/amount"}, res.Review())
+}
+
 // reads checks that a reply's value for a field of type V is accepted as want, and survives JSON.
 func reads[V any](t *testing.T, text, reply, want string) {
 	t.Helper()

@@ -60,10 +60,13 @@ func (c *cutter) visit(b *outline.Block, heads []outline.Span, depth int) {
 			heads = append(slices.Clip(heads), b.Head)
 		}
 		inGroup := heads
-		for _, kid := range b.Kids {
-			if kid.Caption { // It goes with the next row, as a heading does.
+		for i, kid := range b.Kids {
+			next := b.Kids[min(i+1, len(b.Kids)-1)]
+			switch { // What names the rows under it goes with the first of them, as a heading does.
+			case kid.Caption:
 				inGroup, c.depth = append(slices.Clip(heads), kid.Span), min(c.depth, depth)
-			} else {
+			case next == kid || next.Head.End == 0 || next.Head.Start != kid.Start || len(kid.Kids) > 0 ||
+				len(next.Kids) == 0:
 				c.visit(kid, inGroup, depth+1)
 			}
 		}
@@ -181,6 +184,10 @@ func (r *run) partOf(units []unit) *part {
 	if p.partial = true; units[0].Start == 0 {
 		p.meta = shownMeta(r.doc)
 	}
-	p.heads = slices.DeleteFunc(slices.Clone(units[0].heads), func(h outline.Span) bool { return h.End > start })
+	for _, h := range units[0].heads {
+		if h.Start < start { // The rest of it is in the part's own text.
+			p.heads = append(p.heads, span{Start: h.Start, End: min(h.End, start)})
+		}
+	}
 	return p
 }

@@ -260,6 +260,9 @@ func TestAMemberOfARecordThatIsInNoItemIsNotAccepted(t *testing.T) {
 		{"Lampe\n49,00 €\nStuhl\n89,00 €", "Lampe", "49,00 €", "89,00 €"},
 		{"| Lampe | zwei | |\n| Stuhl | vier | 89,00 |", "Lampe", "zwei", "89,00"},
 		{"- Eva Lang, Einkauf\n- Jan Roth, Vertrieb", "Eva Lang", "Einkauf", "Vertrieb"},
+		{"Vorstand: Ina Falk (Vorsitz), Paul Renner (Finanzen)", "Paul Renner", "Finanzen", "Vorsitz"},
+		{"Sales rose in France (3.1%) and Spain (1.8%).", "France", "3.1%", "1.8%"},
+		{"Miete\n780,00 €\nHeizung\n160,00 €\n\nStand heute", "Heizung", "160,00 €", "780,00 €"},
 		{"Name: Eva\nRolle: Einkauf\n\nName: Jan\nRolle: Vertrieb", "Eva", "Einkauf", "Vertrieb"},
 	} {
 		for value, accepted := range map[string]bool{c.own: true, c.foreign: false} {
@@ -267,6 +270,17 @@ func TestAMemberOfARecordThatIsInNoItemIsNotAccepted(t *testing.T) {
 			f := answered(t, c.text, schema, model, extract.Options{Lean: true})["/v/0/b"]
 			assert.Equal(t, accepted, f.Accepted, "%s in %q", value, c.text)
 		}
+	}
+}
+
+func TestARowThatGoesOnBelongsToTheItemAbove(t *testing.T) {
+	const text = "| Pos | Artikel |\n|---|---|\n| 1 | Toner |\n| | Art.-Nr. TN-2420 |\n| 2 | Papier |"
+	const schema = `{"type":"array","items":{"type":"object","properties":{"a":{},"b":{}}}}`
+	for items, accepted := range map[string]bool{
+		`[{"a":"Toner","b":"TN-2420"},{"a":"Papier"}]`: true, `[{"a":"Toner"},{"a":"Papier","b":"TN-2420"}]`: false,
+	} {
+		fields := answered(t, text, schema, steady{answer: `{"v":` + items + `}`}, extract.Options{Lean: true})
+		assert.Equal(t, accepted, fields["/v"].Accepted, items)
 	}
 }
 
@@ -315,6 +329,7 @@ func TestRulesReadWholeMentions(t *testing.T) {
 		{"Netto 1.190, Porto 4,90 €", "number", `Netto ([\d.]+)`, `1190`, true},
 		{"Preis 12,50", "integer", `Preis (\d+)`, `12`, false},
 		{"~~80 €~~ 60 €", "integer", `(\d+) €`, `60`, true},
+		{"Summe 417\r\n", "integer", `(\d+)$`, `417`, true},
 		{"RE-417", "integer", `RE-(\d+)`, `417`, true},
 		{"Due 04/03/2031, sent 25/02/2031", "date", `Due ([\d/]+)`, `"2031-03-04"`, true},
 	} {

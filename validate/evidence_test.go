@@ -97,3 +97,20 @@ func FuzzEvidence(f *testing.F) {
 		validate.Supports(source, 1)
 	})
 }
+
+func TestLocateTellsWhatTheLocaleSettles(t *testing.T) {
+	source := validate.NewSource("Wert: 1.190")
+	places := source.Locate(1190)
+	require.Len(t, places, 1)
+	assert.Equal(t, validate.Span{Text: "1.190", Start: 6, End: 11}, places[0].Span)
+	assert.NotEmpty(t, places[0].Doubt)
+
+	german, err := source.WithLocale("de")
+	require.NoError(t, err)
+	assert.Equal(t, []validate.Mention{{Span: places[0].Span}}, german.Locate(1190))
+	assert.Empty(t, german.Locate(1.19))
+	assert.Empty(t, german.Locate(true))
+
+	_, err = source.WithLocale("Deutschland!")
+	assert.ErrorContains(t, err, "language tag")
+}

@@ -92,7 +92,7 @@ func (t *Text) findMasked() {
 
 // groupsAround widens a mask to its word and to the groups beside that, but not to before an offset.
 func (t *Text) groupsAround(mask Span, from int) Span {
-	from = max(from, mask.Start-maxMasked)
+	from = max(min(from, mask.Start), mask.Start-maxMasked)
 	text := t.source[:min(len(t.source), mask.End+maxMasked)]
 	parts := func(r rune) bool { return !isAlnum(r) && !strings.ContainsRune(maskMarks+`\-/,@+`, r) }
 	wordStart := func(i int) int {

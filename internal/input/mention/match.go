@@ -207,7 +207,7 @@ func (p passage) isWhole(want passage, from, to int) verdict {
 		return maybe("it is the first part of a compound")
 	case p.joinsDigits(from-1) || p.joinsDigits(to),
 		next.near() && next.class == digits && p.runEnd(to) == to+1 && !after.tight(",", ":") && want.isCode() &&
-			p.looseGroups(from, to) > 2:
+			(p.looseGroups(from, to) > 2 || p.looseGroups(from, to) == 2 && first.class == digits):
 		return maybe("it may be a piece of a code or a range")
 	case last.class == digits && len(want.words) > 1 && next.class == letters && len(next.text) == 1 &&
 		(next.gap == touching || next.near() && next.text <= "h" && (after.ends() || after.is(",", ";", "."))):

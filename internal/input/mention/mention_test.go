@@ -65,6 +65,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(invoice, "1.190 €")
 	f.Add("(in thousands)\n| a | (1,2) |\n[x](tel:1) 1億2万 two thirds 2½ 1e3 14:00 UTC+2 2031-04-09",
 		"2031-04-09T14:00:00Z")
+	f.Add("DE89 \\*\\* **** xx30 •• 0…1 a**@b **c**\n| - | 1,00 | S |\n1;-;2 ,50 €", "DE89 **** 30")
 	f.Fuzz(func(t *testing.T, source, value string) {
 		text := mention.Read(source, mention.Locale{})
 		for _, v := range []mention.Value{{Text: value}, {Text: source, Choices: []string{value}}} {
@@ -79,7 +80,9 @@ func FuzzRead(f *testing.F) {
 
 // The bytes per second stay the same as a text grows, whatever it repeats.
 func BenchmarkRead(b *testing.B) {
-	for _, c := range [][2]string{{"invoices", invoice}, {"figures", "1 "}, {"marks", "a-1.~~("}} {
+	for _, c := range [][2]string{
+		{"invoices", invoice}, {"figures", "1 "}, {"marks", "a-1.~~("}, {"masks", "1 **** "}, {"cells", "| - | 1,00 "},
+	} {
 		for _, size := range []int{1 << 14, 1 << 17, 1 << 20} {
 			source := strings.Repeat(c[1], size/len(c[1]))
 			b.Run(fmt.Sprintf("%s/%d", c[0], size), func(b *testing.B) {

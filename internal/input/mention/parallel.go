@@ -2,6 +2,7 @@ package mention
 
 import (
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ func (t *Text) Parallel(own, other int) bool {
 	switch title, l := &t.lines[a.Line], &t.lines[b.Line]; {
 	case a.Line == b.Line || l.head:
 		return false
+	case b.Line == a.Line-1 && t.pricesFollow(a.Line):
+		return true
 	case title.section == a.Line && title.level > 0 && title.level == l.level && l.section != a.Line:
 		entry, ours, theirs := t.Between(other, other+1), t.sectionShape(a.Line), t.sectionShape(l.section)
 		return len(entry) > 0 && len(ours) > 0 && len(theirs) > 0 &&
@@ -35,6 +38,48 @@ func (t *Text) Parallel(own, other int) bool {
 	// An empty cell may stand for the one above it, and a row without a name may go on with the one before.
 	return a.Cell != b.Cell && b.Cell <= len(t.lines[a.Line].bars) &&
 		(t.filled(a.Line, b.Cell) || b.Line > a.Line && t.filled(b.Line, a.Cell))
+}
+
+// pricesFollow reports whether a line is one of some names that take turns with prices, each on a line of its
+// own, and a price ends them. The price above it is then that of the name before.
+func (t *Text) pricesFollow(n int) bool {
+	isName := func(n int) bool { return n >= 0 && n < len(t.lines) && len(t.shape(n, n)) == 0 }
+	isPrice := func(n int) bool {
+		return n >= 0 && n < len(t.lines) && !t.lines[n].table && t.at(t.lines[n].from).taken &&
+			slices.Equal(t.shape(n, n), []Kind{price})
+	}
+	if !isName(n-2) || !isPrice(n-1) || !isName(n) {
+		return false
+	}
+	last := n + 2*maxRecord
+	for n < last && isName(n) && isPrice(n+1) {
+		n += 2
+	}
+	if n == len(t.lines) {
+		return true
+	}
+	next, inOneBlock := &t.lines[n], t.lines[n-1].block < n-1
+	return next.section == n || next.block == n && inOneBlock || !isName(n) && !isPrice(n) && !t.at(next.from).taken
+}
+
+// Attached returns where the entry starts that a bracket or colon attaches to the name which ends at
+// an offset, if other is the like entry of another name: "Ulm (4 %), Jena (3 %)".
+func (t *Text) Attached(end, other int) (start int, ok bool) {
+	index := func(offset int) int {
+		return sort.Search(t.shown, func(i int) bool { return t.tokens[i].start >= offset })
+	}
+	own, theirs := index(end)+1, index(other)
+	opener := t.at(own - 1)
+	return t.at(own).start, own != theirs && opener.near() && opener.is("(", ":") && t.at(theirs-1).is(opener.text) &&
+		t.at(theirs-2).capital() && t.at(own).class == t.at(theirs).class
+}
+
+// Continues reports whether the byte at other is in a row of a table that goes on with the one before it,
+// as its empty first cell shows, while own's row is one that starts a record. A bold row names a group instead.
+func (t *Text) Continues(own, other int) bool {
+	a, b := t.Position(own), t.Position(other)
+	l := &t.lines[b.Line]
+	return b.Table && t.filled(a.Line, 1) && !t.filled(b.Line, 1) && !strings.Contains(t.source[l.start:l.end], "**")
 }
 
 // Forerunners returns the mentions, from own's line on, that have the kind and the label of the one at
