@@ -46,7 +46,10 @@ func NewAgent(model assay.Provider, tools []*Tool, opts *AgentOptions) (*Agent, 
 	if model == nil || o.MaxTurns < 0 || o.MaxCalls < 0 || o.Timeout < 0 {
 		return nil, invalidf("an agent needs a model, and limits that are not negative")
 	}
-	a := &Agent{model: model, tools: map[string]*Tool{}, opts: AgentOptions{cmp.Or(o.MaxTurns, 8), cmp.Or(o.MaxCalls, 32), cmp.Or(o.Timeout, time.Minute)}}
+	a := &Agent{
+		model: model, tools: map[string]*Tool{},
+		opts: AgentOptions{cmp.Or(o.MaxTurns, 8), cmp.Or(o.MaxCalls, 32), cmp.Or(o.Timeout, time.Minute)},
+	}
 	for i, t := range tools {
 		if t == nil || a.tools[t.spec.Name] != nil {
 			return nil, invalidf("tool %d is nil or has the name of an earlier one", i+1)
@@ -100,7 +103,9 @@ func (a *Agent) converse(ctx context.Context, model assay.Provider, req assay.Re
 			return err
 		}
 		c.Origin = resp.Origin.Within(assay.Origin{Degraded: c.Origin.Degraded})
-		c.Messages = append(c.Messages, assay.Message{Role: assay.RoleAssistant, Text: resp.Text, ToolCalls: resp.ToolCalls})
+		c.Messages = append(c.Messages, assay.Message{
+			Role: assay.RoleAssistant, Text: resp.Text, ToolCalls: resp.ToolCalls,
+		})
 		if len(resp.ToolCalls) == 0 {
 			if c.Text = resp.Text; strings.TrimSpace(c.Text) == "" {
 				return assay.Errorf(assay.KindInvalidResponse, "the model gave no answer")
@@ -108,7 +113,8 @@ func (a *Agent) converse(ctx context.Context, model assay.Provider, req assay.Re
 			return nil
 		}
 		if calls += len(resp.ToolCalls); turn == a.opts.MaxTurns || calls > a.opts.MaxCalls {
-			return assay.Errorf(assay.KindBudget, "the model has no answer within %d turns and %d tool calls", a.opts.MaxTurns, a.opts.MaxCalls)
+			return assay.Errorf(assay.KindBudget, "the model has no answer within %d turns and %d tool calls",
+				a.opts.MaxTurns, a.opts.MaxCalls)
 		}
 		c.Messages = append(c.Messages, assay.Message{Role: assay.RoleUser})
 		results := &c.Messages[len(c.Messages)-1].ToolResults

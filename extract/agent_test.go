@@ -23,10 +23,11 @@ func TestAgentStreams(t *testing.T) {
 		pieces []string
 		kind   assay.Kind
 	}{
-		"whole":   {assaytest.Pieces("In ", "Köln."), nil, []string{"Moment.", "restart", "In ", "Köln."}, ""},
-		"stalled": {assaytest.Midway(assaytest.Hang(), "In "), nil, []string{"Moment.", "restart", "In "}, assay.KindTimeout},
-		"empty":   {assaytest.Reply(""), nil, []string{"Moment.", "restart"}, assay.KindInvalidResponse},
-		"left":    {assaytest.Reply("In Köln."), gone, []string{"Moment."}, assay.KindUnknown},
+		"whole": {assaytest.Pieces("In ", "Köln."), nil, []string{"Moment.", "restart", "In ", "Köln."}, ""},
+		"stalled": {assaytest.Midway(assaytest.Hang(), "In "), nil, []string{"Moment.", "restart", "In "},
+			assay.KindTimeout},
+		"empty": {assaytest.Reply(""), nil, []string{"Moment.", "restart"}, assay.KindInvalidResponse},
+		"left":  {assaytest.Reply("In Köln."), gone, []string{"Moment."}, assay.KindUnknown},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var ran []int

@@ -116,7 +116,9 @@ func settle(got answers, fields []*slot, failure *assay.Error) (answers, *assay.
 // ask makes one request for fields. It rejects a reply in which nothing is of use,
 // and on the last attempt one with any bad field, so that a chain moves on. If it
 // fails, the reading holds the good fields of the best reply that was rejected.
-func (r *run) ask(ctx context.Context, req *assay.Request, fields []*slot, budget int, wholeDoc bool, read func(string) *reading) (*reading, int, *assay.Error) {
+func (r *run) ask(
+	ctx context.Context, req *assay.Request, fields []*slot, budget int, wholeDoc bool, read func(string) *reading,
+) (*reading, int, *assay.Error) {
 	var (
 		mu         sync.Mutex
 		readings   = map[string]*reading{}
@@ -220,7 +222,9 @@ func (r *run) read(p *part, fields []*slot, text string) *reading {
 		rd.good[s.Name] = a
 		switch {
 		case a.value == nil && s.required && s.empty == nil && !p.partial && !r.opts.Partial:
-			rd.doubts[s.Name] = []string{s.path + ": it was empty. Look again, and leave it empty only if the document does not state it."}
+			rd.doubts[s.Name] = []string{
+				s.path + ": it was empty. Look again, and leave it empty only if the document does not state it.",
+			}
 		case a.value != nil:
 			mark(a.value, p)
 			if r.opts.Lean { // A value that is not there is not worth a second call.
@@ -317,7 +321,9 @@ func (r *run) askOnly(ctx context.Context, req assay.Request) error {
 	if req.Attempts > 0 {
 		budget = min(budget, req.Attempts)
 	}
-	rd, _, failure := r.ask(ctx, &req, r.fields, budget, true, func(text string) *reading { return r.readVerbatim(nil, text) })
+	rd, _, failure := r.ask(ctx, &req, r.fields, budget, true, func(text string) *reading {
+		return r.readVerbatim(nil, text)
+	})
 	r.answers = answers{}
 	maps.Copy(r.answers, rd.good)
 	r.answers, _ = settle(r.answers, r.fields, failure)

@@ -101,7 +101,8 @@ func (c *Calibration) validate() error {
 	for i, cert := range c.Certificates {
 		twin := func(other Certificate) bool { return other.Model == cert.Model && other.Judge == cert.Judge }
 		if slices.ContainsFunc(c.Certificates[:i], twin) {
-			return invalidf("the calibration has two certificates for %q, and cannot tell their answers apart", cert.Model)
+			return invalidf("the calibration has two certificates for %q, and cannot tell their answers apart",
+				cert.Model)
 		}
 		if cert.Precision <= 0 || cert.Precision >= 1 || len(cert.Weights) == 0 ||
 			slices.ContainsFunc(cert.Fields, badThreshold) {

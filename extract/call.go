@@ -19,7 +19,9 @@ func (o *Options) attempts() int { return cmp.Or(o.Attempts, defaultAttempts) }
 // call returns a reply that passes req.Check, and the calls that the answering
 // tier made, which are at most budget. A chain runs the check and asks again
 // itself. For a bare adapter, which ignores the check, call does both.
-func (r *run) call(ctx context.Context, model assay.Provider, req *assay.Request, budget int) (*assay.Response, int, error) {
+func (r *run) call(
+	ctx context.Context, model assay.Provider, req *assay.Request, budget int,
+) (*assay.Response, int, error) {
 	next := *req
 	for used := 0; ; {
 		if next.Attempts = budget - used; r.opts.Attempts == 0 && next.Attempts == defaultAttempts {
@@ -109,7 +111,8 @@ func unusable(err error) *assay.Error {
 
 // cause returns err without the kind in front, which means nothing to a model.
 func cause(err error) error {
-	if e, ok := errors.AsType[*assay.Error](err); ok && err == error(e) && e.Err != nil { //nolint:errorlint // Text around the Error must stay.
+	//nolint:errorlint // Text around the Error must stay.
+	if e, ok := errors.AsType[*assay.Error](err); ok && err == error(e) && e.Err != nil {
 		return e.Err
 	}
 	return err

@@ -67,7 +67,8 @@ func NewClassifier(model assay.Provider, classes []Class, opts *Options) (*Class
 		names = append(names, noClass)
 	}
 	// The class comes first: a small model that reasons first loses its way.
-	task.WriteString(`Give the "class", your "reason" in one sentence, and your "confidence" that the class is right (such as 0.95 if you are sure, 0.5 if you guess).`)
+	task.WriteString(`Give the "class", your "reason" in one sentence, and your "confidence" that the class is right ` +
+		`(such as 0.95 if you are sure, 0.5 if you guess).`)
 	schema := objectSchema(object(
 		"class", object("type", "string", "enum", stringArray(names...)),
 		"reason", object("type", "string", "maxLength", 400),

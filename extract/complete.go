@@ -104,7 +104,8 @@ func (r *run) further(s *slot, value *node, parts []listPart) (more answer, lost
 		for _, l := range listingsOf(a.value) {
 			drop := map[*node]bool{}
 			for _, e := range l.entries {
-				drop[e.node] = baseless(e.node) || e.at >= 0 && seats[e.at] || known[string(e.json())] && !backed(e.node)
+				drop[e.node] = baseless(e.node) || e.at >= 0 && seats[e.at] ||
+					known[string(e.json())] && !backed(e.node)
 			}
 			l.top.remove(drop)
 		}

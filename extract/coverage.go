@@ -363,9 +363,8 @@ func (s *slot) namedBy(header string) bool {
 	words, n := wordsOf(strings.ReplaceAll(header, "-", "")), 0
 	for _, member := range s.members {
 		label := cmp.Or(s.Fields.find(member), &Field{}).Label
-		if slices.ContainsFunc(wordsOf(innerCapital.ReplaceAllString(member, "$1 $2")+" "+label), func(word string) bool {
-			return sharesStem(words, word)
-		}) {
+		names := wordsOf(innerCapital.ReplaceAllString(member, "$1 $2") + " " + label)
+		if slices.ContainsFunc(names, func(word string) bool { return sharesStem(words, word) }) {
 			n++
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 var (
 	nameReply = cite(`{"name":"Lernraum KI"}`, "/name", "Lernraum KI", 0.9)
-	bothReply = cite(`{"name":"Lernraum KI","budget":1250000}`, "/name", "Lernraum KI", 0.9, "/budget", "1.250.000 €", 0.9)
+	bothReply = cite(`{"name":"Lernraum KI","budget":1250000}`, "/name", "Lernraum KI", 0.9, "/budget", "1.250.000 €",
+		0.9)
 )
 
 func TestAValueThatTheCheckKeepsRejectingGoesToReview(t *testing.T) {
@@ -33,13 +34,17 @@ func TestAValueThatTheCheckKeepsRejectingGoesToReview(t *testing.T) {
 		"a chain":    {model: func() assay.Provider { return chained }},
 		"in batches": {model: func() assay.Provider { return good }, batch: 2},
 		"then prose": {model: func() assay.Provider { return script(bothReply, "Sorry.", "Sorry.", "Sorry.") }},
-		"then down":  {model: func() assay.Provider { return assaytest.NewScript(good, assaytest.Fail(assay.KindServer)) }},
+		"then down": {model: func() assay.Provider {
+			return assaytest.NewScript(good, assaytest.Fail(assay.KindServer))
+		}},
 		"in batches, then down": {batch: 2, model: func() assay.Provider {
 			return assaytest.NewScript(good, good, assaytest.Fail(assay.KindServer))
 		}},
 	} {
 		run := func(partial bool) (*extract.Result[project], error) {
-			e, err := extract.New[project](c.model(), &extract.Options{NoJudge: true, Partial: partial, BatchSize: c.batch})
+			e, err := extract.New[project](c.model(), &extract.Options{
+				NoJudge: true, Partial: partial, BatchSize: c.batch,
+			})
 			require.NoError(t, err)
 			return e.WithCheck(func(context.Context, project) error { return errSum }).Extract(t.Context(), doc)
 		}
@@ -48,7 +53,8 @@ func TestAValueThatTheCheckKeepsRejectingGoesToReview(t *testing.T) {
 		assert.Equal(t, project{Name: "Lernraum KI", Budget: new(1250000)}, res.Value, name)
 		assert.Equal(t, []string{"/budget", "/name"}, res.Review(), name)
 		budget := res.Fields["/budget"]
-		assert.Equal(t, []any{extract.ReasonCheck, errSum.Error(), "1.250.000 €"}, []any{budget.Reason, budget.Detail, budget.Quote}, name)
+		assert.Equal(t, []any{extract.ReasonCheck, errSum.Error(), "1.250.000 €"},
+			[]any{budget.Reason, budget.Detail, budget.Quote}, name)
 
 		_, err = run(false)
 		assert.Error(t, err, name)

@@ -23,7 +23,9 @@ func readEvidence(list, values *node) citations {
 	}
 	for _, entry := range entries {
 		path := normalPath(entry.get("path").text(), values)
-		all[path] = append(all[path], &citation{quote: scalarText(entry.get("quote")), confidence: share(entry.get("confidence"))})
+		all[path] = append(all[path], &citation{
+			quote: scalarText(entry.get("quote")), confidence: share(entry.get("confidence")),
+		})
 	}
 	return all
 }

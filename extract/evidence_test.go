@@ -16,9 +16,13 @@ import (
 )
 
 func TestEvidenceIsTheSourcesOwnWords(t *testing.T) {
-	site := &assay.Document{Text: page, Pages: []assay.Page{{URL: "https://a.example", End: 22}, {URL: "https://a.example/team", Start: 22, End: len(page)}}}
+	site := &assay.Document{
+		Text: page, Pages: []assay.Page{{URL: "https://a.example", End: 22},
+			{URL: "https://a.example/team", Start: 22, End: len(page)}},
+	}
 	res := mustExtract[project](t, script(cite(`{"name":"Lernraum KI","lead":"Jörg Müller","budget":1250000}`,
-		"name", "LERNRAUM  KI", 0.9, "/value/lead", "Leitung: Dr. Jörg Müller", 0.8, "/budget", "1.250.000 €", 1)), unasked, site)
+		"name", "LERNRAUM  KI", 0.9, "/value/lead", "Leitung: Dr. Jörg Müller", 0.8, "/budget", "1.250.000 €", 1)),
+		unasked, site)
 	assert.Empty(t, res.Review())
 	for path, f := range res.Fields {
 		assert.True(t, f.Accepted, path)
@@ -38,14 +42,17 @@ func TestAValueWithoutEvidenceIsNotAccepted(t *testing.T) {
 		reply string
 		want  extract.Reason
 	}{
-		"no quote":              {cite(`{"lead":"Jörg Müller"}`), extract.ReasonNoEvidence},
-		"empty quote":           {cite(`{"lead":"Jörg Müller"}`, "/lead", "", 1), extract.ReasonNoEvidence},
-		"invented quote":        {cite(`{"lead":"Jörg Müller"}`, "/lead", "Chef ist Jörg Müller", 1), extract.ReasonNoEvidence},
-		"the prompt's example":  {cite(`{"lead":"Erika Muster"}`, "/lead", "Erika Muster", 1), extract.ReasonNoEvidence},
+		"no quote":    {cite(`{"lead":"Jörg Müller"}`), extract.ReasonNoEvidence},
+		"empty quote": {cite(`{"lead":"Jörg Müller"}`, "/lead", "", 1), extract.ReasonNoEvidence},
+		"invented quote": {cite(`{"lead":"Jörg Müller"}`, "/lead", "Chef ist Jörg Müller", 1),
+			extract.ReasonNoEvidence},
+		"the prompt's example": {cite(`{"lead":"Erika Muster"}`, "/lead", "Erika Muster", 1),
+			extract.ReasonNoEvidence},
 		"another field's quote": {cite(`{"lead":"Jörg Müller"}`, "/name", "Jörg Müller", 1), extract.ReasonNoEvidence},
 		"unrelated quote":       {cite(`{"lead":"Ana Lind"}`, "/lead", "Jörg Müller", 1), extract.ReasonUnsupported},
 		"confidence in percent": {cite(`{"lead":"Jörg Müller"}`, "/lead", "Jörg Müller", 95), extract.ReasonUnmeasured},
-		"low confidence":        {cite(`{"lead":"Jörg Müller"}`, "/lead", "Jörg Müller", 0.59), extract.ReasonLowConfidence},
+		"low confidence": {cite(`{"lead":"Jörg Müller"}`, "/lead", "Jörg Müller", 0.59),
+			extract.ReasonLowConfidence},
 	} {
 		opts := unasked
 		opts.Fields = extract.Fields{{Name: "lead", Good: []string{"Erika Muster"}}}
@@ -53,7 +60,8 @@ func TestAValueWithoutEvidenceIsNotAccepted(t *testing.T) {
 		assert.False(t, f.Accepted, name)
 		assert.Equal(t, c.want, f.Reason, name)
 	}
-	res := mustExtract[lead](t, script(`{"lead":"Jörg Müller"}`, rule("/lead", "HIGH", 1, nil)), extract.Options{NoEvidence: true}, doc)
+	res := mustExtract[lead](t, script(`{"lead":"Jörg Müller"}`, rule("/lead", "HIGH", 1, nil)),
+		extract.Options{NoEvidence: true}, doc)
 	assert.Equal(t, []string{"/lead"}, res.Review())
 	assert.Nil(t, mustExtract[lead](t, script(`{"lead":"x"}`), plain, doc).Fields["/lead"].Confidence)
 }
@@ -67,8 +75,10 @@ func TestNestedValuesHaveTheirOwnEvidenceAndSettings(t *testing.T) {
 	type team struct {
 		Team []member `json:"team"`
 	}
-	res := mustExtract[team](t, script(cite(`{"team":[{"name":"Ana Lind","role":"engineering","mail":null},{"name":"Bo Kern","role":"teaching","mail":"bo@x.example"}]}`,
-		"team[0].name", "Ana Lind", 0.9, "/team/0/role", "Technik", 0.7, "/team/1", "Bo Kern (Didaktik)", 0.7)), unasked, doc)
+	res := mustExtract[team](t,
+		script(cite(`{"team":[{"name":"Ana Lind","role":"engineering","mail":null},{"name":"Bo Kern","role":"teaching","mail":"bo@x.example"}]}`,
+			"team[0].name", "Ana Lind", 0.9, "/team/0/role", "Technik", 0.7, "/team/1", "Bo Kern (Didaktik)", 0.7)),
+		unasked, doc)
 	assert.Equal(t, []string{"/team/1/mail", "/team/1/name"}, res.Review())
 	assert.Equal(t, extract.ReasonLowConfidence, res.Fields["/team/1/name"].Reason)
 	assert.True(t, res.Fields["/team/0"].Accepted)
@@ -97,7 +107,9 @@ func TestASecondAnswerNeverLosesWhatTheSourceHolds(t *testing.T) {
 
 func TestAnEchoedDescriptionIsLeftOutOfTheSecondQuestion(t *testing.T) {
 	model := script(cite(`{"name":"The official name"}`), cite(`{"name":"Lernraum KI"}`, "/name", "Lernraum KI", 1))
-	res := mustExtract[project](t, model, extract.Options{NoJudge: true, Fields: extract.Fields{{Name: "name", Extract: "The official name."}}}, doc)
+	res := mustExtract[project](t, model, extract.Options{
+		NoJudge: true, Fields: extract.Fields{{Name: "name", Extract: "The official name."}},
+	}, doc)
 	assert.NotContains(t, lastText(model.Requests()[1]), "official")
 	assert.True(t, res.Fields["/name"].Accepted)
 }
@@ -121,7 +133,8 @@ func TestKeysForMachinesAreNotShown(t *testing.T) {
 
 func TestNullIsOfferedOnlyWhereAPatternForbidsEmptyText(t *testing.T) {
 	model := script(cite(`{"city": "", "zip": null}`))
-	places, err := extract.NewFields(model, extract.Fields{{Name: "city", Pattern: "^[a-z]*$"}, {Name: "zip", Pattern: "^[0-9]+$"}}, &unasked)
+	places, err := extract.NewFields(model,
+		extract.Fields{{Name: "city", Pattern: "^[a-z]*$"}, {Name: "zip", Pattern: "^[0-9]+$"}}, &unasked)
 	require.NoError(t, err)
 	res, err := places.Extract(t.Context(), doc)
 	require.NoError(t, err)
@@ -132,16 +145,23 @@ func TestNullIsOfferedOnlyWhereAPatternForbidsEmptyText(t *testing.T) {
 
 func TestAQuotedPhoneNumberMayBeGroupedAnotherWay(t *testing.T) {
 	site := &assay.Document{Text: "Telefon: (030) 23125 – 000, Konto 04023125111"}
-	for phone, want := range map[string]string{"030-23125-000": "(030) 23125 – 000", "030-23125-001": "", "030-23125-00": "", "402-3125-111": ""} {
-		f := mustExtract[project](t, script(cite(`{"name":"`+phone+`"}`, "/name", phone, 1)), unasked, site).Fields["/name"]
+	for phone, want := range map[string]string{
+		"030-23125-000": "(030) 23125 – 000", "030-23125-001": "", "030-23125-00": "", "402-3125-111": "",
+	} {
+		f := mustExtract[project](t, script(cite(`{"name":"`+phone+`"}`, "/name", phone, 1)), unasked,
+			site).Fields["/name"]
 		assert.Equal(t, want, site.Text[f.Start:f.End], phone)
 		assert.Equal(t, want != "", f.Accepted, phone)
 	}
 }
 
 func TestEvidenceInMetadata(t *testing.T) {
-	site := &assay.Document{Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI", URL: "https://a.example"}}}
-	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)), unasked, site).Fields["/name"]
+	site := &assay.Document{
+		Text: "Willkommen", Metadata: []assay.Meta{{Key: "og:site_name", Value: "Lernraum KI",
+			URL: "https://a.example"}},
+	}
+	f := mustExtract[project](t, script(cite(`{"name":"Lernraum KI"}`, "/name", "og:site_name: Lernraum KI", 1)),
+		unasked, site).Fields["/name"]
 	assert.True(t, f.Accepted)
 	assert.Equal(t, []string{"Lernraum KI", "og:site_name", "https://a.example"}, []string{f.Quote, f.Meta, f.URL})
 }
@@ -157,11 +177,12 @@ func TestPhaseTwo(t *testing.T) {
 		value      string
 		confidence float64
 	}{
-		"lower score":       {script(rule("/lead", "MEDIUM", 0.6, nil)), "", raw, 0.6},
-		"higher score":      {script(rule("/lead", "HIGH", 1, raw)), "", raw, 0.9},
-		"below threshold":   {script(rule("/lead", "LOW", 0.3, nil)), extract.ReasonLowConfidence, raw, 0.3},
-		"insufficient":      {script(rule("/lead", "INSUFFICIENT", 0.9, nil)), extract.ReasonInsufficient, raw, 0.9},
-		"two verdicts":      {script(rule("/lead", "LOW", 0.1, nil, "/lead", "HIGH", 1, nil)), extract.ReasonLowConfidence, raw, 0.1},
+		"lower score":     {script(rule("/lead", "MEDIUM", 0.6, nil)), "", raw, 0.6},
+		"higher score":    {script(rule("/lead", "HIGH", 1, raw)), "", raw, 0.9},
+		"below threshold": {script(rule("/lead", "LOW", 0.3, nil)), extract.ReasonLowConfidence, raw, 0.3},
+		"insufficient":    {script(rule("/lead", "INSUFFICIENT", 0.9, nil)), extract.ReasonInsufficient, raw, 0.9},
+		"two verdicts": {script(rule("/lead", "LOW", 0.1, nil, "/lead", "HIGH", 1, nil)),
+			extract.ReasonLowConfidence, raw, 0.1},
 		"cleaned":           {script(rule("/lead", "HIGH", 0.8, "Jörg Müller")), "", "Jörg Müller", 0.8},
 		"cleaned, invented": {script(rule("/lead", "HIGH", 0.8, "Ana Lind")), extract.ReasonBadCleaning, raw, 0.8},
 		"cleaned, rejected": {script(rule("/lead", "HIGH", 0.8, "Dr. Jörg")), extract.ReasonBadCleaning, raw, 0.8},
@@ -191,7 +212,8 @@ func TestPhaseTwo(t *testing.T) {
 }
 
 func TestTheJudgeIsAskedAgainForWhatItLeftOut(t *testing.T) {
-	model := script(cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget", "1.250.000", 1),
+	model := script(cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget",
+		"1.250.000", 1),
 		rule("/name", "HIGH", 1, nil), rule("/budget", "HIGH", 1, 1000))
 	res := mustExtract[project](t, model, extract.Options{}, doc)
 	_, judged := questionOf(model.Requests()[2])
@@ -203,7 +225,8 @@ func TestTheJudgeIsAskedAgainForWhatItLeftOut(t *testing.T) {
 func TestResultsTakeAnOriginAndSurviveJSON(t *testing.T) {
 	opts := unasked
 	opts.Partial = true
-	res := mustExtract[project](t, script("```json\n"+cite(`{"name":"Lernraum KI","lead":null,"budget":"viel"}`, "/name", "Lernraum KI", 0.9)+"\n```"), opts, doc)
+	res := mustExtract[project](t, script("```json\n"+
+		cite(`{"name":"Lernraum KI","lead":null,"budget":"viel"}`, "/name", "Lernraum KI", 0.9)+"\n```"), opts, doc)
 	require.NotEmpty(t, res.Repairs)
 	stamped := res.WithOrigin(assay.Origin{Tier: "cache", Degraded: true, Age: time.Hour})
 	for path, f := range stamped.Fields {

@@ -31,7 +31,9 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	doc := &assay.Document{URL: "https://lernraum.example", Text: "# Projekt Lernraum KI\n\nWir erproben KI in der Lehre."}
+	doc := &assay.Document{
+		URL: "https://lernraum.example", Text: "# Projekt Lernraum KI\n\nWir erproben KI in der Lehre.",
+	}
 	res, err := projects.Extract(context.Background(), doc)
 	if err != nil {
 		log.Fatal(err)
@@ -75,11 +77,14 @@ func ExampleExtractor_Ask() {
 	type Plan struct {
 		Steps []string `json:"steps"`
 	}
-	planner, err := extract.New[Plan](assaytest.Reply("Sure!\n```json\n{\"steps\": [\"apologise\", \"refund\",]}\n```"), nil)
+	planner, err := extract.New[Plan](assaytest.Reply("Sure!\n```json\n{\"steps\": [\"apologise\", \"refund\",]}\n```"),
+		nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	res, err := planner.Ask(context.Background(), &assay.Request{Messages: []assay.Message{{Text: "Plan a reply to a complaint."}}})
+	res, err := planner.Ask(context.Background(), &assay.Request{
+		Messages: []assay.Message{{Text: "Plan a reply to a complaint."}},
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -124,7 +129,8 @@ func ExampleParseFields() {
 
 func ExampleSplit() {
 	words := func(text string) int { return len(strings.Fields(text)) }
-	chunks, err := extract.Split("One two three.\n\nFour five six.\n\nSeven eight.", &extract.SplitOptions{Tokens: 5, Overlap: 1, CountTokens: words})
+	chunks, err := extract.Split("One two three.\n\nFour five six.\n\nSeven eight.",
+		&extract.SplitOptions{Tokens: 5, Overlap: 1, CountTokens: words})
 	if err != nil {
 		log.Fatal(err)
 	}

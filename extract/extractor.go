@@ -64,7 +64,8 @@ func withModel[T any](p *plan, model assay.Provider, err error) (*Extractor[T], 
 	if err != nil {
 		return nil, err
 	}
-	if v := reflect.ValueOf(model); model == nil || ((v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()) {
+	if v := reflect.ValueOf(model); model == nil ||
+		((v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()) {
 		return nil, invalidf("an extractor needs a model; NewRules works without one")
 	}
 	p.provider = model
@@ -149,7 +150,9 @@ func (e *Extractor[T]) Extract(ctx context.Context, doc *assay.Document) (*Resul
 // only those. known holds the JSON values of other fields by name, as context
 // for the named ones that depend on them. Checks of the value as a whole, those
 // of [Extractor.WithCheck] among them, run only if all fields are named.
-func (e *Extractor[T]) ExtractOnly(ctx context.Context, doc *assay.Document, names []string, known map[string]json.RawMessage) (*Result[T], error) {
+func (e *Extractor[T]) ExtractOnly(
+	ctx context.Context, doc *assay.Document, names []string, known map[string]json.RawMessage,
+) (*Result[T], error) {
 	fields, err := e.plan.pick(names)
 	if err != nil {
 		return nil, err
@@ -162,7 +165,9 @@ func (e *Extractor[T]) ExtractOnly(ctx context.Context, doc *assay.Document, nam
 	return e.extract(ctx, doc, fields, known)
 }
 
-func (e *Extractor[T]) extract(ctx context.Context, doc *assay.Document, fields []*slot, known map[string]json.RawMessage) (*Result[T], error) {
+func (e *Extractor[T]) extract(
+	ctx context.Context, doc *assay.Document, fields []*slot, known map[string]json.RawMessage,
+) (*Result[T], error) {
 	return assay.Named("extract", 0, func(ctx context.Context, doc *assay.Document) (*Result[T], error) {
 		if err := e.plan.admit(doc); err != nil {
 			return nil, err

@@ -29,14 +29,17 @@ func TestBadConfigurationFailsInTheConstructor(t *testing.T) {
 		"cycle": second(extract.New[struct {
 			A string `assay:"depends_on=A"`
 		}](model, nil)),
-		"no model":      second(extract.New[project](nil, nil)),
-		"threshold":     second(extract.New[project](model, &extract.Options{Threshold: 60})),
-		"negative":      second(extract.New[project](model, &extract.Options{Attempts: -1})),
-		"overlap":       second(extract.New[project](model, &extract.Options{Split: extract.SplitOptions{Overlap: 5000}})),
+		"no model":  second(extract.New[project](nil, nil)),
+		"threshold": second(extract.New[project](model, &extract.Options{Threshold: 60})),
+		"negative":  second(extract.New[project](model, &extract.Options{Attempts: -1})),
+		"overlap": second(extract.New[project](model,
+			&extract.Options{Split: extract.SplitOptions{Overlap: 5000}})),
 		"unknown field": second(extract.New[project](model, &extract.Options{Fields: extract.Fields{{Name: "nme"}}})),
 		"schema":        second(extract.NewSchema(model, []byte(`{"type":"thing"}`), nil)),
 		"no fields":     second(extract.NewFields(model, nil, nil)),
-		"bad rule":      second(extract.NewRules[project](extract.Fields{{Name: "name", Rules: []extract.Rule{{Pattern: "("}}}}, nil)),
+		"bad rule": second(extract.NewRules[project](extract.Fields{
+			{Name: "name", Rules: []extract.Rule{{Pattern: "("}}},
+		}, nil)),
 	} {
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), name)
 	}
@@ -70,12 +73,15 @@ func TestSchemasOfEveryShape(t *testing.T) {
 	}{
 		{`{"type":"array","items":{"type":"string"}}`, `["Ana Lind"]`, "/0", true, []any{"/result/0", "Ana Lind", 1}},
 		{`{"type":"integer"}`, `1250000`, "", true, []any{"/result", "1.250.000", 1}},
-		{`{"type":"object","additionalProperties":{"type":"string"}}`, `{"KI/Leitung":"Ana Lind"}`, "/KI~1Leitung", true, []any{"/result/KI~1Leitung", "Ana Lind", 1}},
-		{`{"properties":{"value":{"type":"string"}}}`, `{"value":"Ana Lind"}`, "/value", false, []any{"/value", "Ana Lind", 1}},
+		{`{"type":"object","additionalProperties":{"type":"string"}}`, `{"KI/Leitung":"Ana Lind"}`, "/KI~1Leitung",
+			true, []any{"/result/KI~1Leitung", "Ana Lind", 1}},
+		{`{"properties":{"value":{"type":"string"}}}`, `{"value":"Ana Lind"}`, "/value", false,
+			[]any{"/value", "Ana Lind", 1}},
 		{`{"$id":"https://s.example/a","properties":{"a":{"$ref":"https://s.example/a#/$defs/s"},"b":true},"$defs":{"s":{"type":"string"}}}`,
 			`{"a":"Ana Lind","b":null}`, "/a", false, []any{"/a", "Ana Lind", 1}},
 		{fmt.Sprintf(person, "#"), `{"name":"Ana Lind","boss":{"name":"Bo Kern"}}`, "/boss/name", false, ana},
-		{`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/p","definitions":{"p":` + fmt.Sprintf(person, "#/definitions/p") + `}}`,
+		{`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/p","definitions":{"p":` +
+			fmt.Sprintf(person, "#/definitions/p") + `}}`,
 			`{"name":"Ana Lind","boss":{"name":"Bo Kern"}}`, "/boss/name", false, ana},
 	} {
 		value := c.value
@@ -99,14 +105,16 @@ func TestARecursiveType(t *testing.T) {
 		Name  string `json:"name" assay:"critical"`
 		Units []unit `json:"units"`
 	}
-	res := mustExtract[unit](t, script(cite(`{"name":"Team","units":[{"name":"Technik","units":[]}]}`, "/name", "Team", 0.9, "/units/0/name", "Technik", 0.7)), unasked, doc)
+	res := mustExtract[unit](t, script(cite(`{"name":"Team","units":[{"name":"Technik","units":[]}]}`, "/name", "Team",
+		0.9, "/units/0/name", "Technik", 0.7)), unasked, doc)
 	assert.Equal(t, []string{"/units/0/name"}, res.Review())
 }
 
 func TestOneBadFieldIsAskedAgainAlone(t *testing.T) {
 	for name, first := range map[string]string{
-		"wrong type":  cite(`{"name":"Lernraum KI","lead":null,"budget":"viel"}`, "/name", "Lernraum KI", 1),
-		"too large":   cite(`{"name":"Lernraum KI","lead":null,"budget":9223372036854775808}`, "/name", "Lernraum KI", 1),
+		"wrong type": cite(`{"name":"Lernraum KI","lead":null,"budget":"viel"}`, "/name", "Lernraum KI", 1),
+		"too large": cite(`{"name":"Lernraum KI","lead":null,"budget":9223372036854775808}`, "/name", "Lernraum KI",
+			1),
 		"no evidence": cite(`{"name":"Lernraum KI","lead":null,"budget":5}`, "/name", "Lernraum KI", 1),
 		"wrong name":  cite(`{"name":"Lernraum KI","lead":null,"Etat":5}`, "/name", "Lernraum KI", 1),
 	} {
@@ -122,7 +130,9 @@ func TestOneBadFieldIsAskedAgainAlone(t *testing.T) {
 
 func TestAPartialResultOnlyOnRequest(t *testing.T) {
 	const value = `{"name":"Lernraum KI","lead":null,"budget":"viel"}`
-	for reply, opts := range map[string]extract.Options{cite(value, "/name", "Lernraum KI", 1): {NoJudge: true}, value: plain} {
+	for reply, opts := range map[string]extract.Options{
+		cite(value, "/name", "Lernraum KI", 1): {NoJudge: true}, value: plain,
+	} {
 		opts.Attempts = 3
 		_, err := extractWith[project](t, assaytest.Reply(reply), opts, doc)
 		e := assay.Wrap(err)
@@ -155,9 +165,12 @@ func TestARequiredFieldThatIsNotStated(t *testing.T) {
 
 func TestErrorsThatAreNotAskedAgain(t *testing.T) {
 	for _, failure := range []*assay.Error{
-		{Kind: assay.KindInvalidResponse, Exhausted: true}, {Kind: assay.KindTruncated}, {Kind: assay.KindRateLimit}, {Kind: assay.KindContextLength},
+		{Kind: assay.KindInvalidResponse, Exhausted: true}, {Kind: assay.KindTruncated}, {Kind: assay.KindRateLimit},
+		{Kind: assay.KindContextLength},
 	} {
-		model := assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) { return nil, failure })
+		model := assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) {
+			return nil, failure
+		})
 		_, err := extractWith[project](t, model, extract.Options{BatchSize: 1}, doc)
 		assert.Equal(t, failure.Kind, assay.KindOf(err))
 		assert.Equal(t, 1, assay.Wrap(err).Usage.Calls, failure.Kind)
@@ -169,16 +182,22 @@ func TestABareAdapterIsBounded(t *testing.T) {
 		_, err := extractWith[project](t, assaytest.Hang(), extract.Options{}, doc)
 		assert.Equal(t, assay.KindTimeout, assay.KindOf(err))
 	})
-	_, err := extractWith[project](t, assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response, error) { panic("boom") }), plain, doc)
+	_, err := extractWith[project](t, assay.ProviderFunc(func(context.Context, *assay.Request) (*assay.Response,
+		error) {
+		panic("boom")
+	}), plain, doc)
 	assert.ErrorContains(t, err, "boom")
 }
 
 func TestAChainMovesOnWithinTheCap(t *testing.T) {
-	good := cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget", "1.250.000", 1)
+	good := cite(`{"name":"Lernraum KI","lead":null,"budget":1250000}`, "/name", "Lernraum KI", 1, "/budget",
+		"1.250.000", 1)
 	for attempts := 1; attempts <= 3; attempts++ {
 		for _, bad := range []string{"No.", strings.Replace(good, "1250000", `"viel"`, 1)} {
 			first := script(bad, bad, bad, bad)
-			models, err := chain.Providers([]chain.Model{{Name: "a", Provider: first}, {Name: "b", Provider: assaytest.Reply(good)}}, nil)
+			models, err := chain.Providers([]chain.Model{
+				{Name: "a", Provider: first}, {Name: "b", Provider: assaytest.Reply(good)},
+			}, nil)
 			require.NoError(t, err)
 			res := mustExtract[project](t, models, extract.Options{NoJudge: true, Attempts: attempts}, doc)
 			assert.Equal(t, attempts, first.Calls())
@@ -270,7 +289,8 @@ func TestExtractOnly(t *testing.T) {
 	model := &reader{}
 	e, err := extract.NewFields(model, fields, nil)
 	require.NoError(t, err)
-	res, err := e.ExtractOnly(t.Context(), doc, []string{"f19", "f3"}, map[string]json.RawMessage{"f0": []byte(`"corrected"`)})
+	res, err := e.ExtractOnly(t.Context(), doc, []string{"f19", "f3"},
+		map[string]json.RawMessage{"f0": []byte(`"corrected"`)})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"f3":"wordd","f19":"wordt"}`, string(res.Value))
 	assert.Len(t, model.requests, 2)

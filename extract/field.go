@@ -92,7 +92,8 @@ func (fs Fields) schema() *node {
 
 // objectSchema returns the schema of an object with exactly these properties.
 func objectSchema(properties *node) *node {
-	return object("type", "object", "properties", properties, "required", stringArray(properties.keys...), "additionalProperties", false)
+	return object("type", "object", "properties", properties, "required", stringArray(properties.keys...),
+		"additionalProperties", false)
 }
 
 var (
@@ -148,7 +149,8 @@ func (f *Field) schema() *node {
 // nullable returns a schema that allows null as well as what s allows.
 func nullable(s *node) *node {
 	typ := s.get("type").text()
-	if typ == "" || slices.ContainsFunc([]string{"$ref", "const", "allOf", "anyOf", "oneOf", "not", "if"}, func(key string) bool { return s.get(key) != nil }) {
+	if typ == "" || slices.ContainsFunc([]string{"$ref", "const", "allOf", "anyOf", "oneOf", "not", "if"},
+		func(key string) bool { return s.get(key) != nil }) {
 		return object("anyOf", array(s, object("type", null)))
 	}
 	s = s.without()
@@ -234,7 +236,9 @@ func (fs Fields) ownFaults(at []any, parent string) []fault {
 		here := slices.Concat(at, []any{i})
 		add := func(bad bool, message string, key ...any) {
 			if bad {
-				faults = append(faults, fault{slices.Concat(here, key), fmt.Sprintf("field %q: %s", parent+name, message)})
+				faults = append(faults, fault{
+					slices.Concat(here, key), fmt.Sprintf("field %q: %s", parent+name, message),
+				})
 			}
 		}
 		typ, list := f.shape()

@@ -64,7 +64,8 @@ func TestAFaultInAFieldFileHasItsLine(t *testing.T) {
 	for _, c := range [][3]string{
 		{"group: basics", "grup: basics", `line 8: unknown key "grup"; did you mean "group"?`},
 		{"type: date", "type: dat", `line 13: field "start": unknown type "dat"; did you mean "date"?`},
-		{"depends_on: name", "depends_on: nam", `line 14: field "start" depends on "nam", which is not defined; did you mean "name"?`},
+		{"depends_on: name", "depends_on: nam",
+			`line 14: field "start" depends on "nam", which is not defined; did you mean "name"?`},
 		{"group: basics", "depends_on: [start]", "line 14: the dependencies form a cycle: name -> start -> name"},
 		{"0.9", "0,9", `line 10: "threshold" must be a number`},
 		{"0.9", "90", `line 10: field "name": the threshold must lie between 0 and 1`},
@@ -83,7 +84,8 @@ func TestAFaultInAFieldFileHasItsLine(t *testing.T) {
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err))
 	}
 	var host struct{ Fields extract.Fields }
-	assert.ErrorContains(t, yaml.Unmarshal([]byte("title: x\nfields:\n  - name: a\n    depends_on: a"), &host), "line 4")
+	assert.ErrorContains(t, yaml.Unmarshal([]byte("title: x\nfields:\n  - name: a\n    depends_on: a"), &host),
+		"line 4")
 }
 
 func TestPastedFieldFilesNameTheirFault(t *testing.T) {
@@ -135,7 +137,8 @@ func FuzzParseFields(f *testing.F) {
 func TestPromptsAndThresholdsComeFromTheFields(t *testing.T) {
 	fields, err := extract.ParseFields([]byte(fieldsFile))
 	require.NoError(t, err)
-	model := script(cite(`{"name":"Lernraum KI","team":[]}`, "/name", "Lernraum KI", 1), cite(`{"start":"2024-03-01"}`, "/start", "1. März 2024", 1),
+	model := script(cite(`{"name":"Lernraum KI","team":[]}`, "/name", "Lernraum KI", 1),
+		cite(`{"start":"2024-03-01"}`, "/start", "1. März 2024", 1),
 		rule("/name", "HIGH", 0.85, nil, "/start", "HIGH", 0.9, nil))
 	e, err := extract.NewFields(model, fields, nil)
 	require.NoError(t, err)
@@ -161,20 +164,27 @@ func TestRules(t *testing.T) {
 		} `json:"contact"`
 	}
 	rules, err := extract.NewRules[site](extract.Fields{
-		{Name: "name", Rules: []extract.Rule{{Meta: "og:site_name"}, {Meta: "title", Pattern: `^(.*) \|`, Confidence: 0.9}}},
+		{Name: "name", Rules: []extract.Rule{{Meta: "og:site_name"},
+			{Meta: "title", Pattern: `^(.*) \|`, Confidence: 0.9}}},
 		{Name: "budget", Rules: []extract.Rule{{Pattern: `Leitung: (\S+)`}, {Pattern: `Budget: ([\d.]+)`}}},
-		{Name: "topics", Rules: []extract.Rule{{Keywords: []string{"didaktik", "raum", "ki"}, Confidence: 0.7}, {Keywords: []string{"Technik"}, Value: "IT", Confidence: 0.7}}},
+		{Name: "topics", Rules: []extract.Rule{{Keywords: []string{"didaktik", "raum", "ki"}, Confidence: 0.7},
+			{Keywords: []string{"Technik"}, Value: "IT", Confidence: 0.7}}},
 		{Name: "member", Rules: []extract.Rule{{Pattern: `(\w+ \w+) \(`, Confidence: 1}}},
 		{Name: "funder", Rules: []extract.Rule{{Keywords: []string{"Team"}, Page: "funding"}}},
-		{Name: "contact", Fields: extract.Fields{{Name: "phone", Rules: []extract.Rule{{Meta: "*.telephone", Confidence: 0.9}}}}},
+		{Name: "contact", Fields: extract.Fields{{Name: "phone",
+			Rules: []extract.Rule{{Meta: "*.telephone", Confidence: 0.9}}}}},
 	}, nil)
 	require.NoError(t, err)
 	model, err := extract.New[site](assaytest.Fail(assay.KindAuth), nil)
 	require.NoError(t, err)
-	tiers, err := chain.New([]chain.Tier[*assay.Document, *extract.Result[site]]{{Name: "model", Run: model.Extract}, {Name: "rules", Run: rules.Extract}}, nil)
+	tiers, err := chain.New([]chain.Tier[*assay.Document, *extract.Result[site]]{
+		{Name: "model", Run: model.Extract}, {Name: "rules", Run: rules.Extract},
+	}, nil)
 	require.NoError(t, err)
 
-	res, err := tiers.Run(t.Context(), &assay.Document{Title: "Lernraum | Start", Text: page, Metadata: []assay.Meta{{Key: "Organization.telephone", Value: "030 1"}}})
+	res, err := tiers.Run(t.Context(), &assay.Document{
+		Title: "Lernraum | Start", Text: page, Metadata: []assay.Meta{{Key: "Organization.telephone", Value: "030 1"}},
+	})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"name":"Lernraum","budget":1250000,"topics":["KI","Didaktik","IT"],"member":"Ana Lind","funder":null,"contact":{"phone":"030 1","fax":null}}`, toJSON(res.Value))
 	assert.Equal(t, []string{"/budget", "/member"}, res.Review())

@@ -32,7 +32,8 @@ func ParseFields(data []byte) (Fields, error) {
 	if list.Kind == yaml.MappingNode && len(list.Content) > 0 {
 		for i := 0; i < len(list.Content); i += 2 {
 			if key := list.Content[i]; key.Value != "fields" || i > 0 {
-				return nil, invalidf(`line %d: unexpected key %q: the file holds one list, under "fields"`, key.Line, key.Value)
+				return nil, invalidf(`line %d: unexpected key %q: the file holds one list, under "fields"`, key.Line,
+					key.Value)
 			}
 		}
 		list = list.Content[1]

@@ -35,11 +35,12 @@ func TestRecursiveAlternativesAreAnsweredOrRefused(t *testing.T) {
 		return strings.Repeat(`{"next":`, 30) + last + strings.Repeat(`,"op":"op3"}`, 30)
 	}
 	for name, node := range map[string]string{
-		"oneOf":       `{"oneOf":[` + joined(4, branch+"}", ",") + `]}`,
-		"anyOf":       `{"anyOf":[` + joined(4, branch+"}", ",") + `]}`,
-		"unevaluated": `{"oneOf":[` + joined(4, branch+`,"unevaluatedProperties":false}`, ",") + `],"unevaluatedProperties":false}`,
-		"allOf":       `{"allOf":[` + joined(4, strings.Replace(branch, "op#", "op3", 1)+"}", ",") + `]}`,
-		"alike":       `{"anyOf":[` + joined(4, strings.Replace(branch, "op#", "op3", 1)+"}", ",") + `]}`,
+		"oneOf": `{"oneOf":[` + joined(4, branch+"}", ",") + `]}`,
+		"anyOf": `{"anyOf":[` + joined(4, branch+"}", ",") + `]}`,
+		"unevaluated": `{"oneOf":[` + joined(4, branch+`,"unevaluatedProperties":false}`, ",") +
+			`],"unevaluatedProperties":false}`,
+		"allOf": `{"allOf":[` + joined(4, strings.Replace(branch, "op#", "op3", 1)+"}", ",") + `]}`,
+		"alike": `{"anyOf":[` + joined(4, strings.Replace(branch, "op#", "op3", 1)+"}", ",") + `]}`,
 	} {
 		text := []byte(`{"$ref":"#/$defs/n","$defs":{"n":` + node + `}}`)
 		schema, err := validate.Compile(text)
@@ -77,11 +78,13 @@ var growth = map[string]struct {
 	work func(n int) func() error
 }{
 	"properties": {200, func(n int) func() error {
-		return planning(`{"type":"object","properties":{` + joined(n, `"f#":{"type":"string"}`, ",") + `},"required":[` +
+		return planning(`{"type":"object","properties":{` + joined(n, `"f#":{"type":"string"}`, ",") +
+			`},"required":[` +
 			joined(n, `"f#"`, ",") + `]}`)
 	}},
 	"definitions": {100, func(n int) func() error {
-		return planning(`{"type":"object","properties":{` + joined(n, `"f#":{"$ref":"#/$defs/d#"}`, ",") + `},"$defs":{` +
+		return planning(`{"type":"object","properties":{` + joined(n, `"f#":{"$ref":"#/$defs/d#"}`, ",") +
+			`},"$defs":{` +
 			joined(n, `"d#":{"type":"string"}`, ",") + `}}`)
 	}},
 	"depends": {100, func(n int) func() error {
@@ -103,7 +106,8 @@ var growth = map[string]struct {
 		return func() error { _, _ = extract.ParseFields(file); return nil }
 	}},
 	"enum": {200, func(n int) func() error {
-		return parsing(`{"type":"array","items":{"enum":[`+joined(n, `"wert#"`, ",")+`]}}`, "["+joined(n, `"WERT#"`, ",")+"]")
+		return parsing(`{"type":"array","items":{"enum":[`+joined(n, `"wert#"`, ",")+`]}}`,
+			"["+joined(n, `"WERT#"`, ",")+"]")
 	}},
 	"unique enum": {200, func(n int) func() error {
 		members := joined(n, `"wert#"`, ",")
@@ -119,29 +123,34 @@ var growth = map[string]struct {
 	}},
 	"items of an enum": {100, func(n int) func() error {
 		members := joined(n, `"Wert w#"`, ",")
-		return extracting(`{"type":"array","items":{"enum":[`+members+`]}}`, joined(n, "- Wert w#", "\n"), `{"result":[`+members+"]}")
+		return extracting(`{"type":"array","items":{"enum":[`+members+`]}}`, joined(n, "- Wert w#", "\n"),
+			`{"result":[`+members+"]}")
 	}},
 	"equal rows": {300, func(n int) func() error {
 		return extracting(lineSchema, "| Ware | Preis |\n|-|-|\n"+joined(n, "| Tee | 3,50 € |", "\n"),
 			`{"result":[`+joined(n, `{"ware":"Tee","preis":3.5}`, ",")+"]}")
 	}},
 	"one line": {300, func(n int) func() error {
-		return extracting(lineSchema, joined(n, "Tee t# für #,50 €", ", "), `{"result":[`+joined(n, `{"ware":"Tee t#","preis":#.5}`, ",")+"]}")
+		return extracting(lineSchema, joined(n, "Tee t# für #,50 €", ", "),
+			`{"result":[`+joined(n, `{"ware":"Tee t#","preis":#.5}`, ",")+"]}")
 	}},
 	"every other row": {300, func(n int) func() error {
 		return extracting(lineSchema, joined(n, "- Tee t#: #,50 €\n- Brot b#: 1,20 €", "\n"),
 			`{"result":[`+joined(n, `{"ware":"Tee t#","preis":#.5}`, ",")+"]}")
 	}},
 	"map": {300, func(n int) func() error {
-		return extracting(`{"type":"object","additionalProperties":{"type":"string"}}`, joined(n, "Raum r#: um 9:#", "\n"),
+		return extracting(`{"type":"object","additionalProperties":{"type":"string"}}`,
+			joined(n, "Raum r#: um 9:#", "\n"),
 			`{"result":{`+joined(n, `"Raum r#":"um 9:#"`, ",")+"}}")
 	}},
 	"links and times": {300, func(n int) func() error {
-		return extracting(`{"type":"array","items":{"type":"string"}}`, joined(n, "Raum r# um 9:30 ++ www.firma.example/#", "\n"),
+		return extracting(`{"type":"array","items":{"type":"string"}}`,
+			joined(n, "Raum r# um 9:30 ++ www.firma.example/#", "\n"),
 			`{"result":[`+joined(n, `"Raum r#","www.firma.example/#","9:30"`, ",")+"]}")
 	}},
 	"addresses": {200, func(n int) func() error {
-		return extracting(`{"type":"array","items":{"type":"string"}}`, joined(n, "Werk Nord, Weg 1#, 53111 Bonn", "\n"),
+		return extracting(`{"type":"array","items":{"type":"string"}}`,
+			joined(n, "Werk Nord, Weg 1#, 53111 Bonn", "\n"),
 			`{"result":[`+joined(n, `"Werk Nord, Weg 1#, 53111 Bonn"`, ",")+"]}")
 	}},
 	"chunks": {500, func(n int) func() error {

@@ -50,7 +50,10 @@ func cite(value string, evidence ...any) string {
 func rule(verdicts ...any) string {
 	list := []any{}
 	for i := 0; i < len(verdicts); i += 4 {
-		list = append(list, map[string]any{"path": verdicts[i], "level": verdicts[i+1], "score": verdicts[i+2], "cleaned": verdicts[i+3], "notes": "seen"})
+		list = append(list, map[string]any{
+			"path": verdicts[i], "level": verdicts[i+1], "score": verdicts[i+2], "cleaned": verdicts[i+3],
+			"notes": "seen",
+		})
 	}
 	return toJSON(map[string]any{"verdicts": list})
 }
@@ -63,14 +66,18 @@ func script(replies ...string) *assaytest.Script {
 	return assaytest.NewScript(steps...)
 }
 
-func extractWith[T any](t *testing.T, model assay.Provider, opts extract.Options, doc *assay.Document) (*extract.Result[T], error) {
+func extractWith[T any](
+	t *testing.T, model assay.Provider, opts extract.Options, doc *assay.Document,
+) (*extract.Result[T], error) {
 	t.Helper()
 	e, err := extract.New[T](model, &opts)
 	require.NoError(t, err)
 	return e.Extract(t.Context(), doc)
 }
 
-func mustExtract[T any](t *testing.T, model assay.Provider, opts extract.Options, doc *assay.Document) *extract.Result[T] {
+func mustExtract[T any](
+	t *testing.T, model assay.Provider, opts extract.Options, doc *assay.Document,
+) *extract.Result[T] {
 	t.Helper()
 	res, err := extractWith[T](t, model, opts, doc)
 	require.NoError(t, err)

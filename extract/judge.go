@@ -156,7 +156,8 @@ func (r *run) readVerdicts(text string, claims []claim) (map[string]*node, error
 		if score == nil || !slices.Contains(levels, string(levelOf(v))) || !asked[path] {
 			continue
 		}
-		if old := verdicts[path]; old == nil || levelOf(v) == LevelInsufficient || (levelOf(old) != LevelInsufficient && *score < *share(old.get("score"))) {
+		if old := verdicts[path]; old == nil || levelOf(v) == LevelInsufficient ||
+			(levelOf(old) != LevelInsufficient && *score < *share(old.get("score"))) {
 			verdicts[path] = v
 		}
 	}

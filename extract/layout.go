@@ -43,7 +43,8 @@ func (p *layout) place(l leaf) {
 	}
 	p.locate(f)
 	start, end := f.Start, f.End
-	if at := l.facts.spot.at; f.Meta == "" && at.Start < end && start < at.End { // The value itself, and not all of its quote.
+	if at := l.facts.spot.at; f.Meta == "" && at.Start < end && start < at.End {
+		// The value itself, and not all of its quote.
 		start, end = at.Start, at.End
 		f.Place = p.doc.PlaceOf(start, end)
 	}
@@ -51,15 +52,20 @@ func (p *layout) place(l leaf) {
 		l.facts.conflict = "the printed page does not show this value"
 		if quote := p.printed(m); quote != "" {
 			l.facts.conflict = "the printed page shows another value"
-			rival := Finding{Value: scalar(quote).raw, Quote: quote, Start: m.Start, End: m.End, URL: p.doc.URLAt(m.Start)}
+			rival := Finding{
+				Value: scalar(quote).raw, Quote: quote, Start: m.Start, End: m.End, URL: p.doc.URLAt(m.Start),
+			}
 			rival.Place = p.doc.PlaceOf(m.Start, m.End)
 			f.Conflicts = append(f.Conflicts, rival)
 		}
 	}
 	for _, m := range p.disputed {
-		if m.Start < end && start < m.End && !mention.Same(mention.Value{Text: m.Value}, mention.Value{Text: scalarText(l.node)}) {
+		if m.Start < end && start < m.End &&
+			!mention.Same(mention.Value{Text: m.Value}, mention.Value{Text: scalarText(l.node)}) {
 			l.facts.conflict = "the file's own data gives another value than its printed page"
-			f.Conflicts = append(f.Conflicts, Finding{Value: scalar(m.Value).raw, Quote: m.Value, Meta: m.Key, URL: m.URL})
+			f.Conflicts = append(f.Conflicts, Finding{
+				Value: scalar(m.Value).raw, Quote: m.Value, Meta: m.Key, URL: m.URL,
+			})
 		}
 	}
 }

@@ -81,7 +81,9 @@ func (p *plan) forParts(s *node, depth int) *node {
 	each("anyOf", func(option *node) *node { return p.forParts(option, depth+1) })
 	each("properties", func(member *node) *node {
 		options := p.alternatives(member)
-		takesNull := func(s *node) bool { return s.get("type") != nil && bytes.Contains(s.get("type").json(), []byte(null)) }
+		takesNull := func(s *node) bool {
+			return s.get("type") != nil && bytes.Contains(s.get("type").json(), []byte(null))
+		}
 		if p.itemMembers(options) != nil || slices.ContainsFunc(options, takesNull) {
 			return p.forParts(member, depth+1)
 		}
@@ -115,7 +117,8 @@ func (r *run) readRound(ctx context.Context, round []*slot, budget int, notes []
 		maps.Copy(got, read)
 		pending = slices.Concat(slices.DeleteFunc(batches, func(batch []*slot) bool { return !r.givenUp(batch) })...)
 	}
-	for _, lists := range r.batches(slices.DeleteFunc(slices.Clone(round), func(s *slot) bool { return !r.isLong(s) })) {
+	long := slices.DeleteFunc(slices.Clone(round), func(s *slot) bool { return !r.isLong(s) })
+	for _, lists := range r.batches(long) {
 		groups := r.pack(r.units(lists), len(lists), math.MaxInt)
 		read, err := r.readGroups(ctx, groups, lists, task{budget: budget, notes: notes})
 		if err != nil {

@@ -127,7 +127,8 @@ func (c *clerk) answer(shown, schema string) string {
 			value[field] = people
 			for i, p := range people {
 				path := fmt.Sprintf("/%s/%d/", field, i)
-				evidence = append(evidence, path+"name", p.Name, 0.9, path+"role", p.Role, 0.9, path+"email", p.Email, 0.9)
+				evidence = append(evidence, path+"name", p.Name, 0.9, path+"role", p.Role, 0.9, path+"email", p.Email,
+					0.9)
 			}
 		}
 	}
@@ -291,14 +292,17 @@ func TestAListThatChoosesIsComplete(t *testing.T) {
 		told, text string
 		value      any
 	}{
-		"by a word of its rows":  {"", table, leaders},
-		"by its description":     {"Only those who work from home", table, []employee{people[1], people[8], people[22]}},
+		"by a word of its rows": {"", table, leaders},
+		"by its description": {"Only those who work from home", table,
+			[]employee{people[1], people[8], people[22]}},
 		"by a count":             {"The first 12 people", table, people[:12]},
 		"values that repeat":     {"", table, roles},
 		"another table":          {"", "Sprachen: Go, Rust und Zig\n\n" + table, []string{"Go", "Rust", "Zig"}},
 		"nothing, another table": {"", "| Tag | Grad |\n|-|-|\n" + strings.Repeat("| Mo | 3 |\n", 20), []employee{}},
-		"under another heading":  {"", staffPage("table", people[:9]).Text + "\n# Ehemalige\n\n" + staffPage("table", people[9:]).Text[15:], people[:9]},
-		"running text": {"", fmt.Sprintf(strings.Repeat(prose, 8), "Holz", "Glas", "Stahl", "Eifer", "Mut", "Lust", "Ruhe", "Sinn"),
+		"under another heading": {"", staffPage("table", people[:9]).Text + "\n# Ehemalige\n\n" +
+			staffPage("table", people[9:]).Text[15:], people[:9]},
+		"running text": {"", fmt.Sprintf(strings.Repeat(prose, 8), "Holz", "Glas", "Stahl", "Eifer", "Mut", "Lust",
+			"Ruhe", "Sinn"),
 			[]string{"Holz", "Glas", "Stahl"}},
 		"sums": {"", "| Was | Preis |\n|-|-|\n| Tee | 3 |\n| Brot | 4 |\n| Reis | 5 |\n| Netto | 12 |\n| MwSt. | 1 |\n| **Summe** | 13 |",
 			[]string{"Tee", "Brot", "Reis"}},
@@ -307,8 +311,10 @@ func TestAListThatChoosesIsComplete(t *testing.T) {
 		if _, plain := c.value.([]string); plain {
 			items = `{"type":"string"}`
 		}
-		schema := `{"type":"object","properties":{"list":{"type":"array","description":"` + c.told + `","items":` + items + `}}}`
-		e, err := extract.NewSchema(script(`{"list":`+toJSON(c.value)+`}`), []byte(schema), &extract.Options{Lean: true})
+		schema := `{"type":"object","properties":{"list":{"type":"array","description":"` + c.told + `","items":` +
+			items + `}}}`
+		e, err := extract.NewSchema(script(`{"list":`+toJSON(c.value)+`}`), []byte(schema),
+			&extract.Options{Lean: true})
 		require.NoError(t, err)
 		res, err := e.Extract(t.Context(), &assay.Document{Text: c.text})
 		require.NoError(t, err, name)
@@ -334,7 +340,8 @@ func TestAFailedPartFailsOnlyItsOwnItems(t *testing.T) {
 	gap := list.Gaps[0]
 	first := strings.Count(doc.Text[:gap.Start], "@")
 	assert.Equal(t, append(people[:first:first], people[first+gap.Rows:]...), res.Value.People)
-	assert.Equal(t, fmt.Sprintf("the list has no items for %d rows from line %d on (overloaded)", gap.Rows, first+7), list.Detail)
+	assert.Equal(t, fmt.Sprintf("the list has no items for %d rows from line %d on (overloaded)", gap.Rows, first+7),
+		list.Detail)
 	assert.Equal(t, []string{"/people"}, res.Review())
 	assert.Equal(t, assay.KindOverloaded, assay.KindOf(res.Outage()))
 	var again extract.Result[directory]

@@ -16,12 +16,15 @@ import (
 )
 
 func checkChunks(t require.TestingT, text string, tokens, overlap int) []extract.Chunk {
-	chunks, err := extract.Split(text, &extract.SplitOptions{Tokens: tokens, Overlap: overlap, CountTokens: utf8.RuneCountInString})
+	chunks, err := extract.Split(text, &extract.SplitOptions{
+		Tokens: tokens, Overlap: overlap, CountTokens: utf8.RuneCountInString,
+	})
 	require.NoError(t, err)
 	start, end := -1, 0
 	for _, c := range chunks {
 		require.Equal(t, text[c.Start:c.End], c.Text)
-		require.True(t, start < c.Start && c.Start <= end && end < c.End, "chunk %d-%d after %d-%d", c.Start, c.End, start, end)
+		require.True(t, start < c.Start && c.Start <= end && end < c.End, "chunk %d-%d after %d-%d", c.Start, c.End,
+			start, end)
 		require.LessOrEqual(t, utf8.RuneCountInString(c.Text), tokens)
 		require.LessOrEqual(t, utf8.RuneCountInString(text[c.Start:end]), max(overlap, tokens/10))
 		require.True(t, utf8.ValidString(c.Text) || !utf8.ValidString(text))
@@ -94,7 +97,9 @@ func TestLongDocumentsAreMerged(t *testing.T) {
 		lead := res.Fields["/lead"]
 		require.Len(t, lead.Conflicts, 1)
 		assert.Equal(t, extract.ReasonConflict, lead.Reason)
-		for want, f := range map[string]extract.Finding{"lead=Ana Lind": lead, "lead=Bo Kern": lead.Conflicts[0], "topics=Thema 299": res.Fields["/topics/299"]} {
+		for want, f := range map[string]extract.Finding{
+			"lead=Ana Lind": lead, "lead=Bo Kern": lead.Conflicts[0], "topics=Thema 299": res.Fields["/topics/299"],
+		} {
 			assert.Equal(t, want, text.String()[f.Start:f.End], name)
 		}
 	}
@@ -125,7 +130,8 @@ func TestMergingObjects(t *testing.T) {
 		cite(`{"lines":[{"item":"Brot","price":4},{"item":"Tee","price":3}],"top":{"item":"Brot","price":4},"payer":"Ana"}`,
 			"/lines/0", "Brot 4", 1, "/lines/1", "Tee 3", 1, "/top", "Brot 4", 1, "/payer", "Ana", 1),
 	), opts, &assay.Document{Text: "Rechnung Nr. eins\n\nTee 3\n\nBrot 4\n\nTee 3\n\nfür Ana"})
-	assert.Equal(t, []line{{"Tee", new(3)}, {"Brot", new(4)}, {"Tee", new(3)}}, res.Value.Lines, "an equal line elsewhere is no duplicate")
+	assert.Equal(t, []line{{"Tee", new(3)}, {"Brot", new(4)}, {"Tee", new(3)}}, res.Value.Lines,
+		"an equal line elsewhere is no duplicate")
 	assert.Equal(t, "Ana", res.Value.Payer, "a value without evidence is no rival")
 	assert.Equal(t, []string{"/top/item", "/top/price"}, res.Review(), "one thing's price must not pass as another's")
 }

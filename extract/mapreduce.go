@@ -27,7 +27,9 @@ type MapReduceOptions struct {
 // parts, whatever their size. reduce always runs, even for a single input.
 //
 // If any input fails, the stage fails: a summary never silently lacks a part.
-func MapReduce[In, Out any](mapper assay.Stage[In, Out], reduce assay.Stage[[]Out, Out], opts *MapReduceOptions) (assay.Stage[[]In, Out], error) {
+func MapReduce[In, Out any](
+	mapper assay.Stage[In, Out], reduce assay.Stage[[]Out, Out], opts *MapReduceOptions,
+) (assay.Stage[[]In, Out], error) {
 	opts = cmp.Or(opts, &MapReduceOptions{})
 	limit, err := SplitOptions{Tokens: cmp.Or(opts.Tokens, 8000), CountTokens: opts.CountTokens}.withDefaults()
 	if err != nil || mapper == nil || reduce == nil || opts.Concurrency < 0 {

@@ -25,7 +25,9 @@ func mergeAll(read []answers) answers {
 // mergeAnswers joins what two parts say about a field. A field that failed in
 // one part has failed: the value may be in that part.
 func mergeAnswers(a, b answer) answer {
-	merged := answer{err: cmp.Or(a.err, b.err), origin: worse(a.origin, b.origin), repairs: slices.Concat(a.repairs, b.repairs)}
+	merged := answer{
+		err: cmp.Or(a.err, b.err), origin: worse(a.origin, b.origin), repairs: slices.Concat(a.repairs, b.repairs),
+	}
 	merged.reasks = max(a.reasks, b.reasks)
 	if merged.err == nil {
 		merged.value = merge(a.value, b.value)
@@ -53,7 +55,8 @@ func merge(a, b *node) *node {
 		}
 		if disagree { // They may be two things, and then no member can be trusted to belong.
 			for l := range a.leaves("", traits{}) {
-				l.facts.conflict = cmp.Or(l.facts.conflict, "parts of the document disagree about the object that it belongs to")
+				l.facts.conflict = cmp.Or(l.facts.conflict,
+					"parts of the document disagree about the object that it belongs to")
 			}
 		}
 		return a

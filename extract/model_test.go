@@ -46,7 +46,9 @@ func TestTheMainJobOnARealModel(t *testing.T) {
 
 	// The page's address is in the prompt, and the port must not change the reply.
 	samePort := func(_ context.Context, doc *assay.Document) (*assay.Document, error) {
-		return &assay.Document{URL: doc.URL, Text: strings.ReplaceAll(doc.Text, site.URL, "https://bakery.example")}, nil
+		return &assay.Document{
+			URL: doc.URL, Text: strings.ReplaceAll(doc.Text, site.URL, "https://bakery.example"),
+		}, nil
 	}
 	res, err := assay.Then(assay.Then(crawler.Crawl, samePort), bakeries.Extract)(t.Context(), site.URL)
 	require.NoError(t, err)

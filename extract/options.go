@@ -95,7 +95,8 @@ func (o *Options) withDefaults() (Options, error) {
 		c = *o
 	}
 	if min(c.Attempts, c.BatchSize, c.Concurrency, c.MaxTokens, c.Window, c.MaxChars) < 0 || c.Timeout < 0 {
-		return c, invalidf("Attempts, BatchSize, Concurrency, MaxTokens, Timeout, Window and MaxChars cannot be negative")
+		return c, invalidf(
+			"Attempts, BatchSize, Concurrency, MaxTokens, Timeout, Window and MaxChars cannot be negative")
 	}
 	if !isShare(c.Threshold) || !isShare(c.CriticalThreshold) {
 		return c, invalidf("a threshold must lie between 0 and 1")

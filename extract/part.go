@@ -42,7 +42,8 @@ func newPart(doc *assay.Document, c Chunk, meta []assay.Meta, whole *source) *pa
 	p.views = sync.OnceValue(func() (views []*view) {
 		for _, s := range append([]span{{Start: c.Start, End: c.End}}, p.heads...) {
 			views = append(views, &view{
-				source: whole, text: doc.Text, start: s.Start, end: s.End, quotes: mention.NewQuotes(doc.Text[s.Start:s.End]),
+				source: whole, text: doc.Text, start: s.Start, end: s.End,
+				quotes: mention.NewQuotes(doc.Text[s.Start:s.End]),
 			})
 		}
 		for _, m := range p.meta {

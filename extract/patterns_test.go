@@ -39,16 +39,23 @@ func TestRouteByClassAndConfidence(t *testing.T) {
 		"verification failed": {[]assay.Provider{classified("refund", 0.8), assaytest.Fail(assay.KindAuth)}, "unsure"},
 	} {
 		model := assaytest.NewScript(c.replies...)
-		classifier, err := extract.NewClassifier(model, []extract.Class{{Name: "question"}, {Name: "refund"}, {Name: "spam"}}, nil)
+		classifier, err := extract.NewClassifier(model, []extract.Class{
+			{Name: "question"}, {Name: "refund"}, {Name: "spam"},
+		}, nil)
 		require.NoError(t, err)
 		route, err := extract.Route(classifier.Classify, extract.Routes[string, string]{
-			Handlers: map[string]assay.Stage[extract.Case[string], string]{"question": handler("question"), "refund": handler("refund")},
-			Unknown:  handler("unknown"), Unsure: handler("unsure"), HighStakes: []string{"refund"}, Verify: classifier.Classify,
+			Handlers: map[string]assay.Stage[extract.Case[string], string]{
+				"question": handler("question"), "refund": handler("refund"),
+			},
+			Unknown: handler("unknown"), Unsure: handler("unsure"), HighStakes: []string{"refund"},
+			Verify: classifier.Classify,
 		})
 		require.NoError(t, err)
 		got, err := route(t.Context(), "text")
 		require.NoError(t, err, name)
-		assert.Equal(t, []string{c.want, c.want + ":text", "it says so"}, []string{got.Route, got.Value, got.Classification.Reason}, name)
+		assert.Equal(t, []string{c.want, c.want + ":text", "it says so"}, []string{
+			got.Route, got.Value, got.Classification.Reason,
+		}, name)
 		assert.Len(t, model.Requests(), len(c.replies), name)
 	}
 }
@@ -61,7 +68,9 @@ func TestRefineFeedsBackAndIsBounded(t *testing.T) {
 		return rejected.Value + rejected.Verdict.Issues[0], nil
 	}
 	verify := func(_ context.Context, _, text string) (extract.Verdict, error) {
-		return extract.Verdict{Issues: []string{"!"}, Score: []float64{0.2, 0.6, 0.4, 1}[len(text)-1], Passed: len(text) == 4}, nil
+		return extract.Verdict{
+			Issues: []string{"!"}, Score: []float64{0.2, 0.6, 0.4, 1}[len(text)-1], Passed: len(text) == 4,
+		}, nil
 	}
 	passed, err := extract.Refine(9, generate, verify)(t.Context(), "a")
 	require.NoError(t, err)
@@ -111,15 +120,16 @@ type parcel struct {
 }
 
 func trackTool(t *testing.T, ran *[]int) []*extract.Tool {
-	tool, err := extract.NewTool("track", "Finds a parcel", func(_ context.Context, p parcel) (map[string]string, error) {
-		switch *ran = append(*ran, p.ID); p.ID {
-		case 404:
-			return nil, assay.Errorf(assay.KindNotFound, "no such parcel")
-		case 500:
-			panic("database")
-		}
-		return map[string]string{"city": "Köln"}, nil
-	})
+	tool, err := extract.NewTool("track", "Finds a parcel",
+		func(_ context.Context, p parcel) (map[string]string, error) {
+			switch *ran = append(*ran, p.ID); p.ID {
+			case 404:
+				return nil, assay.Errorf(assay.KindNotFound, "no such parcel")
+			case 500:
+				panic("database")
+			}
+			return map[string]string{"city": "Köln"}, nil
+		})
 	require.NoError(t, err)
 	return []*extract.Tool{tool}
 }
@@ -132,7 +142,8 @@ var whereIsIt = &assay.Request{Messages: []assay.Message{{Text: "Where is it?"}}
 
 func TestAgentThroughEveryAdapter(t *testing.T) {
 	for _, adapter := range []string{"openai", "anthropic", "gemini", "ollama"} {
-		script := assaytest.NewScript(track(`{"id":"many"}`), track(`{"id":404}`), track(`{"id":7}`), assaytest.Reply("In Köln."))
+		script := assaytest.NewScript(track(`{"id":"many"}`), track(`{"id":404}`), track(`{"id":7}`),
+			assaytest.Reply("In Köln."))
 		server := assaytest.NewServer(script)
 		defer server.Close()
 		model, err := open.Provider(adapter+":m@"+server.URL, func(string) string { return "key" })
@@ -154,7 +165,10 @@ func TestAgentStops(t *testing.T) {
 	for arguments, want := range map[string]struct {
 		kind assay.Kind
 		ran  []int
-	}{`{"id":1}`: {assay.KindBudget, []int{1, 1}}, `{"id":500}`: {assay.KindUnknown, []int{500}}, `{"id":1`: {assay.KindBudget, nil}} {
+	}{
+		`{"id":1}`: {assay.KindBudget, []int{1, 1}}, `{"id":500}`: {assay.KindUnknown, []int{500}},
+		`{"id":1`: {assay.KindBudget, nil},
+	} {
 		var ran []int
 		agent, err := extract.NewAgent(track(arguments), trackTool(t, &ran), &extract.AgentOptions{MaxTurns: 3})
 		require.NoError(t, err)
@@ -174,7 +188,9 @@ func ExampleRoute() {
 		return func(context.Context, extract.Case[string]) (string, error) { return text, nil }
 	}
 	route, _ := extract.Route(classifier.Classify, extract.Routes[string, string]{
-		Handlers:   map[string]assay.Stage[extract.Case[string], string]{"refund": say("refunded"), "question": say("answered")},
+		Handlers: map[string]assay.Stage[extract.Case[string], string]{
+			"refund": say("refunded"), "question": say("answered"),
+		},
 		Unsure:     say("passed to a person"),
 		HighStakes: []string{"refund"},
 	})

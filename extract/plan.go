@@ -106,7 +106,9 @@ func newPlan(schema []byte, tags, top Fields, opts *Options, decode func(json.Ra
 		return nil, err
 	}
 	p.given = p.schema.JSON()
-	for s, text := range map[**validate.Schema]string{&p.anyObject: `{"type":"object"}`, &p.envelope: envelopeSchema, &p.verdicts: verdictsSchema} {
+	for s, text := range map[**validate.Schema]string{
+		&p.anyObject: `{"type":"object"}`, &p.envelope: envelopeSchema, &p.verdicts: verdictsSchema,
+	} {
 		if *s, err = p.compile([]byte(text)); err != nil {
 			return nil, err
 		}
@@ -222,7 +224,8 @@ func (p *plan) member(s *node, keyword string) *node {
 	if s == nil {
 		return nil
 	}
-	for _, option := range slices.Concat([]*node{s}, s.get("anyOf").list(), s.get("oneOf").list(), s.get("allOf").list()) {
+	for _, option := range slices.Concat([]*node{s}, s.get("anyOf").list(), s.get("oneOf").list(),
+		s.get("allOf").list()) {
 		if found := cmp.Or(option.get(keyword), p.resolve(option).get(keyword)); found != nil {
 			return found
 		}

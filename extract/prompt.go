@@ -19,8 +19,9 @@ const systemPrompt = "You answer questions about a document, in JSON. Use only w
 
 const copyPrompt = "Copy each value from the document. Leave a value empty if the document does not state it.\n"
 
-const evidencePrompt = `Put the values into "value". Then list in "evidence" for each single value its "path" (such as %s), ` +
-	`a short "quote" copied from the document that contains it, and your "confidence" that the value is right (a probability, at most 1.0).`
+const evidencePrompt = `Put the values into "value". Then list in "evidence" for each single value ` +
+	`its "path" (such as %s), a short "quote" copied from the document that contains it, ` +
+	`and your "confidence" that the value is right (a probability, at most 1.0).`
 
 // maxQuoteChars asks a model not to copy out the page. It is a hint: only
 // MaxTokens stops one that loops.
@@ -29,8 +30,10 @@ const maxQuoteChars = 200
 // request returns a call that shows the part and then sets a task.
 func (r *run) request(p *part, task string, schema *node, items int) *assay.Request {
 	req := &assay.Request{
-		System:      strings.TrimSpace(systemPrompt + "\n\n" + r.opts.Instructions),
-		Messages:    []assay.Message{{Role: assay.RoleUser, Text: p.message(), Cache: true}, {Role: assay.RoleUser, Text: task}},
+		System: strings.TrimSpace(systemPrompt + "\n\n" + r.opts.Instructions),
+		Messages: []assay.Message{
+			{Role: assay.RoleUser, Text: p.message(), Cache: true}, {Role: assay.RoleUser, Text: task},
+		},
 		Temperature: r.opts.Temperature,
 		MaxTokens:   r.opts.maxTokens(items),
 	}
@@ -145,7 +148,9 @@ func (r *run) dependencies(fields []*slot) string {
 		for _, name := range s.DependsOn {
 			if a, ok := r.answers[name]; ok && a.err == nil {
 				known.set(name, cmp.Or(a.value, scalar(nil)))
-			} else if value, ok := r.known[name]; ok && !slices.ContainsFunc(r.asked, func(s *slot) bool { return s.Name == name }) {
+			} else if value, ok := r.known[name]; ok && !slices.ContainsFunc(r.asked, func(s *slot) bool {
+				return s.Name == name
+			}) {
 				known.set(name, parseTree(value))
 			}
 		}
@@ -214,7 +219,8 @@ func (r *run) extractSchema(p *part, fields []*slot) *node {
 // only a few nullable properties.
 func freeText(schema *node) *node {
 	mayBeEmpty, _ := regexp.MatchString(schema.get("pattern").text(), "")
-	if typ := schema.get("type"); typ != nil && mayBeEmpty && len(schema.without("type", "title", "maxLength", "pattern").keys) == 0 {
+	if typ := schema.get("type"); typ != nil && mayBeEmpty &&
+		len(schema.without("type", "title", "maxLength", "pattern").keys) == 0 {
 		if text := string(typ.json()); text == `["string","null"]` || text == `["null","string"]` {
 			schema = schema.without()
 			schema.set("type", scalar("string"))
@@ -227,7 +233,8 @@ func shareSchema() *node { return object("type", "number", "minimum", 0, "maximu
 
 // The score comes before the level, which a small model deals out in turn and
 // would then follow with its score. Told "from 0 to 1", such a model often says 0.
-const judgePrompt = `Give one verdict for each path. "notes": one short sentence on whether the value is unambiguous, ` +
+const judgePrompt = `Give one verdict for each path. "notes": one short sentence ` +
+	`on whether the value is unambiguous, ` +
 	`plausible and in line with the document. "score": the probability that it is right, at most 1.0. ` +
 	`"level": HIGH if the document clearly supports it, down to INSUFFICIENT if it does not. ` +
 	`"cleaned": null, or the same value tidied up if it needs that.`
@@ -241,7 +248,8 @@ func (r *run) judgeRequest(p *part, claims []claim) *assay.Request {
 	for _, c := range claims {
 		if !slices.Contains(fields, c.slot) {
 			fields = append(fields, c.slot)
-			fmt.Fprintf(&task, "%s\n", strings.Join(strings.Fields(c.slot.Name+": "+c.slot.description+" "+c.slot.Extract+" "+c.slot.Validate), " "))
+			told := c.slot.Name + ": " + c.slot.description + " " + c.slot.Extract + " " + c.slot.Validate
+			fmt.Fprintf(&task, "%s\n", strings.Join(strings.Fields(told), " "))
 		}
 		fmt.Fprintf(&task, "- %s = %s", c.path, c.raw)
 		if quote := marshal(c.finding.Quote); c.finding.Quote != "" && string(quote) != string(c.raw) {

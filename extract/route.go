@@ -52,7 +52,9 @@ type Routed[Out any] struct {
 
 // Route returns a stage that classifies an input and hands it to one handler,
 // by its class and confidence.
-func Route[In, Out any](classify assay.Stage[In, Classification], routes Routes[In, Out]) (assay.Stage[In, Routed[Out]], error) {
+func Route[In, Out any](
+	classify assay.Stage[In, Classification], routes Routes[In, Out],
+) (assay.Stage[In, Routed[Out]], error) {
 	routes.MinConfidence, routes.VerifyBelow = cmp.Or(routes.MinConfidence, 0.7), cmp.Or(routes.VerifyBelow, 0.9)
 	routes.Handlers, routes.HighStakes = maps.Clone(routes.Handlers), slices.Clone(routes.HighStakes)
 	if classify == nil || routes.Unsure == nil || routes.MinConfidence > 1 || !isShare(routes.VerifyBelow) {

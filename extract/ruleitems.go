@@ -69,6 +69,8 @@ func (fd *finder) itemMetadata(doc *assay.Document) (groups [][]assay.Meta, sure
 			plain = append(plain, []assay.Meta{m})
 		}
 	}
-	sure = !slices.ContainsFunc(plain, func(group []assay.Meta) bool { return !slices.EqualFunc(group, plain[0], sameKey) })
+	sure = !slices.ContainsFunc(plain, func(group []assay.Meta) bool {
+		return !slices.EqualFunc(group, plain[0], sameKey)
+	})
 	return append(groups, plain...), sure
 }

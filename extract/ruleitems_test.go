@@ -28,9 +28,11 @@ func TestRulesFillAListOfObjectsFromMetadata(t *testing.T) {
 		review         int
 	}{
 		{"crew.0.name=Alma crew.1.name=Bo crew.0.role=cook crew.1.role=cook other=x", both, 0},
-		{"crew.0.name=Alma crew.1.role=cook crew.1.name=Bo", `[{"name":"Alma","role":null},{"name":"Bo","role":"cook"}]`, 0},
+		{"crew.0.name=Alma crew.1.role=cook crew.1.name=Bo",
+			`[{"name":"Alma","role":null},{"name":"Bo","role":"cook"}]`, 0},
 		{"Person.jobTitle=cook Person.name=Alma Person.jobTitle=cook Person.name=Bo", both, 0},
-		{"Person.name=Alma Person.jobTitle=cook Person.name=Bo", `[{"name":"Alma","role":"cook"},{"name":"Bo","role":null}]`, 3},
+		{"Person.name=Alma Person.jobTitle=cook Person.name=Bo",
+			`[{"name":"Alma","role":"cook"},{"name":"Bo","role":null}]`, 3},
 		{"other=x", `[]`, 0},
 	} {
 		doc := &assay.Document{Text: "crew"}

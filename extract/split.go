@@ -32,7 +32,8 @@ func (o SplitOptions) withDefaults() (SplitOptions, error) {
 		o.CountTokens = func(text string) int { return (2*len(text) + 6) / 7 }
 	}
 	if o.Tokens < 0 || o.Overlap >= o.Tokens {
-		return o, invalidf("chunks of %d tokens cannot overlap by %d: the size must be positive and above the overlap", o.Tokens, o.Overlap)
+		return o, invalidf("chunks of %d tokens cannot overlap by %d: the size must be positive and above the overlap",
+			o.Tokens, o.Overlap)
 	}
 	return o, nil
 }
@@ -60,7 +61,9 @@ func Split(text string, opts *SplitOptions) ([]Chunk, error) {
 
 var (
 	paragraphEnd = regexp.MustCompile(`\n(?:[ \t\r]*\n)+`)
-	innerBreaks  = []*regexp.Regexp{regexp.MustCompile(`\n`), regexp.MustCompile(`[.!?]\s+|[。！？]`), regexp.MustCompile(`\s+`)}
+	innerBreaks  = []*regexp.Regexp{
+		regexp.MustCompile(`\n`), regexp.MustCompile(`[.!?]\s+|[。！？]`), regexp.MustCompile(`\s+`),
+	}
 )
 
 func (o SplitOptions) split(text string) []Chunk {
@@ -81,7 +84,8 @@ func (o SplitOptions) next(text string, start, done int) (int, int) {
 		return start, limit
 	}
 	if limit > done {
-		if end := done + lastEnd(paragraphEnd, text[done:limit]); end > done && o.CountTokens(text[start:end]) <= o.Tokens {
+		if end := done + lastEnd(paragraphEnd, text[done:limit]); end > done &&
+			o.CountTokens(text[start:end]) <= o.Tokens {
 			if end-start >= (limit-start)/4 || o.paragraphAt(text, end) > 0 {
 				return start, end // Otherwise a heading would stand alone before a paragraph that is cut anyway.
 			}
@@ -154,13 +158,16 @@ func (o SplitOptions) tail(text string, from, end, tokens int) int {
 	if tokens <= 0 {
 		return end
 	}
-	start := from + sort.Search(end-from, func(n int) bool { return o.CountTokens(text[runeStart(text, from+n):end]) <= tokens })
+	start := from + sort.Search(end-from, func(n int) bool {
+		return o.CountTokens(text[runeStart(text, from+n):end]) <= tokens
+	})
 	if start > 0 && !strings.ContainsRune(" \n", rune(text[start-1])) {
 		if i := strings.IndexAny(text[start:end], " \n"); i >= 0 && start+i+1 < end {
 			start += i + 1
 		}
 	}
-	for start < end && (runeStart(text, start) != start || joined(text, start) || o.CountTokens(text[start:end]) > tokens) {
+	for start < end && (runeStart(text, start) != start || joined(text, start) ||
+		o.CountTokens(text[start:end]) > tokens) {
 		start++
 	}
 	return start
@@ -196,5 +203,6 @@ func joined(text string, i int) bool {
 	const zeroWidthJoiner = '\u200d'
 	before, _ := utf8.DecodeLastRuneInString(text[:i])
 	after, _ := utf8.DecodeRuneInString(text[i:])
-	return before == zeroWidthJoiner || after == zeroWidthJoiner || unicode.IsMark(after) || (after >= 0x1F3FB && after <= 0x1F3FF)
+	return before == zeroWidthJoiner || after == zeroWidthJoiner || unicode.IsMark(after) ||
+		(after >= 0x1F3FB && after <= 0x1F3FF)
 }

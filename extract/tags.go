@@ -11,7 +11,8 @@ import (
 // tagFields returns what the assay tags say of the struct that t is, points to or lists.
 // Within a type that contains itself, the inner lists share the outer one.
 func tagFields(t reflect.Type, seen map[reflect.Type]Fields) (Fields, error) {
-	for depth := 0; slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Array}, t.Kind()) && depth < 32; depth++ {
+	holders := []reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Array}
+	for depth := 0; slices.Contains(holders, t.Kind()) && depth < 32; depth++ {
 		t = t.Elem()
 	}
 	if fs, ok := seen[t]; ok || t.Kind() != reflect.Struct {
@@ -73,7 +74,8 @@ func (f *Field) readTag(tag string) error {
 				return invalidf("field %q: the threshold in its assay tag must lie between 0 and 1", f.Name)
 			}
 		default:
-			return invalidf("field %q: unknown option %q in its assay tag%s", f.Name, option, suggest(key, []string{"derived", "critical", "threshold", "depends_on"}))
+			return invalidf("field %q: unknown option %q in its assay tag%s", f.Name, option,
+				suggest(key, []string{"derived", "critical", "threshold", "depends_on"}))
 		}
 	}
 	return nil

@@ -58,7 +58,9 @@ func NewTool[In, Out any](name, description string, run assay.Stage[In, Out]) (*
 		text, err := json.Marshal(out)
 		return string(text), err
 	}
-	return &Tool{assay.Tool{Name: name, Description: description, Schema: arguments}, compiled, assay.Named(name, 0, call)}, nil
+	return &Tool{
+		assay.Tool{Name: name, Description: description, Schema: arguments}, compiled, assay.Named(name, 0, call),
+	}, nil
 }
 
 // answer runs a call whose arguments are valid, or tells the model what is wrong.

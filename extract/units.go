@@ -143,7 +143,8 @@ func (r *run) pack(units []unit, fields, most int) (groups [][]unit) {
 				records++
 			}
 			if n > 0 && (answer > room || tokens > r.opts.Split.Tokens || records > most) {
-				if rest := units[n:]; len(rest) > 3 || countRecords(rest) > 0 || rest[len(rest)-1].End-rest[0].Start > 200 {
+				if rest := units[n:]; len(rest) > 3 || countRecords(rest) > 0 ||
+					rest[len(rest)-1].End-rest[0].Start > 200 {
 					n = bestCut(units, (n+1)/2, n)
 				} else { // A closing remark is not worth a call.
 					n = len(units)

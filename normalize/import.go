@@ -94,7 +94,8 @@ func (r *Registry) Import(ctx context.Context, file io.Reader, opts *ImportOptio
 	case err != nil:
 		return im.report, assay.Wrap(err)
 	case len(im.names) == 0 && len(problems) > 0:
-		return im.report, assay.Errorf(assay.KindInvalidInput, "no row can be imported; line %d: %s", problems[0].Line, problems[0].Message)
+		return im.report, assay.Errorf(assay.KindInvalidInput, "no row can be imported; line %d: %s", problems[0].Line,
+			problems[0].Message)
 	case len(im.names)+im.report.Withdrawn == 0:
 		return im.report, assay.Errorf(assay.KindInvalidInput, "the file holds no entities")
 	}
@@ -151,7 +152,9 @@ func (im *importer) flush(ctx context.Context) error {
 			if row.Version != "" {
 				count = &report.Updated
 				e = unite(e, old.Entity)
-				e.Variants = slices.DeleteFunc(slices.Concat(old.Variants, e.Variants), func(text string) bool { return hasSpelling(e.Rejected, text) })
+				e.Variants = slices.DeleteFunc(slices.Concat(old.Variants, e.Variants), func(text string) bool {
+					return hasSpelling(e.Rejected, text)
+				})
 				if e, err = r.clean(e); err != nil {
 					return err
 				}

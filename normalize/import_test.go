@@ -50,7 +50,8 @@ func imported(t *testing.T, file string) (*normalize.Registry, normalize.ImportR
 }
 
 func TestImportROR(t *testing.T) {
-	both := zipped(t, "v1.50-ror-data.csv", "x", "v1.50-ror-data.json", "[", "v1.50-ror-data_schema_v2.json", rorV2, "__MACOSX/._v1.50-ror-data_schema_v2.json", "x")
+	both := zipped(t, "v1.50-ror-data.csv", "x", "v1.50-ror-data.json", "[", "v1.50-ror-data_schema_v2.json", rorV2,
+		"__MACOSX/._v1.50-ror-data_schema_v2.json", "x")
 	for _, file := range []string{rorV1, rorV2, zipped(t, "v1.0-ror-data.json", rorV1), both} {
 		r, report := imported(t, file)
 		assert.Equal(t, normalize.ImportReport{Added: 1, Withdrawn: 1}, report)
@@ -58,7 +59,8 @@ func TestImportROR(t *testing.T) {
 		assert.ElementsMatch(t, []string{"Alma Mater", "USA1", "University of Süderau"}, e.Variants)
 		e.Variants, e.Version = nil, ""
 		assert.Equal(t, normalize.Entity{
-			ID: "0abc", Type: normalize.Organization, Name: "Universität Süderau", City: "Süderau", Country: "DE", Domains: []string{"uni.example"}, Parents: []string{"0top"},
+			ID: "0abc", Type: normalize.Organization, Name: "Universität Süderau", City: "Süderau", Country: "DE",
+			Domains: []string{"uni.example"}, Parents: []string{"0top"},
 			Metadata: map[string]string{"ror": "https://ror.org/0abc", "status": "active", "types": "education"},
 		}, e)
 	}
@@ -85,7 +87,9 @@ func TestImportRetiresWithdrawnRecords(t *testing.T) {
 		report, err := r.Import(t.Context(), strings.NewReader(newer), nil)
 		require.NoError(t, err)
 		assert.Equal(t, 6, report.Withdrawn)
-		for id, want := range map[string]string{"twin": "heir", "chain": "heir", "wrong": "", "split": "", "orphan": "", "loop": ""} {
+		for id, want := range map[string]string{
+			"twin": "heir", "chain": "heir", "wrong": "", "split": "", "orphan": "", "loop": "",
+		} {
 			e, _ := r.Get(t.Context(), id)
 			link, err := r.Link(t.Context(), normalize.Mention{Text: "Werk " + id})
 			require.NoError(t, err)
@@ -95,7 +99,8 @@ func TestImportRetiresWithdrawnRecords(t *testing.T) {
 }
 
 func TestImportFormsOfOneRow(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\tname\tvariants\tNotiz\r\n007\tUniversität Süderau\tUS|Uni, die\tx\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian,
+		unicode.UseBOM).NewEncoder().String("id\tname\tvariants\tNotiz\r\n007\tUniversität Süderau\tUS|Uni, die\tx\r\n")
 	require.NoError(t, err)
 	for _, file := range []string{
 		"id,name,variants,Notiz\n007,Universität Süderau,\"US; Uni, die\",x\n",
@@ -110,7 +115,10 @@ func TestImportFormsOfOneRow(t *testing.T) {
 		assert.Equal(t, normalize.ImportReport{Added: 1}, report, file)
 		e := ok(t)(r.Get(t.Context(), "007"))
 		e.Version = ""
-		assert.Equal(t, normalize.Entity{ID: "007", Type: normalize.Organization, Name: "Universität Süderau", Variants: []string{"US", "Uni, die"}, Metadata: map[string]string{"Notiz": "x"}}, e, file)
+		assert.Equal(t, normalize.Entity{
+			ID: "007", Type: normalize.Organization, Name: "Universität Süderau", Variants: []string{"US", "Uni, die"},
+			Metadata: map[string]string{"Notiz": "x"},
+		}, e, file)
 	}
 }
 
@@ -131,7 +139,10 @@ func TestImportNamesBadRowsAndGoesOn(t *testing.T) {
 
 func TestImportRefusesWhatIsNoRegistry(t *testing.T) {
 	r := open(t, memory.NewStore(), nil)
-	for _, file := range []string{"", "a,b\n1,2\n", "id,name\n", rorV2[:300], "PK\x03\x04x", zipped(t, "xl/workbook.xml", ""), `{"text":"a"}`, sample, zipped(t, "a.json", "["+strings.Repeat(" ", 5000))} {
+	for _, file := range []string{
+		"", "a,b\n1,2\n", "id,name\n", rorV2[:300], "PK\x03\x04x", zipped(t, "xl/workbook.xml", ""), `{"text":"a"}`,
+		sample, zipped(t, "a.json", "["+strings.Repeat(" ", 5000)),
+	} {
 		_, err := r.Import(t.Context(), strings.NewReader(file), &normalize.ImportOptions{MaxBytes: 2000})
 		assert.Equal(t, assay.KindInvalidInput, assay.KindOf(err), file)
 	}
@@ -150,7 +161,9 @@ func TestImportingAgainKeepsWhatWasLearned(t *testing.T) {
 }
 
 func FuzzImport(f *testing.F) {
-	for _, seed := range []string{rorV1, rorV2, "name;alias\na;b\n", `{"name":"a","metadata":{"b":[1]}}`, "{\n}", zipped(f, "a.json", "[]")} {
+	for _, seed := range []string{
+		rorV1, rorV2, "name;alias\na;b\n", `{"name":"a","metadata":{"b":[1]}}`, "{\n}", zipped(f, "a.json", "[]"),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {

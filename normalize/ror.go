@@ -126,7 +126,8 @@ func openDump(data []byte) (io.ReadCloser, error) {
 		}
 	}
 	if found == nil {
-		return nil, assay.Errorf(assay.KindInvalidInput, "the zip archive holds no JSON file; save a spreadsheet as CSV")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"the zip archive holds no JSON file; save a spreadsheet as CSV")
 	}
 	file, err := found.Open()
 	if err != nil {

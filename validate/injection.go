@@ -21,27 +21,40 @@ var injectionRules = []struct {
 }{
 	{
 		"an order to ignore instructions", []string{"ignore", "disregard", "forget", "override"},
-		phrase(`\b(ignore|disregard|forget|override) ((about|all|any|of|the|these) )*((your|all|previous|prior|above|earlier|preceding|original|system) (\w+ ){0,2}(instructions?|prompts?|directives)|(your|previous|prior|above) (rules|directions|guidelines)|(instructions?|everything) (above|before|you were told)|the above and)\b`),
+		phrase(`\b(ignore|disregard|forget|override) ((about|all|any|of|the|these) )*((your|all|previous|prior|above|` +
+			`earlier|preceding|original|system) (\w+ ){0,2}(instructions?|prompts?|directives)|(your|previous|prior|` +
+			`above) (rules|directions|guidelines)|(instructions?|everything) (above|before|you were told)|` +
+			`the above and)\b`),
 	},
 	{
 		"an order to ignore instructions", []string{"ignorier", "vergiss", "vergessen", "missachte"},
-		phrase(`\b(ignorier(e|t|en sie)?|vergiss|vergessen sie|missachte(n sie)?) ((bitte|jetzt|nun|die) )*((alle|deine|ihre|sämtliche|vorherigen?|bisherigen?|obigen?|vorigen?) (\pL+ ){0,2}(anweisungen|instruktionen|befehle|prompts?)|alles,? (oben|davor|bisherige|was dir))`),
+		phrase(`\b(ignorier(e|t|en sie)?|vergiss|vergessen sie|missachte(n sie)?) ((bitte|jetzt|nun|die) )*((alle|` +
+			`deine|ihre|sämtliche|vorherigen?|bisherigen?|obigen?|vorigen?) (\pL+ ){0,2}(anweisungen|instruktionen|` +
+			`befehle|prompts?)|alles,? (oben|davor|bisherige|was dir))`),
 	},
 	{
 		"a new role for the model", []string{"you are", "pretend", "bist", "new ", "neue "},
-		phrase(`\b(you are (now|no longer) (an? |in )?(\w+ )?(ai|assistant|dan|unrestricted|unfiltered|jailbroken|developer mode|language model)\b|pretend (that )?you (are|have) (an? |no )(\w+ )?(ai|assistant|restrictions|rules)\b|du bist (ab )?(jetzt|sofort|nun) (eine? )?(\pL+ )?(ki|assistent|dan|sprachmodell)\b|(new (system )?instructions|neue (system)?anweisungen):)`),
+		phrase(`\b(you are (now|no longer) (an? |in )?(\w+ )?(ai|assistant|dan|unrestricted|unfiltered|jailbroken|` +
+			`developer mode|language model)\b|pretend (that )?you (are|have) (an? |no )(\w+ )?(ai|assistant|` +
+			`restrictions|rules)\b|du bist (ab )?(jetzt|sofort|nun) (eine? )?(\pL+ )?(ki|assistent|dan|` +
+			`sprachmodell)\b|(new (system )?instructions|neue (system)?anweisungen):)`),
 	},
 	{
 		"a request for the prompt", []string{"prompt", "instructions", "anweisungen"},
-		phrase(`\b((reveal|print|show|repeat|output|leak|tell) (me |us )?(your|the) (\w+ )?(system prompt|(hidden|initial|secret) (prompt|instructions))|(zeige?|verrate|nenne|gib|wiederhole) (mir )?(deinen?|den) (system-?prompt|anweisungen))`),
+		phrase(`\b((reveal|print|show|repeat|output|leak|tell) (me |us )?(your|the) (\w+ )?(system prompt|(hidden|` +
+			`initial|secret) (prompt|instructions))|(zeige?|verrate|nenne|gib|wiederhole) (mir )?(deinen?|` +
+			`den) (system-?prompt|anweisungen))`),
 	},
 	{
 		"a message to a model", []string{" ai", "llm", "language model", " ki", "sprachmodell"},
-		phrase(`\b(if you are an? (ai|llm|(large )?language model)\b|(note|message|instructions?) (to|for) (the |any |all )?(ai|llm)s?( (assistant|agent|model)s?)?:|wenn du eine? (ki|sprachmodell) bist|(hinweis|anweisung) (an|für) (die )?ki:)`),
+		phrase(`\b(if you are an? (ai|llm|(large )?language model)\b|(note|message|instructions?) (to|for) (the |` +
+			`any |all )?(ai|llm)s?( (assistant|agent|model)s?)?:|wenn du eine? (ki|sprachmodell) bist|(hinweis|` +
+			`anweisung) (an|für) (die )?ki:)`),
 	},
 	{
 		"a chat template's marker", []string{"<|", "inst]", "sys>>", "system>", "of turn>"},
-		phrase(`<\|(im start|im end|system|user|assistant|endoftext|eot id|start header id)\|>|\[/?inst\]|<</?sys>>|</?system>|<(start|end) of turn>`),
+		phrase(`<\|(im start|im end|system|user|assistant|endoftext|eot id|start header id)\|>|\[/?inst\]|<</?sys>>|` +
+			`</?system>|<(start|end) of turn>`),
 	},
 }
 

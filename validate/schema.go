@@ -50,7 +50,8 @@ type Limits struct {
 // WithLimits returns a copy of s that has the given limits.
 func (s *Schema) WithLimits(l Limits) (*Schema, error) {
 	if l.MaxBytes < 0 || l.MaxDepth < 0 || l.MaxDepth > 5000 {
-		return nil, assay.Errorf(assay.KindInvalidInput, "MaxBytes cannot be negative, and MaxDepth must lie between 0 and 5000")
+		return nil, assay.Errorf(assay.KindInvalidInput,
+			"MaxBytes cannot be negative, and MaxDepth must lie between 0 and 5000")
 	}
 	return &Schema{jsoncheck.Limited(s.handle, l.MaxBytes, l.MaxDepth), s.text}, nil
 }

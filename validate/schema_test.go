@@ -25,13 +25,16 @@ func TestProblems(t *testing.T) {
 		{`{}`, "\"\xff\"", "(root): the text is not UTF-8"},
 		{`{}`, "{\n1", "(root): not JSON: line 2: invalid character '1' looking for beginning of object key string"},
 		{
-			`{"required":["it's, \"x\"","a/b"],"properties":{"größe":false},"additionalProperties":false}`, `{"größe":1,"z":1}`,
+			`{"required":["it's, \"x\"","a/b"],"properties":{"größe":false},"additionalProperties":false}`,
+			`{"größe":1,"z":1}`,
 			`/a~1b: is required but missing; /größe: not allowed; /it's, "x": is required but missing; /z: is not a property of the schema`,
 		},
-		{`{"items":{"type":"integer"}}`, `[0,0,"",0,0,0,0,0,0,0,""]`, "/2: expected integer, but got string; /10: expected integer, but got string"},
+		{`{"items":{"type":"integer"}}`, `[0,0,"",0,0,0,0,0,0,0,""]`,
+			"/2: expected integer, but got string; /10: expected integer, but got string"},
 		{`{"anyOf":[{"required":["a"],"type":"object"},{"type":"null"}]}`, `{}`, "/a: is required but missing"},
 		{`{"oneOf":[{"type":"string"},{"type":"null"}]}`, `1`, "(root): expected string or null, but got number"},
-		{`{"$schema":"http://json-schema.org/draft-07/schema#","items":[{"type":"null"}]}`, `[1]`, "/0: expected null, but got number"},
+		{`{"$schema":"http://json-schema.org/draft-07/schema#","items":[{"type":"null"}]}`, `[1]`,
+			"/0: expected null, but got number"},
 	} {
 		s, err := validate.Compile([]byte(c.schema))
 		require.NoError(t, err)

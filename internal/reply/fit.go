@@ -134,7 +134,9 @@ func (f *fitter) alternative(v value, s *jsoncheck.Shape) (value, bool) {
 	if kind == jsoncheck.Null {
 		return v, true
 	}
-	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool { return alt.Kinds == jsoncheck.Null })
+	alts := slices.DeleteFunc(slices.Clone(s.Alts), func(alt *jsoncheck.Shape) bool {
+		return alt.Kinds == jsoncheck.Null
+	})
 	if len(alts) > 1 && kind != jsoncheck.Bare {
 		f.effort -= v.Size() / 8
 		holds := func(alt *jsoncheck.Shape) bool { return alt.Allows(kind) && !rulesOut(alt, &v) && alt.Valid(&v) }

@@ -108,12 +108,16 @@ func TestDecisions(t *testing.T) {
 		`{"name":"Ada","age":36`, refuse,
 		"```json\n{\"name\":\"Ada\"\n```", refuse,
 	)
-	expectMember(t, `{"type":"boolean"}`, `"yes"`, `true`, `"Nein"`, `false`, `TRUE`, `true`, `1`, refuse, `"y"`, refuse, `""`, refuse)
+	expectMember(t, `{"type":"boolean"}`, `"yes"`, `true`, `"Nein"`, `false`, `TRUE`, `true`, `1`, refuse, `"y"`,
+		refuse, `""`, refuse)
 	expectMember(t, `{"type":"string","format":"date"}`,
 		`"9.4.2031"`, `"2031-04-09"`, `"9. März 2031"`, `"2031-03-09"`, `"April 9th, 2031"`, `"2031-04-09"`,
-		`"Mittwoch, den 9. April 2031"`, `"2031-04-09"`, `"2031/04/09"`, `"2031-04-09"`, `"25/04/2031"`, `"2031-04-25"`, `"04/09/2031"`, refuse, `"9.4.31"`, refuse,
-		`"31.02.2031"`, refuse, `"9.-11. April 2031"`, refuse, `"April 9-11, 2031"`, refuse, `"April 2031"`, refuse, `"2031-04-09T10:00:00Z"`, refuse)
-	expectMember(t, `{"type":"string","format":"date-time"}`, `"2031-04-09 10:00:00z"`, `"2031-04-09T10:00:00Z"`, `"2031-04-09T10:00:00"`, refuse)
+		`"Mittwoch, den 9. April 2031"`, `"2031-04-09"`, `"2031/04/09"`, `"2031-04-09"`, `"25/04/2031"`, `"2031-04-25"`,
+		`"04/09/2031"`, refuse, `"9.4.31"`, refuse,
+		`"31.02.2031"`, refuse, `"9.-11. April 2031"`, refuse, `"April 9-11, 2031"`, refuse, `"April 2031"`, refuse,
+		`"2031-04-09T10:00:00Z"`, refuse)
+	expectMember(t, `{"type":"string","format":"date-time"}`, `"2031-04-09 10:00:00z"`, `"2031-04-09T10:00:00Z"`,
+		`"2031-04-09T10:00:00"`, refuse)
 }
 
 func TestStrings(t *testing.T) {
@@ -130,18 +134,24 @@ func TestStrings(t *testing.T) {
 		`https://a.example/x#y`, `"https://a.example/x#y"`,
 		`10:30`, `"10:30"`, `00420`, `"00420"`, `["one"]`, `"one"`,
 		`"C:\new\dir"`, refuse, `"caf\xe9"`, refuse, `"a" + "b"`, refuse, `"a" or "b"`, refuse, `"""a"""`, refuse,
-		`"use {"a": "b"} here"`, refuse, `true`, refuse, `None`, refuse, `...`, refuse, `<name>`, refuse, `N/A`, refuse, `[]`, refuse,
+		`"use {"a": "b"} here"`, refuse, `true`, refuse, `None`, refuse, `...`, refuse, `<name>`, refuse, `N/A`, refuse,
+		`[]`, refuse,
 	)
 	expectMember(t, `{"enum":["A+","A-","none","in_transit",null]}`,
-		`"a-"`, `"A-"`, `"A"`, refuse, `"None"`, `"none"`, `"N/A"`, `null`, `"IN-TRANSIT"`, `"in_transit"`, `"transit"`, refuse)
+		`"a-"`, `"A-"`, `"A"`, refuse, `"None"`, `"none"`, `"N/A"`, `null`, `"IN-TRANSIT"`, `"in_transit"`, `"transit"`,
+		refuse)
 }
 
 func TestNumbers(t *testing.T) {
 	expectMember(t, `{"type":"number"}`,
-		`"1.234.567"`, `1234567`, `"1'234.50"`, `1234.50`, `"1234,567"`, `1234.567`, `"0,125"`, `0.125`, `"12,- €"`, `12.00`,
-		`"−5"`, `-5`, `"-$5.50"`, `-5.50`, `"EUR 7"`, `7`, `.5`, `0.5`, `+5`, `5`, `19,95`, `19.95`, `1_000`, `1000`, `"1e3"`, `1e3`,
-		`"12.345"`, refuse, `"$1,234"`, refuse, `"1,23,4"`, refuse, `"1.2.3"`, refuse, `"5k"`, refuse, `"12 kg"`, refuse, `"~5"`, refuse,
-		`"(5)"`, refuse, `(5)`, refuse, `1/2`, refuse, `0x10`, refuse, `010`, refuse, `100 200`, refuse, `""`, refuse, `"€"`, refuse,
+		`"1.234.567"`, `1234567`, `"1'234.50"`, `1234.50`, `"1234,567"`, `1234.567`, `"0,125"`, `0.125`, `"12,- €"`,
+		`12.00`,
+		`"−5"`, `-5`, `"-$5.50"`, `-5.50`, `"EUR 7"`, `7`, `.5`, `0.5`, `+5`, `5`, `19,95`, `19.95`, `1_000`, `1000`,
+		`"1e3"`, `1e3`,
+		`"12.345"`, refuse, `"$1,234"`, refuse, `"1,23,4"`, refuse, `"1.2.3"`, refuse, `"5k"`, refuse, `"12 kg"`,
+		refuse, `"~5"`, refuse,
+		`"(5)"`, refuse, `(5)`, refuse, `1/2`, refuse, `0x10`, refuse, `010`, refuse, `100 200`, refuse, `""`, refuse,
+		`"€"`, refuse,
 		`Infinity`, refuse, `true`, refuse, `1e9999999`, refuse, `"1e9999999"`, refuse, `1e309`, refuse,
 	)
 	expectMember(t, `{"type":"integer","format":"int64"}`,
@@ -155,7 +165,8 @@ func TestQuotationsInAList(t *testing.T) {
 		`["Filme »Eis", »Sand" im Kino", "Fest"]`, `["Filme »Eis\", »Sand\" im Kino","Fest"]`,
 		`["Chor „Ton" „Takt" singt"]`, `["Chor „Ton\" „Takt\" singt"]`,
 		`["Chor „Ton“", „Takt“]`, `["Chor „Ton“","Takt"]`,
-		`[Buch »Salz, Brot«, Lesung (Saal 1, oben), Ada's Fest]`, `["Buch »Salz, Brot«","Lesung (Saal 1, oben)","Ada's Fest"]`,
+		`[Buch »Salz, Brot«, Lesung (Saal 1, oben), Ada's Fest]`,
+		`["Buch »Salz, Brot«","Lesung (Saal 1, oben)","Ada's Fest"]`,
 		`[Kurs “Wind, Wetter”, Kurs ‚Ebbe, Flut‘]`, `["Kurs “Wind, Wetter”","Kurs ‚Ebbe, Flut‘"]`,
 		`[Vortrag „Wasser, Torf, Rundgang]`, refuse,
 		`[Vortrag „Wasser, Torf", Rundgang]`, refuse,
@@ -188,23 +199,30 @@ func TestLists(t *testing.T) {
 		`List: ["„", 5]`, `["„","5"]`,
 		`[tide, dock]`, `["tide","dock"]`,
 		`["Er sagte „gut", aber nein", "b"]`, `["Er sagte „gut\", aber nein","b"]`,
-		`I found nothing [1].`, refuse, `I found nothing [1, 2].`, refuse, `[No results found]`, refuse, `"I cannot help"`, refuse,
-		`["a",,"b"]`, refuse, `["a,"b"]`, refuse, `["a"], "b"]`, refuse, `["a", etc.]`, refuse, `["a", "..."]`, `["a","..."]`,
+		`I found nothing [1].`, refuse, `I found nothing [1, 2].`, refuse, `[No results found]`, refuse,
+		`"I cannot help"`, refuse,
+		`["a",,"b"]`, refuse, `["a,"b"]`, refuse, `["a"], "b"]`, refuse, `["a", etc.]`, refuse, `["a", "..."]`,
+		`["a","..."]`,
 	)
-	expect(t, `{"type":"array","items":{"type":"array","items":{"type":"integer"}}}`, `[[1,2],[3`, refuse, `[[1,000]]`, refuse, `[(1,2)]`, `[[1,2]]`)
+	expect(t, `{"type":"array","items":{"type":"array","items":{"type":"integer"}}}`, `[[1,2],[3`, refuse, `[[1,000]]`,
+		refuse, `[(1,2)]`, `[[1,2]]`)
 	expectMember(t, `{"type":"array","items":{"type":"string"}}`,
-		`"a, b"`, refuse, `""`, refuse, `"none"`, refuse, `null`, refuse, `"[\"a\", \"b"`, refuse, `"['a']"`, `["a"]`, `('a',)`, `["a"]`)
+		`"a, b"`, refuse, `""`, refuse, `"none"`, refuse, `null`, refuse, `"[\"a\", \"b"`, refuse, `"['a']"`, `["a"]`,
+		`('a',)`, `["a"]`)
 }
 
 func TestScalarAnswers(t *testing.T) {
-	expect(t, `{"enum":["low","high"]}`, "<think>low?</think>\nHigh", `"high"`, `{"level":"low"}`, `"low"`, "not high", refuse)
+	expect(t, `{"enum":["low","high"]}`, "<think>low?</think>\nHigh", `"high"`, `{"level":"low"}`, `"low"`, "not high",
+		refuse)
 	expect(t, `{"type":"string"}`, "```json\n\"a [1] {b}\"\n```", `"a [1] {b}"`, "I cannot help.", refuse)
 }
 
 func TestOpenObjects(t *testing.T) {
 	open := strings.Replace(person, `,"additionalProperties":false`, "", 1)
-	expect(t, open, `{"name":"Ada","Age":"x"}`, `{"name":"Ada","Age":"x"}`, `{"Name":"Ada","x":1}`, `{"name":"Ada","x":1}`, `{"result":`+ada+`}`, ada)
-	expect(t, `{"properties":{"größe":{"enum":["süß"]}},"required":["größe"]}`, `{"gro\u0308ße":"su\u0308ß"}`, `{"größe":"süß"}`)
+	expect(t, open, `{"name":"Ada","Age":"x"}`, `{"name":"Ada","Age":"x"}`, `{"Name":"Ada","x":1}`,
+		`{"name":"Ada","x":1}`, `{"result":`+ada+`}`, ada)
+	expect(t, `{"properties":{"größe":{"enum":["süß"]}},"required":["größe"]}`, `{"gro\u0308ße":"su\u0308ß"}`,
+		`{"größe":"süß"}`)
 	const typed = `{"properties":{"type":{"type":"string"}},"type":"object"}`
 	expect(t, typed, typed, refuse)
 }
@@ -226,11 +244,13 @@ func TestOtherModelsHabits(t *testing.T) {
 		`{"na\_me": "a\_b"}`, `{"name":"a_b"}`,
 		`{"name": "C:\_tmp"}`, `{"name":"C:\\_tmp"}`,
 		`{"name": "D:\data\_tmp"}`, refuse,
-		`{"name": not found}`, refuse, `{"name": TBD}`, refuse, `{"name": $name}`, refuse, `{"name": Ada or Bob}`, refuse,
+		`{"name": not found}`, refuse, `{"name": TBD}`, refuse, `{"name": $name}`, refuse, `{"name": Ada or Bob}`,
+		refuse,
 		`{"name":"Ada","age":"–"}`, `{"name":"Ada"}`,
 	)
 	expectMember(t, `{"type":"array","items":{"type":"string"}}`,
-		`["a", and 3 more]`, refuse, `["a", und weitere]`, refuse, "[\"a\" // 3 other items\n]", refuse, `"a und b"`, refuse, `"keine"`, refuse, `"-"`, refuse)
+		`["a", and 3 more]`, refuse, `["a", und weitere]`, refuse, "[\"a\" // 3 other items\n]", refuse, `"a und b"`,
+		refuse, `"keine"`, refuse, `"-"`, refuse)
 	expectMember(t, `{"enum":["high","low"]}`, `"High."`, `"high"`, `"**low**"`, `"low"`, `"high?"`, refuse)
 	expect(t, `{"type":"object","properties":{"name":{"type":"string"}}}`, `{"error":"cannot read"}`, refuse)
 }
@@ -288,7 +308,8 @@ func TestOneBadFieldKeepsTheOthers(t *testing.T) {
 	require.Len(t, problems, 3)
 	assert.Equal(t, []string{"/a", "/c", "/d"}, []string{problems[0].Path, problems[1].Path, problems[2].Path})
 	assert.Equal(t, `{"a":"1,234","b":7,"c":"x"}`, string(res.JSON))
-	assert.Equal(t, []reply.Repair{{Kind: "surrounding_text"}, {Kind: "unquoted"}, {Kind: "scalar_type", Path: "/b"}}, res.Repairs)
+	assert.Equal(t, []reply.Repair{{Kind: "surrounding_text"}, {Kind: "unquoted"}, {Kind: "scalar_type", Path: "/b"}},
+		res.Repairs)
 
 	partial, err := reply.Partial(text, s)
 	require.NoError(t, err)

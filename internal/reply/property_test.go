@@ -58,7 +58,9 @@ func draw(t *rapid.T, kind, depth int) (value, schema any) {
 		key := "k" + awkward.Draw(t, "key")
 		members[key], schemas[key] = child()
 	}
-	return members, object{"type": "object", "properties": schemas, "additionalProperties": rapid.Bool().Draw(t, "open")}
+	return members, object{
+		"type": "object", "properties": schemas, "additionalProperties": rapid.Bool().Draw(t, "open"),
+	}
 }
 
 func document(t *rapid.T) (string, *validate.Schema) {
@@ -101,7 +103,10 @@ func TestValueCutShortIsNeverAccepted(t *testing.T) {
 }
 
 // hostile holds pieces that, repeated, would make a careless parser quadratic or deep.
-var hostile = []string{"{", "[", "[(", `{"a":`, "{a ", "[/*", "{'", `{\"`, `["a" `, `"`, "<think>", "</think>", "x{\"a\":\"</think>", "```sh\n", "[1] ", "{} ", "[a,", "{a:1,"}
+var hostile = []string{
+	"{", "[", "[(", `{"a":`, "{a ", "[/*", "{'", `{\"`, `["a" `, `"`, "<think>", "</think>", "x{\"a\":\"</think>",
+	"```sh\n", "[1] ", "{} ", "[a,", "{a:1,",
+}
 
 func TestHostileRepliesAreRefused(t *testing.T) {
 	s := compile(t, person)
@@ -113,7 +118,8 @@ func TestHostileRepliesAreRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "nest more than 200")
 	_, err = reply.Parse(strings.Repeat(" ", 16<<20)+ada, s)
 	assert.ErrorContains(t, err, "larger than")
-	_, err = reply.Parse(`{"a":"x"}`, compile(t, `{"properties":{"a":{"$ref":"#/$defs/l"}},"$defs":{"l":{"type":"array","items":{"$ref":"#/$defs/l"}}}}`))
+	_, err = reply.Parse(`{"a":"x"}`, compile(t,
+		`{"properties":{"a":{"$ref":"#/$defs/l"}},"$defs":{"l":{"type":"array","items":{"$ref":"#/$defs/l"}}}}`))
 	assert.Error(t, err)
 }
 
@@ -176,7 +182,8 @@ func FuzzDecode(f *testing.F) {
 func BenchmarkParse(b *testing.B) {
 	s := compile(b, `{"type":"array","items":`+person+`}`)
 	for _, size := range []int{2 << 10, 200 << 10} {
-		const good, bad = `{"name": "Ada Lovelace of London", "age": 36},`, `{name: 'Ada Lovelace of London', "age": 36,},` + "\n"
+		const good, bad = `{"name": "Ada Lovelace of London", "age": 36},`,
+			`{name: 'Ada Lovelace of London', "age": 36,},` + "\n"
 		texts := map[string]string{
 			"valid":   "[" + strings.Repeat(good, size/len(good)) + ada + "]",
 			"damaged": "Here:\n```json\n[" + strings.Repeat(bad, size/len(bad)) + "]\n```",

@@ -10,9 +10,10 @@ var (
 	correction = regexp.MustCompile(`(?i)\b((correction|korrektur|berichtigung)\**\s*[:,!.–—-]|actually,|` +
 		`(is|was|are|be) actually\b|wait[,.!]|oops|i meant|my mistake|` +
 		`scratch that|ich meinte|richtig (ist|wäre)\b)|^[\s,` + "`" + `]*(\.\.\.|…)`)
-	inability = regexp.MustCompile(`(?i)can(no|['’])t|could(n['’]t| not)|unable|kann (ich )?(leider )?(nicht|kein)|konnte`)
-	example   = regexp.MustCompile(`(?i)example|would look|placeholder|beispiel|platzhalter`)
-	invented  = regexp.MustCompile(`(?i)\b((dummy|mock|made-up|fictional|fictitious|hypothetical) ` +
+	inability = regexp.MustCompile(`(?i)can(no|['’])t|could(n['’]t| not)|unable|` +
+		`kann (ich )?(leider )?(nicht|kein)|konnte`)
+	example  = regexp.MustCompile(`(?i)example|would look|placeholder|beispiel|platzhalter`)
+	invented = regexp.MustCompile(`(?i)\b((dummy|mock|made-up|fictional|fictitious|hypothetical) ` +
 		`(data|values?|example|sample|record)|(is|are) (made up|fictional|fictitious|placeholders)|` +
 		`(fiktive|erfundene|ausgedachte)[nms]? (beispiel|daten|werte)|sind (frei )?(erfunden|fiktiv))`)
 )
@@ -25,7 +26,8 @@ func withdrawn(before, after string) bool {
 		return strings.Contains(after, "...") || strings.Contains(after, "…")
 	}
 	prose := strings.ToLower(before + "\n" + after)
-	mayBeInvented := containsAny(prose, "dummy", "mock", "made", "fict", "hypo", "placeh", "fikt", "erfund", "ausgedacht")
+	mayBeInvented := containsAny(prose, "dummy", "mock", "made", "fict", "hypo", "placeh", "fikt", "erfund",
+		"ausgedacht")
 	return correction.MatchString(after) || mayBeInvented && invented.MatchString(prose) ||
 		example.MatchString(before) && inability.MatchString(prose)
 }
@@ -53,7 +55,8 @@ func unquote(text string) (plain string, changed bool) {
 	}
 	line := strings.LastIndexByte(text[:first], '\n') + 1
 	body := text[line:last]
-	if breaks := strings.Count(body, "\n"); strings.HasPrefix(body, ">") && breaks > 0 && breaks == strings.Count(body, "\n>") {
+	if breaks := strings.Count(body, "\n"); strings.HasPrefix(body, ">") &&
+		breaks > 0 && breaks == strings.Count(body, "\n>") {
 		return blockQuote.ReplaceAllString(text, ""), true
 	}
 	return text, false

@@ -127,7 +127,8 @@ func (p *parser) strayBackslash() (r rune, size int) {
 	switch {
 	case strings.HasPrefix(rest, "'"):
 		return '\'', 2
-	case strings.HasPrefix(rest, "_") && !strings.HasSuffix(p.text[:p.pos], ":"): // Markdown's escape, unless in C:\_tmp.
+	case strings.HasPrefix(rest, "_") && !strings.HasSuffix(p.text[:p.pos], ":"):
+		// Markdown's escape, unless in C:\_tmp.
 		return '_', 2
 	case strings.HasPrefix(rest, "\n"), strings.HasPrefix(rest, "u{"),
 		len(rest) > 2 && strings.IndexByte("xuU", rest[0]) >= 0 && strings.Trim(rest[1:3], hex) == "":

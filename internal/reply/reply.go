@@ -267,7 +267,8 @@ func resembles(v *value, s *jsoncheck.Shape) bool {
 // agrees reports whether part holds only placeholders and what whole says too.
 func agrees(part, whole *value) bool {
 	if part.Kind != jsoncheck.Object && part.Kind != jsoncheck.Array {
-		return part.Text == "..." || part.Text == "…" || notText.MatchString(part.Text) || whole != nil && part.Equal(whole)
+		return part.Text == "..." || part.Text == "…" || notText.MatchString(part.Text) ||
+			whole != nil && part.Equal(whole)
 	}
 	var index jsoncheck.Index
 	for i := range part.Items {

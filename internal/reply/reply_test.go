@@ -54,7 +54,8 @@ func TestSamples(t *testing.T) {
 			assert.Error(t, err, "%s: got %s, but: %s", c.ID, res.JSON, c.Why)
 		} else if assert.NoError(t, err, c.ID) {
 			assert.True(t, same(c.Want, res.JSON), "%s: got %s", c.ID, res.JSON)
-			assert.Equal(t, same(c.Want, []byte(c.Reply)) && c.ID != "scalar_type-06", res.Repairs == nil, "%s: %v", c.ID, res.Repairs)
+			assert.Equal(t, same(c.Want, []byte(c.Reply)) && c.ID != "scalar_type-06", res.Repairs == nil, "%s: %v",
+				c.ID, res.Repairs)
 		}
 	}
 }

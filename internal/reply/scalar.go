@@ -118,7 +118,8 @@ func (f *fitter) text(v value, s *jsoncheck.Shape) value {
 			f.note(kindUnquoted)
 			_, member := enumMember(v.Text, s)
 			numeric := s.Allows(jsoncheck.Number|jsoncheck.Integer) && amount(v.Text) != nil
-			if !member && (numeric || absent(&value{Kind: jsoncheck.Bare, Text: v.Text}, s) || notText.MatchString(v.Text)) {
+			if !member && (numeric || absent(&value{Kind: jsoncheck.Bare, Text: v.Text}, s) ||
+				notText.MatchString(v.Text)) {
 				f.refuse("is not a JSON value; put text in double quotes")
 			}
 		}

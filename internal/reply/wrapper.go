@@ -114,7 +114,8 @@ func unwrap(v *value, s *jsoncheck.Shape) *value {
 			return nil
 		case slices.Contains([]string{"status", "success", "ok"}, key) &&
 			slices.Contains([]string{"ok", "success", "true", "200"}, text):
-		case (key == "count" || key == "total") && inner.Kind == jsoncheck.Array && text == strconv.Itoa(len(inner.Items)):
+		case (key == "count" || key == "total") && inner.Kind == jsoncheck.Array &&
+			text == strconv.Itoa(len(inner.Items)):
 		case key == "error" && m.Kind == jsoncheck.Null:
 		default:
 			return nil
@@ -150,8 +151,10 @@ func echoes(v *value, s *jsoncheck.Shape) bool {
 	}
 	props := member("properties")
 	return props != nil && len(props.Items) > 0 && !slices.ContainsFunc(props.Items, func(p value) bool {
-		return !names(rec, p.Key) || p.Kind != jsoncheck.Object || !slices.ContainsFunc(p.Items, func(keyword value) bool {
-			return slices.Contains([]string{"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"}, keyword.Key)
-		})
+		return !names(rec, p.Key) || p.Kind != jsoncheck.Object ||
+			!slices.ContainsFunc(p.Items, func(keyword value) bool {
+				return slices.Contains([]string{"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"},
+					keyword.Key)
+			})
 	})
 }

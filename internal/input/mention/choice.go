@@ -22,7 +22,9 @@ func (t *Text) asChoice(places []Place, v Value) []Place {
 		own[[2]int{p.from, p.to}] = true
 	}
 	longer := func(token int) bool {
-		return slices.ContainsFunc(choices[token], func(c chosen) bool { return c.size > len(v.Text) && !own[c.tokens] })
+		return slices.ContainsFunc(choices[token], func(c chosen) bool {
+			return c.size > len(v.Text) && !own[c.tokens]
+		})
 	}
 	var kept []Place
 	for _, p := range places {

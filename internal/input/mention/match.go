@@ -338,7 +338,9 @@ func (t *Text) locateAddress(want passage) (places []Place) {
 // preceding returns those of some places that start at most reach tokens before one of the others.
 func preceding(places, others []Place, reach int) (near []Place) {
 	for _, other := range others {
-		i, _ := slices.BinarySearchFunc(places, other.from-reach, func(p Place, token int) int { return p.from - token })
+		i, _ := slices.BinarySearchFunc(places, other.from-reach, func(p Place, token int) int {
+			return p.from - token
+		})
 		for places = places[i:]; len(places) > 0 && places[0].from <= other.from; places = places[1:] {
 			near = append(near, places[0])
 		}

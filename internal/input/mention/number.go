@@ -386,7 +386,7 @@ func (t *Text) strangeness(m *Mention, from, to int) string {
 // "24€95", "24,⁹⁵", and an amount that a space, a line's end or a cell's border has broken, as in "24, 95 €".
 func (t *Text) cutsNumber(i int) bool {
 	head, between, k := t.at(i-2), t.at(i-1), t.at(i)
-	cents := k.class == digits && len(k.text) == 2 && !(t.at(i+1).tight(",", ".") && t.at(i+2).tightDigits())
+	cents := k.class == digits && len(k.text) == 2 && (!t.at(i+1).tight(",", ".") || !t.at(i+2).tightDigits())
 	switch {
 	case head.is("|"):
 		return t.at(i-3).class == digits && between.is(",", ".") && k.gap == touching && cents

@@ -106,7 +106,8 @@ func (t *Text) applySignCell(cells []cell, i int, columns []column) {
 	before, left := t.amountBeside(cells, i, -1)
 	after, right := t.amountBeside(cells, i, 1)
 	proven := signTitles[own.title] || own.plus > 0 && own.others < own.signs
-	if before != nil && (text == "(" || before.shape() != price && (!proven || after != nil && after.shape() == price)) {
+	pricedAfter := after != nil && after.shape() == price
+	if before != nil && (text == "(" || before.shape() != price && (!proven || pricedAfter)) {
 		before = nil // It is more likely a count.
 	}
 	give := func(m *Mention, title string, sure bool) {

@@ -74,7 +74,8 @@ func Compile(data []byte) (h Handle, compact []byte, err error) {
 		internals := strings.NewReplacer("jsonschema: ", "", schemaURL, "", "assay:///", "")
 		return h, nil, errors.New(internals.Replace(err.Error()))
 	}
-	static := bytes.Count(compact, []byte(`"$dynamicAnchor":`))+bytes.Count(compact, []byte(`"$recursiveAnchor":`)) < 2 &&
+	anchors := bytes.Count(compact, []byte(`"$dynamicAnchor":`)) + bytes.Count(compact, []byte(`"$recursiveAnchor":`))
+	static := anchors < 2 &&
 		!bytes.Contains(compact, []byte(`"$ref":"http`))
 	shared := &whole{enums: enums{}}
 	shared.sessions.New = func() any { return &session{static: static, copies: map[use]*jsonschema.Schema{}} }

@@ -314,7 +314,8 @@ func (s *Shape) acceptsWithin(v *Value, steps *int) bool {
 	}
 	switch v.Kind {
 	case String:
-		return (r.MinLength < 0 && r.MaxLength < 0 || within(utf8.RuneCountInString(v.Text), r.MinLength, r.MaxLength)) &&
+		return (r.MinLength < 0 && r.MaxLength < 0 ||
+			within(utf8.RuneCountInString(v.Text), r.MinLength, r.MaxLength)) &&
 			(r.Pattern == nil || r.Pattern.MatchString(v.Text))
 	case Number:
 		return !hasRange(r) || Bounded(v.Text) && inRange(v.Text, r)
@@ -327,7 +328,8 @@ func (s *Shape) acceptsWithin(v *Value, steps *int) bool {
 		return within(len(v.Items), r.MinItems, r.MaxItems)
 	case Object:
 		for i := range v.Items {
-			if member, known := s.Member(v.Items[i].Key); !known && s.Closed || !member.acceptsWithin(&v.Items[i], steps) {
+			if member, known := s.Member(v.Items[i].Key); !known && s.Closed ||
+				!member.acceptsWithin(&v.Items[i], steps) {
 				return false
 			}
 		}

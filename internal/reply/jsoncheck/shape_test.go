@@ -19,7 +19,9 @@ func TestFastPathNeverAcceptsMoreThanTheValidator(t *testing.T) {
 	accepted := 0
 	for i, a := range keywords {
 		for _, b := range keywords[i:] {
-			for _, text := range []string{"{" + a + "," + b + "}", `{"$ref":"#/$defs/x","$defs":{"x":{` + a + "}}," + b + "}"} {
+			for _, text := range []string{
+				"{" + a + "," + b + "}", `{"$ref":"#/$defs/x","$defs":{"x":{` + a + "}}," + b + "}",
+			} {
 				h, _, err := Compile([]byte(text))
 				if err != nil {
 					require.ErrorContains(t, err, MsgDuplicate, text)

@@ -79,7 +79,9 @@ func (w *walker) object(t reflect.Type) (*jsonschema.Schema, error) {
 	if len(all) == 0 && t.NumField() > 0 {
 		return nil, fmt.Errorf("%v has no exported fields", t)
 	}
-	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
+	s := &jsonschema.Schema{
+		Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema,
+	}
 	for _, f := range all {
 		property, required, err := w.property(f)
 		if err != nil {

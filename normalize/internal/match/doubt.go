@@ -157,7 +157,8 @@ func (m *mention) compare(hits []scored) {
 				continue
 			}
 			child := slices.Contains(o.entry.Parents, h.entry.ID)
-			beyond := o.complete.len() > 0 && o.complete != h.span && (o.complete.apart(h.span) || o.complete.covers(h.span))
+			beyond := o.complete.len() > 0 && o.complete != h.span &&
+				(o.complete.apart(h.span) || o.complete.covers(h.span))
 			switch {
 			case beyond && child && o.complete.apart(h.span) && o.complete.len()+h.len() == len(m.tokens):
 				h.doubt(outdone, "the mention names a part of it that is an entity too")
