@@ -208,6 +208,8 @@ func (r *request) measure(arm Arm, since time.Time) (ArmResult, error) {
 	for run, err := range r.tenant.Runs(r.Context(), filter) {
 		if err != nil {
 			return a, err
+		} else if run.RetryOf != "" { // It was no start, and did only a part of the work.
+			continue
 		}
 		if a.Truncated = len(sampled) == r.opts.MaxSample; a.Truncated {
 			break

@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,9 +18,12 @@ import (
 func mending(w *world) {
 	ctx, c := w.ctx, w.acme
 	w.publish("acme", bulk)
+	w.publish("acme", strings.Replace(bulk, "100", "50", 1))
+	must(c.Split(ctx, "bulk", Arm{1, 1}, Arm{2, 0}))(w)
 	first := w.finish("bulk", Start{Input: []bool{false, true}})
 	assert.Equal(w, 1, first.FailedItems)
 	assert.Equal(w, first.ID, must(c.Wait(ctx, must(c.RetryItems(ctx, first.ID))(w).ID))(w).RetryOf)
+	assert.Equal(w, 1, must(c.Experiment(ctx, "bulk"))(w).Arms[0].Success.N, "a retry of items is no start")
 
 	w.publish("acme", waits)
 	run := must(c.Start(ctx, "waits", Start{}))(w)
