@@ -141,6 +141,11 @@ func (t *Text) locate(v Value) []Place {
 	switch {
 	case m != nil && m.Kind == Number:
 		printed = t.asPrinted(printed, m)
+	case m != nil && m.Kind == Phone && own.at(0).is("+") && !strings.HasPrefix(m.Value, "+1"):
+		// A plus turns the first digits into a country's code. Only North America prints its code without one.
+		printed = slices.DeleteFunc(printed, func(p Place) bool {
+			return !strings.Contains(t.source[max(p.Start-2, 0):p.End], "+")
+		})
 	case m != nil:
 	case strings.ContainsAny(own.source, "0123456789"):
 		printed = append(printed, t.locateAddress(want)...)
