@@ -200,7 +200,8 @@ func TestRefusalsAreGerman(t *testing.T) {
 	} {
 		body := fmt.Sprintf(`{"revision":0,"changes":[{"path":"/%s","action":"edit","value":%s}]}`, c[0], c[1])
 		w := httptest.NewRecorder()
-		handler.ServeHTTP(w, httptest.NewRequest("POST", "/api/item/decisions?key=a&lang=de", strings.NewReader(body)))
+		r := httptest.NewRequest(http.MethodPost, "/api/item/decisions?key=a&lang=de", strings.NewReader(body))
+		handler.ServeHTTP(w, r)
 		assert.Contains(t, w.Body.String(), c[2])
 	}
 }
