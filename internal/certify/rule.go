@@ -22,7 +22,8 @@ func Fit(values []Value, goal Goal) Rule {
 	}
 	tokens := wanted(TokenMin) && mostHave(values, TokenMin)
 	free := func(signal string) bool {
-		return wanted(signal) && !strings.HasPrefix(signal, Second) && (tokens || !strings.HasPrefix(signal, tokenPrefix))
+		return wanted(signal) && !strings.HasPrefix(signal, Second) &&
+			(tokens || !strings.HasPrefix(signal, tokenPrefix))
 	}
 	rule := Rule{Free: fit(values, free), Precision: goal.Precision}
 

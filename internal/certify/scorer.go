@@ -173,7 +173,8 @@ func columnsOf(values []Value, use func(string) bool) []*column {
 		switch {
 		case scaleOf(own) == word && c.documents(values) < minWordDocuments:
 		case c.gate != "" && !c.standardise():
-		case strings.HasPrefix(own, has) && len(c.rows) == len(byName[field+times+constant].rows): // It is the constant.
+		case strings.HasPrefix(own, has) && len(c.rows) == len(byName[field+times+constant].rows):
+			// It is the constant.
 		default:
 			columns = append(columns, c)
 		}

@@ -35,7 +35,7 @@ export function refresh() {
   return renew();
 }
 
-/** A region that is being edited keeps its input and its revision. */
+/** A region that is being edited keeps its input and its revision, and one that is being clicked its click. */
 async function renew() {
   const turn = ++requested;
   const fresh = await load("GET", location.href);
@@ -43,7 +43,7 @@ async function renew() {
   shown = turn;
   for (const region of document.querySelectorAll("header nav, [data-live]")) {
     const next = region.id ? fresh.getElementById(region.id) : fresh.querySelector("header nav");
-    if (!next || region.querySelector(".editor[open], [aria-busy=true]")) continue;
+    if (!next || region.querySelector(".editor[open], [aria-busy=true], :active")) continue;
     if (region.querySelector("details[open]")) next.querySelector("details")?.setAttribute("open", "");
     if (next.isEqualNode(region)) continue;
     /** @param {Element} root */

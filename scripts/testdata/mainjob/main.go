@@ -27,8 +27,10 @@ func main() {
 	}))
 	defer site.Close()
 	vendor := assaytest.NewServer(assaytest.NewScript(
-		assaytest.Reply(`{"value": {"name": "Lernraum KI"}, "evidence": [{"path": "/name", "quote": "projekt lernraum ki", "confidence": 0.95}]}`),
-		assaytest.Reply(`{"verdicts": [{"path": "/name", "notes": "It is the title.", "score": 0.9, "level": "HIGH", "cleaned": null}]}`),
+		assaytest.Reply(`{"value": {"name": "Lernraum KI"},
+			"evidence": [{"path": "/name", "quote": "projekt lernraum ki", "confidence": 0.95}]}`),
+		assaytest.Reply(`{"verdicts": [{"path": "/name", "notes": "It is the title.",
+			"score": 0.9, "level": "HIGH", "cleaned": null}]}`),
 	))
 	defer vendor.Close()
 

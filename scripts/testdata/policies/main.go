@@ -25,7 +25,8 @@ func main() {
 		}
 		return text, nil
 	}
-	text, err := retry.Stage(&retry.Policy{Delay: time.Millisecond}, breaker.Stage(b, flaky))(context.Background(), "answered")
+	guarded := retry.Stage(&retry.Policy{Delay: time.Millisecond}, breaker.Stage(b, flaky))
+	text, err := guarded(context.Background(), "answered")
 	if err != nil {
 		log.Fatal(err)
 	}
