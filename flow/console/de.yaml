@@ -295,6 +295,8 @@ pages:
   '%s item failed, and the run went on without it.': '%s Element ist fehlgeschlagen, und der Lauf ging ohne es weiter.'
   '%s items failed, and the run went on without them.':
     '%s Elemente sind fehlgeschlagen, und der Lauf ging ohne sie weiter.'
+  This retry was canceled before all its items were done.:
+    Diese Wiederholung wurde abgebrochen, bevor alle ihre Elemente fertig waren.
   Show the failures: Fehler anzeigen
   Open the retry: Wiederholung öffnen
   repeats the failed items of an earlier run: wiederholt die fehlgeschlagenen Elemente eines früheren Laufs

@@ -394,7 +394,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Run"}]
     post:
       operationId: retryItems
-      summary: Start a run that repeats the failed items of one that has succeeded. A second call returns the same run
+      summary: Start a run that repeats the failed items of one that has succeeded, or of a canceled retry. A second call returns the same run
       responses:
         "201": {description: The new run, content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
         "429": {$ref: "#/components/responses/Limited"}

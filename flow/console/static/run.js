@@ -76,15 +76,17 @@ async function choose(id, close = false) {
 const toRun = (id) => href(`runs/${id}`);
 
 /** @param {Schemas["Run"]} run */
-function itemsNotice({ status, failed_items: failed = 0, retried_by: retry }) {
-  if (!failed || status !== "succeeded") return undefined;
+function itemsNotice({ status, failed_items: failed = 0, retried_by: retry, retry_of: retried }) {
+  const givenUp = retried && status === "canceled";
+  if (!givenUp && (!failed || status !== "succeeded")) return undefined;
   const loop = progress.steps.find(({ blocks }) => blocks?.failed) ?? progress.steps.find(({ blocks }) => blocks);
   const again = () => ask(t("Retry the failed items?"), [
     el("p", {}, t("A new run repeats only these items, each from its failed node. The nodes after the loop do not run again.")),
   ], { [t("Retry")]: () => call("POST", `${runPath}/retry-items`).then(({ id }) => location.assign(toRun(id))) });
   return el("div", { class: "notice warn row", id: "failed-items" },
-    counted(failed, "%s item failed, and the run went on without it.",
-      "%s items failed, and the run went on without them."),
+    givenUp ? t("This retry was canceled before all its items were done.")
+      : counted(failed, "%s item failed, and the run went on without it.",
+        "%s items failed, and the run went on without them."),
     loop && button(t("Show the failures"), () => choose(loop.id), { class: "link" }),
     retry ? el("a", { href: toRun(retry) }, t("Open the retry"))
       : button(t("Retry the failed items"), again, { class: "small", id: "retry-items" }));

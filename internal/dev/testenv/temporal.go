@@ -3,12 +3,13 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 )
 
 // Temporal starts Temporal's development server for the test, with the namespace
-// "default" in memory, and returns its address.
+// "default", and returns its address.
 func Temporal(t testing.TB) string {
 	t.Helper()
 	program := Program(t, "temporal", "install the Temporal CLI")
@@ -20,6 +21,9 @@ func Temporal(t testing.TB) string {
 		return cmd
 	}
 	start(t, command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port,
+		// A database in memory is lost with its connection, which a canceled transaction can close.
+		"--db-filename", filepath.Join(t.TempDir(), "temporal.db"),
+		"--sqlite-pragma", "synchronous=OFF", "--sqlite-pragma", "journal_mode=WAL",
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false",
 		// One partition spares a test's short-lived task queues most of their cost.
 		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1",
