@@ -23,6 +23,12 @@ func typed(x, y float64, text string) string {
 	return fmt.Sprintf("BT /C 10 Tf %g %g Td (%s) Tj ET ", x, 800-y, text)
 }
 
+// raised writes a line with a small, high mark in it.
+func raised(y float64, before, mark, after string) string {
+	return fmt.Sprintf("BT /F 10 Tf 60 %g Td (%s) Tj /F 8 Tf 4.9 Ts (%s) Tj /F 10 Tf 0 Ts (%s) Tj ET ",
+		800-y, before, mark, after)
+}
+
 // stretched writes lines of Courier with their spaces widened to fill 200 points.
 func stretched(y float64, lines ...string) (content string) {
 	for i, line := range lines {
@@ -106,11 +112,16 @@ func TestLayoutsOfCommonProducers(t *testing.T) {
 			"BT /F 10 Tf 60 700 Td [(F) -400 (I) -400 (N) -400 (A) -400 (L ) -400 (D) -400 (U) -400 (E)] TJ ET",
 			"FINAL DUE",
 		},
-		"letters with typed spaces": {text(60, 100, "A B C D E"), "A B C D E"},
-		"a Unicode hyphen":          {typed(60, 100, "the carB") + typed(60, 112, "go"), "the cargo"},
-		"Ghostscript's ligature":    {typed(60, 100, "draA"), "draft"},
-		"a high footnote mark":      {"BT /F 10 Tf 60 700 Td (45) Tj /F 8 Tf 4.9 Ts (1) Tj ET", "45 1"},
-		"a transparent form":        {typed(60, 100, "paid") + "/Clear gs /X Do", "paid"},
+		"letters with typed spaces":        {text(60, 100, "A B C D E"), "A B C D E"},
+		"a Unicode hyphen":                 {typed(60, 100, "the carB") + typed(60, 112, "go"), "the cargo"},
+		"Ghostscript's ligature":           {typed(60, 100, "draA"), "draft"},
+		"a power":                          {raised(100, "10", "3", ""), "10^3"},
+		"a raised digit after a full stop": {raised(100, "in 2031.", "4", ""), "in 2031.^4"},
+		"a footnote": {
+			raised(100, "we pay 45", "1", " for it") + raised(700, "", "1", "200 in May"),
+			"we pay 45[^1] for it\n\n[^1] 200 in May",
+		},
+		"a transparent form": {typed(60, 100, "paid") + "/Clear gs /X Do", "paid"},
 	} {
 		for _, turn := range []string{"/Rotate 0", "/Rotate 90", "/Rotate 180"} {
 			assert.Equal(t, c.want, read(t, drawn(c.content, turn)).Text, "%s %s", name, turn)

@@ -67,7 +67,7 @@ func TestWord(t *testing.T) {
 			<sdt><sdtContent><tc><p>[d]</p></tc></sdtContent></sdt></tr>
 			<tr><trPr><del/></trPr><tc><p>[gone]</p></tc></tr>
 			<tr><tc/><tc><p>[e]</p></tc></tr></tbl>`,
-		"| a\\|b c | | d |\n|-|-|-|\n| | e |",
+		"| a\\|b c | | d |\n|-|-|-|\n| | e | |",
 	}, {
 		item(0, "Scope") + item(1, "ships") + item(1, "boats") +
 			item(0, "Fees") + item(1, "dues"),
@@ -148,14 +148,14 @@ func TestSlides(t *testing.T) {
 	}
 	doc := read(t, samplefile.Office(`<presentation><sldIdLst><sldId id="9" r:id="slide3"/><sldId r:id="slide2"/>
 		<sldId r:id="slide1"/></sldIdLst><sldSz cx="900" cy="600"/></presentation>`, map[string]string{
-		"slide3": slide("", `<grpSp><grpSp><sp><p>[Grouped]</p></sp></grpSp></grpSp>
+		"slide3": slide("", `<grpSp><grpSp><sp><p>[Grouped 45]<r><rPr baseline="30000"/><t>1</t></r></p></sp></grpSp></grpSp>
 			<sp><nvSpPr><nvPr><ph type="title"/></nvPr></nvSpPr><p>[Plan]</p></sp>
 			<sp><spPr><xfrm><off x="950" y="0"/></xfrm></spPr><p>[beside the slide]</p></sp>`),
 		"slide2": slide(`show="0"`, "<sp><p>[skipped]</p></sp>"),
 		"slide1": slide("",
 			"<graphicFrame><tbl><tr><tc><p>[Berths]</p></tc><tc><p>[14]</p></tc></tr></tbl></graphicFrame>"),
 	}))
-	assert.Equal(t, "## Plan\n\nGrouped\n\n| Berths | 14 |\n|-|-|", doc.Text)
+	assert.Equal(t, "## Plan\n\nGrouped 45^1\n\n| Berths | 14 |\n|-|-|", doc.Text)
 	assert.Equal(t, assay.Place{Page: 3}, place(t, doc, "14"))
 	assert.Len(t, doc.Warnings, 2)
 }
@@ -201,6 +201,26 @@ func TestAFilteredTableStaysOneTable(t *testing.T) {
 	assert.Equal(t, "B3", place(t, doc, "4").Cell)
 }
 
+func TestTextIsShownAsASpreadsheetShowsIt(t *testing.T) {
+	const raised = `<r><t>45</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>1)</t></r>`
+	for _, c := range [][3]string{
+		{"<t>A7</t>", "&quot;No. &quot;@", "No. A7"}, {"<t>A7</t>", `0;-0;0;@\!`, "A7!"},
+		{"<t>A7</t>", "0;-0;0;_-@_-", "A7"}, {"<t>A7</t>", "0&quot; @ 5&quot;", "A7"}, {raised, "@", "45^1)"},
+	} {
+		assert.Equal(t, "## S\n\n"+c[2], read(t, oneCell(`<c t="inlineStr"><is>`+c[0]+`</is></c>`, c[1])).Text)
+	}
+}
+
+// oneCell returns a workbook whose only cell has that number format.
+func oneCell(cell, code string) []byte {
+	return samplefile.Office(`<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>`,
+		map[string]string{
+			"worksheet": `<worksheet><row>` + cell + `</row></worksheet>`,
+			"styles": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="` + code + `"/></numFmts>
+				<cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>`,
+		})
+}
+
 func TestNumbersAreShownAsASpreadsheetShowsThem(t *testing.T) {
 	for _, c := range [][3]string{
 		{"1.005", "0.00", "1.01"}, {"-8.325", "#,##0.00", "-8.33"}, {"1.0049", "0.00", "1.00"},
@@ -208,15 +228,11 @@ func TestNumbersAreShownAsASpreadsheetShowsThem(t *testing.T) {
 		{"47916", "dd/mm/yyyy", "09/03/2031"}, {"0.35", "0%", "35%"}, {"-0.004", "0.00", "0.00"},
 		{"12.5", "#,##0.##", "12.5"}, {"1200", "#,##0.##", "1,200"}, {"3", "0.0##", "3.0"},
 		{"7.5", "General&quot; h&quot;", "7.5 h"},
+		{"0", `_-* #,##0.00\ [$€-407]_-;\-0.00;_-* \-??\ [$€-407]_-;_-@_-`, "- €"},
+		{"0", "0.00;-0.00;&quot;none; 0&quot;", "none; 0"}, {"0", "+0.0;-0.0;0.00", "0.00"}, {"0", "0.0;-0.0;@", "0.0"},
 	} {
 		stored, code, want := c[0], c[1], c[2]
-		sheet := samplefile.Office(`<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>`,
-			map[string]string{
-				"worksheet": `<worksheet><row><c><v>` + stored + `</v></c></row></worksheet>`,
-				"styles": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="` + code + `"/></numFmts>
-					<cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>`,
-			})
-		assert.Equal(t, "## S\n\n"+want, read(t, sheet).Text)
+		assert.Equal(t, "## S\n\n"+want, read(t, oneCell(`<c><v>`+stored+`</v></c>`, code)).Text)
 		chart := samplefile.Office(`<document><body><p><chart r:id="chart"/></p></body></document>`, map[string]string{
 			"chart": `<chartSpace><ser><val><formatCode>` + code + `</formatCode>
 				<pt idx="0"><v>` + stored + `</v></pt></val></ser></chartSpace>`,

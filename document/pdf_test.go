@@ -36,7 +36,7 @@ func TestReadingOrder(t *testing.T) {
 	for i := range leftColumn {
 		rowByRow += text(60, 100+12*float64(i), leftColumn[i]) + text(260, 100+12*float64(i), rightColumn[i])
 	}
-	const table = "| Item | Debit | Credit |\n|-|-|-|\n| Rope | 12,50 |\n| Refund | | 3,00 |\n| Paint | 7,00 |"
+	const table = "| Item | Debit | Credit |\n|-|-|-|\n| Rope | 12,50 | |\n| Refund | | 3,00 |\n| Paint | 7,00 | |"
 	rows := []string{"Item\tDebit\tCredit", "Rope\t12,50", "Refund\t\t3,00", "Paint\t7,00"}
 	for name, c := range map[string]struct{ content, want string }{
 		"columns":                   {lines(60, 100, leftColumn...) + lines(260, 100, rightColumn...), prose},
@@ -79,7 +79,7 @@ func TestReadingOrder(t *testing.T) {
 			lines(60, 100, "für Ein-", "und Ausgang der EU-", "Behörde"), "für Ein-\nund Ausgang der EU-Behörde",
 		},
 		"printed twice":  {text(60, 100, "Total 110") + text(60.3, 100, "Total 110"), "Total 110"},
-		"a raised digit": {"BT /F 10 Tf 60 700 Td (100) Tj /F 6 Tf 4 Ts (2) Tj ET", "100 2"},
+		"a raised digit": {"BT /F 10 Tf 60 700 Td (100) Tj /F 6 Tf 4 Ts (2) Tj ET", "100^2"},
 		"a heading": {
 			"BT /F 20 Tf 60 730 Td (Notice) Tj ET " + text(60, 100, "to all ships"), "## Notice\n\nto all ships",
 		},

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -179,9 +180,9 @@ func (b *Builder) row(row []Cell, width int, first bool) bool {
 			b.write(" ")
 		}
 	}
-	b.write("|")
-	if first { // Markdown takes the number of columns from the first row.
-		b.write(strings.Repeat(" |", max(width-len(row), 0)) + "\n" + strings.Repeat("|-", width) + "|")
+	b.write("|" + strings.Repeat(" |", max(width-len(row), 0)))
+	if first {
+		b.write("\n" + strings.Repeat("|-", width) + "|")
 	}
 	return true
 }
@@ -301,6 +302,12 @@ func Clean(text string) string {
 		}
 		return r
 	}, ligatures.Replace(text)))
+}
+
+// EndsInNumber reports whether a digit after text would go on with a number, as after "45" or "45.".
+func EndsInNumber(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(strings.TrimSuffix(text, "."), ","))
+	return unicode.IsDigit(last)
 }
 
 // OneLine is [Clean] with every run of white space as one space.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/assay/assay/document/internal/compose"
 )
@@ -283,18 +284,19 @@ func (w *wordReader) run(p *paragraph, r *node) {
 			return
 		}
 		p.strike(on(property("rPr/strike")) || on(property("rPr/dstrike")))
-		// A raised digit is no part of the number before it.
-		if property("rPr/vertAlign").Attr("val") == "superscript" &&
-			endsInDigit(p.text.String()) && endsInDigit(r.Get("t").Value()) {
-			p.text.WriteString("^")
-		}
+		raise(&p.text, property("rPr/vertAlign").Attr("val") == "superscript", r.Get("t").Value())
 	} else if on(property("rPr/vanish")) && r.Get("fldChar") == nil {
 		return
 	}
 	w.inline(p, r)
 }
 
-func endsInDigit(text string) bool { return strings.TrimRight(text, "0123456789") != text }
+// raise writes "^" if the next text is raised, and would else become part of the number before it.
+func raise(text *strings.Builder, raised bool, next string) {
+	if raised && compose.EndsInNumber(text.String()) && strings.IndexFunc(next, unicode.IsDigit) == 0 {
+		text.WriteString("^")
+	}
+}
 
 // field follows the marks around a field's code and result, and writes the state of a form's box or list.
 func (w *wordReader) field(p *paragraph, mark *node) {

@@ -19,6 +19,7 @@ func (a *archive) drawnText(n *node, onWhite bool) (all []block) {
 			} else if t := kid.Get("t"); t != nil && onWhite && white(colour) && kid.Get("rPr/highlight") == nil {
 				a.hidden++
 			} else if t != nil {
+				raise(&text, number(strings.TrimSuffix(kid.Get("rPr").Attr("baseline"), "%")) > 0, t.Text)
 				text.WriteString(t.Text)
 			}
 		}

@@ -29,6 +29,9 @@ type style struct {
 
 const scratchSheet, scratchCell = "Sheet1", "A1"
 
+// maxCode caps the bytes of a format. A spreadsheet allows 255 characters.
+const maxCode = 1 << 10
+
 // localFormats stand in for the built-in formats that show the reader's own currency, which the file does not name.
 var localFormats = map[int]string{
 	5: "#,##0", 6: "#,##0", 7: "#,##0.00", 8: "#,##0.00", 41: "#,##0", 42: "#,##0", 43: "#,##0.00", 44: "#,##0.00",
@@ -55,7 +58,9 @@ func newFormats(sheet *node, date1904 bool) *formats {
 	}
 	for _, xf := range sheet.All("cellXfs/xf") {
 		s := style{id: number(xf.Attr("numFmtId"))}
-		s.code = cmp.Or(codes[s.id], localFormats[s.id])
+		if s.code = cmp.Or(codes[s.id], localFormats[s.id]); len(s.code) > maxCode {
+			s.code = ""
+		}
 		fill := at(fills, xf.Attr("fillId"))
 		pattern := cmp.Or(fill.Get("patternFill").Attr("patternType"), "none")
 		unfilled := fill.Get("gradientFill") == nil &&
@@ -132,6 +137,12 @@ func (f *formats) shown(stored string, s style) string {
 	value, err := strconv.ParseFloat(stored, 64)
 	if err != nil {
 		return stored
+	}
+	if value == 0 {
+		zero, text, fixed := s.forZero()
+		if s = zero; fixed {
+			return text
+		}
 	}
 	plain := stored
 	if strings.ContainsAny(stored, ".eE") { // A spreadsheet has 15 digits; the rest is noise.

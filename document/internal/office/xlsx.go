@@ -65,8 +65,11 @@ var escapedChar = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 // richText returns the text of a string, without the reading aids of Japanese.
 func richText(n *node) string {
 	var text strings.Builder
-	for _, t := range append(n.All("t"), n.All("r/t")...) {
-		text.WriteString(t.Text)
+	for _, r := range append([]*node{n}, n.All("r")...) {
+		for _, t := range r.All("t") {
+			raise(&text, r.Get("rPr/vertAlign").Attr("val") == "superscript", t.Text)
+			text.WriteString(t.Text)
+		}
 	}
 	if !strings.Contains(text.String(), "_x") {
 		return text.String()
@@ -175,6 +178,9 @@ func (w *workbook) value(c *node) cell {
 	case "str", "e":
 	default:
 		value.text, value.textual = w.formats.shown(stored, style), false
+	}
+	if value.textual && value.text != "" && c.Attr("t") != "e" {
+		value.text = style.text(value.text)
 	}
 	if style.blank && stored != "" {
 		value.text = ""

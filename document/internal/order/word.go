@@ -25,6 +25,8 @@ type Word struct {
 	Spaced bool
 	// Struck says that a line is drawn through it.
 	Struck bool
+	// Raised says that it starts with digits that are set high beside a number: a footnote's mark, or a power.
+	Raised bool
 	// Order rises in the order in which the file draws its text. It is 0 if unknown.
 	Order      int
 	Confidence float64

@@ -24,6 +24,8 @@ type Writer struct {
 	width, height, bodySize float64
 	rules                   Rules
 	compounds               map[string]bool
+	// notes holds the lowest baseline at which each number starts a line in small print.
+	notes map[string]float64
 }
 
 // NewWriter returns a Writer that writes to b.
@@ -53,6 +55,12 @@ func (w *Writer) Page(p Page) {
 		w.rules = NewRules(p.Rules, group[0].Angle)
 		if i == 0 {
 			rows = w.withoutRepeats(rows, Rect{X1: p.Width, Y1: p.Height}.Turned(group[0].Angle))
+		}
+		w.notes = map[string]float64{}
+		for _, r := range rows {
+			if first := r.run[0]; first.Raised || first.Size < 0.95*w.bodySize {
+				w.notes[raisedPart.FindString(first.Text)] = r.baseline
+			}
 		}
 		space := usualSpace(rows)
 		for _, part := range columns(rows, 0) {
@@ -243,6 +251,9 @@ func (w *Writer) spans(words run) compose.Cell {
 			X0: part(word.Box.X0, w.width), Y0: part(word.Box.Y0, w.height),
 			X1: part(word.Box.X1, w.width), Y1: part(word.Box.Y1, w.height), Confidence: word.Confidence,
 		}}
+		if word.Raised {
+			spans[i].Text = w.raised(word, i == 0)
+		}
 		if word.Struck && (i == 0 || !words[i-1].Struck) {
 			spans[i].Text = "~~" + spans[i].Text
 		}
@@ -254,8 +265,8 @@ func (w *Writer) spans(words run) compose.Cell {
 		}
 		before := words[i-1]
 		if word.Baseline-before.Baseline < 0.7*before.Size && !word.carried {
-			spans[i].Glued = !word.Spaced && word.Struck == before.Struck &&
-				math.Abs(word.Start-before.End) < 0.1*word.Size
+			spans[i].Glued = word.Raised && compose.EndsInNumber(before.Text) ||
+				!word.Spaced && word.Struck == before.Struck && math.Abs(word.Start-before.End) < 0.1*word.Size
 		} else if spans[i].Glued = broken(before.Text, word.Text); spans[i].Glued {
 			first, _ := utf8.DecodeRuneInString(word.Text)
 			if unicode.IsLower(first) && !w.compounds[bare(before.Text+word.Text)] {
@@ -264,6 +275,17 @@ func (w *Writer) spans(words run) compose.Cell {
 		}
 	}
 	return spans
+}
+
+var raisedPart = regexp.MustCompile(`^\d*(,\d+)*`)
+
+// raised writes a footnote's mark as "[^1]". Without such a note further down it may be a power, and becomes "^1".
+func (w *Writer) raised(word Word, first bool) string {
+	mark := raisedPart.FindString(word.Text)
+	if note, known := w.notes[mark]; first || known && note > word.Baseline {
+		return "[^" + mark + "]" + word.Text[len(mark):]
+	}
+	return "^" + word.Text
 }
 
 func rightToLeft(r rune) bool { return r >= 0x590 && unicode.In(r, unicode.Hebrew, unicode.Arabic) }

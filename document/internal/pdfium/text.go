@@ -189,6 +189,15 @@ func (j *joiner) add(r rune, c word, unmapped bool) {
 	inLine := n > 0 && math.Abs(c.Angle-last.Angle) < 0.1 && math.Abs(c.Baseline-last.Baseline) < 0.5*size
 	gap := max(c.Start-last.End, last.Start-c.End)
 	stacked := inLine && -gap > 0.6*min(c.End-c.Start, last.End-last.Start)
+	// Digits at different heights, such as a number's and its footnote's, are not one number.
+	stepped := inLine && unicode.IsDigit(r) && math.Abs(c.Baseline-last.Baseline) > 0.2*size &&
+		compose.EndsInNumber(string(j.runes[max(n-2, 0):]))
+	if stepped && gap < 0.5*size {
+		c.Raised = c.Baseline < last.Baseline && c.Size < last.Size
+		if before := &j.words[len(j.words)-1]; last.Baseline < c.Baseline && last.Size < c.Size && n <= 2 {
+			before.Raised, before.Baseline = true, c.Baseline
+		}
+	}
 	switch {
 	case stacked && r == j.runes[n-1] && c.object != last.object && c.object.paint == last.object.paint:
 		return // It is printed twice, to look bold.
@@ -197,9 +206,7 @@ func (j *joiner) add(r rune, c word, unmapped bool) {
 		return
 	case stacked && accents[j.runes[n-1]] != 0:
 		j.runes = slices.Insert(j.runes[:n-1], n-1, r, accents[j.runes[n-1]])
-	case !inLine || j.spaced || gap > 0.25*size || c.object.paint != last.object.paint,
-		// A raised digit, such as a footnote's, is no part of the number beside it.
-		unicode.IsDigit(r) && unicode.IsDigit(j.runes[n-1]) && math.Abs(c.Baseline-last.Baseline) > 0.2*size:
+	case !inLine || j.spaced || gap > 0.25*size || c.object.paint != last.object.paint || stepped:
 		c.Spaced = j.spaced || (inLine && c.object.paint == last.object.paint)
 		if j.start(r, c); inLine && gap < 0.25*size && c.Size < last.Size { // It stays in its line, however high.
 			j.words[len(j.words)-1].Baseline = last.Baseline
