@@ -96,6 +96,37 @@ func TestLayoutsOfCommonProducers(t *testing.T) {
 				lines(300, 100, "Number\t17", "Date\t9.4.2031"),
 			"Werft Nebelhorn\nAm Kai 3\n20457 Hamburg\n\n| Number | 17 |\n|-|-|\n| Date | 9.4.2031 |",
 		},
+		"two addresses above a table": {
+			lines(60, 100, "Werft Nebelhorn", "Am Kai 3", "20457 Hamburg") +
+				lines(300, 100, "Ropes Ltd", "Quay Street", "Bristol BS1 4DB") +
+				lines(60, 160, "Item\tQty\tFee", "Rope\t2\t1,00"),
+			"Werft Nebelhorn\nAm Kai 3\n20457 Hamburg\n\nRopes Ltd\nQuay Street\nBristol BS1 4DB\n\n" +
+				"| Item | Qty | Fee |\n|-|-|-|\n| Rope | 2 | 1,00 |",
+		},
+		"an item's number is no postcode": {
+			lines(60, 100, "Item", "Freight", "20457 Rope") + lines(300, 100, "Fee", "1,00", "2,00"),
+			"| Item | Fee |\n|-|-|\n| Freight | 1,00 |\n| 20457 Rope | 2,00 |",
+		},
+		"a wider table below another": {
+			lines(60, 100, "Buyer\tTerms", "Alma\tnet") + lines(60, 150, "Item\tQty\tFee", "Rope\t2\t1,00"),
+			"| Buyer | Terms |\n|-|-|\n| Alma | net |\n\n| Item | Qty | Fee |\n|-|-|-|\n| Rope | 2 | 1,00 |",
+		},
+		"text that flows around a box at its left": {
+			lines(60, 100, "In brief", "Founded 1954", "Sixty people") + lines(200, 100, rightColumn...) +
+				text(60, 148, "So it goes."),
+			"In brief\nFounded 1954\nSixty people\n\n" + right + "\n\nSo it goes.",
+		},
+		"cells that are one space apart": {
+			typed(60, 100, "day    item      qty     fee") + typed(60, 112, "1.5.   rope       20     1,00") +
+				typed(60, 124, "2.5.   tar        30     2,00") + typed(60, 136, "3.5.   oil        40     3,00") +
+				typed(60, 148, "12.10. paint      50     4,00"),
+			"| day | item | qty | fee |\n|-|-|-|-|\n| 1.5. | rope | 20 | 1,00 |\n| 2.5. | tar | 30 | 2,00 |\n" +
+				"| 3.5. | oil | 40 | 3,00 |\n| 12.10. | paint | 50 | 4,00 |",
+		},
+		"a ruled cell that ends with a number": {
+			lines(60, 100, "Item\tFee", "Paint of shade RAL\t1,00", "9016", "Tar\t2,00") + grid(90, 103, 127, 139),
+			"| Item | Fee |\n|-|-|\n| Paint of shade RAL 9016 | 1,00 |\n| Tar | 2,00 |",
+		},
 		"rules divide cells and join lines": {
 			typed(60, 100, "item     qty") + typed(60, 120, "hemp and") + typed(60, 140, "tar rope 12") +
 				typed(60, 160, "paint    3") + grid(88, 107, 147, 167) + rule(111, 88, 0.5, 80),

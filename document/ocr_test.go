@@ -144,6 +144,21 @@ func TestTesseract(t *testing.T) {
 	}
 }
 
+func TestTesseractReadsARuledTable(t *testing.T) {
+	testenv.Program(t, "tesseract", "apt-get install tesseract-ocr tesseract-ocr-deu")
+	content := text(60, 90, "Lieferschein der Werft")
+	for i, row := range [][2]string{{"Artikel", "Menge"}, {"Zement", "48"}, {"Platte", "120"}, {"Palette", "36"}} {
+		y := 120 + 15*float64(i)
+		content += text(60, y, row[0]) + text(180, y, row[1]) + rule(57, y-11, 190, 0.7) + rule(57, y+4, 190, 0.7) +
+			rule(57, y-11, 0.7, 15) + rule(177, y-11, 0.7, 15) + rule(247, y-11, 0.7, 15)
+	}
+	for _, degrees := range []float64{0, 1, -2} {
+		doc := readWith(t, with(document.Options{OCR: document.Tesseract{}}), encodePNG(t, scanOf(t, content, degrees)))
+		assert.Equal(t, "Lieferschein der Werft\n\n| Artikel | Menge |\n|-|-|\n"+
+			"| Zement | 48 |\n| Platte | 120 |\n| Palette | 36 |", doc.Text, degrees)
+	}
+}
+
 func TestPicturesReachOCRAsAViewerShowsThem(t *testing.T) {
 	var seen []image.Image
 	reader := with(document.Options{OCR: ocrFunc(func(

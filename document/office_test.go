@@ -230,6 +230,7 @@ func TestNumbersAreShownAsASpreadsheetShowsThem(t *testing.T) {
 		{"7.5", "General&quot; h&quot;", "7.5 h"},
 		{"0", `_-* #,##0.00\ [$€-407]_-;\-0.00;_-* \-??\ [$€-407]_-;_-@_-`, "- €"},
 		{"0", "0.00;-0.00;&quot;none; 0&quot;", "none; 0"}, {"0", "+0.0;-0.0;0.00", "0.00"}, {"0", "0.0;-0.0;@", "0.0"},
+		{"0.195", "0.0 %", "19.5 %"}, {"-0.195", `0.0\ %`, "-19.5 %"},
 	} {
 		stored, code, want := c[0], c[1], c[2]
 		assert.Equal(t, "## S\n\n"+want, read(t, oneCell(`<c><v>`+stored+`</v></c>`, code)).Text)

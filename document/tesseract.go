@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/document/internal/picture"
 )
 
 // Tesseract is an [OCR] that runs the program tesseract, version 4 or later. It
@@ -31,7 +32,8 @@ type Tesseract struct {
 // Recognize lets the program find the page's turn and columns. That overlooks the
 // lone figures of a table, and with several languages it drops umlauts. So unless
 // the page is plainly prose in another language than German, it is read a second
-// time, and the better reading is completed from the other. The program ends when ctx does.
+// time, and the better reading is completed from the other. A table in a grid may be lost
+// whole, so such a page is read once more without its rules. The program ends when ctx does.
 func (t Tesseract) Recognize(ctx context.Context, page assay.Image) (*Recognition, error) {
 	const automatic, oneBlock = "1", "6"
 	// The program would take anything but a picture for a list of files to read.
@@ -48,18 +50,31 @@ func (t Tesseract) Recognize(ctx context.Context, page assay.Image) (*Recognitio
 		again.Languages = "deu"
 	}
 	if isProse(first) {
-		if mode = automatic; again == t {
-			return first, nil
-		}
+		mode = automatic
 	}
-	second, err := again.run(ctx, page, mode)
+	best := first
+	if mode != automatic || again != t {
+		second, err := again.run(ctx, page, mode)
+		if err != nil {
+			return nil, err
+		}
+		if mode == oneBlock && score(second) > score(first) {
+			first, second = second, first
+		}
+		best = complete(first, second)
+	}
+	plain := picture.WithoutGrid(page.Data)
+	if plain == nil {
+		return best, nil
+	}
+	third, err := again.run(ctx, assay.Image{MediaType: "image/png", Data: plain}, mode)
 	if err != nil {
 		return nil, err
 	}
-	if mode == oneBlock && score(second) > score(first) {
-		return complete(second, first), nil
+	if score(third) > 1.05*score(best) { // Erasing may also harm letters, so it must clearly help.
+		best, third = third, best
 	}
-	return complete(first, second), nil
+	return complete(best, third), nil
 }
 
 var withoutUmlauts = strings.NewReplacer("ä", "a", "ö", "o", "ü", "u", "Ä", "A", "Ö", "O", "Ü", "U", "ß", "B")

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -302,12 +301,6 @@ func Clean(text string) string {
 		}
 		return r
 	}, ligatures.Replace(text)))
-}
-
-// EndsInNumber reports whether a digit after text would go on with a number, as after "45" or "45.".
-func EndsInNumber(text string) bool {
-	last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(strings.TrimSuffix(text, "."), ","))
-	return unicode.IsDigit(last)
 }
 
 // OneLine is [Clean] with every run of white space as one space.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/assay/assay/document/internal/compose"
 )
@@ -291,9 +292,11 @@ func (w *wordReader) run(p *paragraph, r *node) {
 	w.inline(p, r)
 }
 
-// raise writes "^" if the next text is raised, and would else become part of the number before it.
+// raise writes "^" before raised digits, which would else become part of a number. Those of "m2" need none.
 func raise(text *strings.Builder, raised bool, next string) {
-	if raised && compose.EndsInNumber(text.String()) && strings.IndexFunc(next, unicode.IsDigit) == 0 {
+	last, _ := utf8.DecodeLastRuneInString(text.String())
+	if raised && (unicode.In(last, unicode.Nd, unicode.Sc) || strings.ContainsRune(".,%", last)) &&
+		strings.IndexFunc(next, unicode.IsDigit) == 0 {
 		text.WriteString("^")
 	}
 }

@@ -172,6 +172,9 @@ func (f *formats) shown(stored string, s style) string {
 	if err != nil || (strings.Contains(text, "E+") && len(plain) > 11 && !strings.Contains(plain, ".")) {
 		return plain
 	}
+	if strings.Contains(s.code, " %") && !strings.Contains(text, " %") { // Excelize drops that space.
+		text = strings.Replace(text, "%", " %", 1)
+	}
 	if text = trimDecimals(text, optional); !strings.ContainsAny(text, "123456789") && value < 0 {
 		return strings.Replace(text, "-", "", 1) // It is rounded to zero.
 	}

@@ -3,6 +3,7 @@ package order
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -179,7 +180,7 @@ func (g gutter) setOff(block []row) (parts [][]row) {
 		}
 		if end-start >= minRows && end-start < len(block) {
 			left, right := g.sides(block[start:end])
-			if drawnApart(left, right) && (prose(left, true) && prose(right, false) || len(left) > 2 && form(right)) {
+			if drawnApart(left, right) && len(left) > 2 && (prose(right, false) || form(right) || address(left)) {
 				for start > done && block[start-1].end() <= g.left &&
 					len(block[start-1].gaps(2*block[start].size)) == 2 {
 					start--
@@ -202,6 +203,8 @@ func apart(left, right []row) bool {
 	switch {
 	case leftProse && rightProse, drawn && form(right):
 		return true
+	case (drawn || left[0].run[0].Order == 0) && address(left):
+		return share(right, func(r row) bool { return r.beside(false).numeric() }) <= 0.5
 	case tabular(left, right):
 		return drawn && labelled(right) && !labelled(left)
 	case drawn && wordy(left, true) && wordy(right, false):
@@ -259,6 +262,19 @@ func prose(rows []row, last bool) bool {
 // wordy reports whether two rows and a third of all have several words beside the gutter.
 func wordy(rows []row, last bool) bool {
 	return share(rows, func(r row) bool { return len(r.beside(last)) >= 4 }) >= max(0.33, 1.99/float64(len(rows)))
+}
+
+var postalTown = regexp.MustCompile(
+	`^([A-Z]{1,2}-)?\d{4,5} ([A-Z]{2} )?\p{Lu}\pL|\pL,? \d{5}(-\d{4})?$|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}$`)
+
+// address reports whether the rows are a postal address: a few lines, of which the town is one of the last.
+func address(rows []row) bool {
+	const maxLines = 9
+	if len(rows) > maxLines || slices.ContainsFunc(rows, func(r row) bool { return len(r.gaps(2*r.size)) > 2 }) {
+		return false
+	}
+	town := slices.IndexFunc(rows, func(r row) bool { return postalTown.MatchString(r.text()) })
+	return town >= max(2, len(rows)-3)
 }
 
 // labelled reports whether most rows are a label and its value.

@@ -100,7 +100,12 @@ func oneRow(lines [][]run) bool {
 		return n
 	}
 	withNumbers := 0
-	for _, cells := range lines {
+	for i, cells := range lines {
+		// A text may end with a number on a line of its own.
+		if last := len(cells) - 1; i > 0 && last < len(lines[i-1]) && len(lines[i-1][last]) >= 3 &&
+			!lines[i-1][last].numeric() && len(slices.Concat(cells[:last]...)) == 0 {
+			continue
+		}
 		if slices.ContainsFunc(cells, run.numeric) {
 			withNumbers++
 		}

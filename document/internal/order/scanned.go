@@ -3,6 +3,7 @@ package order
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // Scanned places lines of words that have only their boxes, as OCR gives them. The
@@ -27,18 +28,33 @@ func Scanned(lines [][]Word) (words []Word) {
 			upright := w.Box.Turned(turn)
 			x, y := w.Box.Center()
 			x, y = Turn(x, y, angle)
-			w.Size = max(upright.Height()-skew*upright.Width(), upright.Height()/3, 1)
-			w.Angle, w.Start, w.End, w.Baseline = angle, x-upright.Width()/2, x+upright.Width()/2, y
+			above, below := extent(w.Text)
+			w.Size = max(upright.Height()-skew*upright.Width(), upright.Height()/3, 1) / (above + below)
+			w.Angle, w.Start, w.End = angle, x-upright.Width()/2, x+upright.Width()/2
+			w.Baseline = y + w.Size*(above-below)/2
 			w.Spaced = len(words) > start // OCR may cut a slanted line in the middle of a word.
 			words = append(words, w)
 		}
-		// A box is as high as its letters, so the line's words are given one size and baseline.
+		// Boxes are rough, so the line's words are given one size and baseline.
 		placed := words[start:]
-		size := 1.25 * median(placed, func(w Word) float64 { return w.Size })
-		baseline := median(placed, func(w Word) float64 { return w.Baseline }) + 0.3*size
+		size := median(placed, func(w Word) float64 { return w.Size })
+		baseline := median(placed, func(w Word) float64 { return w.Baseline })
 		for i := range placed {
 			placed[i].Size, placed[i].Baseline = size, baseline
 		}
 	}
 	return words
+}
+
+// extent returns how far a word's letters reach above and below the baseline, as shares of the font's size.
+func extent(text string) (above, below float64) {
+	if above = 0.72; strings.Trim(text, "acegmnopqrsuvwxyz.,:-") == "" {
+		above = 0.52
+	}
+	if strings.ContainsAny(text, "gjpqy()[]@") {
+		below = 0.21
+	} else if strings.ContainsAny(text, ",;") {
+		below = 0.12
+	}
+	return above, below
 }

@@ -178,6 +178,27 @@ func joinNeighbours(all []column, lines []line) []column {
 	return all
 }
 
+// cutAt cuts a row's cells where a word starts just as a column does. No more than a space
+// may lie between a cell that is set to the right and one that is set to the left.
+func (l line) cutAt(columns []column) (cells []run) {
+	if len(l.cells) < 3 {
+		return l.cells
+	}
+	for _, cell := range l.cells {
+		for k := 1; k < len(cell); k++ {
+			i, _ := slices.BinarySearchFunc(columns, cell[k].Start-0.02*l.size, func(c column, x float64) int {
+				return cmp.Compare(c.start, x)
+			})
+			if i > 0 && i < len(columns) && columns[i].start < cell[k].Start+0.02*l.size &&
+				columns[i-1].overlap(cell) > 0 {
+				cells, cell, k = append(cells, cell[:k:k]), cell[k:], 0
+			}
+		}
+		cells = append(cells, cell)
+	}
+	return cells
+}
+
 // arrange returns the line's cells, each in the first column that it touches and that is still free.
 func arrange(l line, columns []column) []run {
 	cells := make([]run, 0, len(columns))
@@ -195,6 +216,10 @@ func arrange(l line, columns []column) []run {
 // the text of cells joins their row.
 func table(lines []line, rules Rules) [][]run {
 	columns := columnsOf(lines)
+	for i := range lines {
+		lines[i].cells = lines[i].cutAt(columns)
+	}
+	columns = columnsOf(lines)
 	arranged := make([][]run, len(lines))
 	for i, l := range lines {
 		arranged[i] = arrange(l, columns)
@@ -241,7 +266,7 @@ func continues(before, l line, row, above, cells []run, columns []column) bool {
 			}
 			if upper.numeric() || lower.numeric() || math.Abs(lower.start()-upper.start()) > l.size ||
 				(i+1 < len(columns) && max(upper.end(), lower.end()) > columns[i+1].start) ||
-				upper.end()+l.size/4+lower[0].End-lower[0].Start < columns[i].end {
+				upper.end()+l.size/4+lower[0].End-lower[0].Start < max(columns[i].end, lower.end()) {
 				return false
 			}
 		}

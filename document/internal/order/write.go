@@ -154,7 +154,7 @@ func (w *Writer) block(rows []row, space float64) {
 // or an empty range if no other follows. It starts no sooner than at start.
 func tableAround(lines []line, start, at int) (first, end int) {
 	const maxBetween = 8
-	last := at
+	last, widest := at, len(lines[at].cells)
 	// A line with one cell belongs to the table unless it runs through the last gap of the row before, or is a title.
 	inside := func(i int) bool {
 		l, cells := lines[i], lines[last].cells
@@ -167,11 +167,14 @@ func tableAround(lines []line, start, at int) (first, end int) {
 		if len(l.cells) < 2 {
 			continue
 		}
-		// After some space, a line with other columns starts another table.
-		if l.top()-lines[last].bottom() > l.size && !fit(lines[last], l) && !fit(lines[at], l) {
+		// After some space, a line with other columns or a wider head starts another table. Large print is in none.
+		space := (l.top() - lines[last].bottom()) / l.size
+		head := space > 2 && len(l.cells) > widest && !slices.ContainsFunc(l.cells, run.numeric)
+		large := last == at && lines[at].size > 1.5*l.size && l.run[0].Order > 0 // OCR's sizes are rough.
+		if large || head || space > 1 && !fit(lines[last], l) && !fit(lines[at], l) {
 			break
 		}
-		last = i
+		last, widest = i, max(widest, len(l.cells))
 	}
 	if last == at {
 		return 0, 0
@@ -265,7 +268,7 @@ func (w *Writer) spans(words run) compose.Cell {
 		}
 		before := words[i-1]
 		if word.Baseline-before.Baseline < 0.7*before.Size && !word.carried {
-			spans[i].Glued = word.Raised && compose.EndsInNumber(before.Text) ||
+			spans[i].Glued = word.Raised && word.Start-before.End < 0.5*before.Size ||
 				!word.Spaced && word.Struck == before.Struck && math.Abs(word.Start-before.End) < 0.1*word.Size
 		} else if spans[i].Glued = broken(before.Text, word.Text); spans[i].Glued {
 			first, _ := utf8.DecodeRuneInString(word.Text)

@@ -190,10 +190,11 @@ func (j *joiner) add(r rune, c word, unmapped bool) {
 	gap := max(c.Start-last.End, last.Start-c.End)
 	stacked := inLine && -gap > 0.6*min(c.End-c.Start, last.End-last.Start)
 	// Digits at different heights, such as a number's and its footnote's, are not one number.
+	raised := c.Baseline < last.Baseline && c.Size < last.Size
 	stepped := inLine && unicode.IsDigit(r) && math.Abs(c.Baseline-last.Baseline) > 0.2*size &&
-		compose.EndsInNumber(string(j.runes[max(n-2, 0):]))
+		(unicode.IsDigit(j.runes[n-1]) || raised && !unicode.IsLetter(j.runes[n-1]))
 	if stepped && gap < 0.5*size {
-		c.Raised = c.Baseline < last.Baseline && c.Size < last.Size
+		c.Raised = raised
 		if before := &j.words[len(j.words)-1]; last.Baseline < c.Baseline && last.Size < c.Size && n <= 2 {
 			before.Raised, before.Baseline = true, c.Baseline
 		}
