@@ -148,7 +148,8 @@ func TestSlides(t *testing.T) {
 	}
 	doc := read(t, samplefile.Office(`<presentation><sldIdLst><sldId id="9" r:id="slide3"/><sldId r:id="slide2"/>
 		<sldId r:id="slide1"/></sldIdLst><sldSz cx="900" cy="600"/></presentation>`, map[string]string{
-		"slide3": slide("", `<grpSp><grpSp><sp><p>[Grouped 45]<r><rPr baseline="30000"/><t>1</t></r></p></sp></grpSp></grpSp>
+		"slide3": slide("", `<grpSp><grpSp><sp><p>[Grouped 45]<r><rPr baseline="30000"/><t>1</t></r></p>
+			</sp></grpSp></grpSp>
 			<sp><nvSpPr><nvPr><ph type="title"/></nvPr></nvSpPr><p>[Plan]</p></sp>
 			<sp><spPr><xfrm><off x="950" y="0"/></xfrm></spPr><p>[beside the slide]</p></sp>`),
 		"slide2": slide(`show="0"`, "<sp><p>[skipped]</p></sp>"),

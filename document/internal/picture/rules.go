@@ -67,9 +67,11 @@ func (s sheet) erase(length, step, breadth, side int) (found bool) {
 				return 0, 0
 			}
 		}
-		for to = from; dark(to) && to-from <= maxThickness; to++ {
+		for to = from; dark(to) && to-from <= maxThickness; {
+			to++
 		}
-		for ; dark(from-1) && to-from <= maxThickness; from-- {
+		for dark(from-1) && to-from <= maxThickness {
+			from--
 		}
 		return from, to
 	}
