@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/internal/dev/testenv"
 )
 
 // running runs the program until work is done. await waits until it has printed some texts.
@@ -43,6 +45,7 @@ func running(t *testing.T, dir string, work func(link *url.URL, await func(...st
 }
 
 func TestEachInvoiceIsBookedOnce(t *testing.T) {
+	testenv.Program(t, "tesseract", "apt-get install tesseract-ocr tesseract-ocr-deu")
 	dir := t.TempDir()
 	running(t, dir, func(_ *url.URL, await func(...string)) {
 		await(`booked "einvoice.xml"`, `booked "letter.pdf"`, `to review "mail.eml"`, `to review "scan.png"`,
