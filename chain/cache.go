@@ -139,7 +139,7 @@ func (c *cache[In, Out]) recall(ctx context.Context, in In) (none Out, _ error) 
 	if reply := asReply(out); reply != nil {
 		reply.Origin.Tier, reply.Origin.Attempts = "", 0 // The cache is who gives it.
 	}
-	if reason := rejects(ctx, in, out); reason != nil {
+	if reason := rejects(in, out); reason != nil {
 		return none, assay.Errorf(assay.KindInvalidResponse, "the cached reply is rejected: %w", reason)
 	}
 	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {

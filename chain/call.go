@@ -40,7 +40,7 @@ func (t *tier[In, Out]) call(ctx context.Context, cl *call, in In, p *pass, o *o
 	} else {
 		t.heed(ctx, p, true, nil)
 		if o.out = out; !t.mute {
-			o.reason = t.hook.check(ctx, in, out)
+			o.reason = t.hook.check(in, out)
 		}
 		if o.reason != nil {
 			o.err = t.rejected(o.reason)

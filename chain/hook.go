@@ -22,7 +22,7 @@ type hook[In, Out any] interface {
 	// open returns what an output says of itself, or why it is none.
 	open(out Out) (assay.Usage, assay.Origin, error)
 	// check returns why the input rejects an output.
-	check(ctx context.Context, in In, out Out) error
+	check(in In, out Out) error
 	// reask returns the input that follows a rejected output.
 	reask(first In, out Out, reason error) In
 	// account returns an attempt's whole usage, and what its claim is charged.
@@ -67,7 +67,7 @@ func (plain[In, Out]) open(out Out) (assay.Usage, assay.Origin, error) {
 	return assay.Usage{}, assay.Origin{}, nil
 }
 
-func (plain[In, Out]) check(context.Context, In, Out) error { return nil }
+func (plain[In, Out]) check(In, Out) error { return nil }
 
 func (plain[In, Out]) reask(first In, _ Out, _ error) In { return first }
 
@@ -97,7 +97,7 @@ func mayBeReply[Out any]() bool {
 }
 
 // rejects returns why in, if it is a request, rejects out, if that is a reply.
-func rejects[In, Out any](_ context.Context, in In, out Out) error {
+func rejects[In, Out any](in In, out Out) error {
 	req, reply := asRequest(in), asReply(out)
 	if req == nil || req.Check == nil || reply == nil {
 		return nil

@@ -226,8 +226,8 @@ func (p *provider) open(reply *assay.Response) (usage assay.Usage, origin assay.
 	return reply.Usage, reply.Origin, nil
 }
 
-func (p *provider) check(ctx context.Context, req *assay.Request, reply *assay.Response) error {
-	return rejects(ctx, req, reply)
+func (p *provider) check(req *assay.Request, reply *assay.Response) error {
+	return rejects(req, reply)
 }
 
 func (p *provider) reask(first *assay.Request, reply *assay.Response, reason error) *assay.Request {

@@ -64,7 +64,7 @@ func (t *tier[In, Out]) adopt(ctx context.Context, cl *call, in In, end time.Tim
 	req := asRequest(in)
 	// Checks cannot be compared, so theirs says nothing about ours.
 	rejected := theirs.err != nil && theirs.err.Kind == assay.KindInvalidResponse && req != nil && req.Check == nil
-	if rejected || rejects(ctx, in, theirs.out) != nil {
+	if rejected || rejects(in, theirs.out) != nil {
 		t.runAlone(ctx, cl, in, end, r)
 		return
 	}
